@@ -1,0 +1,3 @@
+from returnkit.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,91 @@
+"""The vocabulary that every part shares: problems, results and the two exceptions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Level = Literal["error", "warning"]
+Outcome = Literal["valid", "invalid", "unreadable", "missing", "unmatched"]
+
+
+class Excerpt(NamedTuple):
+    """One source line, split around the part that is at fault."""
+
+    before: str
+    marked: str
+    after: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    """One fault, at its place in the file that the user wrote."""
+
+    level: Level = "error"
+    code: str
+    """A stable name for the kind of fault: a schema keyword, a lint rule, a reason for being unreadable."""
+    file: str
+    line: int | None = None
+    """Counted from 1. None when the fault is the file as a whole."""
+    column: int | None = None
+    """Counted from 1, in code points."""
+    pointer: str | None = None
+    """A JSON pointer into the document; "" is its root. None when there is no document to point into."""
+    message: str
+    """What is wrong. Any further lines say how to mend it."""
+    _excerpt: Excerpt | None = field(default=None, repr=False, compare=False)
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
+        return f"{place}: {self.level}: {self.message}".replace("\n", "\n  ")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """The verdict on one report."""
+
+    source: str
+    outcome: Outcome
+    schema: str | None = None
+    digest: str | None = None
+    """Identifies the schema together with all that it refers to."""
+    document: Any = None
+    """What the report holds. None also when it is unreadable or missing, which `outcome` tells apart."""
+    problems: tuple[Problem, ...] = ()
+    omitted: int = 0
+    """How many more problems were found than `problems` lists."""
+
+    @property
+    def ok(self) -> bool:
+        return self.outcome == "valid"
+
+    def __bool__(self) -> bool:
+        # Without this, `if registry.validate(text):` would pass every report.
+        return self.ok
+
+
+class UnusableError(Exception):
+    """The registry or the schema cannot be used, so nothing was checked."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+class UnreadableError(Exception):
+    """Some input holds no document that could be read."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        super().__init__(problem)
+
+
+def has_errors(problems: Iterable[Problem]) -> bool:
+    return any(problem.level == "error" for problem in problems)
+
+
+def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
+    """Sort by file and place, and drop exact repeats."""
+    return sorted(dict.fromkeys(problems), key=lambda p: (p.file, p.line or 0, p.column or 0))

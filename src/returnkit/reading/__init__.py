@@ -1,0 +1,1 @@
+"""Bytes become a document that knows where each of its values was written."""

@@ -1,0 +1,65 @@
+"""Bytes or a string become a `Source`."""
+
+import codecs
+
+from returnkit.phrases import byte_size
+from returnkit.problems import Problem, UnreadableError
+from returnkit.reading.limits import MAX_SIZE
+from returnkit.reading.source import Source
+
+_SAVE_AS_UTF8 = "save it as UTF-8"
+
+
+def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE) -> Source:
+    if isinstance(content, str):
+        content = content[: max_size + 1].encode("utf-8", "surrogatepass")
+    if len(content) > max_size:
+        message = f"this is larger than the size limit of {byte_size(max_size)}"
+        raise _whole_file_error(name, "limit", message)
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        raise _whole_file_error(name, "encoding", f"this is UTF-32, which is not read; {_SAVE_AS_UTF8}")
+    encoding = encoding_of(content)
+    if encoding == "utf-8" and b"\0" in content[:8]:
+        raise _whole_file_error(name, "encoding", _explain_nul(content))
+    try:
+        return Source(name, _normalise(content.decode(encoding)))
+    except UnicodeDecodeError as error:
+        raise _undecodable(content, name, encoding, error) from None
+
+
+def encoding_of(content: bytes) -> str:
+    """The codec that decodes `content` with its byte-order mark kept, so that encoding gives it back."""
+    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(content[:2], "utf-8")
+
+
+def _normalise(text: str) -> str:
+    text = text.lstrip("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _explain_nul(content: bytes) -> str:
+    zeros = sorted((content[0:64:2].count(0), content[1:64:2].count(0)))
+    if zeros[0] == 0 and zeros[1] > len(content[:64]) / 4:
+        return f"this looks like UTF-16 without a byte-order mark; {_SAVE_AS_UTF8}"
+    return "this is binary data, not text"
+
+
+def _undecodable(content: bytes, name: str, encoding: str, error: UnicodeDecodeError) -> UnreadableError:
+    if encoding == "utf-8" and b"\0" in content:
+        return _whole_file_error(name, "encoding", _explain_nul(content))
+    if error.reason in ("unexpected end of data", "truncated data"):
+        code, message = "truncated", "the text ends in the middle of a character; it was cut off"
+    elif encoding == "utf-8":
+        code = "encoding"
+        message = (
+            f"byte 0x{content[error.start]:02X} is not UTF-8; "
+            f"if the file is in a legacy encoding such as Windows-1252, {_SAVE_AS_UTF8}"
+        )
+    else:
+        code, message = "encoding", f"this is not well-formed UTF-16; {_SAVE_AS_UTF8}"
+    readable = _normalise(content[: error.start].decode(encoding))
+    return UnreadableError(Source(name, readable + "\ufffd").problem(code, message, len(readable)))
+
+
+def _whole_file_error(name: str, code: str, message: str) -> UnreadableError:
+    return UnreadableError(Problem(code=code, file=name, line=1, column=1, message=message))

@@ -1,0 +1,71 @@
+"""Reading the document in one fence, and refusing it at any sign that it was cut."""
+
+import re
+
+from returnkit.problems import UnreadableError
+from returnkit.reading.block_scalars import scalar_end, scalar_open_at_end
+from returnkit.reading.document import Document, Syntax
+from returnkit.reading.fences import Fence
+from returnkit.reading.json_text import read_json
+from returnkit.reading.source import Block
+
+LABELS: dict[str, Syntax] = {"json": "json", "yaml": "yaml", "yml": "yaml"}
+
+_MARKER_STARTING_A_LINE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
+
+
+def read_block(block: Block, syntax: Syntax) -> Document:
+    if syntax == "json":
+        return read_json(block)
+    from returnkit.reading.yaml_text import read_yaml  # PyYAML is slow to import
+
+    return read_yaml(block)
+
+
+def read_labelled_fence(body: Block, fence: Fence) -> Document:
+    syntax = LABELS[fence.label]
+    check_fence_is_whole(body, fence, syntax)
+    if re.match(r"\S+\s+(?:[{\[]\s*(?:\"|$)|[\w-]+:(?:\s|$))", fence.info):
+        message = "the document starts on the line of the opening fence; the fence needs its own line"
+        raise body.error("syntax", message, fence.start)
+    return read_block(fence.content, syntax)
+
+
+def check_fence_is_whole(body: Block, fence: Fence, syntax: Syntax) -> None:
+    if fence.closer_indent is None:
+        raise _never_closes(body, fence)
+    if syntax == "yaml" and _is_closed_early(body, fence):
+        message = (
+            "this fence is part of a block scalar, but it closes the fence around the document; "
+            f"open and close the document with a longer one, such as {fence.marker + fence.marker[0]}"
+        )
+        raise body.error("truncated", message, body.text.rindex(fence.marker, 0, fence.end))
+
+
+def _never_closes(body: Block, fence: Fence) -> UnreadableError:
+    char = fence.marker[0]
+    if stuck := re.search(rf"(?m)[^\s{char}][ \t]?({char}{{3,}})[ \t]*$", fence.content.text):
+        message = "the closing fence needs its own line; put a line break before it"
+        return fence.content.error("syntax", message, *stuck.span(1))
+    if fence.end < len(body.text):
+        message = (
+            f"this line leaves the list item or quote before the fence on line {body.line(fence.start)} closes; "
+            "give every line of the block the same indentation or quote marker"
+        )
+        return body.error("truncated", message, fence.end)
+    message = f"this fence never closes: the text was cut off, or the closing {fence.marker[:9]} is missing"
+    return body.error("truncated", message, fence.start, fence.start + len(fence.marker))
+
+
+def _is_closed_early(body: Block, fence: Fence) -> bool:
+    content = fence.content.text
+    header = scalar_open_at_end(content, fence.closer_indent) if fence.closer_indent else None
+    if header is None:
+        return False
+    # It could still be a carelessly indented closer, but only if nothing suggests that the scalar goes on.
+    inner_markers = len(_MARKER_STARTING_A_LINE.findall(content, header.end()))
+    return bool(
+        inner_markers % 2
+        or _MARKER_STARTING_A_LINE.search(body.text, fence.end)
+        or body.text[fence.end : scalar_end(body.text, header, fence.end)].strip()
+    )

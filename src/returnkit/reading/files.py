@@ -1,0 +1,85 @@
+"""Getting bytes from files and streams, and finding the files in a folder."""
+
+import os
+import stat
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from returnkit.phrases import quote
+from returnkit.problems import Problem, UnreadableError
+from returnkit.reading.limits import MAX_SIZE
+
+REPORT_EXTENSIONS = (".md", ".markdown", ".txt", ".json", ".yaml", ".yml")
+
+_CHUNK = 2**16
+
+
+def read_bytes(
+    path: str | os.PathLike[str], name: str, max_size: int = MAX_SIZE, *, allow_pipe: bool = False
+) -> bytes:
+    """Read a file, up to just past `max_size`. A pipe might never end, so it is read only on request."""
+    try:
+        mode = os.stat(path).st_mode
+        if stat.S_ISDIR(mode):
+            raise _error(name, "io", "this is a folder, not a file")
+        if not stat.S_ISREG(mode) and not allow_pipe:
+            raise _error(name, "io", "this is a pipe, a socket or a device, not a regular file")
+        with open(path, "rb", buffering=0) as stream:
+            return read_stream(stream, max_size)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        if os.path.islink(path):
+            message = f"this is a link to {quote(os.readlink(path))}, which does not exist"
+            raise _error(name, "missing", message) from None
+        raise _error(name, "missing", "there is no such file") from None
+    except OSError as error:
+        raise _error(name, "io", f"this cannot be read: {error.strerror}") from None
+
+
+def read_stream(stream: BinaryIO, max_size: int) -> bytes:
+    chunks, size = [], 0
+    while size <= max_size and (chunk := stream.read(_CHUNK)):
+        chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks)
+
+
+def walk(folder: str) -> Iterator[str | Problem]:
+    """Yield the files below `folder` in name order, and a problem for each folder that cannot be listed.
+
+    Hidden entries and `node_modules` are passed over, and a folder that links reach twice is walked once.
+    """
+    seen = set()
+    pending = [(folder, True)]
+    while pending:
+        path, is_folder = pending.pop()
+        if not is_folder:
+            yield path
+        elif (real := os.path.realpath(path)) not in seen:
+            seen.add(real)
+            try:
+                with os.scandir(path) as entries:
+                    shown = (e for e in entries if not e.name.startswith(".") and e.name != "node_modules")
+                    pending += sorted(((entry.path, _is_folder(entry)) for entry in shown), reverse=True)
+            except OSError as error:
+                yield Problem(code="io", file=path, message=f"this folder cannot be read: {error.strerror}")
+
+
+def display_name(path: str | os.PathLike[str]) -> str:
+    """A path as messages show it: relative to the working folder, unless that is the longer way."""
+    absolute = os.path.abspath(path)
+    try:
+        relative = os.path.relpath(absolute)
+    except (OSError, ValueError):  # the working folder is gone, or on another drive
+        return absolute
+    return absolute if relative.startswith(os.path.join(os.pardir, os.pardir)) else relative
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a loop of links: reading it as a file says so
+        return False
+
+
+def _error(name: str, code: str, message: str) -> UnreadableError:
+    return UnreadableError(Problem(code=code, file=name, message=message))

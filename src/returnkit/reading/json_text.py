@@ -1,0 +1,133 @@
+"""Strict JSON. The standard library reads it; a slower walk over the tokens runs only to find places."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any, NoReturn
+
+from returnkit.reading import values
+from returnkit.reading.document import Document, Doubt
+from returnkit.reading.limits import MAX_DEPTH
+from returnkit.reading.outline import Outline
+from returnkit.reading.source import Block
+from returnkit.reading.values import RefusedValueError
+
+_TOKEN = re.compile(r'[][{}"]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN|-?Infinity')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_LONG_NUMBER = re.compile("[0-9]{16}")
+
+
+def read_json(block: Block) -> Document:
+    text = block.text
+    try:
+        value = _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        from returnkit.reading.json_errors import explain
+
+        if text.count("[") + text.count("{") > MAX_DEPTH and error.pos == len(text):
+            _TokenWalk(block).run()  # endless opening brackets are past the limit before they are cut off
+        raise explain(block, error) from None
+    except (RefusedValueError, RecursionError):
+        _TokenWalk(block).run()
+        raise
+    if _SURROGATE_ESCAPE.search(text) or _LONG_NUMBER.search(text) or _is_too_deep(value, text):
+        walk = _TokenWalk(block)
+        outline = walk.run()
+        return Document(value, block, "json", lambda: outline, walk.doubts)
+    return Document(value, block, "json", lambda: _TokenWalk(block).run())
+
+
+def _unique_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise RefusedValueError("duplicate-key", "a key is repeated")
+    return fields
+
+
+def _refuse_constant(text: str) -> NoReturn:
+    raise values.not_a_number(text)
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_unique_fields,
+    parse_int=values.to_integer,
+    parse_float=values.to_float,
+    parse_constant=_refuse_constant,
+)
+
+
+def _is_too_deep(value: Any, text: str) -> bool:
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return False
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = chain.from_iterable(v.values() if type(v) is dict else v for v in level)
+        level = [v for v in inner if type(v) is dict or type(v) is list]
+    return bool(level)
+
+
+@dataclass(slots=True)
+class _Container:
+    step: str | int
+    """The index or key of the member being read."""
+    wants_key: bool
+    key_offsets: dict[str, int] = field(default_factory=dict)
+
+
+class _TokenWalk:
+    """Outlines JSON whose syntax is sound, and raises at the first value that cannot be used."""
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.outline = Outline()
+        self.doubts: list[Doubt] = []
+        self.containers: list[_Container] = []
+
+    def run(self) -> Outline:
+        text, end = self.block.text, 0
+        while token := _TOKEN.search(text, end):
+            start, end = token.span()
+            try:
+                if token[0] in "[{":
+                    self._open(start, is_list=token[0] == "[")
+                elif token[0] in "]}":
+                    self.outline.close(end)
+                    self.containers.pop()
+                    self._advance()
+                else:
+                    value, end = _DECODER.raw_decode(text, start)
+                    self._scalar(value, start, end)
+            except RefusedValueError as refusal:
+                raise self.block.error(refusal.code, refusal.message, start, end) from None
+        return self.outline
+
+    def _open(self, start: int, *, is_list: bool) -> None:
+        if len(self.containers) == MAX_DEPTH:
+            raise values.too_deep()
+        self.outline.open(start, is_list=is_list)
+        self.containers.append(_Container(0 if is_list else "", wants_key=not is_list))
+
+    def _scalar(self, value: Any, start: int, end: int) -> None:
+        if type(value) is str and not value.isascii() and _SURROGATE.search(value):
+            raise values.half_surrogate()
+        if self.containers and (container := self.containers[-1]).wants_key:
+            if (first := container.key_offsets.setdefault(value, start)) != start:
+                raise values.duplicate_key(self.block, value, first, start, end)
+            container.step, container.wants_key = value, False
+            self.outline.add_scalar(start, end, value)
+            return
+        if type(value) is int and abs(value) > values.LARGEST_EXACT_INTEGER:
+            steps = tuple(container.step for container in self.containers)
+            self.doubts.append(Doubt("big-integer", values.BIG_INTEGER, start, end, steps))
+        self.outline.add_scalar(start, end)
+        self._advance()
+
+    def _advance(self) -> None:
+        if self.containers:
+            container = self.containers[-1]
+            if isinstance(container.step, int):
+                container.step += 1
+            else:
+                container.wants_key = True

@@ -1,0 +1,91 @@
+"""Where each value of a document was written."""
+
+from array import array
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from returnkit.pointers import Steps
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Outline:
+    """The nodes of a document in written order, keys included.
+
+    They are kept in flat arrays, since a tree of objects would take several times the document's memory.
+    """
+
+    def __init__(self) -> None:
+        self._starts = array("q")
+        self._ends = array("q")
+        self._following = array("q")
+        self._texts: list[str | None] = []
+        self._open: list[int] = []
+        self._alias_targets: dict[int, int] = {}
+        self._merge_keys: set[int] = set()
+        self._lists: set[int] = set()
+        self._member_cache: dict[int, dict[str | int, tuple[int, int]]] = {}
+
+    def add_scalar(self, start: int, end: int, text: str | None = None, *, merges: bool = False) -> int:
+        node = len(self._starts)
+        self._starts.append(start)
+        self._ends.append(end)
+        self._following.append(node + 1)
+        self._texts.append(text)
+        if merges:
+            self._merge_keys.add(node)
+        return node
+
+    def add_alias(self, start: int, end: int, target: int) -> None:
+        self._alias_targets[self.add_scalar(start, end, self._texts[target])] = target
+
+    def open(self, start: int, *, is_list: bool) -> int:
+        node = self.add_scalar(start, start)
+        self._open.append(node)
+        if is_list:
+            self._lists.add(node)
+        return node
+
+    def close(self, end: int) -> None:
+        node = self._open.pop()
+        self._ends[node] = end
+        self._following[node] = len(self._starts)
+
+    def spans(self, steps: Steps) -> tuple[Span, Span]:
+        """The key that leads to `steps`, and the value there. Where there is no key, the value stands in."""
+        key = node = 0
+        for step in steps:
+            key, node = self._members(node)[step]
+        return Span(self._starts[key], self._ends[key]), Span(self._starts[node], self._ends[node])
+
+    def _members(self, node: int) -> dict[str | int, tuple[int, int]]:
+        node = self._alias_targets.get(node, node)
+        if node not in self._member_cache:
+            children = self._children(node)
+            if node in self._lists:
+                self._member_cache[node] = {index: (item, item) for index, item in enumerate(children)}
+            else:
+                self._member_cache[node] = self._fields(children)
+        return self._member_cache[node]
+
+    def _fields(self, children: Iterator[int]) -> dict[str | int, tuple[int, int]]:
+        fields: dict[str | int, tuple[int, int]] = {}
+        merged: list[int] = []
+        for key, value in zip(children, children, strict=True):
+            if key in self._merge_keys:
+                value = self._alias_targets.get(value, value)
+                merged += self._children(value) if value in self._lists else [value]
+            else:
+                fields[self._texts[key] or ""] = (key, value)
+        for mapping in merged:
+            fields = self._members(mapping) | fields
+        return fields
+
+    def _children(self, node: int) -> Iterator[int]:
+        child = node + 1
+        while child < self._following[node]:
+            yield child
+            child = self._following[child]

@@ -1,0 +1,175 @@
+"""Which part of an input is the document. `docs/reading.md` gives the rules that this follows, in order."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+from returnkit.problems import UnreadableError
+from returnkit.reading.bare_objects import LOOKS_LIKE_JSON, line_start_objects
+from returnkit.reading.decoding import decode
+from returnkit.reading.document import Document, Syntax
+from returnkit.reading.fenced import LABELS, check_fence_is_whole, read_block, read_labelled_fence
+from returnkit.reading.fences import Fence, FenceScanner
+from returnkit.reading.files import read_bytes
+from returnkit.reading.json_text import read_json
+from returnkit.reading.no_document import explain_absence
+from returnkit.reading.preamble import report_body
+from returnkit.reading.source import Block, Source
+
+_STARTS_WITH_BRACE = re.compile(r"\s*\{")
+_STARTS_WITH_FENCE = re.compile(r"\s*(?:```|~~~)")
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_MOST_OTHER_BLOCKS = 20
+
+
+def syntax_of(path: str) -> Syntax | None:
+    """The syntax that a file's extension promises. None for a report."""
+    return LABELS.get(os.path.splitext(path)[1][1:].lower())
+
+
+def read_data_file(path: str | os.PathLike[str], name: str) -> Document:
+    """Read a schema file or a map: YAML if its extension says so, else JSON."""
+    return read_block(decode(read_bytes(path, name), name).block(), syntax_of(os.fspath(path)) or "json")
+
+
+def read_document(source: Source, syntax: Syntax | None = None) -> Document:
+    block = source.block()
+    if syntax and not _is_one_fence(block):
+        return read_block(block, syntax)
+    return _Search(report_body(block)).document()
+
+
+def other_blocks(source: Source) -> Iterator[Document]:
+    """The documents that a writer might have meant instead: later labelled fences, and front matter."""
+    with suppress(UnreadableError):
+        body = report_body(source.block())
+        labelled = (fence for fence in FenceScanner(body).fences() if fence.label in LABELS)
+        if next(labelled, None) is None:
+            return
+        for fence in islice(labelled, _MOST_OTHER_BLOCKS):
+            with suppress(UnreadableError):
+                yield read_labelled_fence(body, fence)
+        if front_matter := _FRONT_MATTER.match(body.text):
+            yield read_block(body.slice(*front_matter.span(1)), "yaml")
+
+
+def _is_one_fence(block: Block) -> bool:
+    if not _STARTS_WITH_FENCE.match(block.text):
+        return False
+    fence = next(FenceScanner(block).fences(), None)
+    return fence is not None and (not block.text[fence.end :].strip() or fence.label in ("markdown", "md"))
+
+
+def _read_mapping(block: Block) -> Document | None:
+    """Read unlabelled text. None if it does not even start as a mapping."""
+    if _STARTS_WITH_BRACE.match(block.text):
+        return read_json(block)
+    if ":" not in block.text:
+        return None
+    from returnkit.reading.yaml_text import NotAMappingError, read_yaml
+
+    try:
+        return read_yaml(block, only_mapping=True)
+    except NotAMappingError:
+        return None
+
+
+class _Search:
+    def __init__(self, body: Block) -> None:
+        self.body = body
+        self.is_json = _STARTS_WITH_BRACE.match(body.text) is not None
+        self.unlabelled: list[Fence] = []
+        self.last_fence: Fence | None = None
+        self.failures: list[tuple[Block, UnreadableError]] = []
+        """Each candidate that turned out broken. One of them explains it, if no document is found."""
+
+    def document(self) -> Document:
+        document = (
+            (self.is_json and self.attempt(self.body, read_json))
+            or self.labelled_fence()
+            or (not self.is_json and self.whole_yaml())
+            or self.front_matter()
+            or self.unlabelled_fence()
+            or self.bare_object()
+        )
+        if document is None:
+            raise explain_absence(self.body, self.failures)
+        return document
+
+    def attempt(
+        self,
+        block: Block,
+        read: Callable[[Block], Document | None] = _read_mapping,
+        final: tuple[str, ...] = ("limit", "duplicate-key", "not-json"),
+    ) -> Document | None:
+        """Read a candidate. A `final` fault is one that leaves no doubt that this was the document."""
+        try:
+            return read(block)
+        except UnreadableError as error:
+            if error.problem.code in final:
+                raise
+            self.failures.append((block, error))
+            return None
+
+    def labelled_fence(self) -> Document | None:
+        for fence in FenceScanner(self.body).fences():
+            if fence.label in LABELS:
+                return read_labelled_fence(self.body, fence)
+            if not fence.label and fence.content.text:
+                self.unlabelled.append(fence)
+            self.last_fence = fence
+        return None
+
+    def whole_yaml(self) -> Document | None:
+        # Prose can start like a mapping, and even repeat a "Note:", so only a limit ends the search here.
+        return self.attempt(self.body, final=("limit",))
+
+    def front_matter(self) -> Document | None:
+        match = _FRONT_MATTER.match(self.body.text)
+        if match is None:
+            return None
+        self.failures.clear()  # the whole text was bound to fail as one document
+        document = self.attempt(self.body.slice(*match.span(1)), partial(read_block, syntax="yaml"))
+        if document is None or not isinstance(document.value, dict):
+            return None
+        rest = self.attempt(self.body.slice(match.end()), final=())
+        if rest is not None and rest.value.keys() & document.value.keys():
+            message = "a second YAML document with the same keys starts here; only one is allowed"
+            raise self.body.error("several-documents", message, match.end(1), match.end())
+        return document
+
+    def unlabelled_fence(self) -> Document | None:
+        for fence in self.unlabelled:
+            if document := self.attempt(fence.content):
+                check_fence_is_whole(self.body, fence, document.syntax)
+                return document
+        return None
+
+    def bare_object(self) -> Document | None:
+        body, found, broken = self.body, None, None
+        for start, end in line_start_objects(body.text):
+            if not LOOKS_LIKE_JSON.match(body.text, start):
+                continue
+            if (document := self.attempt(body.slice(start, end), read_json)) is None:
+                broken = start
+            elif found is None:
+                found = start, document
+            else:
+                message = (
+                    f"there is a JSON object on line {body.line(found[0])} and another here; "
+                    "put the one to return in a ```json fence"
+                )
+                raise body.error("several-documents", message, start)
+        if found is None:
+            return None
+        start, document = found
+        if self.last_fence and self.last_fence.start < start < self.last_fence.end:
+            check_fence_is_whole(body, self.last_fence, "json")
+        if broken is None:
+            return document
+        message = f"this looks like JSON but is broken, so the object on line {body.line(start)} was read"
+        return replace(document, remarks=[body.problem("other-block", message, broken, level="warning")])

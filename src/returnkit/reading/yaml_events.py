@@ -1,0 +1,143 @@
+"""YAML 1.2 events from libyaml, which follows YAML 1.1.
+
+Where the two differ, the character that libyaml would misread is swapped for a private-use one before
+parsing, and swapped back in each scalar. One character stands for one, so every offset stays true.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from yaml import MarkedYAMLError, ScalarEvent
+from yaml._yaml import CParser
+
+from returnkit.reading import values
+from returnkit.reading.limits import MAX_DEPTH
+from returnkit.reading.source import Block
+from returnkit.reading.values import RefusedValueError
+
+_ONLY_IN_QUOTES = re.compile("[\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_MISREAD_CHARACTER = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+# An escaped backslash is matched too, so that the one after it is not taken for the start of an escape.
+_SURROGATE_ESCAPE = re.compile(r"\\(?:\\|(?=u[dD][89a-fA-F][0-9a-fA-F]{2}))")
+_QUESTION_MARK_AS_TEXT = re.compile(r"\?(?<![^\s\[{,]\?)(?=[^\s,\[\]{}])")
+_COLON_AS_TEXT = re.compile(r':(?=[^\s,\[\]{}])(?:(?<=[\[{,]:)|(?<=[\[{,:] :)|(?<="::))')
+_BLANK_LAST_LINE = re.compile(r"\n +\Z")
+
+# A tab that only separates: on a line with no content, after "- ", or between indentation and a lone value.
+_NO_BLOCK_COLLECTION = r"(?![ \t]|[-?:](?:\s|\Z)|.*:(?:\s|\Z))"
+_SEPARATING_TABS = rf"(?m)^[ \t]+(?=#|$)|^(?:[ ]|[-?:](?=[ \t]))+\t[ \t]*{_NO_BLOCK_COLLECTION}|\A\s+(?=[\[{{])"
+_TAB_OPENING_A_LITERAL = r"(?m)\|[-+]? *\n(?: *\n)* +(\t)"
+
+
+class EventStream:
+    """The events of one block. `next_event` is libyaml's own method unless something had to be swapped."""
+
+    def __init__(self, block: Block, *, mend_tabs: bool = False) -> None:
+        self._block = block
+        self._stand_ins: dict[str, str] = {}
+        self._unused = _unused_characters(block.text)
+        text = self._disguise(block.text)
+        self._parser = CParser(self._mend_tabs(text) if mend_tabs else text)
+        self._originals = {ord(stand_in): original for original, stand_in in self._stand_ins.items()}
+        self.next_event: Callable[[], Any] = self._restored_event if self._stand_ins else self._parser.get_event
+
+    def _stand_in(self, original: str) -> str:
+        if original not in self._stand_ins:
+            stand_in = next(self._unused, None)
+            if stand_in is None:
+                raise self._block.error("limit", "this is past the limit on private-use characters", 0)
+            self._stand_ins[original] = stand_in
+        return self._stand_ins[original]
+
+    def _disguise(self, text: str) -> str:
+        def swap(match: re.Match[str]) -> str:
+            return match[0] if len(match[0]) > 1 else self._stand_in(match[0])
+
+        if not text.isascii() or "\x7f" in text:
+            text = _MISREAD_CHARACTER.sub(swap, text)
+        if "\\u" in text:
+            text = _SURROGATE_ESCAPE.sub(swap, text)
+        if "?" in text:
+            text = _QUESTION_MARK_AS_TEXT.sub(swap, text)
+        if "[" in text or "{" in text:
+            text = _COLON_AS_TEXT.sub(swap, text)
+        return text + "\n" if text.endswith(" ") and _BLANK_LAST_LINE.search(text) else text
+
+    def _restored_event(self) -> Any:
+        event: Any = self._parser.get_event()
+        if type(event) is ScalarEvent and not event.value.isascii():
+            try:
+                event.value = self._restore(event.value, event.style)
+            except RefusedValueError as refusal:
+                start, end = span(event)
+                raise self._block.error(refusal.code, refusal.message, start, end) from None
+        return event
+
+    def _restore(self, text: str, style: str | None) -> str:
+        backslash = self._stand_ins.get("\\")
+        if backslash and style == '"' and backslash in text:
+            halves = re.sub(backslash + "u(....)", lambda escape: chr(int(escape[1], 16)), text)
+            try:
+                text = halves.encode("utf-16", "surrogatepass").decode("utf-16")
+            except UnicodeDecodeError:
+                raise values.half_surrogate() from None
+        text = text.translate(self._originals)
+        if style not in ('"', "'") and (control := _ONLY_IN_QUOTES.search(text)):
+            raise control_character(control[0])
+        return text
+
+    def _mend_tabs(self, text: str) -> str:
+        """Swap the tabs that YAML 1.2 allows and libyaml refuses.
+
+        Whether a tab is content depends on the scalar around it, so a trial parse with every candidate
+        swapped finds the scalars, and only the swaps that turn out right are kept.
+        """
+        swaps = {
+            offset: " "
+            for run in re.finditer(_SEPARATING_TABS, text)
+            for offset in range(*run.span())
+            if text[offset] == "\t"
+        }
+        openers = {match.start(1) for match in re.finditer(_TAB_OPENING_A_LITERAL, text)}
+        swaps.update(dict.fromkeys(openers, self._stand_in("\t")))
+        scalars = [(0, 0, ""), *_delimited_scalars(_swapped(text, swaps))]
+
+        def is_right(offset: int) -> bool:
+            _, end, style = scalars[bisect_right(scalars, (offset + 1,)) - 1]
+            return offset < end and style == "|" if offset in openers else offset >= end
+
+        return _swapped(text, {offset: char for offset, char in swaps.items() if is_right(offset)})
+
+
+def span(event: Any) -> tuple[int, int]:
+    return event.start_mark.index, event.end_mark.index
+
+
+def control_character(char: str) -> RefusedValueError:
+    message = f'YAML cannot hold this control character; write it as \\u{ord(char):04x} inside double quotes'
+    return RefusedValueError("syntax", message)
+
+
+def _unused_characters(text: str) -> Iterator[str]:
+    used = set(text)
+    used.update(chr(int(code, 16)) for code in re.findall(r"\\U(000[fF][0-9a-fA-F]{4})", text))
+    yield from (char for char in map(chr, range(0xF0000, 0xFFFFE)) if char not in used)
+
+
+def _swapped(text: str, swaps: dict[int, str]) -> str:
+    return re.sub("\t", lambda tab: swaps.get(tab.start(), "\t"), text)
+
+
+def _delimited_scalars(text: str) -> Iterator[tuple[int, int, str]]:
+    """The quoted and block scalars of `text`, up to its first fault."""
+    parser, depth = CParser(text), 0
+    try:
+        while depth <= MAX_DEPTH + 2 and (event := parser.get_event()):
+            kind = type(event).__name__
+            depth += kind.endswith("StartEvent") - kind.endswith("EndEvent")
+            if isinstance(event, ScalarEvent) and event.style:
+                yield *span(event), event.style
+    except MarkedYAMLError:
+        return

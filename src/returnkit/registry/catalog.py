@@ -1,0 +1,96 @@
+"""A map together with the schemas that it lists."""
+
+import os
+
+from returnkit.phrases import did_you_mean, listing, quote
+from returnkit.problems import Problem, UnreadableError, UnusableError
+from returnkit.reading.decoding import decode
+from returnkit.reading.files import display_name, read_bytes
+from returnkit.reading.report import syntax_of
+from returnkit.reading.yaml_text import read_yaml
+from returnkit.registry.folder import SchemaFolder
+from returnkit.registry.locating import builtin_map
+from returnkit.registry.map import Entry, read_map, schema_name
+from returnkit.registry.schema import Schema
+
+
+class Catalog:
+    """Reads the map at once, and each schema when it is first asked for. None is the built-in map."""
+
+    def __init__(self, map_path: str | None) -> None:
+        self.is_builtin = map_path is None
+        self.path = os.path.abspath(builtin_map() if map_path is None else map_path)
+        self.name = name = display_name(self.path)
+        try:
+            self.map = read_map(read_yaml(decode(read_bytes(self.path, name), name).block()))
+        except UnreadableError as error:
+            problem = error.problem
+            if problem.code == "missing":
+                problem = Problem(code="missing", file=name, message="there is no registry map here")
+            raise UnusableError([problem]) from None
+        listed = [self.path_of(entry.file) for entry in self.map.entries.values()]
+        self.folder = SchemaFolder(os.path.dirname(self.path), listed)
+        self._schemas: dict[str, Schema] = {}
+
+    def usable(self) -> "Catalog":
+        """This catalog, unless its map has faults. Only the gate goes on with such a map."""
+        if self.map.problems:
+            raise UnusableError(self.map.problems)
+        return self
+
+    @property
+    def description(self) -> str:
+        where = "the built-in registry" if self.is_builtin else f"the registry {self.name}"
+        return f"{where} (version {self.map.version})" if self.map.version else where
+
+    def path_of(self, file: str) -> str:
+        """A path as the map writes it, made absolute. Backslashes work on every system."""
+        return os.path.normpath(os.path.join(os.path.dirname(self.path), file.replace("\\", "/")))
+
+    def schema(self, name: str) -> Schema:
+        if name not in self._schemas:
+            entries = self.map.entries
+            if name not in entries:
+                message = f"there is no schema named {quote(name)}; this registry has {listing(list(entries))}"
+                hint = did_you_mean(schema_name(name) + " ", entries)
+                raise UnusableError([Problem(code="unknown-schema", file=self.name, message=message + hint)])
+            self._schemas[name] = self._open(entries[name])
+        return self._schemas[name]
+
+    def name_for(self, label: str) -> str | None:
+        """The schema whose prefix is the longest that starts `label`."""
+        matches = [
+            (len(prefix), entry.name)
+            for entry in self.map.schemas.values()
+            for prefix in entry.prefixes
+            if label.startswith(prefix)
+        ]
+        return max(matches)[1] if matches else None
+
+    def name_of_file(self, path: str) -> str | None:
+        path = os.path.abspath(path)
+        return next((entry.name for entry in self.map.entries.values() if self.path_of(entry.file) == path), None)
+
+    def _open(self, entry: Entry) -> Schema:
+        try:
+            return Schema(entry.name, self.folder.open(self.path_of(entry.file)), self.folder, entry.max_bytes)
+        except UnreadableError as error:
+            problem = error.problem
+            if problem.code == "missing":
+                present = map(self.folder.relative, self.folder.data_files())
+                message = f"there is no file {quote(entry.file)} beside the map" + did_you_mean(entry.file, present)
+                problem = self.map.document.problem("missing", message, entry.steps)
+            raise UnusableError([problem]) from None
+
+
+def looks_like_path(schema: str) -> bool:
+    return syntax_of(schema) is not None or "/" in schema or os.sep in schema
+
+
+def lone_schema(path: str) -> Schema:
+    """A schema file outside any map. Its references resolve in its own folder."""
+    folder = SchemaFolder.around(path)
+    try:
+        return Schema(schema_name(path), folder.open(path, path), folder)
+    except UnreadableError as error:
+        raise UnusableError([error.problem]) from None

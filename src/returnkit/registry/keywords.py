@@ -1,0 +1,42 @@
+"""Which keywords hold subschemas, and the drafts that schemas may be written in."""
+
+from typing import Literal
+
+Draft = Literal["draft-06", "draft-07", "2019-09", "2020-12"]
+
+DRAFTS: dict[str, Draft] = {
+    "json-schema.org/draft-06/schema": "draft-06",
+    "json-schema.org/draft-07/schema": "draft-07",
+    "json-schema.org/draft/2019-09/schema": "2019-09",
+    "json-schema.org/draft/2020-12/schema": "2020-12",
+}
+METASCHEMAS: dict[Draft, str] = {
+    draft: ("http://" if draft.startswith("draft") else "https://") + address for address, draft in DRAFTS.items()
+}
+
+REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+
+SAME_VALUE = frozenset({"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"})
+"""Their subschemas apply to the very value that their parent applies to."""
+
+DEFINITIONS = frozenset({"$defs", "definitions"})
+
+HOLD_A_MAP = DEFINITIONS | {"properties", "patternProperties", "dependentSchemas", "dependencies"}
+
+HOLD_SUBSCHEMAS = (
+    SAME_VALUE
+    | HOLD_A_MAP
+    | {"additionalProperties", "unevaluatedProperties", "propertyNames", "contentSchema"}
+    | {"prefixItems", "items", "additionalItems", "unevaluatedItems", "contains"}
+)
+
+
+def draft_named(uri: str) -> Draft | None:
+    return DRAFTS.get(uri.rstrip("#").partition("://")[2])
+
+
+def is_metaschema(uri: str) -> bool:
+    """Whether every validator carries the document at `uri`, so that it needs no file."""
+    return draft_named(uri) is not None or uri.startswith(
+        ("https://json-schema.org/draft/2020-12/meta/", "https://json-schema.org/draft/2019-09/meta/")
+    )

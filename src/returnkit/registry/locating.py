@@ -1,0 +1,44 @@
+"""Which registry a command uses."""
+
+import os
+
+MAP_NAME = "registry.yaml"
+ENVIRONMENT_VARIABLE = "RETURNKIT_REGISTRY"
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def builtin_map() -> str:
+    installed = os.path.join(_PACKAGE, "builtin", "schemas", MAP_NAME)
+    in_checkout = os.path.join(os.path.dirname(os.path.dirname(_PACKAGE)), "schemas", MAP_NAME)
+    return installed if os.path.exists(installed) else in_checkout
+
+
+def map_at(path: str | os.PathLike[str]) -> str:
+    """The map that `path` names: the file itself, the one in that folder, or the one in its `schemas`."""
+    path = os.fspath(path)
+    if not os.path.isdir(path):
+        return path
+    return _map_in(path) or _map_in(os.path.join(path, "schemas")) or os.path.join(path, MAP_NAME)
+
+
+def find_map(given: str | None = None, start: str = os.curdir) -> str | None:
+    """The map given, else the environment's, else the nearest from `start` upward. None means the built-in."""
+    if given is not None:
+        return map_at(given)
+    if named := os.environ.get(ENVIRONMENT_VARIABLE):
+        return map_at(named)
+    folder = os.path.abspath(start)
+    while not (found := _map_in(os.path.join(folder, "schemas"))):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return found
+
+
+def _map_in(folder: str) -> str | None:
+    try:
+        names = sorted(os.listdir(folder), reverse=True)
+    except OSError:
+        return None
+    matches = (name for wanted in (MAP_NAME, "registry.yml") for name in names if name.lower() == wanted)
+    return next((os.path.join(folder, name) for name in matches), None)

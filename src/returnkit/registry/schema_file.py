@@ -1,0 +1,120 @@
+"""One schema file, and the subschemas in it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import unquote
+
+from returnkit.pointers import Steps, follow_pointer, members
+from returnkit.problems import Level, Problem
+from returnkit.reading.document import Document
+from returnkit.registry import uris
+from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, Draft, draft_named
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """A subschema at its place in a file. It may be malformed: nothing here assumes a metaschema check."""
+
+    file: "SchemaFile"
+    steps: Steps
+    value: Any = field(compare=False, repr=False)
+    base: str = field(compare=False, repr=False)
+    """The URI that references in it resolve against."""
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Its keywords, which for `true` and `false` are none."""
+        return self.value if isinstance(self.value, dict) else {}
+
+    def child(self, *steps: str | int) -> "Node":
+        value = self.value
+        for step in steps:
+            value = value[step]
+        return Node(self.file, self.steps + steps, value, self.file.base_of(value, self.base))
+
+    def under(self, keyword: str) -> dict[Any, "Node"]:
+        """The subschemas in a keyword's map or list, by name or index. Empty if it is absent."""
+        return {
+            step: self.child(keyword, step)
+            for step, value in members(self.keywords.get(keyword))
+            if isinstance(value, dict | bool)
+        }
+
+    def subschemas(self) -> Iterator[tuple[str, "Node"]]:
+        """Each subschema directly inside this one, with the keyword that holds it."""
+        for keyword, value in self.keywords.items():
+            if keyword in HOLD_A_MAP or (keyword in HOLD_SUBSCHEMAS and isinstance(value, list)):
+                yield from ((keyword, node) for node in self.under(keyword).values())
+            elif keyword in HOLD_SUBSCHEMAS and isinstance(value, dict | bool):
+                yield keyword, self.child(keyword)
+
+    def walk(self) -> Iterator["Node"]:
+        """This subschema and all inside it. References are not followed."""
+        yield self
+        for _, node in self.subschemas():
+            yield from node.walk()
+
+    def problem(
+        self, code: str, message: str, *steps: str | int, level: Level = "error", at_key: bool = False
+    ) -> Problem:
+        """A problem at this subschema, or at `steps` below it."""
+        return self.file.document.problem(code, message, self.steps + steps, level=level, at_key=at_key)
+
+
+class SchemaFile:
+    def __init__(self, document: Document, location: str, path: str | None) -> None:
+        self.document = document
+        self.location = location
+        """The URI that stands for the file's place in its folder."""
+        self.path = path
+        """None for a schema that was given as a value."""
+        value = document.value
+        declared = value.get("$schema") if isinstance(value, dict) else None
+        self.draft: Draft = (draft_named(declared) if isinstance(declared, str) else None) or "2020-12"
+        self.root = Node(self, (), value, self.base_of(value, location))
+        self.resources: dict[str, Node] = {self.root.base: self.root}
+        self.anchors: dict[tuple[str, str], Node] = {}
+        for node in self.root.walk():
+            self.resources.setdefault(node.base, node)
+            for anchor in self._anchors_of(node):
+                self.anchors.setdefault((node.base, anchor), node)
+
+    @property
+    def name(self) -> str:
+        return self.document.block.source.name
+
+    def __repr__(self) -> str:
+        return f"<SchemaFile {self.name}>"
+
+    def ignores_siblings_of_ref(self, schema: dict[str, Any]) -> bool:
+        return "$ref" in schema and self.draft.startswith("draft")
+
+    def base_of(self, schema: Any, outer: str) -> str:
+        if not isinstance(schema, dict) or not isinstance(schema.get("$id"), str):
+            return outer
+        if self.ignores_siblings_of_ref(schema) and schema is not self.document.value:
+            return outer
+        try:
+            return uris.join(outer, uris.split_fragment(schema["$id"])[0])
+        except ValueError:  # the metaschema check reports it
+            return outer
+
+    def locate(self, resource: Node, fragment: str) -> Node | None:
+        """The subschema that an anchor or a pointer names within one of this file's resources."""
+        fragment = unquote(fragment)
+        if fragment and not fragment.startswith("/"):
+            return self.anchors.get((resource.base, fragment))
+        steps = follow_pointer(resource.value, fragment)
+        if steps is None:
+            return None
+        for step in steps:
+            resource = resource.child(step)
+        return resource
+
+    def _anchors_of(self, node: Node) -> Iterator[str]:
+        if self.draft.startswith("draft"):
+            names = [uris.split_fragment(str(node.keywords.get("$id", "")))[1]]
+        else:
+            names = [node.keywords.get("$anchor", ""), node.keywords.get("$dynamicAnchor", "")]
+        return (name for name in names if name and isinstance(name, str))
