@@ -1,0 +1,40 @@
+"""Formats that look like checks, but that `returnkit validate` lets any value through."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import jsonschema_rs
+
+from returnkit.gate.lint.rules import Finding, finding
+from returnkit.phrases import near_miss, quote
+from returnkit.registry.keywords import Draft
+from returnkit.registry.schema_file import Node
+
+_DRAFTS = {
+    "draft-06": jsonschema_rs.Draft6,
+    "draft-07": jsonschema_rs.Draft7,
+    "2019-09": jsonschema_rs.Draft201909,
+    "2020-12": jsonschema_rs.Draft202012,
+}
+_CHECKED_INSTEAD = {"url": "uri", "iso-time": "time", "iso-date-time": "date-time"}
+_NUMBER_FORMATS = ("int32", "int64", "float", "double")
+
+
+def unchecked_format(node: Node) -> Iterator[Finding]:
+    name = node.keywords.get("format")
+    checked = _checked_formats(node.file.draft)
+    if not isinstance(name, str) or name in checked:
+        return
+    if name in _NUMBER_FORMATS:
+        mend = "state the range with minimum and maximum instead"
+    elif meant := _CHECKED_INSTEAD.get(name) or near_miss(name, checked):
+        mend = f"use {quote(meant)}, or a pattern"
+    else:
+        mend = "use a pattern instead, or remove it"
+    fault = f"returnkit does not check the format {quote(name)}, so any value passes it"
+    yield finding(node, "unchecked-format", fault, mend, "format")
+
+
+@cache
+def _checked_formats(draft: Draft) -> tuple[str, ...]:
+    return tuple(jsonschema_rs.known_formats(_DRAFTS[draft]))

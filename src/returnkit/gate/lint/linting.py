@@ -1,0 +1,67 @@
+"""Runs a set of rules over a schema, and keeps one finding for each fault."""
+
+from collections.abc import Callable, Iterator
+
+from returnkit.gate.lint.absent_fields import matches_when_absent
+from returnkit.gate.lint.ajv_compiler import compile_faults
+from returnkit.gate.lint.drafts import file_faults
+from returnkit.gate.lint.formats import unchecked_format
+from returnkit.gate.lint.house_rules import conditional_types, stubs_in_then
+from returnkit.gate.lint.impossible_conditions import impossible_conditions
+from returnkit.gate.lint.places import Places
+from returnkit.gate.lint.rules import Finding, RuleSet
+from returnkit.problems import Problem, in_file_order
+from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import Node
+
+_RULES_FOR_CONDITIONALS: tuple[Callable[[Node, Places], Iterator[Finding]], ...] = (
+    conditional_types,
+    stubs_in_then,
+    matches_when_absent,
+    impossible_conditions,
+)
+
+# Where two rules want the same mend in the same place, the one that fails Ajv, or else the error, is kept.
+_GIVES_WAY_TO = {
+    "conditional-type": ("missing-type",),
+    "missing-stub": ("undefined-required",),
+    "impossible-condition": ("contradictory-type", "stub-type"),
+    "unchecked-format": ("unknown-format",),
+}
+
+# The other rules would mistake an older draft's keywords for faults.
+_CODES_FOR_ANY_DRAFT = ("metaschema", "reference", "reference-cycle", "invalid-regex", "unchecked-format")
+
+
+def lint_schema(schema: Schema, rules: RuleSet = "all") -> list[Problem]:
+    """Everything that `rules` find in a schema and the files that it refers to, in file order."""
+    problems = [finding.problem for finding in findings(Places(schema), rules)]
+    if rules == "all":
+        places = {(problem.code, problem.file, problem.pointer) for problem in schema.problems}
+        problems = [p for p in problems if (p.code, p.file, p.pointer) not in places] + schema.problems
+    return in_file_order(problems)
+
+
+def findings(places: Places, rules: RuleSet) -> list[Finding]:
+    found = [*file_faults(places.schema), *compile_faults(places)]
+    if rules == "all":
+        for node in places.schema.nodes:
+            found += unchecked_format(node)
+            if "if" in node.keywords:
+                found += (finding for rule in _RULES_FOR_CONDITIONALS for finding in rule(node, places))
+    reported = {(finding.problem.code, finding.node, finding.field) for finding in found}
+    kept: dict[tuple[str, str, str | None], Finding] = {}
+    for finding in found:
+        problem, node, field = finding
+        applies = node.file.draft == "2020-12" or problem.code in _CODES_FOR_ANY_DRAFT
+        if applies and not any(
+            (code, node, field) in reported for code in _GIVES_WAY_TO.get(problem.code, ())
+        ):
+            kept.setdefault(_identity(problem), finding)
+    return list(kept.values())
+
+
+def _identity(problem: Problem) -> tuple[str, str, str | None]:
+    """A subschema that is reached twice may be faulted twice, in other words, for one missing type."""
+    what = problem.code if problem.code == "missing-type" else problem.message
+    return what, problem.file, problem.pointer

@@ -1,0 +1,172 @@
+"""What the rest of a schema says about the value that a subschema applies to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from returnkit.gate.lint import json_types
+from returnkit.gate.lint.json_types import ANY, Types
+from returnkit.gate.lint.subschemas import single
+from returnkit.pointers import Steps
+from returnkit.registry.keywords import DEFINITIONS, REFERENCES, SAME_VALUE
+from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import Node
+
+# Looking further would only add facts, so stopping is safe, and it ends recursive references.
+_MOST_REFERENCES_BACK = 2
+_MOST_NESTED_CHOICES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    facts: tuple[Node, ...] = ()
+    """Subschemas that the value must satisfy, or the outcome at this place makes no difference."""
+    types: Types = ANY
+    """The types that the value can have, on the same terms."""
+
+
+class Places:
+    """Everything here is proven from the schema, so that `--fix` can rely on it."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._around: dict[tuple[Node, int], Place] = {}
+        self._applied: dict[Node, list[Node]] = {}
+        self._types: dict[tuple[Node, int], Types] = {}
+
+    def around(self, node: Node, references_back: int = _MOST_REFERENCES_BACK) -> Place:
+        """What holds on every route to `node`."""
+        if (node, references_back) not in self._around:
+            routes = []
+            parent, keyword = self.parents.get(node, (None, ""))
+            if parent and keyword not in DEFINITIONS:
+                outer = self._with(self.around(parent, references_back), parent)
+                routes.append(self._step(outer, parent, keyword, node))
+            for referrer in self.referrers.get(node, ()):
+                is_known = references_back and self.schema.target(referrer) == node
+                routes.append(self.at(referrer, references_back - 1) if is_known else Place())
+            is_entry = parent is None or "$dynamicAnchor" in node.keywords
+            self._around[node, references_back] = Place() if is_entry else _common(routes)
+        return self._around[node, references_back]
+
+    def at(self, node: Node, references_back: int = _MOST_REFERENCES_BACK) -> Place:
+        """What holds around `node`, together with what it says itself."""
+        return self._with(self.around(node, references_back), node)
+
+    def apart_from(self, node: Node) -> Place:
+        """What others say about the value at `node`: for a stub, the real field."""
+        own = set(self.applied(node))
+        return self._made_of([fact for fact in self.around(node).facts if fact not in own])
+
+    def field(self, place: Place, name: str) -> Place:
+        """What holds for a field of the object at `place`."""
+        described = []
+        for fact in place.facts:
+            declared = fact.keywords.get("properties")
+            if isinstance(declared, dict) and name in declared:
+                described.append(fact.child("properties", name))
+            elif "additionalProperties" in fact.keywords and "patternProperties" not in fact.keywords:
+                described.append(fact.child("additionalProperties"))
+        return self._made_of([fact for node in described for fact in self.applied(node)])
+
+    def field_names(self, place: Place) -> list[str]:
+        return [name for fact in place.facts for name in fact.under("properties") if isinstance(name, str)]
+
+    def path(self, node: Node) -> Steps:
+        """The names of the fields that lead to `node`, from the nearest root, definition or item."""
+        names: list[str | int] = []
+        while node in self.parents:
+            parent, keyword = self.parents[node]
+            if keyword == "properties":
+                names.append(node.steps[-1])
+            elif keyword not in SAME_VALUE:
+                break
+            node = parent
+        return tuple(reversed(names))
+
+    def applied(self, node: Node) -> list[Node]:
+        """`node`, and all that it applies to the same value whatever that value is."""
+        if node not in self._applied:
+            nodes = self.schema.always_applied(node)
+            ignored = [part for part in nodes if part.file.ignores_siblings_of_ref(part.keywords)]
+            self._applied[node] = [
+                part for part in nodes if not any(_is_ignored_with(part, other) for other in ignored)
+            ]
+        return self._applied[node]
+
+    def types_allowed_by(self, node: Node, choices: int = _MOST_NESTED_CHOICES) -> Types:
+        if (node, choices) not in self._types:
+            types = ANY
+            for part in self.applied(node):
+                types &= _own_types(part)
+                for keyword in ("anyOf", "oneOf") if choices else ():
+                    if branches := part.under(keyword).values():
+                        allowed = [self.types_allowed_by(branch, choices - 1) for branch in branches]
+                        types &= frozenset().union(*allowed)
+            self._types[node, choices] = types
+        return self._types[node, choices]
+
+    @cached_property
+    def parents(self) -> dict[Node, tuple[Node, str]]:
+        return {child: (node, keyword) for node in self.schema.nodes for keyword, child in node.subschemas()}
+
+    @cached_property
+    def referrers(self) -> dict[Node, list[Node]]:
+        referrers: dict[Node, list[Node]] = {}
+        for node in self.schema.nodes:
+            for keyword in REFERENCES:
+                target = self.schema.target(node, keyword)
+                # A shared file is judged by its own content, so that all who use it get the same findings.
+                if target and target.file in (node.file, self.schema.root.file):
+                    referrers.setdefault(target, []).append(node)
+        return referrers
+
+    def _step(self, outer: Place, parent: Node, keyword: str, node: Node) -> Place:
+        if keyword == "then" and (condition := single(parent, "if")):
+            return self._with(outer, condition)
+        if keyword in SAME_VALUE:
+            return outer
+        if keyword == "properties":
+            return self.field(outer, str(node.steps[-1]))
+        if keyword in ("items", "prefixItems", "contains"):
+            return self._made_of(list(self._item_facts(outer)))
+        return Place(types=json_types.named("string")) if keyword == "propertyNames" else Place()
+
+    def _item_facts(self, array: Place) -> Iterator[Node]:
+        for fact in array.facts:
+            if "prefixItems" not in fact.keywords and (items := single(fact, "items")):
+                yield from self.applied(items)
+
+    def _with(self, place: Place, node: Node) -> Place:
+        # Each of many `allOf` branches is already among its parent's facts; copying them all is slow.
+        is_known = self.parents.get(node, (None, ""))[1] == "allOf" and node not in self.referrers
+        facts = place.facts if is_known and place.facts else (*place.facts, *self.applied(node))
+        return Place(facts, place.types & self.types_allowed_by(node))
+
+    def _made_of(self, facts: list[Node]) -> Place:
+        return Place(tuple(dict.fromkeys(facts)), ANY.intersection(*map(self.types_allowed_by, facts)))
+
+
+def _common(routes: list[Place]) -> Place:
+    if len(routes) < 2:
+        return routes[0] if routes else Place()
+    shared = set(routes[0].facts).intersection(*(route.facts for route in routes[1:]))
+    facts = tuple(fact for fact in routes[0].facts if fact in shared)
+    return Place(facts, frozenset().union(*(route.types for route in routes)))
+
+
+def _is_ignored_with(node: Node, reference: Node) -> bool:
+    """Whether `node` is an older draft's `$ref`, whose siblings do not count, or is in its `allOf`."""
+    inside = node.steps[: len(reference.steps) + 1]
+    return node.file is reference.file and inside in (reference.steps, (*reference.steps, "allOf"))
+
+
+def _own_types(node: Node) -> Types:
+    if node.value is False:
+        return frozenset()
+    types = json_types.declared(node.keywords) or ANY
+    if "const" in node.keywords:
+        types &= json_types.types_of([node.value["const"]])
+    if isinstance(node.keywords.get("enum"), list):
+        types &= json_types.types_of(node.value["enum"])
+    return types
