@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from returnkit.gate.lint.ajv_vocabulary import (
     BUILT_IN_SCHEMAS,
+    INHERITED,
     REFERENCE_KEYWORDS,
     active_keywords,
     without_empty_fragment,
@@ -21,13 +22,14 @@ from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node, SchemaFile
 
 # Ajv's search for `$id`s and anchors predates draft 2020-12, and knows only these lists and maps.
-_SEARCHED_LISTS = ("items", "allOf", "anyOf", "oneOf")
-_SEARCHED_MAPS = ("$defs", "definitions", "properties", "patternProperties", "dependencies")
+_SEARCHED_LISTS = ("items", "allOf", "anyOf", "oneOf", *INHERITED)
+_SEARCHED_MAPS = ("$defs", "definitions", "properties", "patternProperties", "dependencies", *INHERITED)
 _NOT_SEARCHED = (
     {"default", "enum", "const", "required", "format", "pattern", "uniqueItems"}
     | {"maxLength", "minLength", "maxItems", "minItems", "maxProperties", "minProperties"}
     | KEYWORDS_OF_TYPE["number"]
 )
+_LONGEST_TRAIL = 100  # keeps resources that are aliases into one another from exhausting the stack
 
 
 class Destination(NamedTuple):
@@ -77,8 +79,11 @@ class AjvReferences:
             return None
         if resource.file is not node.file:
             entered.append(resource.file.root)
+        # A resource that is itself an alias is jumped over first, which is one way for Ajv to loop.
+        is_jumped = (bool(trail) or fragment.startswith("/")) and len(trail) < _LONGEST_TRAIL
+        start = self._past_aliases(resource, trail, entered) if is_jumped else resource
         if fragment.startswith("/"):
-            target = resource.file.locate(self._past_aliases(resource, trail, entered), fragment)
+            target = start.file.locate(start, fragment)
             return target if target and isinstance(target.value, dict | bool) else None
         return self._named.get(resource.file, {}).get(f"{resource.base}#{fragment}") if fragment else resource
 

@@ -62,15 +62,17 @@ class Places:
         """What holds for a field of the object at `place`."""
         described = []
         for fact in place.facts:
-            declared = fact.keywords.get("properties")
+            keywords = fact.keywords
+            declared = keywords.get("properties")
             if isinstance(declared, dict) and name in declared:
                 described.append(fact.child("properties", name))
-            elif "additionalProperties" in fact.keywords and "patternProperties" not in fact.keywords:
+            elif "additionalProperties" in keywords and "patternProperties" not in keywords:
                 described.append(fact.child("additionalProperties"))
         return self._made_of([fact for node in described for fact in self.applied(node)])
 
     def field_names(self, place: Place) -> list[str]:
-        return [name for fact in place.facts for name in fact.under("properties") if isinstance(name, str)]
+        maps = (fact.keywords.get("properties") for fact in place.facts)
+        return [name for declared in maps if isinstance(declared, dict) for name in declared]
 
     def path(self, node: Node) -> Steps:
         """The names of the fields that lead to `node`, from the nearest root, definition or item."""

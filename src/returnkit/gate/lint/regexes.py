@@ -20,7 +20,7 @@ def syntax_fault(pattern: str, *, unicode: bool = True) -> str | None:
     # regress follows a newer ECMAScript, and is lenient about quantifiers.
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         if token.startswith("(?"):
-            return "flags inside a group need Node 23 or later"
+            return "flags inside a group are too new for Node 20"
         if token in (r"\b", r"\B") and following in _QUANTIFIERS:
             return "a word boundary cannot be repeated"
     # `^` may stand wherever `|` may. It spares regress's stack, which a long list of alternatives
