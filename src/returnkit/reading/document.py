@@ -32,6 +32,8 @@ class Document:
     doubts: Sequence[Doubt] = ()
     remarks: Sequence[Problem] = ()
     """Warnings about the report around the document."""
+    caveats: Sequence[Problem] = ()
+    """Warnings that are worth showing only if the document fails."""
 
     @cached_property
     def _outline(self) -> Outline:
@@ -62,3 +64,7 @@ class Document:
 
     def warnings(self, most: int | None = None) -> list[Problem]:
         return [*self.remarks, *map(self.warning, self.doubts[:most])][:most]
+
+    @property
+    def warning_count(self) -> int:
+        return len(self.remarks) + len(self.doubts)

@@ -144,7 +144,7 @@ class FenceScanner:
             return self._read_fence(opener)
         if is_comment:
             self._skip_comment()
-        elif _QUOTE not in self._containers and (header := HEADER.match(text, self._line_start, end)):
+        elif header := HEADER.match(text, self._line_start, end):
             scalar = range(self._next_line, scalar_end(text, header))
             self._next_line = scalar.stop
             return scalar
@@ -160,7 +160,9 @@ class FenceScanner:
             else:
                 break
             if depth + len(opened) > MAX_DEPTH:
-                message = f"these quotes and lists are nested deeper than the depth limit of {MAX_DEPTH} levels"
+                message = (
+                    f"these quotes and lists are nested deeper than the depth limit of {MAX_DEPTH} levels"
+                )
                 raise self._block.error("limit", message, self._at)
         return opened
 
@@ -190,8 +192,7 @@ class FenceScanner:
         return bool(_HEADING.match(*place) or self._is_rule() or (may_underline and _UNDERLINE.match(*place)))
 
     def _skip_comment(self) -> None:
-        close = self._text.find("-->", self._at + 2)
-        while self._line_end < close or close < 0:
+        while self._text.find("-->", self._at, self._line_end) < 0:
             resume = self._next_line
             if not self._advance(in_fence=True) or self._match_containers() < len(self._containers):
                 self._next_line = resume
@@ -203,8 +204,14 @@ class FenceScanner:
             content, closer_indent = self._read_prefixed_content(marker)
         else:
             content, closer_indent = self._read_plain_content(marker)
-        fence = Fence(marker, info, content, opener.start(), min(self._next_line, len(self._text)), closer_indent)
-        if closer_indent and not self._containers and (header := scalar_open_at_end(content.text, closer_indent)):
+        fence = Fence(
+            marker, info, content, opener.start(), min(self._next_line, len(self._text)), closer_indent
+        )
+        if (
+            closer_indent
+            and not self._containers
+            and (header := scalar_open_at_end(content.text, closer_indent))
+        ):
             # The closer is the scalar's text, and so is any fence in the rest of that scalar.
             self._next_line = max(self._next_line, scalar_end(self._text, header, self._next_line))
         return fence

@@ -12,7 +12,10 @@ _CUT_OFF = "the JSON ends before it is complete; it was cut off, or a closing br
 # What the parser stopped at, and what to say about it.
 _SLIPS = [
     (r"//.*|/\*.*|#.*", "JSON has no comments; remove this one"),
-    ("[\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb]", 'this is a curly quote; JSON needs straight double quotes (")'),
+    (
+        "[\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb]",
+        'this is a curly quote; JSON needs straight double quotes (")',
+    ),
     ("'", 'JSON has no single quotes; use double quotes (")'),
     (r"True\b", "True is Python; JSON spells it true"),
     (r"False\b", "False is Python; JSON spells it false"),
@@ -20,7 +23,10 @@ _SLIPS = [
     (r"undefined\b", "JSON has no undefined; write null, or leave the field out"),
     (r"\.\.\.|…", "an ellipsis stands where JSON needs the content; write it out in full"),
     ("```+|~~~+", "a code fence cannot stand inside JSON; a closing fence needs its own line"),
-    (r"[\u00a0\u200b\u2000-\u200a\u202f\u2060\u3000\ufeff]", "this is an invisible Unicode space; use a plain one"),
+    (
+        r"[\u00a0\u200b\u2000-\u200a\u202f\u2060\u3000\ufeff]",
+        "this is an invisible Unicode space; use a plain one",
+    ),
 ]
 _PARTIAL_TOKEN = re.compile(r"(t|tr|tru|f|fa|fal|fals|n|nu|nul|-|\.|[eE][-+]?|\\?u[0-9a-fA-F]{0,4})?\s*\Z")
 _WORD = re.compile(r'[^\s,:\[\]{}"]+|.')

@@ -1,7 +1,6 @@
 """Why a report holds no document: the likeliest cause among all that was tried."""
 
 import re
-from collections.abc import Sequence
 
 from returnkit.phrases import quote
 from returnkit.problems import UnreadableError
@@ -10,34 +9,35 @@ from returnkit.reading.fences import FenceScanner
 from returnkit.reading.source import Block
 
 _ADVICE = "put the return in a fenced block labelled json or yaml"
-_LABELLED_MARKER = re.compile(r"(?:```|~~~) ?(?:json|ya?ml)\b", re.IGNORECASE)
+LABELLED_MARKER = re.compile(r"(?:```|~~~) ?(?:json|ya?ml)\b", re.IGNORECASE)
 _FIRST_CONTENT = re.compile(r"^[ \t]*(?!#|---)(\S)", re.MULTILINE)
 # Prose has capitals and spaces before its colons; data seldom does.
 _LOOKS_LIKE_YAML = re.compile(r"[\"']?[a-z_$][\w.$-]*[\"']?:(?:\s|\Z)")
 _LIKELY_MEANT = ("jsonc", "json5", "js", "javascript", "ts", "typescript", "python", "py", "text", "txt")
 
 
-def explain_absence(body: Block, failures: Sequence[tuple[Block, UnreadableError]]) -> UnreadableError:
+def explain_absence(body: Block, broken: UnreadableError | None) -> UnreadableError:
     text = body.text
     if not text.strip():
         skipped = " after its reasoning" if re.search(r"(?i)</think", body.source.text) else ""
         return body.error("no-document", f"the report is empty{skipped}; {_ADVICE}", 0)
     if "\0" in text:
         return body.error("encoding", "this is binary data, not text", text.index("\0"))
-    broken = next((error for block, error in failures if _looks_like_data(block.text)), None)
-    if broken is not None and _looks_like_data(text):
+    if broken is not None and looks_like_data(text):
         return broken
     return _misplaced_fence(body) or broken or _unusable_fence(body) or _nothing_found(body)
 
 
-def _looks_like_data(text: str) -> bool:
+def looks_like_data(text: str) -> bool:
     first = _FIRST_CONTENT.search(text)
-    return first is not None and any(shape.match(text, first.start(1)) for shape in (LOOKS_LIKE_JSON, _LOOKS_LIKE_YAML))
+    return first is not None and any(
+        shape.match(text, first.start(1)) for shape in (LOOKS_LIKE_JSON, _LOOKS_LIKE_YAML)
+    )
 
 
 def _misplaced_fence(body: Block) -> UnreadableError | None:
     text = body.text
-    marker = _LABELLED_MARKER.search(text)
+    marker = LABELLED_MARKER.search(text)
     if marker is None:
         return None
     before = text[text.rfind("\n", 0, marker.start()) + 1 : marker.start()].rstrip("`~")
@@ -57,9 +57,13 @@ def _misplaced_fence(body: Block) -> UnreadableError | None:
 def _unusable_fence(body: Block) -> UnreadableError | None:
     for fence in FenceScanner(body).fences():
         if fence.closer_indent is None:
-            message = "this fence never closes, and no json or yaml block comes before it; the text may be cut off"
+            message = (
+                "this fence never closes, and no json or yaml block comes before it; the text may be cut off"
+            )
             return body.error("truncated", message, fence.start)
-        if fence.label.startswith(("json", "yaml", "yml", *_LIKELY_MEANT)) and _looks_like_data(fence.content.text):
+        if fence.label.startswith(("json", "yaml", "yml", *_LIKELY_MEANT)) and looks_like_data(
+            fence.content.text
+        ):
             message = f"found no json or yaml block; this one is labelled {quote(fence.label)}"
             return body.error("no-document", message, fence.start)
     return None

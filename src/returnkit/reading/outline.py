@@ -1,7 +1,7 @@
 """Where each value of a document was written."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from returnkit.pointers import Steps
@@ -27,7 +27,8 @@ class Outline:
         self._alias_targets: dict[int, int] = {}
         self._merge_keys: set[int] = set()
         self._lists: set[int] = set()
-        self._member_cache: dict[int, dict[str | int, tuple[int, int]]] = {}
+        self._item_cache: dict[int, Sequence[int]] = {}
+        self._field_cache: dict[int, dict[str | None, tuple[int, int]]] = {}
 
     def add_scalar(self, start: int, end: int, text: str | None = None, *, merges: bool = False) -> int:
         node = len(self._starts)
@@ -58,30 +59,33 @@ class Outline:
         """The key that leads to `steps`, and the value there. Where there is no key, the value stands in."""
         key = node = 0
         for step in steps:
-            key, node = self._members(node)[step]
+            node = self._alias_targets.get(node, node)
+            if isinstance(step, str):
+                key, node = self._fields(node)[step]
+            else:
+                key = node = self._items(node)[step]
         return Span(self._starts[key], self._ends[key]), Span(self._starts[node], self._ends[node])
 
-    def _members(self, node: int) -> dict[str | int, tuple[int, int]]:
-        node = self._alias_targets.get(node, node)
-        if node not in self._member_cache:
-            children = self._children(node)
-            if node in self._lists:
-                self._member_cache[node] = {index: (item, item) for index, item in enumerate(children)}
-            else:
-                self._member_cache[node] = self._fields(children)
-        return self._member_cache[node]
+    def _items(self, node: int) -> Sequence[int]:
+        if node not in self._item_cache:
+            self._item_cache[node] = array("q", self._children(node))
+        return self._item_cache[node]
 
-    def _fields(self, children: Iterator[int]) -> dict[str | int, tuple[int, int]]:
-        fields: dict[str | int, tuple[int, int]] = {}
+    def _fields(self, node: int) -> dict[str | None, tuple[int, int]]:
+        if node in self._field_cache:
+            return self._field_cache[node]
+        fields: dict[str | None, tuple[int, int]] = {}
         merged: list[int] = []
+        children = self._children(node)
         for key, value in zip(children, children, strict=True):
             if key in self._merge_keys:
                 value = self._alias_targets.get(value, value)
-                merged += self._children(value) if value in self._lists else [value]
+                merged += self._items(value) if value in self._lists else [value]
             else:
-                fields[self._texts[key] or ""] = (key, value)
+                fields[self._texts[key]] = (key, value)
         for mapping in merged:
-            fields = self._members(mapping) | fields
+            fields = self._fields(self._alias_targets.get(mapping, mapping)) | fields
+        self._field_cache[node] = fields
         return fields
 
     def _children(self, node: int) -> Iterator[int]:

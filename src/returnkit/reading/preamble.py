@@ -63,7 +63,9 @@ def _unwrap(block: Block) -> Block | None:
     text, closer = block.text.rstrip(), closer_of(wrapper[1])
     first_closer = closer.search(text, wrapper.end())
     if first_closer is None:
-        raise block.error("truncated", "this markdown fence never closes; the text was cut off", *wrapper.span(1))
+        raise block.error(
+            "truncated", "this markdown fence never closes; the text was cut off", *wrapper.span(1)
+        )
     last_line = text.rfind("\n") + 1
     if not closer.match(text, last_line):
         return None
@@ -71,6 +73,8 @@ def _unwrap(block: Block) -> Block | None:
     if first_closer.start() == last_line:
         return inner
     # Models use the same marker inside and out. That is one wrapper if the inner fences pair up.
-    opens_inside = any(OPENER.match(line.lstrip()) for line in text[wrapper.end() : first_closer.start()].split("\n"))
+    opens_inside = any(
+        OPENER.match(line.lstrip()) for line in text[wrapper.end() : first_closer.start()].split("\n")
+    )
     pairs_up = all(fence.closer_indent is not None for fence in FenceScanner(inner).fences())
     return inner if opens_inside and pairs_up else None

@@ -16,7 +16,7 @@ from returnkit.reading.fenced import LABELS, check_fence_is_whole, read_block, r
 from returnkit.reading.fences import Fence, FenceScanner
 from returnkit.reading.files import read_bytes
 from returnkit.reading.json_text import read_json
-from returnkit.reading.no_document import explain_absence
+from returnkit.reading.no_document import LABELLED_MARKER, explain_absence, looks_like_data
 from returnkit.reading.preamble import report_body
 from returnkit.reading.source import Block, Source
 
@@ -43,8 +43,8 @@ def read_document(source: Source, syntax: Syntax | None = None) -> Document:
     return _Search(report_body(block)).document()
 
 
-def other_blocks(source: Source) -> Iterator[Document]:
-    """The documents that a writer might have meant instead: later labelled fences, and front matter."""
+def other_blocks(source: Source) -> Iterator[tuple[str, Document]]:
+    """The documents that a writer might have meant instead, each with what to call it."""
     with suppress(UnreadableError):
         body = report_body(source.block())
         labelled = (fence for fence in FenceScanner(body).fences() if fence.label in LABELS)
@@ -52,9 +52,9 @@ def other_blocks(source: Source) -> Iterator[Document]:
             return
         for fence in islice(labelled, _MOST_OTHER_BLOCKS):
             with suppress(UnreadableError):
-                yield read_labelled_fence(body, fence)
+                yield "this later block", read_labelled_fence(body, fence)
         if front_matter := _FRONT_MATTER.match(body.text):
-            yield read_block(body.slice(*front_matter.span(1)), "yaml")
+            yield "the front matter", read_block(body.slice(*front_matter.span(1)), "yaml")
 
 
 def _is_one_fence(block: Block) -> bool:
@@ -82,10 +82,9 @@ class _Search:
     def __init__(self, body: Block) -> None:
         self.body = body
         self.is_json = _STARTS_WITH_BRACE.match(body.text) is not None
-        self.unlabelled: list[Fence] = []
         self.last_fence: Fence | None = None
-        self.failures: list[tuple[Block, UnreadableError]] = []
-        """Each candidate that turned out broken. One of them explains it, if no document is found."""
+        self.broken: UnreadableError | None = None
+        """Why the first candidate that looked like data failed. It is the answer, if no document is found."""
 
     def document(self) -> Document:
         document = (
@@ -97,7 +96,7 @@ class _Search:
             or self.bare_object()
         )
         if document is None:
-            raise explain_absence(self.body, self.failures)
+            raise explain_absence(self.body, self.broken)
         return document
 
     def attempt(
@@ -112,27 +111,32 @@ class _Search:
         except UnreadableError as error:
             if error.problem.code in final:
                 raise
-            self.failures.append((block, error))
+            if self.broken is None and looks_like_data(block.text):
+                self.broken = error
             return None
 
     def labelled_fence(self) -> Document | None:
         for fence in FenceScanner(self.body).fences():
             if fence.label in LABELS:
                 return read_labelled_fence(self.body, fence)
-            if not fence.label and fence.content.text:
-                self.unlabelled.append(fence)
             self.last_fence = fence
         return None
 
     def whole_yaml(self) -> Document | None:
         # Prose can start like a mapping, and even repeat a "Note:", so only a limit ends the search here.
-        return self.attempt(self.body, final=("limit",))
+        document = self.attempt(self.body, final=("limit",))
+        if document is None or looks_like_data(self.body.text):
+            return document
+        if any(LABELLED_MARKER.search(key) for key in document.value):
+            return None  # a fence in mid-line, with a colon somewhere in it
+        message = "found no json or yaml block, so this whole text was read as YAML"
+        return replace(document, caveats=[self.body.problem("no-block", message, 0, level="warning")])
 
     def front_matter(self) -> Document | None:
         match = _FRONT_MATTER.match(self.body.text)
         if match is None:
             return None
-        self.failures.clear()  # the whole text was bound to fail as one document
+        self.broken = None  # the whole text was bound to fail as one document
         document = self.attempt(self.body.slice(*match.span(1)), partial(read_block, syntax="yaml"))
         if document is None or not isinstance(document.value, dict):
             return None
@@ -143,8 +147,8 @@ class _Search:
         return document
 
     def unlabelled_fence(self) -> Document | None:
-        for fence in self.unlabelled:
-            if document := self.attempt(fence.content):
+        for fence in FenceScanner(self.body).fences() if self.last_fence else ():
+            if not fence.label and (document := self.attempt(fence.content)):
                 check_fence_is_whole(self.body, fence, document.syntax)
                 return document
         return None

@@ -24,7 +24,14 @@ class Source:
         return self._lines_before[chunk] + self.text.count("\n", chunk * _CHUNK, offset) + 1
 
     def problem(
-        self, code: str, message: str, start: int, end: int = 0, *, level: Level = "error", pointer: str | None = None
+        self,
+        code: str,
+        message: str,
+        start: int,
+        end: int = 0,
+        *,
+        level: Level = "error",
+        pointer: str | None = None,
     ) -> Problem:
         text = self.text
         line_start = text.rfind("\n", 0, start) + 1
@@ -79,7 +86,14 @@ class Block:
         return Block(self.source, text, (len(text),), (self.source_offset(start) + len(text),))
 
     def problem(
-        self, code: str, message: str, start: int, end: int = 0, *, level: Level = "error", pointer: str | None = None
+        self,
+        code: str,
+        message: str,
+        start: int,
+        end: int = 0,
+        *,
+        level: Level = "error",
+        pointer: str | None = None,
     ) -> Problem:
         offset = self.source_offset(start)
         return self.source.problem(code, message, offset, offset + end - start, level=level, pointer=pointer)

@@ -8,7 +8,9 @@ from returnkit.reading.limits import MAX_DEPTH, MAX_DIGITS
 from returnkit.reading.source import Block
 
 LARGEST_EXACT_INTEGER = 2**53
-BIG_INTEGER = "this integer is past 2^53, so JavaScript readers will round it; if it is an id, put it in quotes"
+BIG_INTEGER = (
+    "this integer is past 2^53, so JavaScript readers will round it; if it is an id, put it in quotes"
+)
 
 
 class RefusedValueError(Exception):
@@ -38,7 +40,9 @@ def to_float(text: str) -> float:
 
 
 def not_a_number(text: str) -> RefusedValueError:
-    return RefusedValueError("not-json", f"{text} is not a number that JSON can hold; use null or quoted text")
+    return RefusedValueError(
+        "not-json", f"{text} is not a number that JSON can hold; use null or quoted text"
+    )
 
 
 def half_surrogate() -> RefusedValueError:
@@ -52,11 +56,17 @@ def too_deep() -> RefusedValueError:
 
 def duplicate_key(block: Block, key: str, first: int, start: int, end: int) -> UnreadableError:
     first_line, line = block.line(first), block.line(start)
-    places = f"twice on line {line}" if first_line == line else f"on line {first_line} and again on line {line}"
-    return block.error("duplicate-key", f"duplicate key {quote(key)}: it appears {places}; keep one", start, end)
+    places = (
+        f"twice on line {line}" if first_line == line else f"on line {first_line} and again on line {line}"
+    )
+    return block.error(
+        "duplicate-key", f"duplicate key {quote(key)}: it appears {places}; keep one", start, end
+    )
 
 
 def _check_length(text: str) -> None:
     if len(text) > MAX_DIGITS and sum(map(str.isalnum, text)) > MAX_DIGITS:
-        message = f"this number is longer than the limit of {MAX_DIGITS} digits; if it is text, put it in quotes"
+        message = (
+            f"this number is longer than the limit of {MAX_DIGITS} digits; if it is text, put it in quotes"
+        )
         raise RefusedValueError("limit", message)

@@ -32,8 +32,12 @@ class Anchors:
             return self._copy(self._finished[name][0], levels_left)
         alias = quote("*" + name)
         if name in self._begun:
-            raise RefusedValueError("not-json", f"the alias {alias} lies inside its own anchor, so it never ends")
-        raise RefusedValueError("syntax", f"{alias} is an alias with no anchor; if it is text, put it in quotes")
+            raise RefusedValueError(
+                "not-json", f"the alias {alias} lies inside its own anchor, so it never ends"
+            )
+        raise RefusedValueError(
+            "syntax", f"{alias} is an alias with no anchor; if it is text, put it in quotes"
+        )
 
     def _copy(self, value: Any, levels_left: int) -> Any:
         self._values_left -= 1

@@ -9,6 +9,7 @@ from yaml.reader import ReaderError
 from returnkit.phrases import printable, quote
 from returnkit.problems import UnreadableError
 from returnkit.reading.source import Block
+from returnkit.reading.values import too_deep
 from returnkit.reading.yaml_events import control_character
 
 _KEY_AND_VALUE = re.compile(r" *(?:- +)*[^\s\"'].*?: +\S")
@@ -45,18 +46,26 @@ def _explain_marked(block: Block, error: Any) -> UnreadableError:
     def syntax(message: str, offset: int = at) -> UnreadableError:
         return block.error("syntax", message, offset)
 
+    if "nesting depth" in problem:  # libyaml reads ahead, and can meet its own limit before we meet ours
+        return block.error("limit", too_deep().message, at)
     if text.startswith("\t", at) or "tab character" in problem or (before.isspace() and "\t" in before):
         return syntax("YAML cannot be indented with a tab; use spaces")
     if "quoted scalar" in context and "unexpected" in problem:
-        message = "the quote that opens here never closes; the text was cut off, or the closing quote is missing"
+        message = (
+            "the quote that opens here never closes; the text was cut off, or the closing quote is missing"
+        )
         return block.error("truncated", message, opened)
     if "directive" in context:
         return syntax('"%" at the start of a line is a YAML directive; only %YAML and %TAG are read', opened)
     if "flow" in context:
         if not text[at:].strip():
-            return block.error_at_end("truncated", "the text ends inside brackets; it was cut off, or one is missing")
+            return block.error_at_end(
+                "truncated", "the text ends inside brackets; it was cut off, or one is missing"
+            )
         where = f" that open on line {block.line(opened)}" if opened != at else ""
-        return syntax(f"the brackets{where} need a comma, a closing bracket or quotes around the text before this")
+        return syntax(
+            f"the brackets{where} need a comma, a closing bracket or quotes around the text before this"
+        )
     if problem == "mapping values are not allowed in this context":
         if _KEY_AND_VALUE.match(before[:1000]) or before.rstrip().endswith(":"):
             return syntax('this value contains ": ", which YAML reads as a new key; put it in quotes')
@@ -65,13 +74,19 @@ def _explain_marked(block: Block, error: Any) -> UnreadableError:
             "line it up with the other keys, or put the value in quotes"
         )
     if "simple key" in context:
-        return syntax('this line is not "key: value"; add ": " after the key, or indent it under its key', opened)
+        return syntax(
+            'this line is not "key: value"; add ": " after the key, or indent it under its key', opened
+        )
     if problem in _REWORDED:
         return syntax(_REWORDED[problem])
     if text.startswith(("```", "~~~"), opened):
-        return syntax("a code fence cannot stand inside YAML, unless it is indented in a block scalar", opened)
+        return syntax(
+            "a code fence cannot stand inside YAML, unless it is indented in a block scalar", opened
+        )
     if context.endswith(_INDICATOR_CONTEXTS):
-        return syntax(f"a YAML value cannot start with {quote(text[opened])}; put the value in quotes", opened)
+        return syntax(
+            f"a YAML value cannot start with {quote(text[opened])}; put the value in quotes", opened
+        )
     if closer := _QUOTED_VALUE_BEFORE.search(before[-100:]):
         return syntax(
             f"the {quote(closer[1])} before this ends the value, but more text follows; "

@@ -27,7 +27,9 @@ _BLANK_LAST_LINE = re.compile(r"\n +\Z")
 
 # A tab that only separates: on a line with no content, after "- ", or between indentation and a lone value.
 _NO_BLOCK_COLLECTION = r"(?![ \t]|[-?:](?:\s|\Z)|.*:(?:\s|\Z))"
-_SEPARATING_TABS = rf"(?m)^[ \t]+(?=#|$)|^(?:[ ]|[-?:](?=[ \t]))+\t[ \t]*{_NO_BLOCK_COLLECTION}|\A\s+(?=[\[{{])"
+_SEPARATING_TABS = (
+    rf"(?m)^[ \t]+(?=#|$)|^(?:[ ]|[-?:](?=[ \t]))+\t[ \t]*{_NO_BLOCK_COLLECTION}|\A\s+(?=[\[{{])"
+)
 _TAB_OPENING_A_LITERAL = r"(?m)\|[-+]? *\n(?: *\n)* +(\t)"
 
 
@@ -41,7 +43,9 @@ class EventStream:
         text = self._disguise(block.text)
         self._parser = CParser(self._mend_tabs(text) if mend_tabs else text)
         self._originals = {ord(stand_in): original for original, stand_in in self._stand_ins.items()}
-        self.next_event: Callable[[], Any] = self._restored_event if self._stand_ins else self._parser.get_event
+        self.next_event: Callable[[], Any] = (
+            self._restored_event if self._stand_ins else self._parser.get_event
+        )
 
     def _stand_in(self, original: str) -> str:
         if original not in self._stand_ins:
@@ -116,7 +120,7 @@ def span(event: Any) -> tuple[int, int]:
 
 
 def control_character(char: str) -> RefusedValueError:
-    message = f'YAML cannot hold this control character; write it as \\u{ord(char):04x} inside double quotes'
+    message = f"YAML cannot hold this control character; write it as \\u{ord(char):04x} inside double quotes"
     return RefusedValueError("syntax", message)
 
 

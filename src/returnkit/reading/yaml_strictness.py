@@ -42,8 +42,7 @@ def check_node(block: Block, event: Any, indent: int, in_flow: bool) -> None:
             check_comment_is_set_off(block, header.end())
     elif event.style or in_flow:
         check_comment_is_set_off(block, end)
-        if event.start_mark.line != event.end_mark.line:
-            _check_indentation(block, start, end, indent, "quotes" if event.style else "brackets")
+        _check_indentation(block, start, end, indent, "quotes" if event.style else "brackets")
         if event.value == "-" and not event.style and block.text[end : end + 1] in tuple(",]}"):
             raise block.error("syntax", 'a lone "-" inside brackets needs quotes', start)
 

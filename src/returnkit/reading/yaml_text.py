@@ -137,7 +137,9 @@ class _Builder:
 
     def check_for_cut(self, event: Any) -> None:
         if cut := _CUT_BY_HASH.match(self.block.text, event.end_mark.index):
-            message = f'"#" starts a comment, so {quote(cut[1])} is not part of the value; put the value in quotes'
+            message = (
+                f'"#" starts a comment, so {quote(cut[1])} is not part of the value; put the value in quotes'
+            )
             self.doubt("comment-cuts-value", message, *cut.span(1))
 
     def doubt(self, code: str, message: str, start: int, end: int) -> None:
@@ -189,7 +191,7 @@ class _Builder:
         key: str | None = None
         if type(event) is AliasEvent:
             self.node(event, indent, in_flow)
-            key = self.anchors.text_of(event.anchor)
+            key = self.anchors.text_of(str(event.anchor))
         elif type(event) is ScalarEvent:
             key = event.value
             if event.anchor or event.tag:
@@ -201,7 +203,9 @@ class _Builder:
         return key
 
     def collection_as_key(self, event: Any) -> UnreadableError:
-        message = 'a key must be text, not a list or a mapping; if this is text, as in "{{name}}", put it in quotes'
+        message = (
+            'a key must be text, not a list or a mapping; if this is text, as in "{{name}}", put it in quotes'
+        )
         return self.block.error("not-json", message, *span(event))
 
     def merge(self, value: Any, key_event: Any) -> dict[str, Any]:

@@ -51,7 +51,9 @@ class Catalog:
         if name not in self._schemas:
             entries = self.map.entries
             if name not in entries:
-                message = f"there is no schema named {quote(name)}; this registry has {listing(list(entries))}"
+                message = (
+                    f"there is no schema named {quote(name)}; this registry has {listing(list(entries))}"
+                )
                 hint = did_you_mean(schema_name(name) + " ", entries)
                 raise UnusableError([Problem(code="unknown-schema", file=self.name, message=message + hint)])
             self._schemas[name] = self._open(entries[name])
@@ -67,18 +69,26 @@ class Catalog:
         ]
         return max(matches)[1] if matches else None
 
-    def name_of_file(self, path: str) -> str | None:
+    def schema_at(self, path: str) -> Schema | None:
+        """The schema in a file that the map lists or that lies in its folder. None for any other file."""
         path = os.path.abspath(path)
-        return next((entry.name for entry in self.map.entries.values() if self.path_of(entry.file) == path), None)
+        for entry in self.map.entries.values():
+            if self.path_of(entry.file) == path:
+                return self.schema(entry.name)
+        return _unlisted(self.folder, path) if path.startswith(os.path.join(self.folder.path, "")) else None
 
     def _open(self, entry: Entry) -> Schema:
         try:
-            return Schema(entry.name, self.folder.open(self.path_of(entry.file)), self.folder, entry.max_bytes)
+            return Schema(
+                entry.name, self.folder.open(self.path_of(entry.file)), self.folder, entry.max_bytes
+            )
         except UnreadableError as error:
             problem = error.problem
             if problem.code == "missing":
                 present = map(self.folder.relative, self.folder.data_files())
-                message = f"there is no file {quote(entry.file)} beside the map" + did_you_mean(entry.file, present)
+                message = f"there is no file {quote(entry.file)} beside the map" + did_you_mean(
+                    entry.file, present
+                )
                 problem = self.map.document.problem("missing", message, entry.steps)
             raise UnusableError([problem]) from None
 
@@ -89,8 +99,11 @@ def looks_like_path(schema: str) -> bool:
 
 def lone_schema(path: str) -> Schema:
     """A schema file outside any map. Its references resolve in its own folder."""
-    folder = SchemaFolder.around(path)
+    return _unlisted(SchemaFolder(os.path.dirname(path)), path)
+
+
+def _unlisted(folder: SchemaFolder, path: str) -> Schema:
     try:
-        return Schema(schema_name(path), folder.open(path, path), folder)
+        return Schema(schema_name(path), folder.open(path), folder)
     except UnreadableError as error:
         raise UnusableError([error.problem]) from None

@@ -38,16 +38,13 @@ class SchemaFolder:
     `location` is the URI that the folder answers for.
     """
 
-    def __init__(self, path: str | os.PathLike[str], listed: Iterable[str] = (), location: str = _LOCATION) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], listed: Iterable[str] = (), location: str = _LOCATION
+    ) -> None:
         self.path = os.path.abspath(path)
         self._listed = dict.fromkeys(map(os.path.abspath, listed))
         self._location = location
         self._files: dict[str, SchemaFile] = {}
-
-    @classmethod
-    def around(cls, schema_path: str | os.PathLike[str]) -> "SchemaFolder":
-        """The folder of a lone schema file."""
-        return cls(os.path.dirname(os.path.abspath(schema_path)))
 
     def open(self, path: str | os.PathLike[str], name: str | None = None) -> SchemaFile:
         """Read a schema file, or raise `UnreadableError`. `name` is what messages call it."""
@@ -84,7 +81,9 @@ class SchemaFolder:
         if target is None:
             raise _broken(node, keyword, _explain_missing_fragment(reference, resource, fragment))
         if not isinstance(target.value, dict | bool):
-            raise _broken(node, keyword, f"{quote(reference)} leads to {quote(target.value)}, which is not a schema")
+            raise _broken(
+                node, keyword, f"{quote(reference)} leads to {quote(target.value)}, which is not a schema"
+            )
         return target
 
     def resource(self, node: Node, address: str) -> Node | None:
@@ -130,7 +129,9 @@ class SchemaFolder:
         names = [self.relative(path) for path in self.data_files()]
         ids = [uri for uri in self._resources_by_id if not uri.startswith(self._location)]
         is_remote = address.startswith(("http:", "https:"))
-        fallback = "\nnothing is downloaded; save that schema in the folder, with this $id" if is_remote else ""
+        fallback = (
+            "\nnothing is downloaded; save that schema in the folder, with this $id" if is_remote else ""
+        )
         return message + (did_you_mean(address, ids if is_remote else names) or fallback)
 
 

@@ -11,12 +11,15 @@ DRAFTS: dict[str, Draft] = {
     "json-schema.org/draft/2020-12/schema": "2020-12",
 }
 METASCHEMAS: dict[Draft, str] = {
-    draft: ("http://" if draft.startswith("draft") else "https://") + address for address, draft in DRAFTS.items()
+    draft: ("http://" if draft.startswith("draft") else "https://") + address
+    for address, draft in DRAFTS.items()
 }
 
 REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 
-SAME_VALUE = frozenset({"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"})
+SAME_VALUE = frozenset(
+    {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"}
+)
 """Their subschemas apply to the very value that their parent applies to."""
 
 DEFINITIONS = frozenset({"$defs", "definitions"})

@@ -43,6 +43,8 @@ class RegistryMap:
     roles: dict[str, tuple[str, ...]] = field(default_factory=dict)
     excluded: dict[str, str] = field(default_factory=dict)
     ignored_rules: tuple[str, ...] = ()
+    names: list[str] = field(default_factory=list)
+    """Every schema name that the map gives, also where its entry is unsound."""
     problems: list[Problem] = field(default_factory=list)
 
     @property
@@ -81,6 +83,7 @@ class _MapReader:
         if "fixtures" in top:
             result.fixtures = self.text(("fixtures",), "the path of a folder")
         names = self.mapping(("schemas",))
+        result.names = list({**result.entries, **names})
         result.schemas = {name: entry for name in names if (entry := self.entry(name))}
         result.roles = {role: self.role(role, list(names)) for role in self.mapping(("roles",))}
         for file in self.mapping(("excluded",)):
@@ -92,7 +95,11 @@ class _MapReader:
     def entry(self, name: str) -> Entry | None:
         steps = ("schemas", name)
         if not _NAME.fullmatch(name):
-            self.fault(steps, f'{quote(name)} cannot name a schema; use letters, digits, "-", "_" and "."', at_key=True)
+            self.fault(
+                steps,
+                f'{quote(name)} cannot name a schema; use letters, digits, "-", "_" and "."',
+                at_key=True,
+            )
         fields = self.mapping(steps, known=("file", "prefixes", "max-bytes"), required=("file",))
         max_bytes = fields.get("max-bytes")
         if "max-bytes" in fields and (type(max_bytes) is not int or max_bytes < 1):
@@ -101,7 +108,12 @@ class _MapReader:
         prefixes = self.prefixes(name) if "prefixes" in fields else ()
         file = self.text((*steps, "file"), "the path of a schema file") if "file" in fields else None
         envelope = self.map.envelope
-        if file and envelope and name == envelope.name and os.path.normpath(file) != os.path.normpath(envelope.file):
+        if (
+            file
+            and envelope
+            and name == envelope.name
+            and os.path.normpath(file) != os.path.normpath(envelope.file)
+        ):
             self.fault(steps, f"{quote(name)} is already the name of the envelope", at_key=True)
         return Entry(name, file, (*steps, "file"), prefixes, max_bytes) if file else None
 
@@ -119,7 +131,9 @@ class _MapReader:
                 self.fault(steps, f"{quote(name)} is not listed under schemas" + did_you_mean(name, known))
         return tuple(name for _, name in listed if name in known)
 
-    def mapping(self, steps: Steps, known: Sequence[str] = (), required: Sequence[str] = ()) -> dict[str, Any]:
+    def mapping(
+        self, steps: Steps, known: Sequence[str] = (), required: Sequence[str] = ()
+    ) -> dict[str, Any]:
         """The mapping at `steps`. An optional section may be absent or left empty."""
         try:
             value = value_at(self.document.value, steps)
@@ -132,7 +146,9 @@ class _MapReader:
         hints = {key: did_you_mean(key, known) for key in value if known and key not in known}
         for key, hint in hints.items():
             message = f"{field_name((*steps, key))} is not a key of the map"
-            self.fault((*steps, key), message + (hint or f"\nthe keys here are {listing(known)}"), at_key=True)
+            self.fault(
+                (*steps, key), message + (hint or f"\nthe keys here are {listing(known)}"), at_key=True
+            )
         for key in required:
             if key not in value and not any(quote(key) in hint for hint in hints.values()):
                 self.fault(steps, f"{field_name((*steps, key))} is missing", at_key=True)
@@ -149,14 +165,21 @@ class _MapReader:
 
     def text(self, steps: Steps, wanted: str, shape: re.Pattern[str] | None = None) -> str | None:
         value = value_at(self.document.value, steps)
-        if isinstance(value, str) and value.strip() and "\0" not in value and (not shape or shape.fullmatch(value)):
+        if (
+            isinstance(value, str)
+            and value.strip()
+            and "\0" not in value
+            and (not shape or shape.fullmatch(value))
+        ):
             return value
         self.wrong(steps, wanted)
         return None
 
     def wrong(self, steps: Steps, wanted: str) -> None:
         value = value_at(self.document.value, steps)
-        self.fault(steps, f"{field_name(steps)} is {'empty' if value is None else quote(value)}; it must be {wanted}")
+        self.fault(
+            steps, f"{field_name(steps)} is {'empty' if value is None else quote(value)}; it must be {wanted}"
+        )
 
     def fault(self, steps: Steps, message: str, *, at_key: bool = False) -> None:
         self.map.problems.append(self.document.problem("map", message, steps, at_key=at_key))

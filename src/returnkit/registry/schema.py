@@ -16,7 +16,9 @@ from returnkit.registry.schema_file import Node, SchemaFile
 class Schema:
     """Follows every reference from `file`. What does not resolve is listed in `problems`, not raised."""
 
-    def __init__(self, name: str, file: SchemaFile, folder: SchemaFolder, max_bytes: int | None = None) -> None:
+    def __init__(
+        self, name: str, file: SchemaFile, folder: SchemaFolder, max_bytes: int | None = None
+    ) -> None:
         self.name = name
         self.root = file.root
         self.folder = folder

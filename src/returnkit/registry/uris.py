@@ -17,7 +17,9 @@ def join(base: str, address: str) -> str:
     if not address or ":" in address.partition("/")[0]:
         return address or base
     # urljoin resolves only against the schemes that it knows.
-    joined = urljoin("http:" + (rest if rest.startswith("//") else "//" + "/" + rest), address)[len("http:") :]
+    joined = urljoin("http:" + (rest if rest.startswith("//") else "//" + "/" + rest), address)[
+        len("http:") :
+    ]
     if rest.startswith("///") or not rest.startswith("//"):
         joined = ("///" if rest.startswith("///") else "") + joined.lstrip("/")
     return f"{scheme}:{joined}"

@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""Prove that the schema files work unchanged and offline in the validators that consumers use.
+
+Each fixture must behave as its name says in strict Ajv, check-jsonschema and python-jsonschema.
+Needs Node, with ajv, ajv-formats and yaml on NODE_PATH.
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import referencing
+import yaml
+
+from returnkit.gate.fixtures import take_inventory
+from returnkit.registry.catalog import Catalog
+
+SCHEMAS = Path(__file__).resolve().parent.parent / "schemas"
+
+AJV = """
+const fs = require("node:fs");
+const ajv = new (require("ajv/dist/2020"))({ strict: true });
+require("ajv-formats")(ajv);
+for (const file of fs.readdirSync(".").filter((name) => name.endsWith(".schema.json"))) {
+  ajv.addSchema(JSON.parse(fs.readFileSync(file, "utf8")));
+}
+const [schema, ...fixtures] = process.argv.slice(1);
+const accepts = (path) => ajv.validate(schema, require("yaml").parse(fs.readFileSync(path, "utf8")));
+console.log(JSON.stringify(fixtures.map(accepts)));
+"""
+
+
+def with_ajv(file, paths):
+    run = subprocess.run(["node", "-e", AJV, file, *paths], cwd=SCHEMAS, stdout=subprocess.PIPE, check=True)
+    return json.loads(run.stdout)
+
+
+def with_check_jsonschema(file, paths):
+    command = [
+        sys.executable,
+        "-m",
+        "check_jsonschema",
+        "--output-format",
+        "json",
+        "--schemafile",
+        file,
+        *paths,
+    ]
+    report = json.loads(subprocess.run(command, cwd=SCHEMAS, stdout=subprocess.PIPE, check=False).stdout)
+    if report.get("parse_errors"):
+        sys.exit(f"check-jsonschema could not parse: {report['parse_errors']}")
+    rejected = {error["filename"] for error in report["errors"]}
+    return [path not in rejected for path in paths]
+
+
+def with_python_jsonschema(file, paths):
+    schemas = {path.name: json.loads(path.read_bytes()) for path in SCHEMAS.glob("*.schema.json")}
+    registry = referencing.Registry().with_contents((schema["$id"], schema) for schema in schemas.values())
+    jsonschema.Draft202012Validator.check_schema(schemas[file])
+    validator = jsonschema.Draft202012Validator(schemas[file], registry=registry)
+    return [validator.is_valid(yaml.safe_load(Path(path).read_bytes())) for path in paths]
+
+
+VALIDATORS = {
+    "Ajv": with_ajv,
+    "check-jsonschema": with_check_jsonschema,
+    "python-jsonschema": with_python_jsonschema,
+}
+
+
+def main():
+    catalog = Catalog(str(SCHEMAS / "registry.yaml")).usable()
+    fixtures = take_inventory(catalog, ()).fixtures
+    failed = not fixtures
+    for title, judge in VALIDATORS.items():
+        right = 0
+        for name, entry in catalog.map.entries.items():
+            own = [fixture for fixture in fixtures if fixture.schema == name]
+            for fixture, accepted in zip(
+                own, judge(entry.file, [fixture.path for fixture in own]), strict=True
+            ):
+                if accepted == (fixture.kind == "valid"):
+                    right += 1
+                else:
+                    print(
+                        f"FAILED {title} {'accepts' if accepted else 'rejects'} {fixture.name}",
+                        file=sys.stderr,
+                    )
+        print(f"{title}: {right} of {len(fixtures)} fixtures behave as named")
+        failed |= right != len(fixtures)
+    return failed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

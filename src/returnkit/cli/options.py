@@ -1,0 +1,45 @@
+"""The flags that several commands share."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError
+
+from returnkit.phrases import byte_size, quote
+from returnkit.reading.limits import MAX_SIZE
+
+_SIZE = re.compile(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", re.IGNORECASE)
+
+
+def add_registry(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--registry",
+        metavar="PATH",
+        help="the map or its folder (default: $RETURNKIT_REGISTRY, else the nearest schemas/registry.yaml, "
+        "else the built-in registry)",
+    )
+
+
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+
+
+def add_max_size(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--max-size",
+        type=_size,
+        default=MAX_SIZE,
+        metavar="SIZE",
+        help=f"the largest report to read, in bytes or as 64MiB (default: {byte_size(MAX_SIZE)})",
+    )
+
+
+def positive_integer(text: str) -> int:
+    if not re.fullmatch("[1-9][0-9]{0,14}", text):
+        raise ArgumentTypeError(f"{quote(text)} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _size(text: str) -> int:
+    size = _SIZE.fullmatch(text)
+    if size is None or not int(size[1]):
+        raise ArgumentTypeError(f"{quote(text)} is not a size such as 500000, 900KiB or 64MiB")
+    return int(size[1]) << 10 * " kmg".index((size[2] or " ").lower())

@@ -1,0 +1,79 @@
+"""Check reports against their schemas. A report is JSON, YAML, or Markdown with a fenced block."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterator
+
+from returnkit.cli import options
+from returnkit.cli.console import renderer_for, summary_stream
+from returnkit.cli.inputs import Inputs
+from returnkit.output.json_output import result_record
+from returnkit.phrases import count, printable
+from returnkit.problems import Problem, Result, UnusableError
+from returnkit.reading.report import syntax_of
+from returnkit.registry.catalog import Catalog, looks_like_path
+from returnkit.registry.locating import find_map
+from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
+
+EXAMPLES = """\
+examples:
+  returnkit validate report.md
+  returnkit validate reports/ --schema probe --format json
+  cat report.md | returnkit validate - --schema my.schema.json
+"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
+    parser.add_argument("--schema", metavar="NAME|FILE", help="default: the one that handover.role picks")
+    options.add_registry(parser)
+    options.add_format(parser)
+    parser.add_argument("--quiet", action="store_true", help="in text, print no line for a valid report")
+    parser.add_argument("--no-formats", action="store_true", help="do not check the format keyword")
+    options.add_max_size(parser)
+    parser.add_argument(
+        "--max-problems",
+        type=options.positive_integer,
+        default=MAX_PROBLEMS,
+        metavar="N",
+        help=f"problems to show for each report; the rest are counted (default: {MAX_PROBLEMS})",
+    )
+
+
+def run(args: Namespace) -> int:
+    checker = Checker(_catalog(args), Options(not args.no_formats, args.max_size, args.max_problems))
+    against = checker.catalog.description
+    if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
+        against = f"the schema file {args.schema}"
+    inputs, text = Inputs(args.max_size), renderer_for(sys.stdout)
+    outcomes = Counter[str]()
+    for result in _results(checker, inputs, args):
+        outcomes[result.outcome] += 1
+        if args.format == "json":
+            print(result_record(result))
+        elif result.problems or not args.quiet:
+            print(text.result(result))
+    tally = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
+    others = f"; passed over {count(inputs.passed_over, 'other file')}" if inputs.passed_over else ""
+    summary = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
+    print(summary, file=summary_stream(args.format))
+    return 0 if outcomes.keys() == {"valid"} else 1
+
+
+def _catalog(args: Namespace) -> Catalog:
+    try:
+        return Catalog(find_map(args.registry)).usable()
+    except UnusableError:
+        if args.registry is None and looks_like_path(args.schema or ""):
+            return Catalog(None)  # a schema file needs no map, so one that merely lies nearby may be broken
+        raise
+
+
+def _results(checker: Checker, inputs: Inputs, args: Namespace) -> Iterator[Result]:
+    for found in inputs.contents(args.paths):
+        if isinstance(found, Problem):
+            yield checker.unread(found, args.schema)
+        else:
+            name, content = found
+            yield checker.check(content, name, args.schema, syntax_of(name))

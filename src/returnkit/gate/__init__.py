@@ -1,0 +1,1 @@
+"""The checks of a whole registry: its roster, its schemas and its fixtures."""

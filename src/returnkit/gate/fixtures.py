@@ -1,0 +1,90 @@
+"""Finding the fixtures, and telling which schema each belongs to."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from returnkit.phrases import did_you_mean, listing, quote
+from returnkit.problems import Problem
+from returnkit.reading.files import REPORT_EXTENSIONS, display_name, walk
+from returnkit.registry.catalog import Catalog
+
+KINDS = ("valid", "invalid")
+
+_KIND_AND_CASE = re.compile(r"-(valid|invalid)(?:-.+)?")
+_NOT_A_FIXTURE = re.compile(r"(?i)(readme|license|changelog)(\.\w+)?|.*\.schema\.(json|ya?ml)")
+
+
+@dataclass(frozen=True, slots=True)
+class Fixture:
+    path: str
+    schema: str
+    kind: str
+
+    @property
+    def name(self) -> str:
+        return display_name(self.path)
+
+
+@dataclass
+class Inventory:
+    fixtures: list[Fixture] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> Inventory:
+    """`schema_paths` are passed over, for a registry that keeps its fixtures beside its schemas."""
+    registry_map, inventory = catalog.map, Inventory()
+    if registry_map.fixtures is None:
+        if not registry_map.problems:
+            message = "the map names no fixtures folder\nadd a line such as: fixtures: ../fixtures"
+            inventory.problems.append(registry_map.document.problem("no-fixtures", message))
+        return inventory
+    folder = catalog.path_of(registry_map.fixtures)
+    if not os.path.isdir(folder):
+        message = f"there is no folder {quote(registry_map.fixtures)}, seen from the map"
+        inventory.problems.append(registry_map.document.problem("no-fixtures", message, ("fixtures",)))
+        return inventory
+    others = {catalog.path, *schema_paths, *map(catalog.path_of, registry_map.excluded)}
+    for path in walk(folder):
+        if isinstance(path, Problem):
+            inventory.problems.append(path)
+        elif path not in others and not _NOT_A_FIXTURE.fullmatch(os.path.basename(path)):
+            if fixture := _match(path, registry_map.names):
+                inventory.fixtures.append(fixture)
+            elif path.lower().endswith(REPORT_EXTENSIONS) or _KIND_AND_CASE.search(os.path.basename(path)):
+                inventory.problems.append(_orphan(path, registry_map.names))
+    inventory.problems += _missing_kinds(catalog, inventory.fixtures)
+    return inventory
+
+
+def _match(path: str, names: Collection[str]) -> Fixture | None:
+    stem, extension = os.path.splitext(os.path.basename(path))
+    # The longest name wins, since a name may itself contain "-valid".
+    for name in sorted(names, key=len, reverse=True) if extension.lower() in REPORT_EXTENSIONS else ():
+        if stem.startswith(name) and (suffix := _KIND_AND_CASE.fullmatch(stem, len(name))):
+            return Fixture(path, name, suffix[1])
+    return None
+
+
+def _orphan(path: str, names: Collection[str]) -> Problem:
+    stem, extension = os.path.splitext(os.path.basename(path))
+    if extension.lower() not in REPORT_EXTENSIONS:
+        advice = f"\na fixture's name ends in {listing(REPORT_EXTENSIONS)}"
+    else:
+        head = re.sub(r"(?<=valid)-.*", "", stem)
+        advice = did_you_mean(head, [f"{name}-{kind}" for name in names for kind in KINDS])
+    advice = advice or "\nname it <schema>-valid[-case] or <schema>-invalid[-case], or remove it"
+    message = "this fixture belongs to no schema in the map, so it is never run" + advice
+    return Problem(code="orphan-fixture", file=display_name(path), line=1, column=1, message=message)
+
+
+def _missing_kinds(catalog: Catalog, fixtures: Collection[Fixture]) -> Iterator[Problem]:
+    present = {(fixture.schema, fixture.kind) for fixture in fixtures}
+    for name, entry in catalog.map.entries.items():
+        for kind in KINDS:
+            if (name, kind) not in present:
+                wanted = os.path.join(catalog.path_of(catalog.map.fixtures or ""), f"{name}-{kind}.yaml")
+                message = f"{quote(name)} has no {kind} fixture\nadd {quote(display_name(wanted), 500)}"
+                yield catalog.map.document.problem("missing-fixture", message, entry.steps[:2], at_key=True)

@@ -1,0 +1,87 @@
+"""The whole gate, which goes on past every fault so that one run reports them all."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from returnkit.gate.fixtures import take_inventory
+from returnkit.gate.lint import RULES, lint_schema
+from returnkit.gate.roster import envelope_problems, roster_problems
+from returnkit.gate.suite import FixtureRun, Judges, run_fixture
+from returnkit.phrases import did_you_mean, quote
+from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
+from returnkit.registry.catalog import Catalog
+from returnkit.registry.schema import Schema
+
+
+@dataclass(frozen=True, slots=True)
+class GateReport:
+    problems: list[Problem]
+    schemas: list[str]
+    runs: list[FixtureRun]
+    """The fixtures that could be read."""
+
+
+def run_gate(catalog: Catalog, ignore: Collection[str] = ()) -> GateReport:
+    registry_map = catalog.map
+    problems = [*registry_map.problems, *unknown_rule_codes(catalog)]
+    schemas: dict[str, Schema] = {}
+    judges: dict[str, Judges] = {}
+    for name in registry_map.entries:
+        try:
+            schemas[name] = catalog.schema(name)
+            judges[name] = Judges(schemas[name])
+        except UnusableError as error:
+            problems += error.problems
+    ignored = {*ignore, *registry_map.ignored_rules}
+    told = {_place(problem) for problem in problems}
+    findings = (finding for schema in schemas.values() for finding in lint_schema(schema))
+    problems += (
+        finding for finding in findings if finding.code not in ignored and _place(finding) not in told
+    )
+
+    if registry_map.envelope and (envelope := schemas.get(registry_map.envelope.name)):
+        problems += envelope_problems(envelope, schemas.values())
+    inventory = take_inventory(catalog, {file.path for schema in schemas.values() for file in schema.files})
+    problems += inventory.problems
+    problems += roster_problems(catalog, schemas.values(), [fixture.path for fixture in inventory.fixtures])
+
+    runs = [run_fixture(fixture, judges) for fixture in inventory.fixtures]
+    problems += (problem for run in runs for problem in run.problems)
+    runs = [run for run in runs if run.accepted_by is not None]
+    problems += _overlaps(catalog, runs)
+    if not (registry_map.schemas and runs) and not has_errors(problems):
+        message = "the map lists no role schema, so nothing was checked\nadd one under schemas"
+        problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
+    return GateReport(in_file_order(problems), list(registry_map.entries), runs)
+
+
+def unknown_rule_codes(catalog: Catalog) -> Iterator[Problem]:
+    for code in catalog.map.ignored_rules:
+        if code not in RULES:
+            index = catalog.map.document.value["lint"]["ignore"].index(code)
+            message = f"{quote(code)} is not a lint rule" + did_you_mean(code, RULES)
+            yield catalog.map.document.problem("map", message, ("lint", "ignore", index))
+
+
+def _place(problem: Problem) -> tuple[str, str, str | None]:
+    return problem.code, problem.file, problem.pointer
+
+
+def _overlaps(catalog: Catalog, runs: Sequence[FixtureRun]) -> Iterator[Problem]:
+    envelope = catalog.map.envelope.name if catalog.map.envelope else None
+    roles = {name: entry for name, entry in catalog.map.schemas.items() if name != envelope}
+    for owner in roles:
+        verdicts = [
+            run.accepted_by or ()
+            for run in runs
+            if (run.fixture.schema, run.fixture.kind) == (owner, "valid")
+        ]
+        for name, entry in roles.items():
+            if name != owner and verdicts and all(name in accepted_by for accepted_by in verdicts):
+                message = (
+                    f"{quote(name)} accepts every valid fixture of {quote(owner)}, so it would not catch a mix-up\n"
+                    f"narrow its status list, or add a valid fixture that only {quote(owner)} accepts"
+                )
+                yield catalog.map.document.problem(
+                    "overlap", message, entry.steps[:2], level="warning", at_key=True
+                )

@@ -1,0 +1,88 @@
+"""The verdict of python-jsonschema, which shares no code with the validator behind `validate`."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import jsonschema
+import referencing
+import referencing.exceptions
+import referencing.jsonschema
+import regress
+
+from returnkit.registry.keywords import METASCHEMAS
+from returnkit.registry.schema import Schema
+from returnkit.validation import patterns
+from returnkit.validation.linking import link
+
+_REPEATED_GROUP = re.compile(r"\)[*+{]")
+_SAFE_LENGTH = 20
+
+
+class NoVerdictError(Exception):
+    """python-jsonschema could not judge the document."""
+
+
+class SecondOpinion:
+    """Ignores formats, on which the specification lets validators differ. `schema` must be sound."""
+
+    def __init__(self, schema: Schema) -> None:
+        dialect = METASCHEMAS[schema.root.file.draft]
+        resources = []
+        for uri, contents in link(schema).items():
+            # At a $schema the library goes back to its stock class, and with it to Python's own patterns.
+            declared = contents.get("$schema", dialect) if isinstance(contents, dict) else dialect
+            if isinstance(contents, dict) and declared == dialect:
+                contents.pop("$schema", None)
+            specification = referencing.jsonschema.specification_with(
+                declared, referencing.jsonschema.DRAFT202012
+            )
+            resources.append((uri, specification.create_resource(contents)))
+        validators: Any = jsonschema.validators
+        ecma = {
+            "pattern": _pattern,
+            "patternProperties": _pattern_properties,
+            "additionalProperties": _additional,
+        }
+        validator_class = validators.extend(validators.validator_for({"$schema": dialect}), ecma)
+        registry = referencing.Registry[Any]().with_resources(resources).crawl()
+        self._validator = validator_class({"$ref": schema.root.base}, registry=registry)
+
+    def accepts(self, value: Any) -> bool:
+        try:
+            return bool(self._validator.is_valid(value))
+        except (re.error, RecursionError, ArithmeticError, referencing.exceptions.Unresolvable) as error:
+            raise NoVerdictError(str(error)) from None
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> regress.Regex:
+    return regress.Regex(pattern, "u")
+
+
+def _matches(pattern: str, text: str) -> bool:
+    if len(text) > _SAFE_LENGTH and _REPEATED_GROUP.search(pattern):
+        return patterns.matches(pattern, text)  # regress has no backtracking limit, and could hang the gate
+    return _compiled(pattern).find(text) is not None
+
+
+def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[Any]:
+    if isinstance(instance, str) and not _matches(pattern, instance):
+        yield jsonschema.ValidationError("no match")
+
+
+def _pattern_properties(
+    validator: Any, subschemas: dict[str, Any], instance: Any, schema: Any
+) -> Iterator[Any]:
+    for key, value in instance.items() if isinstance(instance, dict) else ():
+        for pattern, subschema in subschemas.items():
+            if _matches(pattern, key):
+                yield from validator.descend(value, subschema)
+
+
+def _additional(validator: Any, subschema: Any, instance: Any, schema: Any) -> Iterator[Any]:
+    named, patterned = schema.get("properties", ()), schema.get("patternProperties", ())
+    for key, value in instance.items() if isinstance(instance, dict) else ():
+        if key not in named and not any(_matches(pattern, key) for pattern in patterned):
+            yield from validator.descend(value, subschema)

@@ -1,0 +1,1 @@
+"""Problems and results as text and as JSON. Nothing here prints."""

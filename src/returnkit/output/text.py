@@ -1,0 +1,75 @@
+"""Problems for a person to read. All text passes through `printable`, so none of it can steer a terminal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from unicodedata import combining, east_asian_width
+
+from returnkit.phrases import count, printable
+from returnkit.problems import Excerpt, Problem, Result
+
+_STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "strong": "1", "faint": "2"}
+
+
+@dataclass(frozen=True, slots=True)
+class TextRenderer:
+    colour: bool = False
+
+    def paint(self, text: str, style: str) -> str:
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and text else text
+
+    def problem(self, problem: Problem, *, with_code: bool = False) -> str:
+        parts = (printable(problem.file), problem.line, problem.column)
+        place = ":".join(str(part) for part in parts if part is not None)
+        headline, *hints = map(printable, problem.message.split("\n"))
+        code = self.paint(f" [{problem.code}]", "faint") if with_code else ""
+        lines = [
+            f"{self.paint(place + ':', 'strong')} {self.paint(problem.level + ':', problem.level)} {headline}{code}"
+        ]
+        lines += (f"  {hint}" for hint in hints)
+        if problem._excerpt and "".join(problem._excerpt).strip():
+            lines += self._excerpt(problem._excerpt, problem)
+        return "\n".join(lines)
+
+    def result(self, result: Result) -> str:
+        source = self.paint(printable(result.source) + ":", "strong")
+        lines = [self.problem(problem) for problem in result.problems]
+        if result.omitted:
+            lines.append(
+                f"{source} and {count(result.omitted, 'more problem')}, past the limit of --max-problems"
+            )
+        if result.ok:
+            lines.append(f"{source} {self.paint('valid', 'good')} ({printable(result.schema or '')})")
+        return "\n".join(lines)
+
+    def tally(self, problems: Sequence[Problem]) -> str:
+        errors = sum(problem.level == "error" for problem in problems)
+        counts = {"error": errors, "warning": len(problems) - errors}
+        return (
+            ", ".join(self.paint(count(n, level), level) for level, n in counts.items() if n) or "no problems"
+        )
+
+    def table(self, rows: Sequence[Sequence[str]]) -> str:
+        """Left-aligned columns, with the first row as the heading."""
+        cells = [[printable(cell) for cell in row] for row in rows]
+        widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+        heading, *lines = (
+            "  ".join(
+                cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+            ).rstrip()
+            for row in cells
+        )
+        return "\n".join([self.paint(heading, "strong"), *lines])
+
+    def _excerpt(self, excerpt: Excerpt, problem: Problem) -> list[str]:
+        before, marked, after = (printable(part.replace("\t", "    ")) for part in excerpt)
+        number = f"{problem.line:>5}"
+        marker = " " * _width(before) + self.paint("^" * max(_width(marked), 1), problem.level)
+        return [
+            f"{self.paint(number + ' |', 'faint')} {before}{marked}{after}".rstrip(),
+            f"{self.paint(' ' * len(number) + ' |', 'faint')} {marker}",
+        ]
+
+
+def _width(text: str) -> int:
+    """How many terminal columns `text` takes."""
+    return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)

@@ -1,0 +1,1 @@
+"""A document meets a schema, and what is wrong becomes problems."""

@@ -1,0 +1,133 @@
+"""The one path from a report to its result."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from returnkit.phrases import printable
+from returnkit.problems import Outcome, Problem, Result, UnreadableError, in_file_order
+from returnkit.reading.decoding import decode
+from returnkit.reading.document import Document, Syntax
+from returnkit.reading.files import read_bytes
+from returnkit.reading.limits import MAX_SIZE
+from returnkit.reading.report import other_blocks, read_document, syntax_of
+from returnkit.reading.source import Source
+from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
+from returnkit.validation.contract import Contract
+from returnkit.validation.selecting import schema_for, unmatched
+
+MAX_PROBLEMS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    formats: bool = True
+    max_size: int = MAX_SIZE
+    max_problems: int = MAX_PROBLEMS
+
+    def __post_init__(self) -> None:
+        if self.max_size < 1 or self.max_problems < 1:
+            raise ValueError("max_size and max_problems must be 1 or more")
+
+
+class Checker:
+    """Only an unusable schema raises. Whatever is wrong with a report is in its result."""
+
+    def __init__(self, catalog: Catalog, options: Options) -> None:
+        self.catalog = catalog
+        self.options = options
+        self._contracts: dict[str, Contract] = {}
+
+    def contract(self, schema: str) -> Contract:
+        """The contract for a name in the map, or for the path of a schema file."""
+        is_name = schema in self.catalog.map.entries or not looks_like_path(schema)
+        key = schema if is_name else os.path.abspath(schema)
+        if key not in self._contracts:
+            found = self.catalog.schema(key) if is_name else self.catalog.schema_at(key) or lone_schema(key)
+            self._contracts[key] = Contract(found, formats=self.options.formats)
+        return self._contracts[key]
+
+    def check_file(self, path: str | os.PathLike[str], schema: str | None = None) -> Result:
+        name = os.fspath(path)
+        try:
+            content = read_bytes(name, name, self.options.max_size)
+        except UnreadableError as error:
+            return self.unread(error.problem, schema)
+        return self.check(content, name, schema, syntax_of(name))
+
+    def check(
+        self, content: bytes | str, name: str, schema: str | None = None, syntax: Syntax | None = None
+    ) -> Result:
+        contract = None if schema is None else self.contract(schema)
+        source = None
+        try:
+            source = decode(content, name, self.options.max_size)
+            document = read_document(source, syntax)
+            contract = contract or self._contract_for(document)
+            if contract is None:
+                problems = [
+                    unmatched(self.catalog, document),
+                    *document.caveats,
+                    *self._passing_blocks(source, schema),
+                ]
+                return _result(name, "unmatched", None, problems, document.value)
+            return self._judge(source, document, contract, schema)
+        except UnreadableError as error:
+            others = self._passing_blocks(source, schema) if source and error.problem.code != "limit" else ()
+            return _result(name, "unreadable", contract, [error.problem, *others])
+
+    def unread(self, problem: Problem, schema: str | None) -> Result:
+        """The result for an input whose bytes could not be had."""
+        outcome: Outcome = "missing" if problem.code == "missing" else "unreadable"
+        return _result(problem.file, outcome, None if schema is None else self.contract(schema), [problem])
+
+    def _judge(self, source: Source, document: Document, contract: Contract, schema: str | None) -> Result:
+        most = self.options.max_problems
+        faults = contract.faults(document)
+        errors = [contract.problem(document, fault) for fault in islice(faults, most)]
+        warnings = document.warnings(most - len(errors))
+        omitted = sum(1 for _ in faults) + document.warning_count - len(warnings)
+        problems = in_file_order([*errors, *warnings])
+        if errors:
+            problems += [*document.caveats, *self._passing_blocks(source, schema)]
+        return _result(
+            source.name, "invalid" if errors else "valid", contract, problems, document.value, omitted
+        )
+
+    def _contract_for(self, document: Document) -> Contract | None:
+        name = schema_for(self.catalog, document)
+        return None if name is None else self.contract(name)
+
+    def _passing_blocks(self, source: Source, schema: str | None) -> Iterator[Problem]:
+        for what, other in other_blocks(source):
+            contract = self._contract_for(other) if schema is None else self.contract(schema)
+            with suppress(UnreadableError):
+                if contract and contract.accepts(other):
+                    message = (
+                        f"{what} would pass {printable(contract.schema.name)}, but it is not used: "
+                        "only the first json or yaml fence is read"
+                    )
+                    yield other.block.problem("other-block", message, 0, level="warning")
+                    return
+
+
+def _result(
+    source: str,
+    outcome: Outcome,
+    contract: Contract | None,
+    problems: list[Problem],
+    value: Any = None,
+    omitted: int = 0,
+) -> Result:
+    return Result(
+        source=source,
+        outcome=outcome,
+        schema=contract.schema.name if contract else None,
+        digest=contract.schema.digest if contract else None,
+        document=value,
+        problems=tuple(problems),
+        omitted=omitted,
+    )

@@ -1,0 +1,91 @@
+"""A schema that is ready to judge documents."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from returnkit.phrases import count, printable, quote
+from returnkit.pointers import Steps, members
+from returnkit.problems import Problem, UnreadableError, UnusableError, in_file_order
+from returnkit.reading.document import Document
+from returnkit.registry.schema import Schema
+from returnkit.validation.engine import Engine
+from returnkit.validation.explaining import Explainer
+from returnkit.validation.faults import Fault, Rule
+from returnkit.validation.metaschema import schema_problems
+from returnkit.validation.patterns import PatternLimitError
+from returnkit.validation.wording import to_problem
+
+
+class Contract:
+    """Raises `UnusableError` if the schema is unsound, and `UnreadableError` for a document past a limit."""
+
+    def __init__(self, schema: Schema, *, formats: bool = True) -> None:
+        if problems := schema_problems(schema):
+            raise UnusableError(in_file_order(problems))
+        self.schema = schema
+        self._engine = Engine(schema, formats=formats)
+
+    def accepts(self, document: Document) -> bool:
+        with _backtracking_limit(document):
+            return self._fits(document.value) and self._engine.accepts(document.value)
+
+    def faults(self, document: Document) -> Iterator[Fault]:
+        """Yield each fault, in the order of the document."""
+        value, root = document.value, Rule(self.schema.root)
+        if not self._fits(value):
+            yield Fault("max-bytes", root, (), value)
+        is_explained = False
+        with _backtracking_limit(document):
+            if self._engine.accepts(value):
+                return
+            try:
+                for fault in Explainer(self.schema, self._engine).faults([root], value):
+                    is_explained = True
+                    yield fault
+            except RecursionError:
+                is_explained = False
+        if not is_explained:  # the verdict stands even where it cannot be traced to a keyword
+            yield Fault("schema", root, (), value)
+
+    def problem(self, document: Document, fault: Fault) -> Problem:
+        if fault.keyword == "schema":
+            message = (
+                f"{printable(self.schema.name)} rejects the document, at a place too deeply nested to trace"
+            )
+            return document.problem("schema", message)
+        if fault.keyword != "max-bytes":
+            return to_problem(self.schema, document, fault)
+        message = (
+            f"the document is {count(compact_size(fault.value), 'byte')} as compact JSON; "
+            f"max-bytes for {printable(self.schema.name)} is {self.schema.max_bytes:,}"
+        )
+        return document.problem("max-bytes", message + "\nmove the long parts to a file, and return its path")
+
+    def _fits(self, value: Any) -> bool:
+        return self.schema.max_bytes is None or compact_size(value) <= self.schema.max_bytes
+
+
+def compact_size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
+
+
+@contextmanager
+def _backtracking_limit(document: Document) -> Iterator[None]:
+    try:
+        yield
+    except PatternLimitError as error:
+        message = (
+            f"this text is past the backtracking limit for the pattern {quote(error.pattern)}\n"
+            "shorten the text, or rewrite the pattern without lookarounds and backreferences"
+        )
+        steps = next(_places_of(error.text, document.value, ()), ())
+        raise UnreadableError(document.problem("limit", message, steps)) from None
+
+
+def _places_of(text: str, value: Any, steps: Steps) -> Iterator[Steps]:
+    for step, member in members(value):
+        if text in (step, member):
+            yield (*steps, step)
+        yield from _places_of(text, member, (*steps, step))

@@ -1,0 +1,109 @@
+"""Verdicts from jsonschema-rs, on a whole schema, on any subschema of it, or on one keyword."""
+
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
+
+import jsonschema_rs
+
+from returnkit.phrases import printable
+from returnkit.problems import UnusableError
+from returnkit.registry.keywords import METASCHEMAS
+from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import Node
+from returnkit.validation import patterns
+from returnkit.validation.linking import address, link
+from returnkit.validation.patterns import PatternLimitError
+
+Scope = tuple[tuple[str, Node], ...]
+"""Each dynamic anchor that evaluation has passed so far, with the outermost subschema that declares it."""
+
+Verdict = Callable[[Any], bool]
+
+_limit_errors: ContextVar[list[PatternLimitError]] = ContextVar("limit_errors")
+
+
+class Engine:
+    """`schema` must pass its metaschema. A verdict may raise `PatternLimitError`."""
+
+    def __init__(self, schema: Schema, *, formats: bool) -> None:
+        self._is_budgeted = any(patterns.backtracks(pattern) for _, _, pattern in patterns_in(schema))
+        self._options: dict[str, Any] = {
+            "validate_formats": formats,
+            "formats": {"regex": lambda text: patterns.syntax_error(text) is None},
+            "keywords": {"pattern": _BudgetedPattern} if self._is_budgeted else None,
+            "offline": True,
+        }
+        self._subschemas: dict[tuple[Node, Scope], Verdict] = {}
+        self._keywords: dict[tuple[Node, str], Verdict] = {}
+        linked = link(schema)
+        try:
+            self._options["registry"] = jsonschema_rs.Registry(linked.items(), retriever=_refuse_to_fetch)
+            self.accepts = self._compile(linked[schema.root.base], base_uri=schema.root.base)
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            reason = printable(str(error).partition("\n")[0][:300])
+            raise UnusableError(
+                [schema.root.problem("schema", f"this schema cannot be compiled: {reason}")]
+            ) from None
+
+    def subschema_accepts(self, node: Node, value: Any, scope: Scope = ()) -> bool:
+        if isinstance(node.value, bool):
+            return node.value
+        verdict = self._subschemas.get((node, scope))
+        if verdict is None:
+            # As the outermost resource, this wrapper binds the dynamic anchors as the real path did.
+            anchors = {name: {"$dynamicAnchor": name, "$ref": address(bound)} for name, bound in scope}
+            wrapper = {"$id": "urn:returnkit:scope", "$ref": address(node), "$defs": anchors}
+            verdict = self._subschemas[node, scope] = self._compile(wrapper)
+        return verdict(value)
+
+    def keyword_accepts(self, node: Node, keyword: str, value: Any) -> bool:
+        """The verdict of one keyword that holds no subschema."""
+        if keyword == "pattern":
+            return not isinstance(value, str) or patterns.matches(node.value[keyword], value)
+        verdict = self._keywords.get((node, keyword))
+        if verdict is None:
+            alone = {"$schema": METASCHEMAS[node.file.draft], keyword: node.value[keyword]}
+            verdict = self._keywords[node, keyword] = self._compile(alone)
+        return verdict(value)
+
+    def _compile(self, schema: Any, base_uri: str | None = None) -> Verdict:
+        validator = jsonschema_rs.validator_for(schema, base_uri=base_uri, **self._options)
+        return partial(_within_budget, validator) if self._is_budgeted else validator.is_valid
+
+
+def patterns_in(schema: Schema) -> Iterator[tuple[Node, tuple[str, ...], str]]:
+    """Each pattern, with its subschema and the steps from there to it."""
+    for node in schema.nodes:
+        if "pattern" in node.keywords:
+            yield node, ("pattern",), node.value["pattern"]
+        for pattern in node.keywords.get("patternProperties", ()):
+            yield node, ("patternProperties", pattern), pattern
+
+
+def _refuse_to_fetch(uri: str) -> Any:
+    raise LookupError(f"{uri} is not in the registry")
+
+
+def _within_budget(validator: jsonschema_rs.Validator, value: Any) -> bool:
+    # The validator takes any exception from a keyword for a mismatch, so the limit travels beside it.
+    errors: list[PatternLimitError] = []
+    _limit_errors.set(errors)
+    verdict = validator.is_valid(value)
+    if errors:
+        raise errors[0]
+    return verdict
+
+
+class _BudgetedPattern:
+    def __init__(self, parent_schema: Any, value: str, schema_path: Any) -> None:
+        self.pattern = value
+
+    def validate(self, instance: Any) -> None:
+        errors = _limit_errors.get()
+        try:
+            if isinstance(instance, str) and (errors or not patterns.matches(self.pattern, instance)):
+                raise ValueError("no match")
+        except PatternLimitError as error:
+            errors.append(error)

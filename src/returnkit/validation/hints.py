@@ -1,0 +1,132 @@
+"""The lines under a message that say what the writer probably meant."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from returnkit.phrases import field_name, listing, near_miss, printable, quote
+from returnkit.pointers import Steps, value_at
+from returnkit.reading.document import Document
+from returnkit.registry.schema import Schema
+from returnkit.validation.describing import allowed_values
+from returnkit.validation.faults import CHOICES, Fault
+from returnkit.validation.merging import declared_names
+
+_CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
+_LITERALS = {
+    "integer": re.compile(r"-?(0|[1-9][0-9]*)"),
+    "number": re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"),
+    "boolean": re.compile("true|false"),
+    "null": re.compile("null"),
+}
+_LONGEST_DESCRIPTION = 200
+_MOST_FIELDS_SEARCHED = 200
+
+
+def hints(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
+    if fault.is_missing:
+        return _for_missing_field(schema, document, fault)
+    if fault.is_forbidden:
+        return _for_unknown_key(document, fault)
+    if fault.keyword in CHOICES:
+        return _for_wrong_choice(document, fault)
+    if fault.keyword == "type":
+        return _for_wrong_type(document, fault)
+    if fault.keyword == "pattern":
+        return _for_mismatch(fault)
+    return iter(())
+
+
+def _for_missing_field(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
+    name, steps = fault.constraint, fault.steps
+    if (key := fault.misspelt_as) is not None:
+        yield f"found {quote(key)} on line {document.line((*steps, key))}: did you mean {quote(name)}?"
+        return
+    if stray := _misplaced(schema, document, fault):
+        where = f"inside {field_name(steps)}" if steps else "at the top level"
+        yield f"found {field_name(stray)} on line {document.line(stray)}: it belongs {where}"
+        return
+    described = [n for node in fault.siblings for n in schema.fields(node).get(name, [])]
+    choices = allowed_values(schema, *described)
+    if len(choices) == 1 and fault.rule.within:  # the tag of a union: each branch allows its own value
+        choices = list({quote(v): v for node in described for v in allowed_values(schema, node)}.values())
+    if choices:
+        yield f"{quote(name)} may be {listing(choices)}"
+    elif text := next(
+        (node.value["description"] for node in described if "description" in node.keywords), None
+    ):
+        text = " ".join(text.split())
+        yield f"{quote(name)}: {printable(text[:_LONGEST_DESCRIPTION])}" + "…" * (
+            len(text) > _LONGEST_DESCRIPTION
+        )
+
+
+def _misplaced(schema: Schema, document: Document, fault: Fault) -> Steps | None:
+    """Where the missing field stands one level out or in, at a place that does not expect it."""
+    name, steps = fault.constraint, fault.steps
+    nearby = [(*steps, key) for key in islice(fault.value, _MOST_FIELDS_SEARCHED)]
+    for place in [steps[:-1], *nearby] if steps else nearby:
+        holder = value_at(document.value, place)
+        if isinstance(holder, dict) and name in holder and all(isinstance(step, str) for step in place):
+            nodes = [schema.root]
+            for step in place:
+                nodes = schema.fields(*nodes).get(str(step), [])
+            if name not in schema.fields(*nodes):
+                return (*place, name)
+    return None
+
+
+def _for_unknown_key(document: Document, fault: Fault) -> Iterator[str]:
+    if fault.keyword not in ("additionalProperties", "unevaluatedProperties"):
+        return
+    known = declared_names(fault.siblings)
+    present = value_at(document.value, fault.steps[:-1])
+    if meant := near_miss(str(fault.steps[-1]), [name for name in known if name not in present]):
+        yield f"did you mean {quote(meant)}?"
+    elif known:
+        yield f"the fields here are {listing(known)}"
+
+
+def _for_wrong_choice(document: Document, fault: Fault) -> Iterator[str]:
+    value, texts = fault.value, [choice for choice in fault.constraint if isinstance(choice, str)]
+    if not isinstance(value, str):
+        if not isinstance(value, dict | list) and document.written(fault.steps) in texts:
+            yield "put it in quotes, so that it is read as text"
+    elif value.strip(_CURLY_QUOTES) in texts:
+        yield "the curly quotes are part of the value; remove them"
+    elif value in [quote(choice) for choice in fault.constraint if not isinstance(choice, str)]:
+        yield "remove the quotes"
+    elif len(fault.constraint) > 1 and (meant := near_miss(value, texts)):
+        yield f"did you mean {quote(meant)}?"
+
+
+def _for_wrong_type(document: Document, fault: Fault) -> Iterator[str]:
+    value, is_yaml = fault.value, document.syntax == "yaml"
+    wanted = [fault.constraint] if isinstance(fault.constraint, str) else fault.constraint
+    if value is None:
+        if is_yaml and not document.written(fault.steps):
+            yield "nothing is written here, which YAML reads as null"
+    elif isinstance(value, str) and any(_LITERALS[t].fullmatch(value) for t in wanted if t in _LITERALS):
+        yield "remove the quotes"
+    elif (
+        isinstance(value, str)
+        and "boolean" in wanted
+        and value.lower() in ("yes", "no", "on", "off", "y", "n")
+    ):
+        yield f"{quote(value)} is text, not a boolean; write {quote(value.lower() in ('yes', 'on', 'y'))}"
+    elif "string" in wanted and not isinstance(value, dict | list):
+        yield "put it in quotes, so that it is read as text"
+    elif "string" in wanted and is_yaml and isinstance(value, dict) and len(value) == 1:
+        yield 'YAML reads ": " as a key and a value; if this is one text, put it in quotes'
+    elif "array" in wanted and fault.steps:
+        yield "even a single item goes in a list: " + ('start it with "- "' if is_yaml else "put it in [ ]")
+
+
+def _for_mismatch(fault: Fault) -> Iterator[str]:
+    examples = [
+        example for example in fault.rule.node.keywords.get("examples", ()) if isinstance(example, str)
+    ]
+    if fault.value != fault.value.strip():
+        yield "the value starts or ends with a space or a line break"
+    elif examples:
+        yield "for example " + ", ".join(map(quote, examples[:3]))

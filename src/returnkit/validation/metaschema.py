@@ -1,0 +1,79 @@
+"""What is wrong with a schema file itself, told like any other document's faults."""
+
+import json
+from functools import cache
+
+import jsonschema_rs
+
+from returnkit.phrases import printable, quote
+from returnkit.problems import Problem
+from returnkit.registry.folder import SchemaFolder
+from returnkit.registry.keywords import METASCHEMAS, Draft
+from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import SchemaFile
+from returnkit.validation import patterns
+from returnkit.validation.engine import Engine, patterns_in
+from returnkit.validation.explaining import Explainer
+from returnkit.validation.faults import Rule
+from returnkit.validation.wording import to_problem
+
+
+def schema_problems(schema: Schema) -> list[Problem]:
+    """Everything that keeps a schema from being used."""
+    malformed = [
+        problem for file in schema.files if not _is_sound(file) for problem in metaschema_problems(file)
+    ]
+    return [*schema.problems, *(malformed or _pattern_problems(schema))]
+
+
+def metaschema_problems(file: SchemaFile) -> list[Problem]:
+    """Check a file against the metaschema of its own draft, with formats off."""
+    metaschema, engine = _metaschema(file.draft)
+    if engine.accepts(file.root.value):
+        return []
+    faults = Explainer(metaschema, engine).faults([Rule(metaschema.root)], file.root.value)
+    return [to_problem(metaschema, file.document, fault, "metaschema") for fault in faults]
+
+
+def _is_sound(file: SchemaFile) -> bool:
+    """A quick first look, with the metaschemas that the validator has built in."""
+    value = file.root.value
+    if not isinstance(value, dict):
+        return isinstance(value, bool)
+    declared = value.get("$schema", "")
+    return isinstance(declared, str) and jsonschema_rs.meta.is_valid(
+        {**value, "$schema": METASCHEMAS[file.draft]}
+    )
+
+
+def _pattern_problems(schema: Schema) -> list[Problem]:
+    return [
+        node.problem(
+            "invalid-regex",
+            f"{quote(pattern)} is not an ECMA-262 pattern: {printable(reason)}",
+            *steps,
+            at_key=steps[0] != "pattern",
+        )
+        for node, steps, pattern in patterns_in(schema)
+        if (reason := patterns.syntax_error(patterns.respell(pattern)))
+    ]
+
+
+@cache
+def _metaschema(draft: Draft) -> tuple[Schema, Engine]:
+    from jsonschema_specifications import REGISTRY
+
+    root = METASCHEMAS[draft]
+    parts = {
+        uri: REGISTRY.contents(uri)
+        for uri in REGISTRY
+        if uri.startswith(root.removesuffix("schema") + "meta/")
+    }
+    bundle = dict(REGISTRY.contents(root))
+    if parts:
+        bundle["$defs"] = {str(index): part for index, part in enumerate(parts.values())}
+    # Under their own $ids the validator would use its built-in copies, whose subschemas have no places.
+    renamed = json.loads(json.dumps(bundle).replace('"$id": "http', '"$id": "copy-of-http'))
+    folder = SchemaFolder("")
+    schema = Schema("the metaschema", folder.literal(renamed, "metaschema"), folder)
+    return schema, Engine(schema, formats=False)

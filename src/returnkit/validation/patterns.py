@@ -1,0 +1,93 @@
+"""ECMA-262 patterns on the engine of jsonschema-rs, within a backtracking budget.
+
+That engine runs a pattern in linear time unless it has a lookaround or a backreference.
+"""
+
+import re
+from functools import lru_cache
+
+import jsonschema_rs
+import regress
+
+MAX_BACKTRACKS = 1_000_000
+_MAX_WORK = 100_000_000  # backtracks times characters, since each backtrack may rescan the text
+
+_BACKTRACKS = re.compile(r"\(\?<?[=!]|\\[1-9kbB]")
+_TOKEN = re.compile(
+    r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})|\\.|\[\^?\]|[\[\]]", re.DOTALL
+)
+# Outside a character class, these mean something else to the engine, or nothing at all.
+_RESPELT = {
+    r"\b": r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))",
+    r"\B": r"(?:(?<=\w)(?=\w)|(?<!\w)(?!\w))",
+    "[^]": r"[\s\S]",
+    "[]": r"[^\s\S]",
+}
+# ECMA-262's unicode mode forbids escaping these, but every dialect agrees on what it means.
+_NEEDLESSLY_ESCAPED = frozenset(" !\"#%&',-:;=@_`~")
+
+
+class PatternLimitError(Exception):
+    """A pattern could not be decided on a text within the budget."""
+
+    def __init__(self, pattern: str, text: str) -> None:
+        super().__init__(pattern, text)
+        self.pattern = pattern
+        self.text = text
+
+
+def backtracks(pattern: str) -> bool:
+    return _BACKTRACKS.search(pattern) is not None
+
+
+@lru_cache(maxsize=1024)
+def respell(pattern: str) -> str:
+    """The same ECMA-262 pattern, in the subset that the engine reads correctly."""
+    in_class = False
+
+    def rewrite(token: re.Match[str]) -> str:
+        nonlocal in_class
+        text = token[0]
+        if token["pair"]:
+            return bytes.fromhex(text.replace("\\u", "")).decode("utf-16-be")
+        if text[0] == "\\" and text[1] in _NEEDLESSLY_ESCAPED:
+            return rf"\x{ord(text[1]):02x}"
+        if in_class:
+            in_class = text[0] == "\\" or text[-1] != "]"
+            return text
+        in_class = text == "["
+        return _RESPELT.get(text, text)
+
+    return _TOKEN.sub(rewrite, pattern)
+
+
+def syntax_error(pattern: str) -> str | None:
+    """Why `pattern` is not an ECMA-262 pattern in unicode mode, if it is not."""
+    try:
+        regress.Regex(pattern, "u")
+    except regress.RegressError as error:
+        return str(error)
+    return None
+
+
+def matches(pattern: str, text: str) -> bool:
+    budget = min(MAX_BACKTRACKS, max(_MAX_WORK >> len(text).bit_length(), 16))
+    matcher = _matcher(pattern, budget)
+    if matcher.is_valid(text):
+        return True
+    if backtracks(pattern) and any(map(ran_out, matcher.iter_errors(text))):
+        raise PatternLimitError(pattern, text)
+    return False
+
+
+def ran_out(error: jsonschema_rs.ValidationError) -> bool:
+    """Whether the engine gave up, which it reports much like a mismatch."""
+    return type(error.kind).__name__.endswith(("BacktrackLimitExceeded", "RegexEngineFailure"))
+
+
+@lru_cache(maxsize=1024)
+def _matcher(pattern: str, budget: int) -> jsonschema_rs.Validator:
+    options = jsonschema_rs.FancyRegexOptions(backtrack_limit=budget)
+    return jsonschema_rs.Draft202012Validator(
+        {"pattern": respell(pattern)}, pattern_options=options, offline=True
+    )

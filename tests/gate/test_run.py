@@ -1,0 +1,179 @@
+import shutil
+
+import pytest
+from support import edit, role_schema, write, write_role
+
+from returnkit.gate.run import run_gate
+from returnkit.registry.catalog import Catalog
+
+pytestmark = pytest.mark.usefixtures("project")
+
+MAP = "schemas/registry.yaml"
+SCOUT = "schemas/scout.schema.json"
+CASE = "fixtures/scout-invalid-case.yaml"
+
+
+def problems():
+    return run_gate(Catalog(MAP)).problems
+
+
+def found():
+    return [(problem.code, problem.file) for problem in problems()]
+
+
+def add_role(root, name, *statuses):
+    write_role(root, name, *statuses)
+    edit(MAP, "roles:", f"  {name}: {{file: {name}.schema.json}}\nroles:")
+
+
+def test_a_sound_registry_has_no_problems():
+    write("fixtures/README.md", "About these files.")
+    write("schemas/package.json", {"name": "schemas", "type": "module"})
+    assert problems() == []
+
+
+def test_one_run_reports_faults_of_every_kind(project):
+    add_role(project, "broken", "x")
+    edit("schemas/broken.schema.json", '"type": "object"', '"type": "thing"')
+    edit(MAP, "2.1.0", "two")
+    edit(SCOUT, '"required"', '"x-note": 1, "required"')
+    write("schemas/stray.schema.json", {})
+    write("fixtures/gone-valid.yaml", "a: 1")
+    write("fixtures/scout-valid-two.yaml", "a: 1")
+    expected = {
+        "map",
+        "metaschema",
+        "unknown-keyword",
+        "unlisted-schema",
+        "orphan-fixture",
+        "valid-fixture-fails",
+    }
+    assert {code for code, _ in found()} == expected
+
+
+@pytest.mark.parametrize("path", ["schemas/a.schema.json", "schemas/sub/B.JSON"])
+def test_a_schema_file_must_be_listed_reached_or_excluded(path):
+    write(path, {"properties": {}})
+    assert found() == [("unlisted-schema", path)]
+    edit(MAP, "roles:", f"excluded:\n  {path.removeprefix('schemas/')}: not agreed\nroles:")
+    assert found() == []
+
+
+def test_a_file_reached_by_an_absolute_id_is_accounted_for():
+    write("schemas/shared.schema.json", {"$id": "https://example.com/count", "type": "integer"})
+    write(SCOUT, role_schema("scout", "found", count={"$ref": "https://example.com/count"}))
+    assert found() == []
+
+
+@pytest.mark.parametrize("file", ["scout.schema.json", "gone.schema.json"])
+def test_an_exclusion_must_be_of_a_file_that_exists_and_is_not_listed(file):
+    edit(MAP, "roles:", f"excluded:\n  {file}: why\nroles:")
+    assert found() == [("exclusion", MAP)]
+
+
+def test_a_listed_file_must_exist(project):
+    (project / SCOUT).unlink()
+    [problem] = problems()
+    assert (problem.code, problem.file, problem.line) == ("missing", MAP, 7)
+
+
+def test_a_broken_reference_is_told_once():
+    edit(SCOUT, '"envelope.schema.json"', '"envelop.schema.json"')
+    assert found() == [("reference", SCOUT)]
+
+
+def test_two_schemas_cannot_share_an_id(project):
+    add_role(project, "twin", "x")
+    edit("schemas/twin.schema.json", '"twin.schema.json"', '"scout.schema.json"')
+    assert found() == [("duplicate-id", "schemas/twin.schema.json")]
+
+
+def test_a_reference_to_the_envelope_from_an_unused_definition_does_not_count():
+    schema = role_schema("scout", "found")
+    schema["$defs"] = {"unused": {"$ref": schema["properties"]["handover"].pop("$ref")}}
+    write(SCOUT, schema)
+    assert found() == [("envelope", SCOUT)]
+
+
+@pytest.mark.parametrize("fixture", ["scout-valid", "scout-invalid", "envelope-valid"])
+def test_every_schema_needs_both_kinds_of_fixture(project, fixture):
+    (project / f"fixtures/{fixture}.yaml").unlink()
+    [problem] = problems()
+    assert problem.code == "missing-fixture"
+    assert f"{fixture}.yaml" in problem.message
+
+
+@pytest.mark.parametrize(
+    "name", ["scuot-valid.yaml", "scout-validated.yaml", "scout.yaml", "scout-valid.yam"]
+)
+def test_a_fixture_that_would_never_run_is_an_orphan(name):
+    write(f"fixtures/{name}", "a: 1")
+    assert found() == [("orphan-fixture", f"fixtures/{name}")]
+
+
+def test_a_fixture_belongs_to_the_longest_name(project):
+    add_role(project, "scout-valid", "other")
+    assert found() == []
+
+
+def test_a_run_that_checks_nothing_fails(project):
+    shutil.rmtree(project / "fixtures")
+    assert found() == [("no-fixtures", MAP)]
+    shutil.rmtree(project / "schemas")
+    write(MAP, "format: 1\nversion: 1.0.0\nfixtures: .\nschemas: {}")
+    assert found() == [("nothing-checked", MAP)]
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("# expect: / required\na: 1", []),
+        ("# expect: / required handover\na: 1", []),
+        ("# expect: /handover/status type\nhandover: {status: 1}", []),
+        ("# expect: /count type\n# expect: / required\ncount: x", []),
+        ("# expect: / required\ncount: x", ["unstated-reason"]),
+        ("# expect: / required count\na: 1", ["unmet-expectation", "unstated-reason"]),
+        ("# expect: / required\n# expect: /count type\na: 1", ["unmet-expectation"]),
+        ("# expect: required\na: 1", ["malformed-expectation"]),
+        ("a: 1", ["no-expectation"]),
+        ("# expect: / required\nhandover: {status: found}", ["invalid-fixture-passes"]),
+        ("# expect: / required\na: b: c", ["unreadable-fixture"]),
+        ("# expect: / type\n", ["unreadable-fixture"]),
+        ("# expect: / required\ncountry: NO", ["yaml-1.1"]),
+    ],
+)
+def test_an_invalid_fixture_fails_for_its_stated_reasons_and_no_other(text, codes):
+    write(CASE, text)
+    assert found() == [(code, CASE) for code in codes]
+
+
+def test_the_validators_must_agree():
+    write(SCOUT, role_schema("scout", "found", share={"type": "number", "multipleOf": 0.01}))
+    write("fixtures/scout-valid.yaml", "handover: {status: found}\nshare: 0.07")
+    assert found() == [("validators-disagree", "fixtures/scout-valid.yaml")]
+
+
+@pytest.mark.parametrize(
+    ("keyword", "constraint", "value"),
+    [("format", "date", "soon"), ("pattern", r"^\d$", '"1\\n"'), ("pattern", "^(a+)+$", "a" * 60 + "b")],
+)
+def test_formats_and_python_patterns_are_no_disagreement(keyword, constraint, value):
+    field = {"type": "string", keyword: constraint}
+    write("schemas/x.schema.json", {"$schema": "https://json-schema.org/draft/2020-12/schema", **field})
+    write(SCOUT, role_schema("scout", "found", x={"$ref": "x.schema.json"}))
+    write(CASE, f"# expect: /x {keyword}\nhandover: {{status: found}}\nx: {value}")
+    assert found() == []
+
+
+def test_a_schema_that_accepts_all_of_another_roles_fixtures_is_warned_about(project):
+    add_role(project, "lax", "other", "found")
+    [problem] = problems()
+    assert (problem.level, problem.code) == ("warning", "overlap")
+    assert problem.message.startswith('"lax" accepts every valid fixture of "scout"')
+
+
+def test_the_map_can_ignore_a_lint_rule_that_exists():
+    edit(SCOUT, '"required"', '"x-note": 1, "required"')
+    edit(MAP, "roles:", "lint:\n  ignore: [unknown-keyword, unknown-keywords]\nroles:")
+    [problem] = problems()
+    assert 'did you mean "unknown-keyword"?' in problem.message

@@ -1,0 +1,110 @@
+import json
+import socket
+
+import pytest
+from support import edit, write
+
+from returnkit import Registry, UnusableError
+
+NUMBER = {"type": "integer"}
+
+
+def verdicts(builtin, root):
+    write("lone/root.json", root)
+    return [builtin.validate(f"x: {value}", "lone/root.json").outcome for value in ("1", "one")]
+
+
+def referring_to(reference, **keywords):
+    return {**keywords, "properties": {"x": {"$ref": reference}}}
+
+
+@pytest.mark.parametrize(
+    ("root", "path", "target"),
+    [
+        (referring_to("n.json"), "n.json", NUMBER),
+        (referring_to("./sub/../n.json"), "n.json", NUMBER),
+        (referring_to("n.json"), "other-name.json", {"$id": "n.json", **NUMBER}),
+        (referring_to("https://example.com/n"), "sub/a.json", {"$id": "https://example.com/n", **NUMBER}),
+        (
+            referring_to("n", **{"$id": "https://example.com/r"}),
+            "a.json",
+            {"$id": "https://example.com/n", **NUMBER},
+        ),
+        (referring_to("n.json", **{"$id": "https://example.com/r"}), "n.json", NUMBER),
+        (referring_to("n.json", **{"$id": "urn:example:r"}), "n.json", {"$id": "urn:example:n", **NUMBER}),
+        (referring_to("n.json#num"), "n.json", {"$defs": {"n": {"$anchor": "num", **NUMBER}}}),
+        (
+            referring_to("größe x.json#/$defs/a b"),
+            "größe x.json",
+            {"$id": "größe x.json", "$defs": {"a b": NUMBER}},
+        ),
+        (referring_to("a%20b.json"), "a b.json", NUMBER),
+        (referring_to("n.schema.yaml"), "n.schema.yaml", "type: integer"),
+        (referring_to("N.JSON"), "N.JSON", json.dumps(NUMBER).encode("utf-16")),
+    ],
+)
+def test_a_reference_resolves_by_id_and_by_path(builtin, root, path, target):
+    write(f"lone/{path}", target)
+    assert verdicts(builtin, root) == ["valid", "invalid"]
+
+
+@pytest.mark.parametrize(
+    ("root", "cause"),
+    [
+        (referring_to("numbr.json"), 'did you mean "number.json"?'),
+        (referring_to("number.json#/$defs/n"), 'has nothing at "/$defs/n"'),
+        (referring_to("number.json#n"), 'has no anchor "n"'),
+        (referring_to("number.json#/type"), "not a schema"),
+        (referring_to("../outside.json"), "cannot leave"),
+        (referring_to("%2e%2e/outside.json"), "does not resolve"),
+        (referring_to("https://example.com/n.json"), "nothing is downloaded"),
+        (referring_to("//[oops"), "not a URI"),
+        (referring_to("#/properties/x"), "cycle"),
+        ({"anyOf": [{"$ref": "#/$defs/a"}], "$defs": {"a": {"not": {"$ref": "#"}}}}, "cycle"),
+        ({"$schema": "http://json-schema.org/draft-04/schema#"}, "not a draft that returnkit reads"),
+        ({"properties": {"x": {"type": "integr"}}}, 'did you mean "integer"?'),
+        ({"required": "x"}, "must be a list"),
+        ({"$id": 3}, "must be a string"),
+        ({"pattern": "(?P<x>a)"}, "not an ECMA-262 pattern"),
+        ([], "must be an object or a boolean"),
+    ],
+)
+def test_an_unusable_schema_says_why_at_its_line(builtin, monkeypatch, root, cause):
+    monkeypatch.delattr(socket, "socket")
+    write("outside.json", NUMBER)
+    write("lone/number.json", NUMBER)
+    with pytest.raises(UnusableError) as caught:
+        verdicts(builtin, root)
+    [problem] = caught.value.problems
+    assert cause in problem.message
+    assert problem.file == "lone/root.json"
+    assert problem.line
+
+
+def test_an_older_draft_keeps_its_own_meaning(builtin):
+    root = referring_to("#/definitions/n", definitions={"n": NUMBER})
+    root["properties"]["x"]["minimum"] = 5  # ignored beside $ref
+    assert verdicts(builtin, {"$schema": "http://json-schema.org/draft-07/schema#", **root}) == [
+        "valid",
+        "invalid",
+    ]
+
+
+def digest():
+    return Registry.load("schemas").validate("a: 1", "scout").digest
+
+
+def test_the_digest_follows_what_a_schema_refers_to(project):
+    before = digest()
+    edit("schemas/envelope.schema.json", '"string"', '"integer"')
+    assert digest() != before
+
+
+def test_the_digest_ignores_layout_and_location(project, monkeypatch):
+    before = digest()
+    path = project / "schemas/scout.schema.json"
+    write(path, json.dumps(json.loads(path.read_text()), sort_keys=True).encode("utf-8-sig"))
+    (project / "moved").mkdir()
+    (project / "schemas").rename(project / "moved/schemas")
+    monkeypatch.chdir("moved")
+    assert digest() == before
