@@ -91,6 +91,7 @@ CASES = {
     ),
     "an alias to its own $id": (using({"$id": "urn:x:it", "$ref": "#"}), ["reference-cycle /$defs/it/$ref"]),
     "the current metaschema": ({"$ref": "https://json-schema.org/draft/2020-12/schema"}, []),
+    "an alias to it": (using({"$ref": "https://json-schema.org/draft/2020-12/schema", "x-team": "qa"}), []),
     "an older metaschema": ({"$ref": DRAFT_07}, ["reference /$ref"]),
     "the draft under the wrong scheme": (
         {"$schema": "http://json-schema.org/draft/2020-12/schema"},

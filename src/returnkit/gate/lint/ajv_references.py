@@ -67,7 +67,11 @@ class AjvReferences:
         if target:
             # Anchors outside any `$id` are kept in a table of their own, which leads straight to them.
             is_direct = uri == node.file.location and not _has_id(node.file.root) and fragment[:1] != "/"
-            return Destination(target if is_direct else self._past_aliases(target, [], entered), entered)
+            if is_direct:
+                return Destination(target, entered)
+            target = self._past_aliases(target, [], entered)
+            is_built_in = bool(target.steps) and _is_alias(target) and _address(target)[0] in BUILT_IN_SCHEMAS
+            return Destination(None if is_built_in else target, entered)
         if uri in BUILT_IN_SCHEMAS:
             return Destination(None, entered)
         raise UnresolvedError(self._unresolved(node))
