@@ -30,3 +30,30 @@ roles:
   inspector: [section-agent, probe]
   reviewer: [reviewer-inloop, workflow-reviewer]
   doc-writer: []
+
+# One agent per journey, or per section. The dispatch note advises on this, and `returnkit audit` enforces it.
+dispatch:
+  state-dir: tests/e2e/docs
+  ledger: {file: onboarding-status.json, field: runMode}
+  markers: ["[group]", "[P3-batch]"]
+  forbidden-modes: [grouped, single-agent-collapsed]
+  work:
+    pass:
+      one-agent-per: journey
+      schemas: [composer, reviewer-inloop, probe]
+      number: [pass]
+      state: {file: coverage-expansion-state.json, field: runMode}
+    cycle:
+      one-agent-per: section
+      schemas: [section-agent]
+      number: [cycle, handover.cycle]
+      state: {file: .phase4-cycle-state.json, field: cycleStrictness}
+      crowded: {roles: [inspector], at: 3}
+
+# What `returnkit audit` checks because a schema cannot.
+audit:
+  counts:
+    findings-emitted: finding-ids
+  paths: [spill, journey-map.path]
+  checklists:
+    - {when: verdict, is: approve, every: checklist, must-be-true: satisfied}

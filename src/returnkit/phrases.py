@@ -9,6 +9,7 @@ from returnkit.pointers import Steps
 
 _LONGEST_QUOTE = 80
 _LONGEST_LIST = 30
+_NEGATIONS = ("un", "in", "im", "non", "not", "no", "dis")
 _SIMPLE_WORD = re.compile(r"[\w$][\w$/+-]*")
 _JSON_LOOKALIKE = re.compile(r"true|false|null|[0-9.eE+-]+")
 
@@ -79,8 +80,13 @@ def near_miss(word: str, candidates: Iterable[str]) -> str | None:
 
     if len(word) > _LONGEST_QUOTE:
         return None
-    by_letters = {_letters(name): name for name in candidates if name != word and len(name) <= _LONGEST_QUOTE}
     letters = _letters(word)
+    by_letters = {_letters(name): name for name in candidates if name != word and len(name) <= _LONGEST_QUOTE}
+    # "unapproved" is no slip for "approved", and a model that is told so would flip its verdict.
+    for negation in _NEGATIONS:
+        by_letters.pop(negation + letters, None)
+        if letters.startswith(negation):
+            by_letters.pop(letters.removeprefix(negation), None)
     matches = get_close_matches(letters, by_letters, n=1, cutoff=0.75) if letters else []
     return by_letters[matches[0]] if matches else None
 

@@ -40,3 +40,10 @@ def members(value: Any) -> Iterator[tuple[str | int, Any]]:
         yield from value.items()
     elif isinstance(value, list):
         yield from enumerate(value)
+
+
+def field_or_none(value: Any, steps: Steps) -> Any:
+    """The field at `steps`. None if it is null, or if any object on the way is absent."""
+    for step in steps:
+        value = value.get(step) if isinstance(value, dict) else None
+    return value

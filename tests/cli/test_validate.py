@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import CLEAN, fenced, write, write_registry
+from support import CLEAN, ROOT, fenced, write, write_registry
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs pipes, links or a pseudo-terminal")
 
@@ -95,6 +95,7 @@ def test_a_schema_file_needs_no_sound_map_nearby(cli):
     [
         (["--schema", "nope"], "no schema named"),
         (["--schema", "nope.json"], "no such file"),
+        (["--schema", ROOT / "examples/composer-landed.json"], "not a schema"),
         (["--registry", "nope"], "no registry map"),
         (["--max-size", "big"], "not a size"),
         (["--max-problems", "0"], "1 or more"),

@@ -3,6 +3,10 @@
 import pytest
 from support import read, refusal
 
+from returnkit.problems import UnreadableError
+from returnkit.reading.decoding import decode
+from returnkit.reading.report import read_document
+
 RIGHT = "```yaml\npick: 1\n```\n"
 WRONG = "```yaml\npick: 2\n```\n"
 
@@ -37,6 +41,13 @@ FOUND = {
     "front matter": "---\npick: 1\n---\n# Title\nNote: prose\n\n```\npick: 2\n```",
     "unlabelled fence": "Run:\n```\nmake\n```\n```\n- a list\n```\n```\npick: 1\n```",
     "bare object": 'Note: a\nNote: b\n{name} is a blank, like {"pick": 2}.\n{\n"pick": 1, "x":\n{}\n}\nBye.',
+    "after two rounds of reasoning": f"a\n</think>\n{WRONG}</think>\n{RIGHT}",
+    "before a stray closing tag": f"<think>a</think>\n{RIGHT}</think>\n",
+    "before an afterthought": f"<think>a</think>\n{RIGHT}<think>\nb\n</think>\nDone.",
+    "before a mention of the tag": f"<think>\n```\nx\n</think>\n{RIGHT}A stray </think> tag.",
+    "after a tag that code follows": f"<think>a</think>`ok`\n{RIGHT}",
+    "before a led-in fence": "```yaml\npick: 1\nx: |\n  y\n```\nOutput:\n```\ntotal: 2\n```",
+    "JSON under a heading": '# Report\n{"pick": 1}',
     "bare object before prose": '{"pick": 1}\nThat is all.',
 }
 
@@ -73,6 +84,19 @@ REFUSED = {
     "broken bare object": ('Here.\n{"pick": 1,}\n', 2, "trailing comma"),
     "broken front matter": ("---\npick: a: b\n---\n# Title", 2, 'contains ": "'),
     "duplicate in an unlabelled fence": ("x\n```\na: 1\na: 2\n```\n```\npick: 2\n```", 4, "duplicate"),
+    "one brace too many": ('{"pick": {"a": 1}}, "b": 2}', 1, "one closing bracket too many"),
+    "broken JSON under a heading": ('# Report\n{"pick": None}', 2, "None is Python"),
+    "glued closer before another fence": ("```yaml\npick: ok```\n\n# Log\n```\nx\n```", 2, "its own line"),
+    "prose after the closer": ("```yaml\npick: 1\n``` Done.", 3, "its own line"),
+    "unindented inner fence": ("```yaml\nx: |\n  Ran\n```\nmake\n```\npick: 1\n```", 4, "longer one"),
+    "inner fence in a plain value": ("```yaml\nx: Ran\n  ```\n  make\n  ```\npick: 1\n```", 3, "longer one"),
+    "object in a comment": ('x\n<!--\n{"pick": 2}\n-->', 1, "found no JSON"),
+    "object in an open list": ('[1,\n{"pick": 2}', 1, "found no JSON"),
+    "YAML amid prose": ("Here it is.\n\npick:\n  a: 1\n", 3, "prose surrounds it"),
+    "colour codes in bare YAML": ("pick: 1\nx: \x1b[31m", 2, "control character"),
+    "invisible character before the fence": ("\u200b```yaml\npick: 1\n```", 1, "invisible"),
+    "no-break space after a key": ("a: 1\nb:\u00a02\nc: 3", 2, "no-break space"),
+    "second document with other keys": ("---\npick: 1\n---\nmore: 2\n", 3, "second YAML document"),
     "two documents": ("---\npick: 1\n---\npick: 2\n", 3, "second YAML document"),
 }
 
@@ -101,3 +125,25 @@ def test_a_data_file_may_sit_wholly_inside_one_fence(syntax):
 def test_a_broken_object_beside_the_one_that_is_read_is_pointed_out():
     [warning] = read('Draft.\n{"pick": 1}\nFinal.\n{"pick": ').warnings()
     assert (warning.code, warning.line) == ("other-block", 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "line"),
+    [
+        ("```\npick: a: b\n```\nFor example:\n\n```\npick: 2\n```", "other-block", 2),
+        ('---\npick: a: b\n---\n{"pick": 2}', "other-block", 2),
+        (f"{WRONG}Right.</think>\n{RIGHT}", "reasoning-tag", 4),
+        (f"Okay.\n<think>\n{WRONG}But wait", "reasoning-tag", 2),
+    ],
+)
+def test_a_sign_that_the_writer_meant_another_block_is_warned_about(text, code, line):
+    assert [(warning.code, warning.line) for warning in read(text).warnings()] == [(code, line)]
+
+
+def test_bytes_cut_inside_a_character_matter_only_if_the_document_runs_up_to_them():
+    def read_cut(text):
+        return read_document(decode(f"{text}😀".encode()[:-1], "r", may_be_cut=True))
+
+    assert read_cut(RIGHT + "Bye ").value == {"pick": 1}
+    with pytest.raises(UnreadableError, match="middle of a character"):
+        read_cut("pick: ")

@@ -52,3 +52,7 @@ def test_a_text_past_the_backtracking_limit_is_neither_passed_nor_failed(schema,
         list(contract_for(schema).faults(read(f"first: 1\n{text}")))
     assert "backtracking limit" in caught.value.problem.message
     assert caught.value.problem.line == 2
+
+
+def test_a_text_with_very_many_alternatives_does_not_crash_the_regex_format():
+    assert problems_for({"format": "regex"}, "a|" * 200_000) == []

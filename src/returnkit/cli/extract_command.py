@@ -32,7 +32,7 @@ def run(args: Namespace) -> int:
         if isinstance(found, Problem):
             raise UnreadableError(found)
         name, content = found
-        document = read_document(decode(content, name, args.max_size), syntax_of(name))
+        document = read_document(decode(content, name, args.max_size, may_be_cut=True), syntax_of(name))
     except UnreadableError as error:
         print_errors([error.problem])
         return 1

@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
         "--rules", choices=("ajv", "all"), default="all", help="ajv: only Ajv's verdict (default: all)"
     )
     parser.add_argument(
-        "--fix", action="store_true", help="add missing types and stubs, and change nothing else"
+        "--fix", action="store_true", help="add missing types and stubs, and leave all other bytes alone"
     )
     findings.configure(parser)
 
@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
     for path in args.files if args.fix else ():
         try:
             schema, ignored = _open(path, args)
-            fixed += fix_schema(schema, args.rules, ignored)
+            fixed += fix_schema(schema, args.rules, ignored, notes=problems)
         except UnusableError:
             continue  # reported below
         except OSError as error:

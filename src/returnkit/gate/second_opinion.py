@@ -18,6 +18,7 @@ from returnkit.validation.linking import link
 
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
 _SAFE_LENGTH = 20
+_SAFE_ALTERNATIVES = 1000
 
 
 class NoVerdictError(Exception):
@@ -62,8 +63,9 @@ def _compiled(pattern: str) -> regress.Regex:
 
 
 def _matches(pattern: str, text: str) -> bool:
-    if len(text) > _SAFE_LENGTH and _REPEATED_GROUP.search(pattern):
-        return patterns.matches(pattern, text)  # regress has no backtracking limit, and could hang the gate
+    # regress limits neither its backtracking nor its stack, so it could hang or crash the gate.
+    if (len(text) > _SAFE_LENGTH and _REPEATED_GROUP.search(pattern)) or pattern.count("|") > _SAFE_ALTERNATIVES:
+        return patterns.matches(pattern, text)
     return _compiled(pattern).find(text) is not None
 
 

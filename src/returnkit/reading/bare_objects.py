@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-# An object or a list of objects anywhere, since a whole object inside one of those is not the document.
-_START = re.compile(r'^\{|\{(?=\s*["\'])|\[(?=\s*\{\s*")', re.MULTILINE)
+# Also what is never the document but may enclose an object: one in mid-line, a list, an HTML comment.
+_START = re.compile(r'''^\{|\{(?=\s*["'])|\[(?=\s*\{\s*")|^\[(?=\s*[-0-9"][^],\n]{0,200},)|^<!--''', re.MULTILINE)
+_GOES_ON = re.compile(r'\s*(?:,\s*"[^"\n]*"\s*:|[]}])')
 _BRACKET_OR_QUOTE = re.compile(r'[][{}"]')
 _STRING_END = re.compile(r'\\.|["\n]')
-LOOKS_LIKE_JSON = re.compile(r"\{\s*(?:[\"'\u201c}]|\w+\s*:|/[/*]|\Z)")
 
 
 def line_start_objects(text: str) -> Iterator[tuple[int, int]]:
@@ -15,7 +15,12 @@ def line_start_objects(text: str) -> Iterator[tuple[int, int]]:
     end = 0
     while opening := _START.search(text, end):
         start = opening.start()
+        if opening[0] == "<!--":
+            end = text.find("-->", start) + 1 or len(text)
+            continue
         end = _matching_end(text, start)
+        if _GOES_ON.match(text, end):  # one bracket too many closed it early
+            end = len(text)
         if opening[0] == "{" and text[start - 1 : start] in ("", "\n"):
             yield start, end
 

@@ -7,10 +7,14 @@ from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.source import Source
 
+CUT_IN_A_CHARACTER = "the text ends in the middle of a character; it was cut off"
+
+_CUT_REASONS = ("unexpected end of data", "truncated data")
 _SAVE_AS_UTF8 = "save it as UTF-8"
 
 
-def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE) -> Source:
+def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE, *, may_be_cut: bool = False) -> Source:
+    """`may_be_cut` is for a report, whose document may be whole although the prose after it is not."""
     if isinstance(content, str):
         content = content[: max_size + 1].encode("utf-8", "surrogatepass")
     if len(content) > max_size:
@@ -24,6 +28,8 @@ def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE) -> Source:
     try:
         return Source(name, _normalise(content.decode(encoding)))
     except UnicodeDecodeError as error:
+        if may_be_cut and error.reason in _CUT_REASONS:
+            return Source(name, _normalise(content.decode(encoding, "replace")), is_cut=True)
         raise _undecodable(content, name, encoding, error) from None
 
 
@@ -47,8 +53,8 @@ def _explain_nul(content: bytes) -> str:
 def _undecodable(content: bytes, name: str, encoding: str, error: UnicodeDecodeError) -> UnreadableError:
     if encoding == "utf-8" and b"\0" in content:
         return _whole_file_error(name, "encoding", _explain_nul(content))
-    if error.reason in ("unexpected end of data", "truncated data"):
-        code, message = "truncated", "the text ends in the middle of a character; it was cut off"
+    if error.reason in _CUT_REASONS:
+        code, message = "truncated", CUT_IN_A_CHARACTER
     elif encoding == "utf-8":
         code = "encoding"
         message = (

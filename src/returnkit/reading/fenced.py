@@ -5,12 +5,16 @@ import re
 from returnkit.problems import UnreadableError
 from returnkit.reading.block_scalars import scalar_end, scalar_open_at_end
 from returnkit.reading.document import Document, Syntax
-from returnkit.reading.fences import Fence
+from returnkit.reading.fences import Fence, FenceScanner
+from returnkit.reading.shapes import LOOKS_LIKE_YAML
 from returnkit.reading.json_text import read_json
 from returnkit.reading.source import Block
 
 LABELS: dict[str, Syntax] = {"json": "json", "yaml": "yaml", "yml": "yaml"}
 
+_LONGEST_MARKER = 100
+# A line that ends in a colon or a full stop is prose that leads in to another block.
+_CODE_AND_CLOSER = re.compile(r"(?: *[^\s`~].*\n){1,200}?(?<![:.]\n) {0,3}(?:```+|~~~+) *\n *")
 _MARKER_STARTING_A_LINE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
 
 
@@ -32,21 +36,42 @@ def read_labelled_fence(body: Block, fence: Fence) -> Document:
 
 
 def check_fence_is_whole(body: Block, fence: Fence, syntax: Syntax) -> None:
+    stuck = _closer_on_content_line(fence)
+    if stuck and (fence.closer_indent is None or _leaves_a_fence_open(body.slice(fence.end))):
+        message = "the closing fence needs its own line; put line breaks around it"
+        raise fence.content.error("syntax", message, *stuck.span(stuck.lastindex or 0))
     if fence.closer_indent is None:
         raise _never_closes(body, fence)
-    if syntax == "yaml" and _is_closed_early(body, fence):
+    if syntax == "yaml" and (_is_closed_early(body, fence) or _resumes_after_inner_fence(body, fence)):
         message = (
-            "this fence is part of a block scalar, but it closes the fence around the document; "
+            "this fence is part of a value, but it closes the fence around the document; "
             f"open and close the document with a longer one, such as {fence.marker + fence.marker[0]}"
         )
         raise body.error("truncated", message, body.text.rindex(fence.marker, 0, fence.end))
 
 
+def _closer_on_content_line(fence: Fence) -> re.Match[str] | None:
+    if fence.marker not in fence.content.text or len(fence.marker) > _LONGEST_MARKER:
+        return None
+    char, marker = fence.marker[0], f"({fence.marker}+)"
+    after_content = rf"^[^{char}\n]*[^\s{char}][ \t]?{marker}[ \t]*$"
+    before_prose = rf"^{marker}(?:[ \t]+\S|\u00a0)"
+    return re.search(f"{after_content}|{before_prose}", fence.content.text, re.MULTILINE)
+
+
+def _leaves_a_fence_open(rest: Block) -> bool:
+    return any(fence.closer_indent is None for fence in FenceScanner(rest).fences())
+
+
+def _resumes_after_inner_fence(body: Block, fence: Fence) -> bool:
+    """Whether the closer really opened a fence in a value: code follows at once, and more fields follow that."""
+    if not fence.closer_indent and scalar_open_at_end(fence.content.text, len(fence.content.text)) is None:
+        return False
+    inner = _CODE_AND_CLOSER.match(body.text, fence.end)
+    return inner is not None and LOOKS_LIKE_YAML.match(body.text, inner.end()) is not None
+
+
 def _never_closes(body: Block, fence: Fence) -> UnreadableError:
-    char = fence.marker[0]
-    if stuck := re.search(rf"(?m)[^\s{char}][ \t]?({char}{{3,}})[ \t]*$", fence.content.text):
-        message = "the closing fence needs its own line; put a line break before it"
-        return fence.content.error("syntax", message, *stuck.span(1))
     if fence.end < len(body.text):
         message = (
             f"this line leaves the list item or quote before the fence on line {body.line(fence.start)} closes; "

@@ -15,7 +15,7 @@ from returnkit.reading.block_scalars import HEADER, scalar_end, scalar_open_at_e
 from returnkit.reading.limits import MAX_DEPTH
 from returnkit.reading.source import Block
 
-OPENER = re.compile(r"(`{3,}(?!.*`)|~{3,})(.*)")
+OPENER = re.compile(r"(`{3,}(?!`)(?!.*`)|~{3,})(.*)")
 
 _QUOTE = 0  # in the stack of containers; any other number is the indentation of a list item
 _LIST_MARKER = re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])(?=[ \t]|$)")

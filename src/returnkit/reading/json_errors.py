@@ -41,7 +41,7 @@ def explain(block: Block, error: JSONDecodeError) -> UnreadableError:
         return block.error_at_end("truncated", _CUT_OFF)
     if error.msg.startswith("Invalid"):
         return block.error("syntax", _explain_string(text, at, error.msg), at)
-    if (comma := _trailing_comma(text, at, error.msg)) is not None:
+    if not is_complete and (comma := _trailing_comma(text, at, error.msg)) is not None:
         return block.error("syntax", "JSON allows no trailing comma; remove it", comma)
     for pattern, message in _SLIPS:
         if slip := re.compile(pattern).match(text, at):
@@ -71,6 +71,8 @@ def _explain_token(text: str, at: int, word: str, complaint: str) -> str:
     previous = text[at - 1 : at]
     if previous.isdigit() and word[0].isalnum() | (word[0] in "._"):
         return "this is not a JSON number (no leading zeros, units or separators); if it is text, put it in quotes"
+    if complaint == "Extra data" and word in ",]}":
+        return f"the JSON value is already closed before this {quote(word)}; there is one closing bracket too many"
     if complaint == "Extra data":
         return f"the JSON value is complete, but {quote(word)} follows it; only one value is allowed"
     if "property name" in complaint:

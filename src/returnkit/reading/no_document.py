@@ -4,15 +4,13 @@ import re
 
 from returnkit.phrases import quote
 from returnkit.problems import UnreadableError
-from returnkit.reading.bare_objects import LOOKS_LIKE_JSON
+from returnkit.reading.shapes import looks_like_data
 from returnkit.reading.fences import FenceScanner
 from returnkit.reading.source import Block
 
 _ADVICE = "put the return in a fenced block labelled json or yaml"
 LABELLED_MARKER = re.compile(r"(?:```|~~~) ?(?:json|ya?ml)\b", re.IGNORECASE)
-_FIRST_CONTENT = re.compile(r"^[ \t]*(?!#|---)(\S)", re.MULTILINE)
-# Prose has capitals and spaces before its colons; data seldom does.
-_LOOKS_LIKE_YAML = re.compile(r"[\"']?[a-z_$][\w.$-]*[\"']?:(?:\s|\Z)")
+_DATA_IN_PROSE = re.compile(r'^(?:[a-z][\w-]*:\n +[\w-]+:\s|[ \t]+\{\s*")', re.MULTILINE)
 _LIKELY_MEANT = ("jsonc", "json5", "js", "javascript", "ts", "typescript", "python", "py", "text", "txt")
 
 
@@ -28,13 +26,6 @@ def explain_absence(body: Block, broken: UnreadableError | None) -> UnreadableEr
     return _misplaced_fence(body) or broken or _unusable_fence(body) or _nothing_found(body)
 
 
-def looks_like_data(text: str) -> bool:
-    first = _FIRST_CONTENT.search(text)
-    return first is not None and any(
-        shape.match(text, first.start(1)) for shape in (LOOKS_LIKE_JSON, _LOOKS_LIKE_YAML)
-    )
-
-
 def _misplaced_fence(body: Block) -> UnreadableError | None:
     text = body.text
     marker = LABELLED_MARKER.search(text)
@@ -45,7 +36,9 @@ def _misplaced_fence(body: Block) -> UnreadableError | None:
     enclosing = next((f for f in FenceScanner(body).fences() if f.start < marker.start() - 3 < f.end), None)
     if enclosing:
         message = f"this fence lies inside the one that opens on line {body.line(enclosing.start)}, so it is only text"
-    elif re.match(r"\s*(?:[{\[]|[\w-]+:)", after) or (before.strip(" \t>") and not after.strip()):
+    elif before and not any(map(str.isalnum, re.sub(r"\x1b\[[0-9;]*m", "", before))) and not before.expandtabs().isprintable():
+        message = f"{quote(before)} stands before this fence, so it is only text; remove the invisible characters"
+    elif re.match(r'\s*(?:[{\[]\s*(?:"|$)|[\w-]+:)', after) or (before.strip(" \t>") and not after.strip()):
         message = "the opening fence needs its own line; put line breaks around it"
     elif before.isspace() and len(before.expandtabs(4)) > 3:
         message = "this fence is indented by four or more spaces, so it is only text; remove the indentation"
@@ -71,6 +64,8 @@ def _unusable_fence(body: Block) -> UnreadableError | None:
 
 def _nothing_found(body: Block) -> UnreadableError:
     message = f"found no JSON or YAML document; {_ADVICE}"
+    if data := _DATA_IN_PROSE.search(body.text):
+        return body.error("no-document", f"{message}\nthis looks like the return, but prose surrounds it", data.start())
     if re.search(r"(?i)</think", body.source.text[: body.source_offset(0)]):
         message += f"\nall before line {body.line(0)} was skipped as reasoning"
     return body.error("no-document", message, 0)

@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
+from returnkit.problems import Problem
 from returnkit.reading.fences import OPENER, Fence, FenceScanner, closer_of
 from returnkit.reading.source import Block
 
 _OPENING_TAG = re.compile(r"\s*(<(think|thinking)>)", re.IGNORECASE)
-_CLOSING_TAG = re.compile(r"</(?:think|thinking)>", re.IGNORECASE)
+_OPENING_TAG_ON_A_LINE = re.compile(r"^<think(?:ing)?>", re.IGNORECASE | re.MULTILINE)
+_ANY_TAG = re.compile(r"</?think(?:ing)?>", re.IGNORECASE)
+_UNQUOTED = r"""</{0}>(?!(?<=[`"']</{0}>)[`"'])"""
+_CLOSING_TAG = re.compile("|".join(map(_UNQUOTED.format, ("think", "thinking"))), re.IGNORECASE)
 _LONE_CLOSING_TAG = re.compile(r"^[ \t]*</(?:think|thinking)>[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _WRAPPER = re.compile(r"\s*(```+|~~~+)[ \t]*(?:markdown|md)(?:[ \t].*)?\n", re.IGNORECASE)
 _REST_OF_LINE = re.compile(r"[ \t]*\n?")
@@ -20,21 +25,40 @@ def report_body(block: Block) -> Block:
     return block if inner is None else _skip_reasoning(inner)
 
 
+def stray_reasoning_tag(body: Block, document: Block) -> Problem | None:
+    """A warning where a tag that the rules do not act on suggests that the document is only a draft."""
+    if not _ANY_TAG.search(body.text):
+        return None
+    offset = body.source_offset(0)
+    start, end = document.source_offset(0) - offset, document.source_ends[-1] - offset
+    tag = _OPENING_TAG_ON_A_LINE.search(body.text, 0, start)
+    if tag is None or _CLOSING_TAG.search(body.text, tag.end(), start):
+        tag = _CLOSING_TAG.search(body.text, end)
+        if tag is None or _ANY_TAG.search(body.text, end, tag.start()):
+            return None
+    message = f"this tag suggests that the document on line {document.line(0)} is a draft inside reasoning"
+    return body.problem("reasoning-tag", message, *tag.span(), level="warning")
+
+
 def _skip_reasoning(block: Block) -> Block:
-    start, ended_alone = _skip_tagged_blocks(block, 0)
-    # A closing tag in mid-line may have been a mere mention, so a lone one further on overrules it.
-    if not ended_alone and _CLOSING_TAG.search(block.text, start):
-        lone = next(_outside_fences(block.slice(start), _LONE_CLOSING_TAG), None)
-        if lone:
-            start, _ = _skip_tagged_blocks(block, start + lone.end())
-    return block.slice(next(_REST_OF_LINE.finditer(block.text, start)).end()) if start else block
+    text, start = block.text, _skip_tagged_blocks(block, 0)
+    if _CLOSING_TAG.search(text, start):
+        offset, content_end = start, len(text.rstrip())
+        for lone in _outside_fences(block.slice(offset), _LONE_CLOSING_TAG):
+            tag_start, tag_end = offset + lone.start(), offset + lone.end()
+            # Once the reasoning has ended, a whole later block or a tag at the very end is not leading.
+            if start and (tag_end >= content_end or _OPENING_TAG_ON_A_LINE.search(text, start, tag_start)):
+                break
+            start = tag_end
+        start = _skip_tagged_blocks(block, start)
+    return block.slice(next(_REST_OF_LINE.finditer(text, start)).end()) if start else block
 
 
-def _skip_tagged_blocks(block: Block, start: int) -> tuple[int, bool]:
-    """Where the `<think>` blocks from `start` end, and whether the last closing tag had a line to itself."""
-    text, alone, skipped = block.text, False, 0
+def _skip_tagged_blocks(block: Block, start: int) -> int:
+    """Where the `<think>` blocks from `start` end."""
+    text, skipped = block.text, 0
     while opening := _OPENING_TAG.match(text, start):
-        closing_tag = re.compile(rf"</{opening[2]}>(?![`\"'](?!``))", re.IGNORECASE)
+        closing_tag = re.compile(_UNQUOTED.format(opening[2]), re.IGNORECASE)
         first = closing_tag.search(text, opening.end())
         if first is None:
             message = f"this {opening[1]} never closes, so the text holds no answer; it was cut off"
@@ -42,10 +66,17 @@ def _skip_tagged_blocks(block: Block, start: int) -> tuple[int, bool]:
         start, skipped = first.end(), skipped + 1
         # Each scan may run to the end of the text, so their number is bounded.
         if skipped <= _MOST_BLOCKS_SCANNED and re.search("```|~~~", text[opening.end() : start]):
-            unfenced = next(_outside_fences(block.slice(opening.end()), closing_tag), None)
-            start = opening.end() + unfenced.end() if unfenced else start
-        alone = _LONE_CLOSING_TAG.match(text, text.rfind("\n", opening.end(), start) + 1 or start) is not None
-    return start, alone
+            # The first tag may be the text of a fence. It stands, unless a better one follows.
+            pattern = _LONE_CLOSING_TAG if text[first.start() - 1] == "\n" else closing_tag
+            unfenced = next(_outside_fences(block.slice(opening.end()), pattern), None)
+            if unfenced and _is_fenced(block.slice(opening.end()), first.start() - opening.end()):
+                start = opening.end() + unfenced.end()
+    return start
+
+
+def _is_fenced(block: Block, offset: int) -> bool:
+    fences = takewhile(lambda fence: fence.start < offset, FenceScanner(block).fences())
+    return any(offset < fence.end for fence in fences)
 
 
 def _outside_fences(block: Block, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:

@@ -9,15 +9,16 @@ from functools import partial
 from itertools import islice
 
 from returnkit.problems import UnreadableError
-from returnkit.reading.bare_objects import LOOKS_LIKE_JSON, line_start_objects
-from returnkit.reading.decoding import decode
+from returnkit.reading.bare_objects import line_start_objects
+from returnkit.reading.decoding import CUT_IN_A_CHARACTER, decode
 from returnkit.reading.document import Document, Syntax
 from returnkit.reading.fenced import LABELS, check_fence_is_whole, read_block, read_labelled_fence
 from returnkit.reading.fences import Fence, FenceScanner
 from returnkit.reading.files import read_bytes
 from returnkit.reading.json_text import read_json
-from returnkit.reading.no_document import LABELLED_MARKER, explain_absence, looks_like_data
-from returnkit.reading.preamble import report_body
+from returnkit.reading.no_document import LABELLED_MARKER, explain_absence
+from returnkit.reading.shapes import LOOKS_LIKE_JSON, LOOKS_LIKE_YAML, first_content, looks_like_data
+from returnkit.reading.preamble import report_body, stray_reasoning_tag
 from returnkit.reading.source import Block, Source
 
 _STARTS_WITH_BRACE = re.compile(r"\s*\{")
@@ -39,8 +40,15 @@ def read_data_file(path: str | os.PathLike[str], name: str) -> Document:
 def read_document(source: Source, syntax: Syntax | None = None) -> Document:
     block = source.block()
     if syntax and not _is_one_fence(block):
-        return read_block(block, syntax)
-    return _Search(report_body(block)).document()
+        document = read_block(block, syntax)
+    else:
+        body = report_body(block)
+        document = _Search(body).document()
+        if stray := stray_reasoning_tag(body, document.block):
+            document = replace(document, remarks=[*document.remarks, stray])
+    if source.is_cut and document.block.source_ends[-1] == len(source.text):
+        raise block.error("truncated", CUT_IN_A_CHARACTER, len(source.text) - 1)
+    return document
 
 
 def other_blocks(source: Source) -> Iterator[tuple[str, Document]]:
@@ -64,9 +72,14 @@ def _is_one_fence(block: Block) -> bool:
     return fence is not None and (not block.text[fence.end :].strip() or fence.label in ("markdown", "md"))
 
 
+def _starts_as_json(block: Block) -> bool:
+    # To YAML a heading is a comment, and broken JSON under it would pass as a flow mapping.
+    return block.text.startswith("{", first_content(block.text))
+
+
 def _read_mapping(block: Block) -> Document | None:
     """Read unlabelled text. None if it does not even start as a mapping."""
-    if _STARTS_WITH_BRACE.match(block.text):
+    if _starts_as_json(block):
         return read_json(block)
     if ":" not in block.text:
         return None
@@ -90,7 +103,7 @@ class _Search:
         document = (
             (self.is_json and self.attempt(self.body, read_json))
             or self.labelled_fence()
-            or (not self.is_json and self.whole_yaml())
+            or (not _starts_as_json(self.body) and self.whole_yaml())
             or self.front_matter()
             or self.unlabelled_fence()
             or self.bare_object()
@@ -140,9 +153,9 @@ class _Search:
         document = self.attempt(self.body.slice(*match.span(1)), partial(read_block, syntax="yaml"))
         if document is None or not isinstance(document.value, dict):
             return None
-        rest = self.attempt(self.body.slice(match.end()), final=())
-        if rest is not None and rest.value.keys() & document.value.keys():
-            message = "a second YAML document with the same keys starts here; only one is allowed"
+        rest = self.body.slice(match.end())
+        if LOOKS_LIKE_YAML.match(rest.text.lstrip()) and self.attempt(rest, final=()):
+            message = "a second YAML document starts here; only one is allowed"
             raise self.body.error("several-documents", message, match.end(1), match.end())
         return document
 
@@ -150,7 +163,7 @@ class _Search:
         for fence in FenceScanner(self.body).fences() if self.last_fence else ():
             if not fence.label and (document := self.attempt(fence.content)):
                 check_fence_is_whole(self.body, fence, document.syntax)
-                return document
+                return self.despite_broken(document, fence.start)
         return None
 
     def bare_object(self) -> Document | None:
@@ -173,7 +186,14 @@ class _Search:
         start, document = found
         if self.last_fence and self.last_fence.start < start < self.last_fence.end:
             check_fence_is_whole(body, self.last_fence, "json")
-        if broken is None:
+        return self.despite_broken(document, start, broken)
+
+    def despite_broken(self, document: Document, start: int, broken: int | None = None) -> Document:
+        """Point out a broken candidate, which the writer may have meant instead of the one at `start`."""
+        line = self.body.line(start)
+        message = f"this looks like data but is broken, so the document on line {line} was read"
+        if broken is not None:
+            return replace(document, remarks=[self.body.problem("other-block", message, broken, level="warning")])
+        if self.broken is None or (cause := self.broken.problem).line is None or cause.line >= line:
             return document
-        message = f"this looks like JSON but is broken, so the object on line {body.line(start)} was read"
-        return replace(document, remarks=[body.problem("other-block", message, broken, level="warning")])
+        return replace(document, remarks=[replace(cause, level="warning", code="other-block", message=f"{message}\n{cause.message}")])

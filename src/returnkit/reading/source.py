@@ -18,6 +18,8 @@ class Source:
 
     name: str
     text: str
+    is_cut: bool = False
+    """The bytes ended inside a character, which the last one here stands for."""
 
     def line(self, offset: int) -> int:
         chunk = offset // _CHUNK

@@ -14,6 +14,7 @@ from returnkit.reading.yaml_events import control_character
 
 _KEY_AND_VALUE = re.compile(r" *(?:- +)*[^\s\"'].*?: +\S")
 _QUOTED_VALUE_BEFORE = re.compile(r"""(["'\]}]) *\Z""")
+_INVISIBLE_SPACE = re.compile(r"(?m)(?:^ *-?|^[ -]*[\w-]+:)\u00a0")
 _REWORDED = {
     "found unknown escape character": "this backslash starts no YAML escape; double it, or use single quotes",
     "did not find expected hexdecimal number": (
@@ -50,6 +51,8 @@ def _explain_marked(block: Block, error: Any) -> UnreadableError:
         return block.error("limit", too_deep().message, at)
     if text.startswith("\t", at) or "tab character" in problem or (before.isspace() and "\t" in before):
         return syntax("YAML cannot be indented with a tab; use spaces")
+    if space := _INVISIBLE_SPACE.search(text, text.rfind("\n", 0, max(at - len(before) - 1, 0)) + 1, at + 1):
+        return syntax("this is a no-break space, which YAML takes for text; use a plain space", space.end() - 1)
     if "quoted scalar" in context and "unexpected" in problem:
         message = (
             "the quote that opens here never closes; the text was cut off, or the closing quote is missing"

@@ -7,6 +7,7 @@ from yaml import (
     AliasEvent,
     MappingEndEvent,
     MappingStartEvent,
+    MarkedYAMLError,
     ScalarEvent,
     SequenceEndEvent,
     SequenceStartEvent,
@@ -49,7 +50,7 @@ def read_yaml(block: Block, *, only_mapping: bool = False) -> Document:
             value = builder.document(only_mapping)
         except YAMLError as error:
             if mend_tabs or "\t" not in block.text:
-                if only_mapping and not builder.has_started:
+                if only_mapping and not builder.has_started and isinstance(error, MarkedYAMLError):
                     raise NotAMappingError from None
                 from returnkit.reading.yaml_errors import explain
 

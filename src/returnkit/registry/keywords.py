@@ -33,6 +33,15 @@ HOLD_SUBSCHEMAS = (
     | {"prefixItems", "items", "additionalItems", "unevaluatedItems", "contains"}
 )
 
+ASSERTIONS = frozenset(
+    {"type", "enum", "const", "multipleOf", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+    | {"minLength", "maxLength", "pattern", "format", "minItems", "maxItems", "uniqueItems"}
+    | {"minProperties", "maxProperties"}
+)
+"""They judge a value alone, with no subschema."""
+
+SIGNS_OF_A_SCHEMA = HOLD_SUBSCHEMAS | ASSERTIONS | {*REFERENCES, "$schema", "$id", "required", "dependentRequired"}
+
 
 def draft_named(uri: str) -> Draft | None:
     return DRAFTS.get(uri.rstrip("#").partition("://")[2])

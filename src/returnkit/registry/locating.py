@@ -1,6 +1,7 @@
 """Which registry a command uses."""
 
 import os
+from collections.abc import Iterator
 
 MAP_NAME = "registry.yaml"
 ENVIRONMENT_VARIABLE = "RETURNKIT_REGISTRY"
@@ -22,17 +23,19 @@ def map_at(path: str | os.PathLike[str]) -> str:
     return _map_in(path) or _map_in(os.path.join(path, "schemas")) or os.path.join(path, MAP_NAME)
 
 
-def find_map(given: str | None = None, start: str = os.curdir) -> str | None:
-    """The map given, else the environment's, else the nearest from `start` upward. None means the built-in."""
-    if given is not None:
-        return map_at(given)
-    if named := os.environ.get(ENVIRONMENT_VARIABLE):
-        return map_at(named)
-    folder = os.path.abspath(start)
-    while not (found := _map_in(os.path.join(folder, "schemas"))):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return found
+def find_map(given: str | None, *starts: str, relative_to: str = "") -> str | None:
+    """The map given, else the environment's, else the nearest from `starts` upward. None means the built-in."""
+    named = os.environ.get(ENVIRONMENT_VARIABLE) or None if given is None else given
+    if named is not None:
+        return map_at(os.path.join(relative_to, named))
+    folders = (folder for start in starts or (os.curdir,) for folder in upward(start))
+    return next(filter(None, (_map_in(os.path.join(folder, "schemas")) for folder in folders)), None)
+
+
+def upward(start: str) -> Iterator[str]:
+    yield (folder := os.path.abspath(start))
+    while folder != (folder := os.path.dirname(folder)):
+        yield folder
 
 
 def _map_in(folder: str) -> str | None:

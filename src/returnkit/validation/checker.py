@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from returnkit.phrases import printable
-from returnkit.problems import Outcome, Problem, Result, UnreadableError, in_file_order
+from returnkit.problems import Outcome, Problem, Result, UnreadableError, UnusableError, in_file_order
 from returnkit.reading.decoding import decode
 from returnkit.reading.document import Document, Syntax
 from returnkit.reading.files import read_bytes
@@ -16,6 +16,7 @@ from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.report import other_blocks, read_document, syntax_of
 from returnkit.reading.source import Source
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
+from returnkit.registry.keywords import SIGNS_OF_A_SCHEMA
 from returnkit.validation.contract import Contract
 from returnkit.validation.selecting import schema_for, unmatched
 
@@ -47,6 +48,9 @@ class Checker:
         key = schema if is_name else os.path.abspath(schema)
         if key not in self._contracts:
             found = self.catalog.schema(key) if is_name else self.catalog.schema_at(key) or lone_schema(key)
+            if not is_name and found.root.keywords and SIGNS_OF_A_SCHEMA.isdisjoint(found.root.keywords):
+                message = "this is not a schema: none of its top-level keys is a rule, so it would pass everything"
+                raise UnusableError([found.root.problem("schema", message)])
             self._contracts[key] = Contract(found, formats=self.options.formats)
         return self._contracts[key]
 
@@ -64,7 +68,7 @@ class Checker:
         contract = None if schema is None else self.contract(schema)
         source = None
         try:
-            source = decode(content, name, self.options.max_size)
+            source = decode(content, name, self.options.max_size, may_be_cut=True)
             document = read_document(source, syntax)
             contract = contract or self._contract_for(document)
             if contract is None:

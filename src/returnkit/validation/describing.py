@@ -35,6 +35,7 @@ _FORMAT_EXAMPLES = {
     "email": "name@example.com",
     "uri": "https://example.com/page",
 }
+_MOST_BRANCHES = 8
 _LONGEST_PATTERN = 200
 
 
@@ -69,6 +70,9 @@ def describe(schema: Schema, *nodes: Node) -> str:
     traits = [_as_trait(asked) for k, v in keywords.items() if k != "type" and (asked := requirement(k, v))]
     if fields := _telling_fields(schema, nodes, keywords):
         traits.append("has " + series(fields))
+    branches = [branch for key in ("anyOf", "oneOf") for branch in nodes[0].under(key).values()]
+    if branches and not traits:
+        return ", or ".join(dict.fromkeys(describe(schema, branch) for branch in branches[:_MOST_BRANCHES]))
     if "type" in keywords:
         noun = _types(keywords["type"])
     elif traits:

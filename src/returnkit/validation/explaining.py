@@ -12,6 +12,7 @@ from typing import Any
 
 from returnkit.pointers import Steps, members
 from returnkit.registry import uris
+from returnkit.registry.keywords import ASSERTIONS
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
 from returnkit.validation import patterns
@@ -20,11 +21,6 @@ from returnkit.validation.faults import Condition, Fault, Reason, Rule
 from returnkit.validation.merging import merge, spot_misspellings
 from returnkit.validation.unions import reduce_union
 
-_ASSERTIONS = frozenset(
-    {"type", "enum", "const", "multipleOf", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
-    | {"minLength", "maxLength", "pattern", "format", "minItems", "maxItems", "uniqueItems"}
-    | {"minProperties", "maxProperties"}
-)
 _SINCE_2019 = ("dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems")
 _UNKNOWN_TO_DRAFT = {
     "2020-12": ("additionalItems",),
@@ -101,7 +97,7 @@ class Explainer:
         place.nodes.append(node)
         rule, keywords, first_selector = self._enter(rule), _effective_keywords(node), len(place.selectors)
         for keyword, constraint in keywords.items():
-            if keyword in _ASSERTIONS and not self._engine.keyword_accepts(node, keyword, place.value):
+            if keyword in ASSERTIONS and not self._engine.keyword_accepts(node, keyword, place.value):
                 place.fault(keyword, rule, [constraint] if keyword == "const" else constraint)
         self._apply_references(rule, keywords, place)
         self._apply_logic(rule, keywords, place)
@@ -148,7 +144,7 @@ class Explainer:
             if keyword in keywords:
                 self._apply_union(rule, keyword, place)
         if "not" in keywords and self._accepts(rule.at(node.child("not")), place.value):
-            place.fault("not", rule, node.child("not"))
+            place.faults += self._negation_faults(rule, place)
         if "if" in keywords:
             test = rule.at(node.child("if"))
             if held := self._accepts(test, place.value):
@@ -156,6 +152,16 @@ class Explainer:
             if (outcome := "then" if held else "else") in keywords:
                 condition = Condition(test.node, place.value, place.steps, held)
                 self._apply(rule.at(node.child(outcome)).given(condition), place)
+
+    def _negation_faults(self, rule: Rule, place: _Place) -> list[Fault]:
+        negated, value = rule.node.child("not"), place.value
+        if not negated.keywords:
+            return [Fault("not", rule, place.steps, value)]
+        branches = negated.under("anyOf").values() if negated.keywords.keys() == {"anyOf"} else [negated]
+        names = [_sole_required_name(branch) for branch in branches]
+        if None in names or not isinstance(value, dict):
+            return [Fault("not", rule, place.steps, value, negated)]
+        return [Fault("not", rule, (*place.steps, name), value[name]) for name in value if name in names]
 
     def _apply_union(self, rule: Rule, keyword: str, place: _Place) -> None:
         branches = [rule.at(node) for node in rule.node.under(keyword).values()]
@@ -253,6 +259,13 @@ class Explainer:
 def _select_rest(rule: Rule, keyword: str, others: Sequence[Selector]) -> Selector:
     rest = [rule.at(rule.node.child(keyword), keyword)]
     return lambda step: () if any(select(step) for select in others) else rest
+
+
+def _sole_required_name(node: Node) -> str | None:
+    """The field that a subschema asks for, if it asks for nothing else."""
+    required, stubs = node.keywords.get("required", ()), node.keywords.get("properties", {})
+    is_plain = node.keywords.keys() <= {"required", "type", "properties"} and all(s in (True, {}) for s in stubs.values())
+    return required[0] if is_plain and len(required) == 1 else None
 
 
 def _effective_keywords(node: Node) -> dict[str, Any]:

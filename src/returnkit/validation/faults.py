@@ -67,7 +67,8 @@ class Fault:
 
     @property
     def is_forbidden(self) -> bool:
-        return self.rule.node.value is False
+        """Whether the value may not be there at all: under `false`, or under a `not` that only names it."""
+        return self.rule.node.value is False or (self.keyword == "not" and self.constraint is None)
 
     @property
     def reasons(self) -> list[Reason]:

@@ -1,8 +1,9 @@
 """The lines under a message that say what the writer probably meant."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
 
 from returnkit.phrases import field_name, listing, near_miss, printable, quote
 from returnkit.pointers import Steps, value_at
@@ -32,6 +33,8 @@ def hints(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
         return _for_wrong_choice(document, fault)
     if fault.keyword == "type":
         return _for_wrong_type(document, fault)
+    if fault.keyword in ("anyOf", "oneOf"):
+        return _for_union(schema, document, fault)
     if fault.keyword == "pattern":
         return _for_mismatch(fault)
     return iter(())
@@ -59,6 +62,22 @@ def _for_missing_field(schema: Schema, document: Document, fault: Fault) -> Iter
         yield f"{quote(name)}: {printable(text[:_LONGEST_DESCRIPTION])}" + "…" * (
             len(text) > _LONGEST_DESCRIPTION
         )
+
+
+def _for_union(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
+    for part in chain(*fault.options):
+        if part.misspelt_as is not None:
+            yield from _for_missing_field(schema, document, part)
+    if isinstance(fault.value, str) and not fault.is_ambiguous:
+        branches = schema.always_applied(*fault.constraint)
+        if _is_quoted_literal(fault.value, [node.keywords.get("type") for node in branches]):
+            yield "remove the quotes"
+        elif meant := near_miss(fault.value, [v for node in branches for v in allowed_values(schema, node) if isinstance(v, str)]):
+            yield f"did you mean {quote(meant)}?"
+
+
+def _is_quoted_literal(text: str, types: Sequence[Any]) -> bool:
+    return any(name in types and literal.fullmatch(text) for name, literal in _LITERALS.items())
 
 
 def _misplaced(schema: Schema, document: Document, fault: Fault) -> Steps | None:
@@ -105,8 +124,12 @@ def _for_wrong_type(document: Document, fault: Fault) -> Iterator[str]:
     wanted = [fault.constraint] if isinstance(fault.constraint, str) else fault.constraint
     if value is None:
         if is_yaml and not document.written(fault.steps):
-            yield "nothing is written here, which YAML reads as null"
-    elif isinstance(value, str) and any(_LITERALS[t].fullmatch(value) for t in wanted if t in _LITERALS):
+            following = document.block.text[document.spans(fault.steps)[1].end :][:80].partition("\n")[2]
+            if following.lstrip(" ").startswith("\u00a0"):
+                yield "the next line is indented with no-break spaces, which YAML takes for text; use plain ones"
+            else:
+                yield "nothing is written here, which YAML reads as null"
+    elif isinstance(value, str) and _is_quoted_literal(value, wanted):
         yield "remove the quotes"
     elif (
         isinstance(value, str)

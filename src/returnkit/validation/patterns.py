@@ -16,6 +16,7 @@ _BACKTRACKS = re.compile(r"\(\?<?[=!]|\\[1-9kbB]")
 _TOKEN = re.compile(
     r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})|\\.|\[\^?\]|[\[\]]", re.DOTALL
 )
+_ESCAPE_CLASS_OR_BAR = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?|\|", re.DOTALL)
 # Outside a character class, these mean something else to the engine, or nothing at all.
 _RESPELT = {
     r"\b": r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))",
@@ -61,10 +62,12 @@ def respell(pattern: str) -> str:
     return _TOKEN.sub(rewrite, pattern)
 
 
-def syntax_error(pattern: str) -> str | None:
-    """Why `pattern` is not an ECMA-262 pattern in unicode mode, if it is not."""
+def syntax_error(pattern: str, *, unicode: bool = True) -> str | None:
+    """Why `pattern` is not an ECMA-262 pattern, with or without the `u` flag, if it is not."""
+    # `^` may stand wherever `|` may, and a long list of alternatives overflows the stack of regress.
+    flat = _ESCAPE_CLASS_OR_BAR.sub(lambda token: "^" if token[0] == "|" else token[0], pattern)
     try:
-        regress.Regex(pattern, "u")
+        regress.Regex(flat, "u" if unicode else "")
     except regress.RegressError as error:
         return str(error)
     return None

@@ -1,10 +1,13 @@
 """Reducing a failed `anyOf` or `oneOf` to what the writer should do."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from returnkit.pointers import Steps
 from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import Node
+from returnkit.validation.describing import allowed_values
 from returnkit.validation.faults import CHOICES, Fault, Rule
 
 Objections = list[tuple[Rule, list[Fault]]]
@@ -16,6 +19,10 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
     fitting = [(rule, faults) for rule, faults in objections if not any(_rules_out(f, whole) for f in faults)]
     if not fitting:
         return _shared_faults(objections, CHOICES) or [whole]
+    choices = [fault for _, faults in fitting for fault in faults if fault.steps == whole.steps and fault.keyword in CHOICES]
+    others = [rule for rule, _ in objections if rule.node.keywords.get("type") != "null"]
+    if len(choices) == len(fitting) < len(others):  # listing only those values would hide the other branches
+        return [replace(whole, absorbed=choices)]
     tags = _tags(schema, whole, fitting)
     candidates = [pair for pair in fitting if not any(fault.steps in tags for fault in pair[1])] or fitting
     if len(candidates) == 1:
@@ -38,20 +45,25 @@ def _rules_out(fault: Fault, whole: Fault) -> bool:
 
 
 def _tags(schema: Schema, whole: Fault, objections: Objections) -> set[Steps]:
-    """The fields whose value says which branch is meant: those that several branches pin down."""
-    contested = {f.steps for _, faults in objections for f in faults if f.keyword in CHOICES} - {whole.steps}
-    return {
-        steps
-        for steps in contested
-        if sum(_pins(schema, rule, steps[len(whole.steps) :]) for rule, _ in objections) > 1
-    }
+    """The fields whose value says which branch is meant: those that several branches pin down.
+
+    Fields pinned to one value come first, since a list of values is more often a rule of the branch.
+    """
+    lengths: dict[Steps, list[int]] = {}
+    for rule, _ in objections:
+        for steps, allowed in _pinned(schema, [rule.node], whole.value, whole.steps):
+            lengths.setdefault(steps, []).append(len(allowed))
+    pinned = {steps: max(found) for steps, found in lengths.items() if len(found) > 1}
+    contested = pinned.keys() & {f.steps for _, faults in objections for f in faults if f.keyword in CHOICES}
+    return {steps for steps in contested if pinned[steps] == 1} or set(contested)
 
 
-def _pins(schema: Schema, rule: Rule, steps: Steps) -> bool:
-    nodes = [rule.node]
-    for step in steps:
-        nodes = schema.fields(*nodes).get(str(step), [])
-    return any(keyword in node.keywords for node in nodes for keyword in CHOICES)
+def _pinned(schema: Schema, nodes: list[Node], value: Any, steps: Steps, depth: int = 2) -> Iterator[tuple[Steps, list[Any]]]:
+    for name, described in schema.fields(*nodes).items() if depth and isinstance(value, dict) else ():
+        if name in value:
+            if allowed := allowed_values(schema, *described):
+                yield (*steps, name), allowed
+            yield from _pinned(schema, described, value[name], (*steps, name), depth - 1)
 
 
 def _shared_faults(objections: Objections, keywords: tuple[str, ...]) -> list[Fault]:

@@ -6,6 +6,8 @@ from functools import lru_cache
 import jsonschema_rs
 import regress
 
+from returnkit.validation.patterns import syntax_error
+
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?|\(\?[a-z-]+:|.", re.DOTALL)
 _BRACED_ESCAPE = re.compile(r"\\(?:([pPu])\{([^}]*)\}|.)", re.DOTALL)
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
@@ -23,15 +25,8 @@ def syntax_fault(pattern: str, *, unicode: bool = True) -> str | None:
             return "flags inside a group are too new for Node 20"
         if token in (r"\b", r"\B") and following in _QUANTIFIERS:
             return "a word boundary cannot be repeated"
-    # `^` may stand wherever `|` may. It spares regress's stack, which a long list of alternatives
-    # overflows, and makes it refuse a group name that two alternatives share, as Node 20 does.
-    flat = "".join("^" if token == "|" else token for token in tokens)
-    try:
-        regress.Regex(flat, "u" if unicode else "")
-    except regress.RegressError as error:
-        reason = str(error)
-        return reason[:1].lower() + reason[1:]
-    return None
+    reason = syntax_error("".join(tokens), unicode=unicode)
+    return reason and reason[:1].lower() + reason[1:]
 
 
 def finds(pattern: str, text: str, *, unicode: bool = True) -> bool | None:
