@@ -10,6 +10,7 @@ pytestmark = pytest.mark.usefixtures("project")
 
 MAP = "schemas/registry.yaml"
 SCOUT = "schemas/scout.schema.json"
+ENVELOPE = {"$ref": "envelope.schema.json"}
 CASE = "fixtures/scout-invalid-case.yaml"
 
 
@@ -177,3 +178,60 @@ def test_the_map_can_ignore_a_lint_rule_that_exists():
     edit(MAP, "roles:", "lint:\n  ignore: [unknown-keyword, unknown-keywords]\nroles:")
     [problem] = problems()
     assert 'did you mean "unknown-keyword"?' in problem.message
+
+
+@pytest.mark.parametrize(
+    ("keywords", "uses_it"),
+    [
+        ({"properties": {"handover": {"allOf": [ENVELOPE]}}}, True),
+        ({"properties": {"meta": ENVELOPE}}, True),
+        ({"anyOf": [ENVELOPE, {"type": "object", "properties": {"handover": ENVELOPE}}]}, True),
+        ({"anyOf": [ENVELOPE, True]}, False),
+        ({"properties": {"handover": {"type": "object"}, "previous": ENVELOPE}}, False),
+        ({"not": ENVELOPE}, False),
+        ({"properties": {"other": {"type": "array", "items": {"$ref": "absent.json"}}}}, False),
+    ],
+)
+def test_the_envelope_must_always_apply(keywords, uses_it):
+    write(SCOUT, {"type": "object", **keywords})
+    assert (("envelope", SCOUT) not in found()) == uses_it
+
+
+def test_a_schema_in_a_subfolder_finds_the_envelope_by_its_id(project):
+    write("schemas/roles/scout.schema.json", (project / SCOUT).read_bytes())
+    (project / SCOUT).unlink()
+    edit(MAP, "file: scout", "file: roles/scout")
+    assert found() == []
+    edit("schemas/roles/scout.schema.json", '"envelope.', '"../envelope.')
+    assert found() == [("unportable-reference", "schemas/roles/scout.schema.json")]
+
+
+def test_an_excluded_file_does_not_win_an_id():
+    for folder, kind in (("v1", "string"), ("v2", "integer")):
+        write(f"schemas/{folder}/count.yaml", f"$id: https://example.com/count\ntype: {kind}")
+    write(SCOUT, role_schema("scout", "found", count={"$ref": "https://example.com/count"}))
+    write("fixtures/scout-valid.yaml", "handover: {status: found}\ncount: 1")
+    edit(MAP, "roles:", "excluded: {v1/count.yaml: old}\nroles:")
+    assert found() == []
+
+
+def test_links_to_folders_raise_no_alarm(project):
+    (project / "real").mkdir()
+    for name in ("schemas", "fixtures"):
+        (project / name).rename(project / "real" / name)
+    (project / "schemas").symlink_to("real/schemas")
+    (project / "real/schemas/alias.schema.json").symlink_to("scout.schema.json")
+    assert found() == []
+
+
+def test_a_misspelt_key_in_a_closed_object_is_two_reasons():
+    write(SCOUT, {**role_schema("scout", "found"), "additionalProperties": False})
+    write(CASE, "# expect: / required\nhandovr: {}")
+    assert found() == [("unstated-reason", CASE)]
+    write(CASE, "# expect: / required\n# expect: / additionalProperties\nhandovr: {}")
+    assert found() == []
+
+
+def test_a_block_scalar_holds_no_expectations():
+    write("fixtures/scout-valid.yaml", "handover: {status: found}\nnotes: |\n  # expect: an empty cart\n")
+    assert found() == []

@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 from returnkit.phrases import printable, quote
 from returnkit.pointers import to_pointer
 from returnkit.problems import Problem
+from returnkit.reading.block_scalars import HEADER, scalar_end
 from returnkit.reading.document import Document
 from returnkit.reading.source import Source
 from returnkit.validation.contract import Contract
 from returnkit.validation.faults import Fault, Reason
 
-_LINE = re.compile(r"^[ \t]*(?:#|<!--)[ \t]*expect:(.*)", re.IGNORECASE | re.MULTILINE)
+_LINE = re.compile(r"^[ \t]*(?:#|<!--)[ \t]*expect:(.*)", re.MULTILINE)
 _WELL_FORMED = re.compile(r"/.*\s\S+")
 
 
@@ -29,10 +30,20 @@ class Expectation:
 
 
 def expectations_in(source: Source) -> list[Expectation]:
+    scalars = [
+        range(header.end(), scalar_end(source.text, header)) for header in HEADER.finditer(source.text)
+    ]
     return [
         Expectation(" ".join(line[1].strip().removesuffix("-->").split()), source, *line.span())
         for line in _LINE.finditer(source.text)
+        if not any(line.start() in scalar for scalar in scalars)
     ]
+
+
+def malformed_expectations(source: Source) -> list[Problem]:
+    message = 'this needs a pointer and a keyword, as in "# expect: /handover/status enum"; "/" is the root'
+    malformed = (line for line in expectations_in(source) if not _WELL_FORMED.fullmatch(line.text))
+    return [line.problem("malformed-expectation", message) for line in malformed]
 
 
 def reason_problems(contract: Contract, document: Document, faults: Sequence[Fault]) -> Iterator[Problem]:
@@ -43,12 +54,10 @@ def reason_problems(contract: Contract, document: Document, faults: Sequence[Fau
         message = f"this fixture does not say why it must fail; if that is why it does, add:{lines}"
         yield document.block.source.problem("no-expectation", message, 0, level="warning")
         return
-    if malformed := [line for line in expectations if not _WELL_FORMED.fullmatch(line.text)]:
-        message = (
-            'this needs a pointer and a keyword, as in "# expect: /handover/status enum"; "/" is the root'
-        )
-        yield from (line.problem("malformed-expectation", message) for line in malformed)
+    if malformed_expectations(document.block.source):
         return
+    # A misspelt key is one problem for a writer, but in a closed object it is two reasons to fail.
+    faults = [*faults, *(other for fault in faults for other in fault.absorbed if other.steps != fault.steps)]
     stated = {line.text for line in expectations}
     met = {name for fault in faults for name in _names(fault)}
     for line in expectations:
@@ -67,7 +76,10 @@ def reason_problems(contract: Contract, document: Document, faults: Sequence[Fau
 
 
 def _names(fault: Fault) -> set[str]:
-    return {_stated(form) for reason in fault.reasons for form in (reason, reason._replace(field=None))}
+    reasons = replace(
+        fault, absorbed=[other for other in fault.absorbed if other.steps == fault.steps]
+    ).reasons
+    return {_stated(form) for reason in reasons for form in (reason, reason._replace(field=None))}
 
 
 def _stated(reason: Reason) -> str:

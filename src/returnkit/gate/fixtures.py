@@ -46,7 +46,8 @@ def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> In
         message = f"there is no folder {quote(registry_map.fixtures)}, seen from the map"
         inventory.problems.append(registry_map.document.problem("no-fixtures", message, ("fixtures",)))
         return inventory
-    others = {catalog.path, *schema_paths, *map(catalog.path_of, registry_map.excluded)}
+    named = [*registry_map.excluded, *(entry.file for entry in registry_map.entries.values())]
+    others = {catalog.path, *schema_paths, *map(catalog.path_of, named)}
     for path in walk(folder):
         if isinstance(path, Problem):
             inventory.problems.append(path)

@@ -1,15 +1,15 @@
 """Whether the map and the schema files agree."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from returnkit.phrases import quote
 from returnkit.problems import Level, Problem, UnreadableError
-from returnkit.reading.files import display_name
+from returnkit.reading.files import display_name, read_bytes
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.folder import SCHEMA_SUFFIXES
-from returnkit.registry.keywords import DEFINITIONS, REFERENCES
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
 
@@ -29,9 +29,11 @@ def roster_problems(
             yield _at_exclusion(catalog, file, "is excluded, but there is no such file; remove this line")
         elif path in reached:
             yield _at_exclusion(catalog, file, "is excluded, but a $ref uses it; remove this line", "warning")
-    accounted_for = {*listed, *reached, *excluded, *fixture_paths}
+    accounted_for = {
+        os.path.realpath(path) for path in (*listed, *reached, *excluded, *fixture_paths) if path
+    }
     for path in catalog.folder.data_files():
-        if path not in accounted_for and is_schema_file(catalog, path):
+        if os.path.realpath(path) not in accounted_for and _is_schema_file(catalog, path):
             message = (
                 "this schema is not in the map, and no listed schema refers to it\n"
                 f"list it under schemas, or under excluded with a reason, in {quote(catalog.name)}"
@@ -40,41 +42,16 @@ def roster_problems(
     yield from _shared_ids(schemas)
 
 
-def is_schema_file(catalog: Catalog, path: str) -> bool:
+def _is_schema_file(catalog: Catalog, path: str) -> bool:
     if path.lower().endswith(SCHEMA_SUFFIXES):
         return True
-    with suppress(UnreadableError):
+    try:
         keywords = catalog.folder.open(path).root.keywords
-        return "json-schema.org" in str(keywords.get("$schema")) or bool(keywords.keys() & _SIGNS_OF_A_SCHEMA)
-    return False
-
-
-def envelope_problems(envelope: Schema, schemas: Collection[Schema]) -> Iterator[Problem]:
-    # An envelope file whose root says nothing keeps the envelope among its definitions.
-    has_own_rules = bool(envelope.root.keywords.keys() & {"properties", "required", "allOf", "$ref"})
-    wanted = {envelope.root} if has_own_rules else set(envelope.root.walk())
-    for schema in schemas:
-        if not schema.problems and wanted.isdisjoint(_in_use(schema)):
-            reference = os.path.relpath(
-                envelope.root.file.path or "", os.path.dirname(schema.root.file.path or "")
-            )
-            message = (
-                f"{quote(schema.name)} does not use the envelope\n"
-                f'give its handover property "$ref": {quote(reference.replace(os.sep, "/"))}'
-            )
-            place = ("properties", "handover") if "handover" in schema.root.under("properties") else ()
-            yield schema.root.problem("envelope", message, *place, at_key=True)
-
-
-def _in_use(schema: Schema) -> set[Node]:
-    """The subschemas that validation can reach. A definition that nothing refers to is not among them."""
-    found, pending = set(), [schema.root]
-    while pending:
-        if (node := pending.pop()) not in found:
-            found.add(node)
-            pending += (child for keyword, child in node.subschemas() if keyword not in DEFINITIONS)
-            pending += filter(None, (schema.target(node, keyword) for keyword in REFERENCES))
-    return found
+    except UnreadableError:
+        with suppress(UnreadableError):
+            return re.search(rb'\$(?:schema|id)"?:', read_bytes(path, path)) is not None
+        return False
+    return "json-schema.org" in str(keywords.get("$schema")) or bool(keywords.keys() & _SIGNS_OF_A_SCHEMA)
 
 
 def _shared_ids(schemas: Collection[Schema]) -> Iterator[Problem]:

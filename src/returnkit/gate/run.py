@@ -3,13 +3,15 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from returnkit.gate.envelope import envelope_problems
 from returnkit.gate.fixtures import take_inventory
 from returnkit.gate.lint import RULES, lint_schema
-from returnkit.gate.roster import envelope_problems, roster_problems
+from returnkit.gate.roster import roster_problems
 from returnkit.gate.suite import FixtureRun, Judges, run_fixture
 from returnkit.phrases import did_you_mean, quote
 from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog
+from returnkit.registry.map import Entry
 from returnkit.registry.schema import Schema
 
 
@@ -17,6 +19,8 @@ from returnkit.registry.schema import Schema
 class GateReport:
     problems: list[Problem]
     schemas: list[str]
+    usable: list[str]
+    """The schemas that fixtures could be run against."""
     runs: list[FixtureRun]
     """The fixtures that could be read."""
 
@@ -49,10 +53,10 @@ def run_gate(catalog: Catalog, ignore: Collection[str] = ()) -> GateReport:
     problems += (problem for run in runs for problem in run.problems)
     runs = [run for run in runs if run.accepted_by is not None]
     problems += _overlaps(catalog, runs)
-    if not (registry_map.schemas and runs) and not has_errors(problems):
+    if not (_role_schemas(catalog) and runs) and not has_errors(problems):
         message = "the map lists no role schema, so nothing was checked\nadd one under schemas"
         problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
-    return GateReport(in_file_order(problems), list(registry_map.entries), runs)
+    return GateReport(in_file_order(problems), list(registry_map.entries), list(judges), runs)
 
 
 def unknown_rule_codes(catalog: Catalog) -> Iterator[Problem]:
@@ -67,9 +71,15 @@ def _place(problem: Problem) -> tuple[str, str, str | None]:
     return problem.code, problem.file, problem.pointer
 
 
+def _role_schemas(catalog: Catalog) -> dict[str, Entry]:
+    envelope = catalog.map.envelope and catalog.path_of(catalog.map.envelope.file)
+    return {
+        name: entry for name, entry in catalog.map.schemas.items() if catalog.path_of(entry.file) != envelope
+    }
+
+
 def _overlaps(catalog: Catalog, runs: Sequence[FixtureRun]) -> Iterator[Problem]:
-    envelope = catalog.map.envelope.name if catalog.map.envelope else None
-    roles = {name: entry for name, entry in catalog.map.schemas.items() if name != envelope}
+    roles = _role_schemas(catalog)
     for owner in roles:
         verdicts = [
             run.accepted_by or ()

@@ -64,7 +64,9 @@ def _compiled(pattern: str) -> regress.Regex:
 
 def _matches(pattern: str, text: str) -> bool:
     # regress limits neither its backtracking nor its stack, so it could hang or crash the gate.
-    if (len(text) > _SAFE_LENGTH and _REPEATED_GROUP.search(pattern)) or pattern.count("|") > _SAFE_ALTERNATIVES:
+    if (len(text) > _SAFE_LENGTH and _REPEATED_GROUP.search(pattern)) or pattern.count(
+        "|"
+    ) > _SAFE_ALTERNATIVES:
         return patterns.matches(pattern, text)
     return _compiled(pattern).find(text) is not None
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from returnkit.gate.expectations import expectations_in, reason_problems
+from returnkit.gate.expectations import expectations_in, malformed_expectations, reason_problems
 from returnkit.gate.fixtures import Fixture
 from returnkit.gate.second_opinion import NoVerdictError, SecondOpinion
 from returnkit.phrases import quote
@@ -41,7 +41,7 @@ class Judges:
             first, second = (judge.accepts(document.value) for judge in self._pair)
         except (NoVerdictError, PatternLimitError) as error:
             message = f"python-jsonschema cannot judge this fixture, so its users cannot either: {quote(str(error))}"
-            yield document.problem("validators-disagree", message)
+            yield document.problem("no-second-verdict", message, level="warning")
             return
         if first != second:
             accepting, rejecting = ("jsonschema-rs", "python-jsonschema")[:: 1 if first else -1]
@@ -65,7 +65,7 @@ def run_fixture(fixture: Fixture, judges: Mapping[str, Judges]) -> FixtureRun:
     try:
         source = decode(read_bytes(fixture.path, fixture.name), fixture.name)
         document = read_document(source, syntax_of(fixture.path))
-        problems = [*document.warnings(), *version_warnings(document)]
+        problems = [*document.warnings(), *version_warnings(document), *malformed_expectations(source)]
         if own := judges.get(fixture.schema):
             check = _check_valid if fixture.kind == "valid" else _check_invalid
             problems += [*check(own.contract, document), *own.disagreement(document)]

@@ -29,7 +29,9 @@ class Catalog:
                 problem = Problem(code="missing", file=name, message="there is no registry map here")
             raise UnusableError([problem]) from None
         listed = [self.path_of(entry.file) for entry in self.map.entries.values()]
-        self.folder = SchemaFolder(os.path.dirname(self.path), listed)
+        self.folder = SchemaFolder(
+            os.path.dirname(self.path), listed, set(map(self.path_of, self.map.excluded))
+        )
         self._schemas: dict[str, Schema] = {}
 
     def usable(self) -> "Catalog":
@@ -45,7 +47,10 @@ class Catalog:
 
     def path_of(self, file: str) -> str:
         """A path as the map writes it, made absolute. Backslashes work on every system."""
-        return os.path.normpath(os.path.join(os.path.dirname(self.path), file.replace("\\", "/")))
+        folder, file = os.path.dirname(self.path), file.replace("\\", "/")
+        # From a linked folder, ".." leads to the parent of its target.
+        is_outside = file.startswith("..") and os.path.islink(folder)
+        return os.path.normpath(os.path.join(os.path.realpath(folder) if is_outside else folder, file))
 
     def schema(self, name: str) -> Schema:
         if name not in self._schemas:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -35,12 +35,17 @@ class SchemaFolder:
     """Opens each file once, and resolves references by `$id` and by path.
 
     `listed` are the files that a map names: they win where two share an `$id`, and may lie elsewhere.
-    `location` is the URI that the folder answers for.
+    Those that it has `excluded` lose. `location` is the URI that the folder answers for.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], listed: Iterable[str] = (), location: str = _LOCATION
+        self,
+        path: str | os.PathLike[str],
+        listed: Iterable[str] = (),
+        excluded: Collection[str] = (),
+        location: str = _LOCATION,
     ) -> None:
+        self._excluded = excluded
         self.path = os.path.abspath(path)
         self._listed = dict.fromkeys(map(os.path.abspath, listed))
         self._location = location
@@ -94,12 +99,16 @@ class SchemaFolder:
         at_path = self._open_location(uri) or self._open_location(uris.join(node.file.location, address))
         if at_path and uri in at_path.resources:
             return at_path.resources[uri]
-        return self._resources_by_id.get(uri) or (at_path.root if at_path else None)
+        if found := self._resources_by_id.get(uri) or (at_path.root if at_path else None):
+            return found
+        # Loaded by hand into a validator, a relative `$id` is a name, whichever folder its file is in.
+        named = (found for found in self._resources_by_id.values() if found.keywords.get("$id") == address)
+        return next(named, None)
 
     def data_files(self) -> Iterator[str]:
         """Every file below the folder that could be a schema."""
         for path in walk(self.path):
-            if isinstance(path, str) and path.lower().endswith((".json", *SCHEMA_SUFFIXES)):
+            if isinstance(path, str) and path.lower().endswith((".json", ".yaml", ".yml")):
                 yield path
 
     def _open_location(self, uri: str) -> SchemaFile | None:
@@ -115,7 +124,7 @@ class SchemaFolder:
     @cached_property
     def _resources_by_id(self) -> dict[str, Node]:
         resources: dict[str, Node] = {}
-        for path in (*self._listed, *self.data_files()):
+        for path in (*self._listed, *sorted(self.data_files(), key=self._excluded.__contains__)):
             with suppress(UnreadableError):
                 for uri, node in self.open(path).resources.items():
                     resources.setdefault(uri, node)
@@ -127,6 +136,12 @@ class SchemaFolder:
         if address.startswith("../"):
             return message + "\na $ref cannot leave the registry's folder; move the file into it"
         names = [self.relative(path) for path in self.data_files()]
+        if unread := [
+            name
+            for name in names
+            if name.endswith(".json") and os.path.join(self.path, name) not in self._files
+        ]:
+            message += f"\nit may be in {quote(unread[0])}, which cannot be parsed; lint that file"
         ids = [uri for uri in self._resources_by_id if not uri.startswith(self._location)]
         is_remote = address.startswith(("http:", "https:"))
         fallback = (

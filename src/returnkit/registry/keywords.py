@@ -40,7 +40,9 @@ ASSERTIONS = frozenset(
 )
 """They judge a value alone, with no subschema."""
 
-SIGNS_OF_A_SCHEMA = HOLD_SUBSCHEMAS | ASSERTIONS | {*REFERENCES, "$schema", "$id", "required", "dependentRequired"}
+SIGNS_OF_A_SCHEMA = (
+    HOLD_SUBSCHEMAS | ASSERTIONS | {*REFERENCES, "$schema", "$id", "required", "dependentRequired"}
+)
 
 
 def draft_named(uri: str) -> Draft | None:

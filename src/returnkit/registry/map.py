@@ -4,14 +4,18 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
-from returnkit.phrases import did_you_mean, field_name, listing, quote
-from returnkit.pointers import Steps, value_at
-from returnkit.problems import Problem
+from returnkit.phrases import quote
+from returnkit.pointers import Steps
+from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
 from returnkit.registry.map_fields import MapFields
-from returnkit.registry.pipeline import AuditChecks, DispatchContract, read_audit_checks, read_dispatch_contract
+from returnkit.registry.pipeline import (
+    AuditChecks,
+    DispatchContract,
+    read_audit_checks,
+    read_dispatch_contract,
+)
 
 FORMAT = 1
 
@@ -67,8 +71,8 @@ def read_map(document: Document) -> RegistryMap:
     result = RegistryMap(document, problems=fields.problems)
     if fields.has(("format",)) and (type(top["format"]) is not int or top["format"] != FORMAT):
         if type(top["format"]) is int and top["format"] > FORMAT:
-            fields.fault(("format",), f"this map is in format {top['format']}; upgrade returnkit to read it")
-            return result
+            message = f"this map is in format {top['format']}; upgrade returnkit to read it"
+            raise UnreadableError(document.problem("map", message, ("format",)))
         fields.wrong(("format",), str(FORMAT))
     fields.mapping((), _OPTIONAL_KEYS, required=("format", "version", "schemas"))
     result.version = fields.text(("version",), "a version such as 1.0.0", _VERSION)
@@ -79,7 +83,9 @@ def read_map(document: Document) -> RegistryMap:
     result.names = list(dict.fromkeys([*result.entries, *names]))
     result.schemas = {name: entry for name in names if (entry := _entry(fields, name, result.envelope))}
     _check_prefixes_are_distinct(fields, result.schemas.values())
-    result.roles = {role: fields.names(("roles", role), "schemas", names) for role in fields.mapping(("roles",))}
+    result.roles = {
+        role: fields.names(("roles", role), "schemas", names) for role in fields.mapping(("roles",))
+    }
     for file in fields.mapping(("excluded",)):
         result.excluded[file] = fields.text(("excluded", file), "the reason for leaving the file out")
     fields.mapping(("lint",), ("ignore",))
@@ -98,7 +104,12 @@ def _entry(fields: MapFields, name: str, envelope: Entry | None) -> Entry | None
     file = fields.text((*steps, "file"), "the path of a schema file")
     prefixes = fields.texts((*steps, "prefixes"), "the start of a handover.role")
     max_bytes = fields.positive((*steps, "max-bytes"), "bytes")
-    if file and envelope and name == envelope.name and os.path.normpath(file) != os.path.normpath(envelope.file):
+    if (
+        file
+        and envelope
+        and name == envelope.name
+        and os.path.normpath(file) != os.path.normpath(envelope.file)
+    ):
         fields.fault(steps, f"{quote(name)} is already the name of the envelope", at_key=True)
     return Entry(name, file, (*steps, "file"), prefixes, max_bytes) if file else None
 

@@ -24,7 +24,9 @@ class MapFields:
             return False
         return True
 
-    def mapping(self, steps: Steps, optional: Sequence[str] = (), required: Sequence[str] = ()) -> dict[str, Any]:
+    def mapping(
+        self, steps: Steps, optional: Sequence[str] = (), required: Sequence[str] = ()
+    ) -> dict[str, Any]:
         """The mapping at `steps`. With neither list of keys, it may have any."""
         value = value_at(self.document.value, steps) if self.has(steps) else None
         if not isinstance(value, dict):
@@ -35,7 +37,9 @@ class MapFields:
         hints = {key: did_you_mean(key, known) for key in value if known and key not in known}
         for key, hint in hints.items():
             message = f"{field_name((*steps, key))} is not a key of the map"
-            self.fault((*steps, key), message + (hint or f"\nthe keys here are {listing(known)}"), at_key=True)
+            self.fault(
+                (*steps, key), message + (hint or f"\nthe keys here are {listing(known)}"), at_key=True
+            )
         for key in required:
             if key not in value and not any(quote(key) in hint for hint in hints.values()):
                 self.fault(steps, f"{field_name((*steps, key))} is missing", at_key=True)
@@ -52,7 +56,12 @@ class MapFields:
         """The text at `steps`, or an empty one."""
         if self.has(steps):
             value = value_at(self.document.value, steps)
-            if isinstance(value, str) and value.strip() and "\0" not in value and (not shape or shape.fullmatch(value)):
+            if (
+                isinstance(value, str)
+                and value.strip()
+                and "\0" not in value
+                and (not shape or shape.fullmatch(value))
+            ):
                 return value
             self.wrong(steps, wanted)
         return ""
@@ -78,7 +87,9 @@ class MapFields:
 
     def wrong(self, steps: Steps, wanted: str) -> None:
         value = value_at(self.document.value, steps)
-        self.fault(steps, f"{field_name(steps)} is {'empty' if value is None else quote(value)}; it must be {wanted}")
+        self.fault(
+            steps, f"{field_name(steps)} is {'empty' if value is None else quote(value)}; it must be {wanted}"
+        )
 
     def fault(self, steps: Steps, message: str, *, at_key: bool = False) -> None:
         self.problems.append(self.document.problem("map", message, steps, at_key=at_key))

@@ -56,8 +56,12 @@ class AuditChecks(NamedTuple):
     checklists: tuple[Checklist, ...] = ()
 
 
-def read_dispatch_contract(fields: MapFields, schemas: Sequence[str], roles: Sequence[str]) -> DispatchContract | None:
-    if not fields.mapping(("dispatch",), ("state-dir", "ledger", "markers", "forbidden-modes"), required=("work",)):
+def read_dispatch_contract(
+    fields: MapFields, schemas: Sequence[str], roles: Sequence[str]
+) -> DispatchContract | None:
+    if not fields.mapping(
+        ("dispatch",), ("state-dir", "ledger", "markers", "forbidden-modes"), required=("work",)
+    ):
         return None
     return DispatchContract(
         state_dir=fields.text(("dispatch", "state-dir"), "the path of a folder") or ".",
@@ -102,7 +106,9 @@ def _state_field(fields: MapFields, steps: Steps) -> StateField | None:
 def _checklist(fields: MapFields, steps: Steps) -> Checklist:
     given = fields.mapping(steps, required=("when", "is", "every", "must-be-true"))
     flag = fields.text((*steps, "must-be-true"), "the name of a field")
-    return Checklist(_field(fields, (*steps, "when")), given.get("is"), _field(fields, (*steps, "every")), flag)
+    return Checklist(
+        _field(fields, (*steps, "when")), given.get("is"), _field(fields, (*steps, "every")), flag
+    )
 
 
 def _field(fields: MapFields, steps: Steps) -> Steps:

@@ -1,6 +1,6 @@
 """`lint --fix`: writes the missing types and stubs into a schema's own file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from returnkit.gate.lint import json_types
 from returnkit.gate.lint.json_edits import Insertion, JsonEditor
 from returnkit.gate.lint.linting import findings
-from returnkit.gate.lint.mends import Mends
+from returnkit.gate.lint.mends import AgreedMends
 from returnkit.gate.lint.places import Places
 from returnkit.gate.lint.rules import Finding, RuleSet
 from returnkit.pointers import Steps
@@ -41,10 +41,12 @@ def fix_schema(
     ignore: Collection[str] = (),
     *,
     notes: list[Problem] | None = None,
+    users: Sequence[Schema] = (),
 ) -> int:
     """Mend what can be mended in the schema's own JSON file, and return how many findings that was.
 
     `notes` gains a warning for each added type that makes the schema accept less. Raises `OSError`.
+    `users` are the other schemas that refer to the file: it is mended as they use it.
     """
     file = schema.root.file
     if file.path is None or file.document.syntax != "json":
@@ -54,7 +56,7 @@ def fix_schema(
         decode(content, file.name)
         whole = content.decode(encoding_of(content))
         text = whole.lstrip("\ufeff")
-        mended_text, mended, narrowed = _mend(schema, text, rules, ignore)
+        mended_text, mended, narrowed = _mend(schema, users, text, rules, ignore)
         content = (whole.removesuffix(text) + mended_text).encode(encoding_of(content))
         document = read_json(decode(content, file.name).block())
     except UnreadableError:  # it has changed since it was read, or the mends would take it past a limit
@@ -66,7 +68,9 @@ def fix_schema(
     return mended
 
 
-def _mend(schema: Schema, text: str, rules: RuleSet, ignore: Collection[str]) -> tuple[str, int, list[Steps]]:
+def _mend(
+    schema: Schema, users: Sequence[Schema], text: str, rules: RuleSet, ignore: Collection[str]
+) -> tuple[str, int, list[Steps]]:
     """One mend can make another provable, or make Ajv see a new fault, so this goes on until none is left."""
     original = schema.root.file
     mended = 0
@@ -74,9 +78,12 @@ def _mend(schema: Schema, text: str, rules: RuleSet, ignore: Collection[str]) ->
     while True:
         # The text keeps its own line endings, so that offsets into it are exact.
         file = SchemaFile(read_json(Source(original.name, text).block()), original.location, original.path)
-        places = Places(Schema(schema.name, file, _FolderWithDraft(schema.folder, file)))
-        found = [f for f in findings(places, rules) if f.node.file is file and f.problem.code not in ignore]
-        editor, mends = JsonEditor(file.document), Mends(places)
+        roots = [(schema, file), *((user, user.root.file) for user in users)]
+        drafts = [Schema(old.name, root, _FolderWithDraft(old.folder, file)) for old, root in roots]
+        views = [Places(draft, across_files=True) for draft in drafts]
+        wanted = (f for view in views for f in findings(view, rules) if f.node.file is file)
+        found = list(dict.fromkeys(f for f in wanted if f.problem.code not in ignore))
+        editor, mends = JsonEditor(file.document), AgreedMends(views)
         step = _add_types(found, mends, editor) or _add_stubs(found, mends, editor)
         if step is None:
             return text, mended, narrowed
@@ -85,7 +92,7 @@ def _mend(schema: Schema, text: str, rules: RuleSet, ignore: Collection[str]) ->
         narrowed += step.narrowed
 
 
-def _add_types(found: list[Finding], mends: Mends, editor: JsonEditor) -> _Round | None:
+def _add_types(found: list[Finding], mends: AgreedMends, editor: JsonEditor) -> _Round | None:
     nodes = [finding.node for finding in found if finding.problem.code in _MENDED_BY_A_TYPE]
     chosen = {node: mend for node in dict.fromkeys(nodes) if (mend := mends.type_for(node))}
     insertions = []
@@ -96,7 +103,7 @@ def _add_types(found: list[Finding], mends: Mends, editor: JsonEditor) -> _Round
     return _Round(insertions, sum(node in chosen for node in nodes), narrowed) if chosen else None
 
 
-def _add_stubs(found: list[Finding], mends: Mends, editor: JsonEditor) -> _Round | None:
+def _add_stubs(found: list[Finding], mends: AgreedMends, editor: JsonEditor) -> _Round | None:
     chosen: dict[Node, dict[str, Any]] = {}
     for _, node, name in found:
         if name is not None and (stub := mends.stub_for(node, name)):

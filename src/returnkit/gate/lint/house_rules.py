@@ -31,6 +31,12 @@ def stubs_in_then(node: Node, places: Places) -> Iterator[Finding]:
     then = single(node, "then")
     if then is None or "if" not in node.keywords:
         return
+    for start in places.applied(then):
+        if start.file is then.file and (start == then or start in places.referrers):
+            yield from _stubs_below(start, places)
+
+
+def _stubs_below(then: Node, places: Places) -> Iterator[Finding]:
     for part in reachable([then], _DEMANDS):
         if not isinstance(part.keywords.get("properties", {}), dict):
             continue  # the metaschema check reports it
@@ -58,9 +64,16 @@ def _holders(part: Node, then: Node, places: Places) -> list[Node]:
 
 
 def _disagreement(stub: Node, places: Places) -> Iterator[Finding]:
-    stated = json_types.declared(stub.keywords)
+    has_own_type = "type" in stub.keywords
+    stated = (
+        json_types.declared(stub.keywords)
+        if has_own_type or "$ref" not in stub.keywords
+        else places.types_allowed_by(stub)
+    )
     real = places.apart_from(stub).types
     if stated and real and not stated & real:
         name = field_name(places.path(stub))
         fault = f"this stub says that {name} is {in_words(stated)}, but the field is {in_words(real)}"
-        yield finding(stub, "stub-type", fault, f"write {as_member(real)}", "type")
+        yield finding(
+            stub, "stub-type", fault, f"write {as_member(real)}", "type" if has_own_type else "$ref"
+        )

@@ -9,6 +9,7 @@ from returnkit.gate.lint.formats import unchecked_format
 from returnkit.gate.lint.house_rules import conditional_types, stubs_in_then
 from returnkit.gate.lint.impossible_conditions import impossible_conditions
 from returnkit.gate.lint.places import Places
+from returnkit.gate.lint.portability import unportable_reference
 from returnkit.gate.lint.rules import Finding, RuleSet
 from returnkit.problems import Problem, in_file_order
 from returnkit.registry.schema import Schema
@@ -46,7 +47,7 @@ def findings(places: Places, rules: RuleSet) -> list[Finding]:
     found = [*file_faults(places.schema), *compile_faults(places)]
     if rules == "all":
         for node in places.schema.nodes:
-            found += unchecked_format(node)
+            found += [*unchecked_format(node), *unportable_reference(node, places.schema)]
             if "if" in node.keywords:
                 found += (finding for rule in _RULES_FOR_CONDITIONALS for finding in rule(node, places))
     reported = {(finding.problem.code, finding.node, finding.field) for finding in found}

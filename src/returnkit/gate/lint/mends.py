@@ -1,5 +1,6 @@
 """Which type or stub mends a finding, and whether adding it leaves the schema's meaning as it is."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,6 +30,10 @@ class Mends:
         self._places = places
         self._schema = places.schema
 
+    @cached_property
+    def in_use(self) -> set[Node]:
+        return set(self._reach([self._schema.root], HOLD_SUBSCHEMAS - DEFINITIONS))
+
     def type_for(self, node: Node) -> TypeMend | None:
         if "type" in node.keywords or "nullable" in node.keywords:
             return None
@@ -45,6 +50,7 @@ class Mends:
         if (
             name_meant(node, name, self._places)
             or _restricts(node, "additionalProperties")
+            or not self._places.field(self._places.at(node), name).types
             or any(name not in self._evaluated_by(closed) for closed in self._closed_by.get(node, ()))
             or any(regexes.finds(pattern, name, unicode=False) is not False for pattern in patterns)
         ):
@@ -114,3 +120,21 @@ def _suits(node: Node, types: Types) -> bool:
     needs = [json_types.APPLIES_TO[keyword] for keyword in node.keywords if keyword in json_types.APPLIES_TO]
     stated = filter(None, (json_types.declared(part.keywords) for part in reachable([node], SAME_VALUE)))
     return bool(types) and all(needed & types for needed in needs) and all(own <= types for own in stated)
+
+
+class AgreedMends:
+    """The mends on which all the schemas that use a subschema agree. The first view is the file's own."""
+
+    def __init__(self, views: Sequence[Places]) -> None:
+        self._views = [Mends(places) for places in views]
+
+    def type_for(self, node: Node) -> TypeMend | None:
+        first, *others = (mends.type_for(node) for mends in self._users(node))
+        return first if all(other == first for other in others) else None
+
+    def stub_for(self, node: Node, name: str) -> Stub | None:
+        stubs = [mends.stub_for(node, name) for mends in self._users(node)]
+        return None if None in stubs else stubs[0] if all(stub == stubs[0] for stub in stubs) else True
+
+    def _users(self, node: Node) -> list[Mends]:
+        return [mends for mends in self._views if node in mends.in_use] or self._views[:1]

@@ -28,8 +28,9 @@ class Place:
 class Places:
     """Everything here is proven from the schema, so that `--fix` can rely on it."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, *, across_files: bool = False) -> None:
         self.schema = schema
+        self._across_files = across_files
         self._around: dict[tuple[Node, int], Place] = {}
         self._applied: dict[Node, list[Node]] = {}
         self._types: dict[tuple[Node, int], Types] = {}
@@ -119,7 +120,7 @@ class Places:
             for keyword in REFERENCES:
                 target = self.schema.target(node, keyword)
                 # A shared file is judged by its own content, so that all who use it get the same findings.
-                if target and target.file in (node.file, self.schema.root.file):
+                if target and (self._across_files or target.file in (node.file, self.schema.root.file)):
                     referrers.setdefault(target, []).append(node)
         return referrers
 

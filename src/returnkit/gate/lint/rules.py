@@ -42,6 +42,7 @@ RULES: Mapping[str, Rule] = MappingProxyType(
         "stub-type": Rule("error", "all", "a stub's type disagrees with the real field's"),
         "if-matches-absent": Rule("warning", "all", "an if also matches when its field is absent"),
         "impossible-condition": Rule("warning", "all", "a condition is on a value the field can never hold"),
+        "unportable-reference": Rule("warning", "all", "a $ref resolves by path, but not by $id"),
         "unchecked-format": Rule("warning", "all", "returnkit does not check this format"),
     }
 )
