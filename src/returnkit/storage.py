@@ -1,26 +1,39 @@
 """Writing users' files."""
 
 import os
-import shutil
-import tempfile
-from pathlib import Path
+import stat
+from contextlib import suppress
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = 0o666) -> None:
     """Replace a file's content, so that a reader sees all of the old or all of the new.
 
-    A link is written through, and an existing file keeps its permissions. A new one is private.
+    A link is written through, and an existing file keeps its permissions. `mode` is for a new one.
     """
-    target = Path(os.path.realpath(path))
-    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    target = os.path.realpath(path)
+    draft = os.path.join(os.path.dirname(target), f".returnkit-{os.urandom(8).hex()}.tmp")
     try:
-        with os.fdopen(descriptor, "wb") as stream:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            with suppress(FileNotFoundError):
+                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
             stream.write(content)
             stream.flush()
-            os.fsync(descriptor)
-        if target.exists():
-            shutil.copymode(target, draft)
+            os.fsync(stream.fileno())
         os.replace(draft, target)
-    except BaseException:
-        os.unlink(draft)
-        raise
+    finally:
+        with suppress(OSError):
+            os.unlink(draft)
+
+
+def append_line(path: str, line: str) -> None:
+    """Add a line to a private file. One appending write keeps it whole beside other processes' lines."""
+    os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
+    # Without O_NONBLOCK, a pipe that nobody reads would hang the caller.
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0)
+    descriptor = os.open(path, flags, 0o600)
+    try:
+        content = (line + "\n").encode()
+        if os.write(descriptor, content) < len(content):
+            raise OSError(None, "the line was written only in part", path)
+    finally:
+        os.close(descriptor)

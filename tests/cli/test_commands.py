@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, edit, fenced, write
 
 import returnkit
-from returnkit.cli import COMMANDS
+from returnkit.cli.parsing import COMMANDS
 
 
 def test_version_is_the_newest_release_in_the_changelog(cli):
@@ -79,3 +79,32 @@ def test_the_gate_script_runs_from_any_folder():
     script = ROOT / "scripts/validate_schema_fixtures.py"
     run = subprocess.run([sys.executable, script, "--format", "json"], capture_output=True, check=True)
     assert json.loads(run.stdout)["schemas"] == 7
+
+
+def test_lint_fix_mends_a_shared_file_only_as_all_its_users_agree(cli):
+    definitions = {"short": {"maxLength": 3}, "named": {"type": "object", "required": ["a"]}}
+    own = {"x": {"type": "string", "$ref": "#/$defs/short"}}
+    shared = write("shared.json", {"$defs": definitions, "type": "object", "properties": own})
+    fields = {
+        "y": {"type": ["string", "null"], "$ref": "shared.json#/$defs/short"},
+        "z": {"$ref": "shared.json#/$defs/named"},
+    }
+    cli("lint", shared, write("user.json", {"type": "object", "properties": fields}), "--fix")
+    definitions["named"]["properties"] = {"a": True}
+    assert json.loads(shared.read_text())["$defs"] == definitions
+
+
+def test_lint_fix_warns_where_it_narrows(cli):
+    assert "[narrowed]" in cli("lint", write("s.json", {"properties": {"a": True}}), "--fix").out
+
+
+def test_the_gate_warns_when_it_falls_back_to_the_built_in_registry(cli, project):
+    (project / "schemas/registry.yaml").unlink()
+    assert "[builtin-registry]" in cli("gate").out
+
+
+def test_the_matrix_gives_no_verdict_for_an_unusable_schema(cli, project):
+    edit("schemas/scout.schema.json", '"integer"', '"thing"')
+    assert ["scout-valid.yaml", ".", "[?]"] in [
+        line.split() for line in cli("gate", "--matrix").out.splitlines()
+    ]

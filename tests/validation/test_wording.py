@@ -38,18 +38,31 @@ IF_URGENT = {"if": {"required": ["urgent"], "properties": {"urgent": {"const": T
             [2],
             "x has too few matching items; it must have at least 1 item that is 1",
         ),
-        ({"not": {"required": ["a", "b"]}}, {"a": 1, "b": 1}, "x is an object; it must not be an object that has a and b"),
+        (
+            {"not": {"required": ["a", "b"]}},
+            {"a": 1, "b": 1},
+            "x is an object; it must not be an object that has a and b",
+        ),
         ({"not": {"required": ["a"]}}, {"a": 1}, "x.a is not allowed"),
         ({"not": {"anyOf": [{"required": ["a"]}, {"required": ["b"]}]}}, {"b": 1}, "x.b is not allowed"),
         ({"not": {}}, 1, "x is not allowed"),
-        ({"enum": ["approved", "rejected"]}, "unapproved", 'x is "unapproved"; demo allows approved, rejected'),
+        (
+            {"enum": ["approved", "rejected"]},
+            "unapproved",
+            'x is "unapproved"; demo allows approved, rejected',
+        ),
         (
             {"anyOf": [{"const": "auto"}, {"type": "integer"}]},
             "5",
             'x is "5"; it must be "auto" or an integer\nremove the quotes',
         ),
         (
-            {"oneOf": [tagged("bug", state={"enum": ["open", "fixed"]}), tagged("task", state={"enum": ["to", "do"]})]},
+            {
+                "oneOf": [
+                    tagged("bug", state={"enum": ["open", "fixed"]}),
+                    tagged("task", state={"enum": ["to", "do"]}),
+                ]
+            },
             {"kind": "bug", "state": "do"},
             'x.state is "do"; demo allows open, fixed',
         ),

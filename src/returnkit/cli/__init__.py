@@ -2,35 +2,9 @@
 
 import os
 import sys
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from collections.abc import Sequence
-from importlib import import_module
-
-from returnkit import __version__
-
-COMMANDS = {
-    "validate": "check reports against their schemas",
-    "extract": "print a report's document as JSON",
-    "list": "show the registry's roles, schemas and statuses",
-    "gate": "check a whole registry, for CI",
-    "lint": "check schema files against Ajv's strict rules and the house rules",
-}
-
-_EPILOG = """\
-examples:
-  returnkit validate report.md                the report's handover.role picks the schema
-  returnkit validate reports/ --schema probe
-  returnkit gate --registry schemas
-  returnkit validate --help
-
-exit codes:
-  0  all is well
-  1  something checked is wrong
-  2  the call, the registry or the schema is unusable
-"""
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: list[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
@@ -51,41 +25,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: list[str]) -> int:
-    parser = ArgumentParser(
-        prog="returnkit",
-        description="Check the reports that subagents return, and the schemas that define them.",
-        epilog=_EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # an abbreviation would stop working when a flag is added
-    )
-    parser.add_argument("--version", action="version", version=f"returnkit {__version__}")
-    if not arguments or arguments[0] not in COMMANDS:
-        commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-        for name, summary in COMMANDS.items():
-            commands.add_parser(name, help=summary)
-        if not arguments:
-            parser.print_help(sys.stderr)
-            return 2
-        parser.parse_args(arguments)
-        parser.error("the command must come first")
+    from returnkit.cli.hook_event import handle_event, is_event
 
-    from returnkit.cli.console import print_errors
-    from returnkit.problems import UnusableError
+    if is_event(arguments):
+        return handle_event(arguments[1:])
+    from returnkit.cli.parsing import run_command
 
-    name, *rest = arguments
-    command = import_module(f"returnkit.cli.{name}_command")
-    parser = ArgumentParser(
-        prog=f"returnkit {name}",
-        description=command.__doc__,
-        epilog=command.EXAMPLES,
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
-    command.configure(parser)
-    try:
-        return int(
-            command.run(parser.parse_intermixed_args(rest) if "--" not in rest else parser.parse_args(rest))
-        )
-    except UnusableError as error:
-        print_errors(error.problems)
-        return 2
+    return run_command(arguments)

@@ -1,30 +1,21 @@
-"""What `gate` and `lint` share: their flags, and how they report."""
+"""What `gate`, `lint` and `audit` share: their flags, and how they report."""
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
 
 from returnkit.cli import options
 from returnkit.cli.console import renderer_for, summary_stream
-from returnkit.gate.lint import RULES
 from returnkit.output.json_output import problem_objects, record
-from returnkit.phrases import listing, near_miss, printable, quote
+from returnkit.phrases import printable
 from returnkit.problems import Problem, has_errors
 
 
-def configure(parser: ArgumentParser) -> None:
+def add_flags(parser: ArgumentParser) -> None:
     options.add_registry(parser)
     options.add_format(parser)
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
-    parser.add_argument(
-        "--ignore",
-        action="extend",
-        type=_rule_codes,
-        default=[],
-        metavar="CODE",
-        help="lint rules to leave out; repeat the flag, or separate them with commas",
-    )
 
 
 def report(args: Namespace, problems: Sequence[Problem], checked: str, **json_fields: Any) -> int:
@@ -40,13 +31,3 @@ def report(args: Namespace, problems: Sequence[Problem], checked: str, **json_fi
     verdict = text.paint("Passed", "good") if ok else text.paint("Failed", "error")
     print(f"{verdict} with {text.tally(problems)}: {printable(checked)}.", file=stream)
     return 0 if ok else 1
-
-
-def _rule_codes(text: str) -> list[str]:
-    codes = [code.strip() for code in text.split(",")]
-    for code in codes:
-        if code not in RULES:
-            meant = near_miss(code, RULES)
-            advice = f"did you mean {quote(meant)}?" if meant else f"the rules are {listing(list(RULES))}"
-            raise ArgumentTypeError(f"{quote(code)} is not a lint rule; {advice}")
-    return codes

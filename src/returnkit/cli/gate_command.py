@@ -3,16 +3,18 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from glob import glob
 from typing import Any
 
 from returnkit.cli import findings
 from returnkit.cli.console import renderer_for
+from returnkit.cli.rule_codes import add_ignore
 from returnkit.gate.run import GateReport, run_gate
 from returnkit.gate.suite import FixtureRun
 from returnkit.phrases import count, printable
-from returnkit.problems import UnusableError
+from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
-from returnkit.registry.locating import find_map
+from returnkit.registry.locating import MAP_NAME, find_map
 
 EXAMPLES = """\
 examples:
@@ -22,7 +24,8 @@ examples:
 
 
 def configure(parser: ArgumentParser) -> None:
-    findings.configure(parser)
+    findings.add_flags(parser)
+    add_ignore(parser)
     parser.add_argument("--matrix", action="store_true", help="show which schemas accept each fixture")
 
 
@@ -41,7 +44,23 @@ def run(args: Namespace) -> int:
     elif args.matrix:
         print(_matrix_table(report))
     checked = f"{count(len(report.schemas), 'schema')} and {count(len(report.runs), 'fixture')}"
-    return findings.report(args, report.problems, f"{checked} of {catalog.description}", **fields)
+    return findings.report(
+        args, [*_overlooked(catalog), *report.problems], f"{checked} of {catalog.description}", **fields
+    )
+
+
+def _overlooked(catalog: Catalog) -> list[Problem]:
+    """A warning where the built-in registry stands in for the user's own, whose map is gone or elsewhere."""
+    nearby = (
+        [*glob(MAP_NAME), *sorted(glob(os.path.join("schemas", "*.schema.*")))] if catalog.is_builtin else []
+    )
+    message = (
+        f"this was not checked: with no schemas/{MAP_NAME}, the built-in registry was used\n"
+        "name your own with --registry"
+    )
+    return [
+        Problem(level="warning", code="builtin-registry", file=path, message=message) for path in nearby[:1]
+    ]
 
 
 def _matrix_object(run: FixtureRun) -> dict[str, Any]:
@@ -56,7 +75,7 @@ def _matrix_object(run: FixtureRun) -> dict[str, Any]:
 
 def _matrix_table(report: GateReport) -> str:
     def cell(run: FixtureRun, schema: str) -> str:
-        mark = "+" if schema in (run.accepted_by or ()) else "."
+        mark = "+" if schema in (run.accepted_by or ()) else "." if schema in report.usable else "?"
         return f"[{mark}]" if schema == run.fixture.schema else f" {mark}"
 
     numbers = range(1, len(report.schemas) + 1)
@@ -66,4 +85,6 @@ def _matrix_table(report: GateReport) -> str:
     ]
     table = renderer_for(sys.stdout).table([["fixture", *(f" {number}" for number in numbers)], *rows])
     legend = [f"{number:>2}  {printable(name)}" for number, name in zip(numbers, report.schemas, strict=True)]
-    return "\n".join([table, "", *legend, "+ accepted   . rejected   [ ] the fixture's own schema", ""])
+    return "\n".join(
+        [table, "", *legend, "+ accepted   . rejected   ? unusable schema   [ ] the fixture's own schema", ""]
+    )

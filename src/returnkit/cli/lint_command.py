@@ -2,8 +2,10 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from returnkit.cli import findings
+from returnkit.cli.rule_codes import add_ignore
 from returnkit.gate.lint import fix_schema, lint_schema
 from returnkit.phrases import count
 from returnkit.problems import Problem, UnusableError, in_file_order
@@ -27,16 +29,19 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fix", action="store_true", help="add missing types and stubs, and leave all other bytes alone"
     )
-    findings.configure(parser)
+    findings.add_flags(parser)
+    add_ignore(parser)
 
 
 def run(args: Namespace) -> int:
     problems: list[Problem] = []
     fixed, is_incomplete = 0, False
+    users = _users(args) if args.fix else {}
     for path in args.files if args.fix else ():
         try:
             schema, ignored = _open(path, args)
-            fixed += fix_schema(schema, args.rules, ignored, notes=problems)
+            others = [_open(user, args)[0] for user in users.get(os.path.abspath(path), ())]
+            fixed += fix_schema(schema, args.rules, ignored, notes=problems, users=others)
         except UnusableError:
             continue  # reported below
         except OSError as error:
@@ -58,14 +63,31 @@ def run(args: Namespace) -> int:
     return 2 if is_incomplete else status
 
 
+def _users(args: Namespace) -> dict[str | None, list[str]]:
+    """For each file, the schemas that refer to it, among those named and those of their registries."""
+    paths = dict.fromkeys(map(os.path.abspath, args.files))
+    for catalog in filter(None, (_catalog(path, args) for path in args.files)):
+        paths |= dict.fromkeys(catalog.path_of(entry.file) for entry in catalog.map.entries.values())
+    users: dict[str | None, list[str]] = {}
+    for path in paths:
+        with suppress(UnusableError):
+            for file in _open(path, args)[0].files[1:]:
+                users.setdefault(file.path, []).append(path)
+    return users
+
+
 def _open(path: str, args: Namespace) -> tuple[Schema, set[str]]:
     """The schema and the rules to ignore: as its registry's gate would see them, if it belongs to one."""
+    catalog = _catalog(path, args)
+    schema = catalog and catalog.schema_at(path)
+    ignored = catalog.map.ignored_rules if catalog and (schema or args.registry is not None) else ()
+    return schema or lone_schema(path), {*args.ignore, *ignored}
+
+
+def _catalog(path: str, args: Namespace) -> Catalog | None:
     try:
-        catalog = Catalog(find_map(args.registry, os.path.dirname(path)))
+        return Catalog(find_map(args.registry, os.path.dirname(path)))
     except UnusableError:
         if args.registry is not None:
             raise
-        return lone_schema(path), set(args.ignore)
-    schema = catalog.schema_at(path)
-    ignored = catalog.map.ignored_rules if schema or args.registry is not None else ()
-    return schema or lone_schema(path), {*args.ignore, *ignored}
+        return None

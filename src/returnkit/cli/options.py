@@ -9,6 +9,11 @@ from returnkit.reading.limits import MAX_SIZE
 _SIZE = re.compile(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", re.IGNORECASE)
 
 
+def add_reports(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
+    parser.add_argument("--schema", metavar="NAME|FILE", help="default: the one that handover.role picks")
+
+
 def add_registry(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--registry",

@@ -25,8 +25,7 @@ examples:
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
-    parser.add_argument("--schema", metavar="NAME|FILE", help="default: the one that handover.role picks")
+    options.add_reports(parser)
     options.add_registry(parser)
     options.add_format(parser)
     parser.add_argument("--quiet", action="store_true", help="in text, print no line for a valid report")

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 # Also what is never the document but may enclose an object: one in mid-line, a list, an HTML comment.
-_START = re.compile(r'''^\{|\{(?=\s*["'])|\[(?=\s*\{\s*")|^\[(?=\s*[-0-9"][^],\n]{0,200},)|^<!--''', re.MULTILINE)
+_START = re.compile(
+    r"""^\{|\{(?=\s*["'])|\[(?=\s*\{\s*")|^\[(?=\s*[-0-9"][^],\n]{0,200},)|^<!--""", re.MULTILINE
+)
 _GOES_ON = re.compile(r'\s*(?:,\s*"[^"\n]*"\s*:|[]}])')
 _BRACKET_OR_QUOTE = re.compile(r'[][{}"]')
 _STRING_END = re.compile(r'\\.|["\n]')

@@ -6,8 +6,8 @@ from returnkit.problems import UnreadableError
 from returnkit.reading.block_scalars import scalar_end, scalar_open_at_end
 from returnkit.reading.document import Document, Syntax
 from returnkit.reading.fences import Fence, FenceScanner
-from returnkit.reading.shapes import LOOKS_LIKE_YAML
 from returnkit.reading.json_text import read_json
+from returnkit.reading.shapes import LOOKS_LIKE_YAML
 from returnkit.reading.source import Block
 
 LABELS: dict[str, Syntax] = {"json": "json", "yaml": "yaml", "yml": "yaml"}

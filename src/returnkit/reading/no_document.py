@@ -4,8 +4,8 @@ import re
 
 from returnkit.phrases import quote
 from returnkit.problems import UnreadableError
-from returnkit.reading.shapes import looks_like_data
 from returnkit.reading.fences import FenceScanner
+from returnkit.reading.shapes import looks_like_data
 from returnkit.reading.source import Block
 
 _ADVICE = "put the return in a fenced block labelled json or yaml"
@@ -36,8 +36,14 @@ def _misplaced_fence(body: Block) -> UnreadableError | None:
     enclosing = next((f for f in FenceScanner(body).fences() if f.start < marker.start() - 3 < f.end), None)
     if enclosing:
         message = f"this fence lies inside the one that opens on line {body.line(enclosing.start)}, so it is only text"
-    elif before and not any(map(str.isalnum, re.sub(r"\x1b\[[0-9;]*m", "", before))) and not before.expandtabs().isprintable():
-        message = f"{quote(before)} stands before this fence, so it is only text; remove the invisible characters"
+    elif (
+        before
+        and not any(map(str.isalnum, re.sub(r"\x1b\[[0-9;]*m", "", before)))
+        and not before.expandtabs().isprintable()
+    ):
+        message = (
+            f"{quote(before)} stands before this fence, so it is only text; remove the invisible characters"
+        )
     elif re.match(r'\s*(?:[{\[]\s*(?:"|$)|[\w-]+:)', after) or (before.strip(" \t>") and not after.strip()):
         message = "the opening fence needs its own line; put line breaks around it"
     elif before.isspace() and len(before.expandtabs(4)) > 3:
@@ -65,7 +71,9 @@ def _unusable_fence(body: Block) -> UnreadableError | None:
 def _nothing_found(body: Block) -> UnreadableError:
     message = f"found no JSON or YAML document; {_ADVICE}"
     if data := _DATA_IN_PROSE.search(body.text):
-        return body.error("no-document", f"{message}\nthis looks like the return, but prose surrounds it", data.start())
+        return body.error(
+            "no-document", f"{message}\nthis looks like the return, but prose surrounds it", data.start()
+        )
     if re.search(r"(?i)</think", body.source.text[: body.source_offset(0)]):
         message += f"\nall before line {body.line(0)} was skipped as reasoning"
     return body.error("no-document", message, 0)

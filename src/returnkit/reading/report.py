@@ -17,8 +17,8 @@ from returnkit.reading.fences import Fence, FenceScanner
 from returnkit.reading.files import read_bytes
 from returnkit.reading.json_text import read_json
 from returnkit.reading.no_document import LABELLED_MARKER, explain_absence
-from returnkit.reading.shapes import LOOKS_LIKE_JSON, LOOKS_LIKE_YAML, first_content, looks_like_data
 from returnkit.reading.preamble import report_body, stray_reasoning_tag
+from returnkit.reading.shapes import LOOKS_LIKE_JSON, LOOKS_LIKE_YAML, first_content, looks_like_data
 from returnkit.reading.source import Block, Source
 
 _STARTS_WITH_BRACE = re.compile(r"\s*\{")
@@ -193,7 +193,14 @@ class _Search:
         line = self.body.line(start)
         message = f"this looks like data but is broken, so the document on line {line} was read"
         if broken is not None:
-            return replace(document, remarks=[self.body.problem("other-block", message, broken, level="warning")])
+            return replace(
+                document, remarks=[self.body.problem("other-block", message, broken, level="warning")]
+            )
         if self.broken is None or (cause := self.broken.problem).line is None or cause.line >= line:
             return document
-        return replace(document, remarks=[replace(cause, level="warning", code="other-block", message=f"{message}\n{cause.message}")])
+        return replace(
+            document,
+            remarks=[
+                replace(cause, level="warning", code="other-block", message=f"{message}\n{cause.message}")
+            ],
+        )

@@ -52,7 +52,9 @@ def _explain_marked(block: Block, error: Any) -> UnreadableError:
     if text.startswith("\t", at) or "tab character" in problem or (before.isspace() and "\t" in before):
         return syntax("YAML cannot be indented with a tab; use spaces")
     if space := _INVISIBLE_SPACE.search(text, text.rfind("\n", 0, max(at - len(before) - 1, 0)) + 1, at + 1):
-        return syntax("this is a no-break space, which YAML takes for text; use a plain space", space.end() - 1)
+        return syntax(
+            "this is a no-break space, which YAML takes for text; use a plain space", space.end() - 1
+        )
     if "quoted scalar" in context and "unexpected" in problem:
         message = (
             "the quote that opens here never closes; the text was cut off, or the closing quote is missing"

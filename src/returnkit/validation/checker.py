@@ -49,7 +49,9 @@ class Checker:
         if key not in self._contracts:
             found = self.catalog.schema(key) if is_name else self.catalog.schema_at(key) or lone_schema(key)
             if not is_name and found.root.keywords and SIGNS_OF_A_SCHEMA.isdisjoint(found.root.keywords):
-                message = "this is not a schema: none of its top-level keys is a rule, so it would pass everything"
+                message = (
+                    "this is not a schema: none of its top-level keys is a rule, so it would pass everything"
+                )
                 raise UnusableError([found.root.problem("schema", message)])
             self._contracts[key] = Contract(found, formats=self.options.formats)
         return self._contracts[key]

@@ -264,7 +264,9 @@ def _select_rest(rule: Rule, keyword: str, others: Sequence[Selector]) -> Select
 def _sole_required_name(node: Node) -> str | None:
     """The field that a subschema asks for, if it asks for nothing else."""
     required, stubs = node.keywords.get("required", ()), node.keywords.get("properties", {})
-    is_plain = node.keywords.keys() <= {"required", "type", "properties"} and all(s in (True, {}) for s in stubs.values())
+    is_plain = node.keywords.keys() <= {"required", "type", "properties"} and all(
+        s in (True, {}) for s in stubs.values()
+    )
     return required[0] if is_plain and len(required) == 1 else None
 
 

@@ -72,7 +72,9 @@ def _for_union(schema: Schema, document: Document, fault: Fault) -> Iterator[str
         branches = schema.always_applied(*fault.constraint)
         if _is_quoted_literal(fault.value, [node.keywords.get("type") for node in branches]):
             yield "remove the quotes"
-        elif meant := near_miss(fault.value, [v for node in branches for v in allowed_values(schema, node) if isinstance(v, str)]):
+        elif meant := near_miss(
+            fault.value, [v for node in branches for v in allowed_values(schema, node) if isinstance(v, str)]
+        ):
             yield f"did you mean {quote(meant)}?"
 
 

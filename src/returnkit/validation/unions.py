@@ -19,7 +19,12 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
     fitting = [(rule, faults) for rule, faults in objections if not any(_rules_out(f, whole) for f in faults)]
     if not fitting:
         return _shared_faults(objections, CHOICES) or [whole]
-    choices = [fault for _, faults in fitting for fault in faults if fault.steps == whole.steps and fault.keyword in CHOICES]
+    choices = [
+        fault
+        for _, faults in fitting
+        for fault in faults
+        if fault.steps == whole.steps and fault.keyword in CHOICES
+    ]
     others = [rule for rule, _ in objections if rule.node.keywords.get("type") != "null"]
     if len(choices) == len(fitting) < len(others):  # listing only those values would hide the other branches
         return [replace(whole, absorbed=choices)]
@@ -58,7 +63,9 @@ def _tags(schema: Schema, whole: Fault, objections: Objections) -> set[Steps]:
     return {steps for steps in contested if pinned[steps] == 1} or set(contested)
 
 
-def _pinned(schema: Schema, nodes: list[Node], value: Any, steps: Steps, depth: int = 2) -> Iterator[tuple[Steps, list[Any]]]:
+def _pinned(
+    schema: Schema, nodes: list[Node], value: Any, steps: Steps, depth: int = 2
+) -> Iterator[tuple[Steps, list[Any]]]:
     for name, described in schema.fields(*nodes).items() if depth and isinstance(value, dict) else ():
         if name in value:
             if allowed := allowed_values(schema, *described):

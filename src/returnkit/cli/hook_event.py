@@ -1,0 +1,54 @@
+"""`returnkit hook` as Claude Code calls it. It exits 0 whatever happens: exit code 2 would drop a return."""
+
+import json
+import os
+import sys
+
+from returnkit.review.claude_code.idle import is_idle, project_folder
+
+_SET_UP = ("install", "uninstall")
+
+
+def is_event(arguments: list[str]) -> bool:
+    """Whether this is the host's call, and not a person's."""
+    if arguments[:1] != ["hook"] or "--help" in arguments or "-h" in arguments:
+        return False
+    is_value = (False, *(word in ("--log", "--registry") for word in arguments))
+    return not any(word in _SET_UP and not skip for word, skip in zip(arguments, is_value, strict=False))
+
+
+def handle_event(flags: list[str]) -> int:
+    try:
+        if sys.stdin.isatty():
+            print(
+                'returnkit hook reads one Claude Code event on standard input; see "returnkit hook --help"',
+                file=sys.stderr,
+            )
+        elif (reply := _reply(flags)) is not None:
+            print(json.dumps(reply), flush=True)
+    except BaseException as error:  # noqa: BLE001
+        _last_resort(f"returnkit could not check: {error!a}"[:500])
+    return 0
+
+
+def _reply(flags: list[str]) -> object:
+    try:
+        payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        payload = None
+    if is_idle(payload):
+        return None
+    from returnkit.cli.hook_flags import parse_flags
+    from returnkit.review.claude_code.events import answer
+    from returnkit.review.desk import Settings
+
+    parsed, complaint = parse_flags(flags)
+    project = project_folder(payload.get("cwd") if isinstance(payload, dict) else None)
+    return answer(payload, Settings(project, parsed.registry, parsed.log, parsed.correct_once), complaint)
+
+
+def _last_resort(message: str) -> None:
+    try:
+        print(json.dumps({"systemMessage": message}), flush=True)
+    except (OSError, ValueError):
+        os._exit(0)  # a normal exit would try to flush again, and fail

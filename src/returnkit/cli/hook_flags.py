@@ -1,0 +1,22 @@
+"""The flags that shape the hook's work, for both the event handler and `hook install`."""
+
+from argparse import ArgumentError, ArgumentParser, Namespace
+
+
+def add_hook_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--registry", metavar="PATH", help="the map or its folder (default: as for validate)")
+    parser.add_argument("--log", metavar="FILE", help="append a JSON line for each review")
+    parser.add_argument(
+        "--correct-once", action="store_true", help="give a subagent its errors and one more try"
+    )
+
+
+def parse_flags(flags: list[str]) -> tuple[Namespace, str | None]:
+    """The flags, and what is wrong with them. Unlike argparse, this never exits."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    add_hook_flags(parser)
+    try:
+        parsed, unknown = parser.parse_known_args(flags)
+    except ArgumentError as error:
+        return parser.parse_args([]), str(error)
+    return parsed, f"it does not take {' '.join(unknown)}" if unknown else None

@@ -1,0 +1,70 @@
+"""From a command line to the command that it names."""
+
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from importlib import import_module
+
+from returnkit import __version__
+from returnkit.cli.console import print_errors
+from returnkit.problems import UnusableError
+
+COMMANDS = {
+    "validate": "check reports against their schemas",
+    "extract": "print a report's document as JSON",
+    "list": "show the registry's roles, schemas and statuses",
+    "gate": "check a whole registry, for CI",
+    "lint": "check schema files against Ajv's strict rules and the house rules",
+    "hook": "review subagents' returns in Claude Code; hook install sets that up",
+    "audit": "hold returns to the dispatch contract",
+}
+
+_EPILOG = """\
+examples:
+  returnkit validate report.md                the report's handover.role picks the schema
+  returnkit validate reports/ --schema probe
+  returnkit gate --registry schemas
+  returnkit validate --help
+
+exit codes:
+  0  all is well
+  1  something checked is wrong
+  2  the call, the registry or the schema is unusable
+"""
+
+
+def run_command(arguments: list[str]) -> int:
+    parser = ArgumentParser(
+        prog="returnkit",
+        description="Check the reports that subagents return, and the schemas that define them.",
+        epilog=_EPILOG,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # an abbreviation would stop working when a flag is added
+    )
+    parser.add_argument("--version", action="version", version=f"returnkit {__version__}")
+    if not arguments or arguments[0] not in COMMANDS:
+        commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+        for name, summary in COMMANDS.items():
+            commands.add_parser(name, help=summary)
+        if not arguments:
+            parser.print_help(sys.stderr)
+            return 2
+        parser.parse_args(arguments)
+        parser.error("the command must come first")
+
+    name, *rest = arguments
+    command = import_module(f"returnkit.cli.{name}_command")
+    parser = ArgumentParser(
+        prog=f"returnkit {name}",
+        description=command.__doc__,
+        epilog=command.EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.configure(parser)
+    try:
+        return int(
+            command.run(parser.parse_intermixed_args(rest) if "--" not in rest else parser.parse_args(rest))
+        )
+    except UnusableError as error:
+        print_errors(error.problems)
+        return 2

@@ -1,0 +1,133 @@
+"""The reviewer's checks of a return: the dispatch contract, and what no schema can see."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from returnkit.phrases import count, field_name, printable, quote, series
+from returnkit.pointers import field_or_none
+from returnkit.problems import Problem, in_file_order
+from returnkit.reading.decoding import decode
+from returnkit.reading.document import Document
+from returnkit.reading.report import read_document, syntax_of
+from returnkit.registry.pipeline import AuditChecks, DispatchContract, Work
+from returnkit.review.brief import locate
+from returnkit.review.modes import Mode, find_state_dir, mode_of
+from returnkit.validation.checker import Checker
+
+_DISPATCH_MODE = ("handover", "dispatch-mode")
+_WAVE_SIZE = ("handover", "parallel-wave-size")
+
+
+class Auditor:
+    """Audits the returns of one run. `modes` gathers the mode that each kind of work turned out to need."""
+
+    def __init__(
+        self,
+        checker: Checker,
+        schema: str | None,
+        mode: str | None,
+        state_dir: str | None,
+        roster_size: int | None,
+    ) -> None:
+        self._checker = checker
+        self._schema = schema
+        self._given_mode = Mode(mode, "--mode") if mode else None
+        self._state_dir = state_dir
+        self._roster_size = roster_size
+        self.modes: dict[str, Mode] = {}
+
+    def audit(self, name: str, content: bytes) -> list[Problem]:
+        result = self._checker.check(content, name, self._schema, syntax_of(name))
+        problems = list(result.problems)
+        if result.omitted:
+            message = (
+                f"and {count(result.omitted, 'more problem')}; returnkit validate --max-problems shows them"
+            )
+            problems.append(Problem(level="warning", code="omitted", file=name, message=message))
+        if result.outcome not in ("valid", "invalid"):
+            return problems
+        source = decode(content, name, self._checker.options.max_size, may_be_cut=True)
+        document, registry_map = read_document(source, syntax_of(name)), self._checker.catalog.map
+        folders = [os.curdir, os.path.dirname(name)]
+        if contract := registry_map.dispatch:
+            state_dir = self._state_dir or find_state_dir(contract, [os.curdir])
+            folders.append(os.path.abspath(state_dir).removesuffix(os.path.normpath(contract.state_dir)))
+            if work := contract.work_of(result.schema):
+                if work.name not in self.modes:
+                    self.modes[work.name] = self._given_mode or mode_of(contract, work, state_dir)
+                problems += _contract_problems(
+                    document, contract, work, self.modes[work.name], self._roster_size
+                )
+        return in_file_order([*problems, *_consistency_problems(document, registry_map.audit, folders)])
+
+
+def _contract_problems(
+    document: Document, contract: DispatchContract, work: Work, mode: Mode, roster_size: int | None
+) -> Iterator[Problem]:
+    numbers = (field_or_none(document.value, steps) for steps in work.number)
+    binds = mode.binds(_as_number(next((number for number in numbers if number is not None), None)))
+    if binds is False:
+        return
+    for problem in _violations(document, contract, printable(mode.rule(work)), roster_size):
+        if binds:
+            yield problem
+        else:
+            doubt = f"\nthe return has no {series(map(field_name, work.number), 'or')}, so this may not apply to it"
+            yield replace(problem, level="warning", message=problem.message + doubt)
+
+
+def _violations(
+    document: Document, contract: DispatchContract, rule: str, roster_size: int | None
+) -> Iterator[Problem]:
+    if not isinstance(field_or_none(document.value, ("handover",)), dict):
+        return  # the schema has said so
+    dispatch_mode = field_or_none(document.value, _DISPATCH_MODE)
+    if dispatch_mode is None:
+        message = f"handover.dispatch-mode is missing; it is required because, {rule}"
+        yield document.problem("dispatch-mode", message, ("handover",), at_key=True)
+    elif dispatch_mode in contract.forbidden_modes:
+        message = f"handover.dispatch-mode is {quote(dispatch_mode)}, but {rule}"
+        yield document.problem("dispatch-mode", message, _DISPATCH_MODE)
+    if _as_number(field_or_none(document.value, _WAVE_SIZE)) == 1 and roster_size != 1:
+        roster = (
+            f"the roster has {roster_size} items"
+            if roster_size
+            else "if the roster has only one item, give --roster-size 1"
+        )
+        message = f"handover.parallel-wave-size is 1, but {rule}, all sent out together\n{roster}"
+        yield document.problem("wave-size", message, _WAVE_SIZE)
+
+
+def _consistency_problems(
+    document: Document, checks: AuditChecks, folders: Sequence[str]
+) -> Iterator[Problem]:
+    """A path in the return may start from any of `folders`."""
+    value = document.value
+    for counter, counted in checks.counts:
+        number, items = _as_number(field_or_none(value, counter)), field_or_none(value, counted)
+        if number is not None and isinstance(items, list) and number != len(items):
+            message = f"{field_name(counter)} is {number}, but {field_name(counted)} has {count(len(items), 'item')}"
+            yield document.problem("count-mismatch", message, counter)
+    for steps in checks.paths:
+        path = field_or_none(value, steps)
+        if isinstance(path, str) and path and not os.path.exists(locate(path, folders)):
+            yield document.problem(
+                "missing-path", f"{field_name(steps)} is {quote(path, 300)}, which does not exist", steps
+            )
+    for when, equals, steps, flag in checks.checklists:
+        items = field_or_none(value, steps)
+        if quote(field_or_none(value, when)) != quote(equals) or not isinstance(items, list):
+            continue
+        for index, item in enumerate(items):
+            if field_or_none(item, (flag,)) is False:
+                place = (*steps, index, flag)
+                message = f"{field_name(place)} is false, but {field_name(when)} is {quote(equals)}"
+                yield document.problem("unsatisfied-item", message, place)
+
+
+def _as_number(value: Any) -> int | None:
+    if isinstance(value, str):
+        return int(value) if value.isascii() and value.isdigit() and len(value) < 100 else None
+    return int(value) if type(value) in (int, float) and value == int(value) else None

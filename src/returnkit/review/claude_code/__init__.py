@@ -1,0 +1,1 @@
+"""The adapter for Claude Code: its hook payloads, its transcripts and its settings file."""

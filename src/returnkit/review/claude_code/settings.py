@@ -1,0 +1,114 @@
+"""Adding the hook to a Claude Code settings file, and taking it out again."""
+
+import json
+import os
+import re
+from typing import Any
+
+from returnkit.phrases import field_name
+from returnkit.pointers import Steps
+from returnkit.problems import UnreadableError, UnusableError
+from returnkit.reading.decoding import decode, encoding_of
+from returnkit.reading.document import Document
+from returnkit.reading.files import display_name, read_bytes
+from returnkit.reading.json_text import read_json
+from returnkit.storage import write_atomically
+
+_AGENT_TOOLS = "Agent|Task"
+MATCHERS = {
+    "PreToolUse": _AGENT_TOOLS,
+    "PostToolUse": _AGENT_TOOLS,
+    "PostToolUseFailure": _AGENT_TOOLS,
+    "SubagentStart": None,
+    "SubagentStop": None,
+    "UserPromptSubmit": None,
+    "SessionEnd": None,
+}
+_TIMEOUT_SECONDS = 20
+_OUR_COMMAND = re.compile(r"""(?:^|[\s/\\'"])returnkit(?:\.exe)?['"]? hook(?:\s|$)""")
+
+
+def install(path: str, command: str) -> bool:
+    """Make `command` the one returnkit hook of each event. False if it already was."""
+    file = _SettingsFile(path)
+    hooks = file.settings.setdefault("hooks", {})
+    for event, matcher in MATCHERS.items():
+        groups = hooks.setdefault(event, [])
+        ours = [handler for group in groups for handler in group.get("hooks", ()) if _is_ours(handler)]
+        if ours:  # keep its place, and any matcher or time-out that the user has set
+            ours[0]["command"] = command
+            _remove(groups, ours[1:])
+        else:
+            handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
+            groups.append({**({"matcher": matcher} if matcher else {}), "hooks": [handler]})
+    return file.save()
+
+
+def uninstall(path: str) -> bool:
+    """False if there was no returnkit hook."""
+    file = _SettingsFile(path)
+    hooks = file.settings.get("hooks", {})
+    for event, groups in list(hooks.items()):
+        if ours := [handler for group in groups for handler in group.get("hooks", ()) if _is_ours(handler)]:
+            _remove(groups, ours)
+            if not groups:
+                del hooks[event]
+            if not hooks:
+                del file.settings["hooks"]
+    return file.save()
+
+
+def _is_ours(handler: Any) -> bool:
+    return isinstance(handler, dict) and _OUR_COMMAND.search(str(handler.get("command"))) is not None
+
+
+def _remove(groups: list[Any], handlers: list[Any]) -> None:
+    unwanted = set(map(id, handlers))
+    for group in list(groups):
+        if any(id(handler) in unwanted for handler in group.get("hooks", ())):
+            group["hooks"] = [handler for handler in group["hooks"] if id(handler) not in unwanted]
+            groups[:] = [other for other in groups if other is not group or group["hooks"]]
+
+
+class _SettingsFile:
+    """Raises `UnusableError` rather than touch a file that it does not fully understand."""
+
+    def __init__(self, path: str) -> None:
+        self._path, name = path, display_name(path)
+        try:
+            self._content = read_bytes(path, name) if os.path.lexists(path) else b""
+            source = decode(self._content, name)
+            document = read_json(source.block()) if source.text.strip() else None
+        except UnreadableError as error:
+            raise UnusableError([error.problem]) from None
+        if document:
+            _check_shape(document)
+        self.settings: dict[str, Any] = document.value if document else {}
+        self._as_read = json.dumps(self.settings)
+
+    def save(self) -> bool:
+        """Write the settings if they changed, in the file's own encoding, line endings and indentation."""
+        if json.dumps(self.settings) == self._as_read:
+            return False
+        encoding = encoding_of(self._content)
+        old = self._content.decode(encoding)
+        indent = re.search(r"^[ \t]+(?=\")", old, re.MULTILINE)
+        text = json.dumps(self.settings, indent=indent[0] if indent else 2, ensure_ascii=False)
+        text = "\ufeff" * old.startswith("\ufeff") + text + "\n" * (old.endswith("\n") or not old.strip())
+        os.makedirs(os.path.dirname(os.path.abspath(self._path)), exist_ok=True)
+        write_atomically(self._path, (text.replace("\n", "\r\n") if "\r\n" in old else text).encode(encoding))
+        return True
+
+
+def _check_shape(document: Document) -> None:
+    def require(steps: Steps, value: Any, kind: type) -> Any:
+        if not isinstance(value, kind):
+            message = f"{field_name(steps)} must be {'an object' if kind is dict else 'a list'}; nothing was changed"
+            raise UnusableError([document.problem("settings", message, steps)])
+        return value
+
+    hooks = require(("hooks",), require((), document.value, dict).get("hooks", {}), dict)
+    for event, groups in hooks.items():
+        for index, group in enumerate(require(("hooks", event), groups, list)):
+            steps = ("hooks", event, index)
+            require((*steps, "hooks"), require(steps, group, dict).get("hooks", []), list)

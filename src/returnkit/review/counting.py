@@ -1,0 +1,113 @@
+"""Numbers that a dispatch gives in words: which round it belongs to, and how many items it hands out."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from returnkit.review.mentions import without_examples
+
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
+_CARDINALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+_NAME = r"[`\"']?[\w/][\w/-]*[`\"']?"
+_SEPARATOR = r"(?:, (?:and )?|,| and | ?[+&] ?)"
+_LIST = rf"{_NAME}(?:{_SEPARATOR}(?:the )?{_NAME}){{1,50}}"
+_NOT_HANDED_OUT = re.compile(
+    r"\b(?:not|never|don't|other|others|already|covered|ignore|skip|except|known|previous|earlier|report|headings?)\b"
+)
+_FILLER = frozenset(
+    [
+        "a",
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "by",
+        "for",
+        "from",
+        "id",
+        "in",
+        "is",
+        "it",
+        "of",
+        "on",
+        "only",
+        "or",
+        "that",
+        "the",
+        "then",
+        "to",
+        "which",
+        "with",
+        "you",
+        "your",
+    ]
+)
+
+
+def round_number(word: str, texts: Sequence[str]) -> int | None:
+    """The number in "pass 2", "cycle-2" or "the second pass", from the first of `texts` that has one."""
+    word = re.escape(word)
+    forms = (
+        rf"\b{word}[*`\"]* ?[:=] ?[*`\"]*(\d{{1,6}})\b",
+        rf"\b{word}[ _#-]{{0,2}}(\d{{1,6}}|{'|'.join(_CARDINALS)})\b|\b({'|'.join(_ORDINALS)})(?: \w+)? {word}\b",
+    )
+    for text in texts:
+        for form in forms:
+            for match in re.finditer(form, text, re.IGNORECASE):
+                # "after pass 1" and "the results of pass 1" speak of another round.
+                lead = text[max(match.start() - 20, 0) : match.start()].lower()
+                if not re.search(r"\b(?:after|from|since|unlike|than|results? of)(?: the)? $", lead):
+                    return _number(match[match.lastindex or 1].lower())
+    return None
+
+
+def items_named(noun: str, description: str, prompt: str) -> int:
+    """How many sections, journeys or the like a dispatch hands out, as far as its words show."""
+    noun = re.escape(noun.lower())
+    lists = re.findall(_LIST, description.lower())
+    counts = [len(_names(found)) for found in lists if "," in found or "+" in found]
+    singles: set[str] = set()
+    for sentence in _sentences(f"{description}\n{without_examples(prompt)}".lower(), noun):
+        if _NOT_HANDED_OUT.search(re.split(f"{noun}s?", sentence)[0]):
+            continue
+        for pattern in (
+            rf"\b{noun}s\b(?:[^:.\n]{{0,30}}:|\(s\):)? ?[\[(]?({_LIST})",
+            rf"(?<![\w/-])({_LIST}) {noun}s\b",
+        ):
+            counts += (len(_names(found)) for found in re.findall(pattern, sentence))
+        stated = re.findall(
+            rf"\b(?:all|these|following|explore|cover|map) (\d{{1,3}}|{'|'.join(_CARDINALS)}) {noun}s\b",
+            sentence,
+        )
+        counts += map(_number, stated)
+        singles.update(
+            name.strip("`\"'")
+            for name in re.findall(rf"(?<!-)\b{noun}(?: \d+)?:? ({_NAME})(?=[,:(]| and| \(| ?$)", sentence)
+        )
+        singles.update(re.findall(rf"\bthe (\w[\w-]*) {noun}\b", sentence))
+    return max([*counts, len(singles - _FILLER)])
+
+
+def _sentences(text: str, noun: str) -> Iterator[str]:
+    def as_one_line(match: re.Match[str]) -> str:
+        return (
+            match[1]
+            + " "
+            + ", ".join(re.findall(rf"(?m)^[ \t]*(?:[-*]|\d+[.)]) +\**({_NAME})", match[2]))
+            + "\n"
+        )
+
+    text = re.sub(
+        rf"(\b{noun}s\b[^\n]{{0,40}}:)\**\s*\n((?:[ \t]*(?:[-*]|\d+[.)]) .*\n?)+)", as_one_line, text
+    )
+    return (sentence[:2000].strip() for sentence in re.split(r"[.;!?](?=\s|\Z)|\n", text))
+
+
+def _names(listed: str) -> set[str]:
+    return {name.removeprefix("the ").strip("`\"'") for name in re.split(_SEPARATOR, listed)} - _FILLER
+
+
+def _number(written: str) -> int:
+    return (
+        int(written) if written.isdecimal() else [*_ORDINALS, *_CARDINALS].index(written) % len(_ORDINALS) + 1
+    )

@@ -1,0 +1,189 @@
+"""Where a brief tells its agent to put the report."""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from returnkit.reading.files import REPORT_EXTENSIONS
+from returnkit.review.mentions import PATH, SCHEMA, Mention, has_extension, mentions, without_examples
+
+
+class Destination(NamedTuple):
+    paths: tuple[str, ...] = ()
+    """Empty means the final message."""
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return len(self.paths) > 1 or any(map(_is_template, self.paths))
+
+
+class _Claim(IntEnum):
+    """How plainly the words name a file as the report."""
+
+    NONE = 0
+    LIKELY = 1
+    PLAIN = 2
+
+
+_EXPLICIT = re.compile(r"^[ \t>*_#-]*(?:\d+[.)] +)?[*_]*report[*_]*[ \t]*:[*_]*[ \t]*(\S.*)$", re.I | re.M)
+_PLAIN_NOUN = "report|return|handover|hand-over|results?|verdict|answer|response|output"
+_LIKELY_NOUN = (
+    "findings|review|summary|assessment|evaluation|analysis|conclusions?|outcome"
+    "|write-?up|json|yaml|deliverable"
+)
+_NOUN = re.compile(rf"\b(?:(?P<plain>{_PLAIN_NOUN})|{_LIKELY_NOUN})\b")
+_NOT_THE_REPORT = re.compile(
+    r"\b(?:tests?|coverage|console|command|build|debug|lint|bug|html|raw|draft|scratch|spill|logs?|details?|detailed"
+    r"|its|their|previous|prior|earlier|last|old|existing|example|sample|template|input|copy|intermediate)\b"
+)
+_WRITE = "write|save|put|store|record|emit|place|create|dump|leave|deliver|append|produce|submit|persist|send|export"
+# These are nouns too, so they count only where a command can start.
+_WRITE_OR_NOUN = (
+    r"(?:^|(?<=[,:*)-] )|(?<=\band )|(?<=\bthen )|(?<=\bplease )|(?<=\bmust ))"
+    "(?:output|return|report|file)"
+)
+_VERB = re.compile(
+    rf"(?<![\w-])(?:{_WRITE}|writing|saving)\b(?!-)|{_WRITE_OR_NOUN}\b(?!:| file| path| (?:should|must|is|goes))"
+)
+_BELONGS = re.compile(
+    r"\b(?:(?:should|must|shall|is to|are to|needs? to|has to) "
+    r"(?:go|live|end up|be(?: (?:written|saved|stored|placed|put))?)"
+    r"|go(?:es)?|belongs?|is expected)\b"
+)
+_LABEL = re.compile(
+    rf"(?:^|[-*,(] ?)(?:your |the )?(?:final )?(?:{_PLAIN_NOUN}|deliverable)"
+    r"(?:(?: file| path| location| destination)+(?: is:?| ?[:=])| ?(?:[:=]|->|→))$"
+)
+_LEADS_TO = re.compile(
+    r"(?:\b(?P<word>to|into|in|at|as|under|inside|named|called)|->|→|[:(])"
+    r"(?: (?:a|an|the|this|new|following|json|yaml|markdown|file|path|location|folder|directory|named|called))*[:,]?$"
+)
+_TOPIC = re.compile(
+    r"\b(?:on|about|of|for|covering|describing|regarding|from|against|using|with|that|which)\b"
+)
+_ANOTHER_COMMAND = re.compile(
+    r"\b(?:read|see|open|follow(?:ing)?|consult|load|check|use|look|inspect|refer|compare|run|fix)\b"
+)
+_NEGATION = re.compile(
+    r"\b(?:not|never|don't|no need to|without|instead of|rather than|avoid)\b(?: \w+){0,2} ?$"
+)
+_IN_THE_MESSAGE = re.compile(
+    rf"\b(?:{_PLAIN_NOUN}|json|yaml)\b[^.\n]{{0,60}}"
+    r"\b(?:inline|(?:in|as) your (?:final |last )?(?:message|reply|response))",
+    re.IGNORECASE,
+)
+_REPORT_NAME = re.compile("report|result|return|handover|verdict", re.IGNORECASE)
+
+
+def find_destination(texts: Sequence[str]) -> Destination:
+    """`texts` are the prompt and then its brief files."""
+    for text in texts:
+        if explicit := list(_explicit_paths(text)):
+            return Destination(_distinct(explicit))
+    claims = [pair for text in texts for pair in _claims(text)]
+    best = max((claim for claim, _ in claims), default=_Claim.NONE)
+    if not best or (best is _Claim.LIKELY and any(map(_IN_THE_MESSAGE.search, texts))):
+        return Destination()
+    named = [mention for claim, mention in claims if claim is best]
+    # Of several, the one that the schema is said to describe is the report.
+    tied = [
+        mention for mention in named if SCHEMA in mention.after and PATH not in mention.before + mention.after
+    ]
+    return Destination(_distinct([mention.path for mention in tied or named]))
+
+
+def _explicit_paths(text: str) -> Iterator[str]:
+    for line in _EXPLICIT.finditer(without_examples(text)):
+        rest = line[1].strip()
+        first = next(mentions(rest), None)
+        if first and not first.before and (has_extension(first.path) or not first.after):
+            yield first.path
+        elif (whole := next(mentions(f"`{rest}`"), None)) and whole.path == rest:
+            yield rest  # a path with spaces needs no quotes on a line of its own
+
+
+def _claims(text: str) -> Iterator[tuple[_Claim, Mention]]:
+    claim = _Claim.NONE
+    for mention in mentions(text):
+        is_alternative = re.search(f"{PATH},? (?:or|and)(?: (?:to|in|as))?$", mention.before)
+        claim = claim if is_alternative else _claim(mention)
+        if _may_hold_a_report(mention):
+            yield claim, mention
+
+
+def _may_hold_a_report(mention: Mention) -> bool:
+    if has_extension(mention.path):
+        return mention.path.lower().endswith((*REPORT_EXTENSIONS, ".out", ".report"))
+    return mention.is_set_off or mention.path.endswith("/") or mention.before.endswith("to")
+
+
+def _claim(mention: Mention) -> _Claim:
+    words = mention.before
+    if _LABEL.search(words):
+        return _Claim.PLAIN
+    lead = _LEADS_TO.search(words)
+    verb = max(_VERB.finditer(words), key=re.Match.end, default=None)
+    belongs = max(_BELONGS.finditer(words), key=re.Match.end, default=None)
+    if belongs and lead and (verb is None or belongs.end() > verb.start()):
+        subject = re.split(r",|\band\b", words[: belongs.start()])[-1]
+        return _Claim.NONE if _NEGATION.search(subject) else _claim_of_noun(subject)
+    if verb is None or _NEGATION.search(words[: verb.start()]):
+        return _Claim.NONE
+    # In "write the tests to A and your report to B", B has its own object.
+    thing = re.split(
+        f"{PATH},? (?:and|but|then) |{PATH}, ", words[verb.end() : lead.start() if lead else None]
+    )[-1].strip()
+    if verb[0] == "report" and lead and lead["word"] in ("to", "into"):
+        thing = "report " + thing
+    if _ANOTHER_COMMAND.search(_TOPIC.split(thing)[0]) and not (lead and lead["word"] in ("to", "into")):
+        return _Claim.NONE
+    if _NEGATION.search(thing) or re.search(r"\b(?:as|like) \w+ed$", thing):  # "as described in A"
+        return _Claim.NONE
+    if _TOPIC.search(thing) and not (lead and lead["word"] in ("to", "into", "as", "named", "called")):
+        return _Claim.NONE  # "a report on the bugs in A"
+    return _claim_of_object(thing, mention, earlier=words[: verb.start()], has_lead=lead is not None)
+
+
+def _claim_of_object(thing: str, mention: Mention, earlier: str, has_lead: bool) -> _Claim:
+    if re.match(r"(?:it|this|that|them)\b(?: up| out| down)?(?: as .*)?$", thing):
+        antecedent = (
+            earlier if _NOUN.search(earlier) or SCHEMA in earlier else f"{mention.previous} {earlier}"
+        )
+        last_noun = max(_NOUN.finditer(antecedent), key=re.Match.end, default=None)
+        if last_noun:
+            return _claim_of_noun(" ".join(antecedent[: last_noun.end()].split()[-2:]))
+        return _Claim.PLAIN if SCHEMA in antecedent else _Claim.NONE
+    if claim := _claim_of_noun(thing):
+        return claim
+    described = mention.after.partition(PATH)[0]
+    if re.fullmatch(r"(?:(?:a|an|the|new|file|out|everything)\b ?)*", thing):
+        if SCHEMA in described or re.match(r"(?:with|containing|as) your", described):
+            return _Claim.PLAIN if SCHEMA in described else _claim_of_noun(described.partition("your")[2])
+        return _Claim.LIKELY if _REPORT_NAME.search(mention.path) or (has_lead and not thing) else _Claim.NONE
+    is_tied_to_schema = re.match(
+        rf",? ?(?:following|matching|conforming to|per|according to) {SCHEMA}", described
+    )
+    return (
+        _Claim.LIKELY if is_tied_to_schema and has_lead and not _NOT_THE_REPORT.search(thing) else _Claim.NONE
+    )
+
+
+def _claim_of_noun(phrase: str) -> _Claim:
+    head = _TOPIC.split(phrase)[0]
+    nouns = list(_NOUN.finditer(head))
+    if not nouns or _NOT_THE_REPORT.search(re.sub(r"\b(?:detailed|test|bug) report", "report", head)):
+        return _Claim.NONE
+    return _Claim.PLAIN if any(noun["plain"] for noun in nouns) else _Claim.LIKELY
+
+
+def _distinct(paths: Sequence[str]) -> tuple[str, ...]:
+    """Without repeats, and without templates where a real path fills them in."""
+    by_spelling = {path.removeprefix("./"): path for path in paths}
+    return tuple(path for path in by_spelling.values() if not _is_template(path)) or tuple(
+        by_spelling.values()
+    )
+
+
+def _is_template(path: str) -> bool:
+    return path.endswith("/") or re.search("[<{*$]", path) is not None

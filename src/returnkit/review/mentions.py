@@ -1,0 +1,84 @@
+"""The file paths that a brief mentions, each with the words around it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+PATH = "\ue000"
+"""Stands for another path in the words around a mention."""
+SCHEMA = "\ue001"
+"""Stands for the path of a schema file."""
+
+_PART = r"(?:[\w.~$*@+%=\\/-]|<[\w -]+>|\{+[\w -]+\}+|(?<=\b[A-Za-z]):(?=[\\/]))"
+_CANDIDATE = re.compile(
+    rf"\w+://\S+|\[[^\]\n]{{0,200}}\]\((?P<linked>[^)\s]+)\)|`(?P<ticked>[^`\n]+)`"
+    rf"""|(?<!\w)["'\u201c\u2018](?P<quoted>[^"'\u201d\u2019\n]+)["'\u201d\u2019](?!\w)|(?P<bare>{_PART}+)"""
+)
+_EXTENSION = re.compile(r"[^./\\\s]\.[A-Za-z][A-Za-z0-9]{1,7}$")
+_SENTENCE_WORD = re.compile(r"(?i)(?:^| )(?:to|in|at|as|see|read|use|write|save|run|cat|the|-+\w+) ")
+_DATA_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*(?:json|ya?ml)\b.*?(?:^[ \t]*\1|\Z)", re.I | re.M | re.S)
+_OTHER_FENCE_LINE = re.compile(r"^[ \t]*(?:`{3,}|~{3,})\w*[ \t]*$", re.MULTILINE)
+# A line that ends in a colon runs on into the next; a wrapped line does too, unless a new item starts.
+_RUN_ON = re.compile(rf":\s+(?:[-*] +)?(?=[{PATH}{SCHEMA}])")
+_SENTENCE_END = re.compile(
+    rf"(?<!e\.g)(?<!i\.e)[.!?;](?=\s|\Z)|\n[ \t]*(?=\n|[-*+#>|]|\d+[.)] |[A-Z][a-z]+\b)|(?<=[{PATH}{SCHEMA}])\n(?=\S+:)"
+)
+_CONTEXT = 400
+
+
+class Mention(NamedTuple):
+    path: str
+    before: str
+    """The words of its sentence up to it, in lower case."""
+    after: str
+    previous: str
+    """The sentence before."""
+    is_set_off: bool
+    """It stands in quotes or backticks."""
+
+
+def without_examples(text: str) -> str:
+    """A sample return in a brief is data, not an instruction."""
+    return _DATA_FENCE.sub("\n", text)
+
+
+def mentions(text: str) -> Iterator[Mention]:
+    """Yield each path, other than those of schema files."""
+    paths: list[tuple[str, bool]] = []
+
+    def mask(match: re.Match[str]) -> str:
+        inner = match["linked"] or match["ticked"] or match["quoted"]
+        written = (inner or match["bare"] or "").strip()
+        path = written.rstrip(".*").lstrip("@*") if match["bare"] else written.lstrip("@")
+        if not _is_path(path):
+            return _CANDIDATE.sub(mask, inner) if inner and not match["linked"] else match[0]
+        rest = "." if match["bare"] and written.rstrip("*").endswith(".") else ""
+        if path.lower().endswith(".schema.json"):
+            return SCHEMA + rest
+        paths.append((path, inner is not None))
+        return PATH + rest
+
+    text = _OTHER_FENCE_LINE.sub("", without_examples(text)).replace(PATH, "").replace(SCHEMA, "")
+    masked = _RUN_ON.sub(": ", _CANDIDATE.sub(mask, text).replace("**", ""))
+    found, previous = iter(paths), ""
+    for sentence in _SENTENCE_END.split(masked):
+        sentence = " ".join(sentence.lower().replace("\u2019", "'").split())
+        for at in (mark.start() for mark in re.finditer(PATH, sentence)):
+            path, is_set_off = next(found)
+            before, after = sentence[max(at - _CONTEXT, 0) : at], sentence[at + 1 : at + _CONTEXT]
+            yield Mention(path, before.strip(), after.strip(), previous, is_set_off)
+        previous = sentence[-_CONTEXT:] or previous
+
+
+def has_extension(path: str) -> bool:
+    return _EXTENSION.search(path) is not None
+
+
+def _is_path(text: str) -> bool:
+    if len(text) > 1000 or "://" in text:
+        return False
+    if " " in text:  # a path with spaces, or a quoted sentence that ends in one?
+        first, *others = text.split()
+        is_one_path = len(others) < 4 and not _SENTENCE_WORD.search(text) and not has_extension(first)
+        return is_one_path and has_extension(text) and not text.endswith(".schema.json")
+    return has_extension(text) or ("/" in text and text != "/" and not text.isupper())

@@ -1,0 +1,50 @@
+"""The folder where notes wait between two hook events: private to the user, and outside the work tree."""
+
+import os
+import stat
+
+
+def candidates(project: str) -> list[str]:
+    """The folders to try, in order. Every event of a session must arrive at the same one."""
+    roots = [os.environ.get(name, "") for name in ("XDG_RUNTIME_DIR", "TMPDIR", "TEMP")]
+    roots = [
+        os.path.join(root, "")
+        for root in (*roots, "/tmp", os.path.expanduser("~/.cache"))
+        if os.path.isabs(root)
+    ]
+    outside = [root for root in roots if not root.startswith(os.path.join(project, ""))]
+    return [os.path.join(root, f"returnkit-{_user()}") for root in outside or roots]
+
+
+def open_lot(project: str) -> str:
+    """Create the first usable candidate, or raise `OSError`."""
+    failure: OSError = FileNotFoundError("there is no temporary folder")
+    for folder in candidates(project):
+        try:
+            if not os.path.lexists(folder):
+                os.makedirs(folder, 0o700, exist_ok=True)
+            if _is_private(folder) and os.access(folder, os.W_OK):
+                return folder
+            failure = PermissionError(None, "it is read-only, or not private to this user", folder)
+        except OSError as error:
+            failure = error
+    raise failure
+
+
+def file_name(identifier: str) -> str:
+    """An id from the host as one safe path component."""
+    if 0 < len(identifier) <= 100 and identifier.isascii() and identifier.replace("-", "").isalnum():
+        return identifier
+    from hashlib import sha256
+
+    return sha256(identifier.encode(errors="replace")).hexdigest()
+
+
+def _user() -> int:
+    return os.getuid() if hasattr(os, "getuid") else 0
+
+
+def _is_private(folder: str) -> bool:
+    found = os.lstat(folder)
+    is_ours_alone = found.st_uid == _user() and not found.st_mode & 0o077
+    return stat.S_ISDIR(found.st_mode) and (is_ours_alone or os.name == "nt")
