@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Iterable
-from typing import TextIO
+from io import TextIOBase, TextIOWrapper
+from typing import TextIO, cast
 
 from returnkit.output.text import TextRenderer
 from returnkit.problems import Problem
@@ -18,10 +19,31 @@ def renderer_for(stream: TextIO) -> TextRenderer:
 def summary_stream(output_format: str) -> TextIO:
     """Where a summary goes: apart from the output, whenever a program reads that."""
     sys.stdout.flush()
+    if output_format == "github":
+        return cast(TextIO, _InertStderr())
     return sys.stdout if output_format == "text" else sys.stderr
 
 
 def print_errors(problems: Iterable[Problem]) -> None:
     sys.stdout.flush()
+    stream = summary_stream("github") if os.environ.get("GITHUB_ACTIONS") else sys.stderr
     for problem in problems:
-        print(renderer_for(sys.stderr).problem(problem), file=sys.stderr)
+        print(renderer_for(stream).problem(problem), file=stream)
+
+
+def print_utf8(lines: Iterable[str]) -> None:
+    """Print for a program that reads UTF-8 whatever the locale is."""
+    if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.encoding != "utf-8":
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for line in lines:
+        print(line)
+
+
+class _InertStderr(TextIOBase):
+    """Standard error for GitHub's runner, which obeys commands there too."""
+
+    def write(self, text: str) -> int:
+        from returnkit.output.github import inert
+
+        sys.stderr.write(inert(text))
+        return len(text)

@@ -1,12 +1,13 @@
 """What `gate`, `lint` and `audit` share: their flags, and how they report."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Any
 
 from returnkit.cli import options
-from returnkit.cli.console import renderer_for, summary_stream
+from returnkit.cli.console import print_utf8, renderer_for, summary_stream
 from returnkit.output.json_output import problem_objects, record
 from returnkit.phrases import printable
 from returnkit.problems import Problem, has_errors
@@ -14,15 +15,35 @@ from returnkit.problems import Problem, has_errors
 
 def add_flags(parser: ArgumentParser) -> None:
     options.add_registry(parser)
-    options.add_format(parser)
+    options.add_format(parser, for_ci=True)
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
 
 
-def report(args: Namespace, problems: Sequence[Problem], checked: str, **json_fields: Any) -> int:
-    """Print the problems and a summary of what was `checked`, and return the exit code."""
+def report(
+    args: Namespace,
+    problems: Sequence[Problem],
+    checked: str,
+    *,
+    files: Sequence[str] = (),
+    **json_fields: Any,
+) -> int:
+    """Print the problems and a summary of what was `checked`, and return the exit code.
+
+    JUnit shows each of `files` that has no problem as passing, so name only those that really were checked.
+    """
     ok = not (problems if args.strict else has_errors(problems))
     if args.format == "json":
         print(record(ok, problems=problem_objects(problems), **json_fields))
+    elif args.format == "github":
+        from returnkit.output.github import Annotator
+
+        print_utf8(map(Annotator(os.environ.get("GITHUB_WORKSPACE")).problem, problems))
+    elif args.format == "junit":
+        from returnkit.output.junit import Case, document, file_cases
+
+        # Some readers fail a report that holds no case.
+        cases = list(file_cases(problems, files, strict=args.strict)) or [Case(args.prog, "passed")]
+        print_utf8([document(args.prog, cases)])
     else:
         for problem in problems:
             print(renderer_for(sys.stdout).problem(problem, with_code=True))

@@ -36,7 +36,11 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     problems: list[Problem] = []
     fixed, is_incomplete = 0, False
-    users = _users(args) if args.fix else {}
+    try:
+        users = _users(args) if args.fix else {}
+    except UnusableError as error:
+        findings.report(args, error.problems, "the map cannot be read, so nothing was checked", fixed=0)
+        return 2
     for path in args.files if args.fix else ():
         try:
             schema, ignored = _open(path, args)
@@ -49,17 +53,19 @@ def run(args: Namespace) -> int:
                 Problem(code="io", file=path, message=f"this cannot be written: {error.strerror}")
             )
             is_incomplete = True
+    linted = []
     for path in args.files:
         try:
             schema, ignored = _open(path, args)
             problems += (
                 finding for finding in lint_schema(schema, args.rules) if finding.code not in ignored
             )
+            linted.append(path)
         except UnusableError as error:
             problems += error.problems
             is_incomplete = True
     checked = count(len(args.files), "schema file") + (f", after {count(fixed, 'mend')}" if args.fix else "")
-    status = findings.report(args, in_file_order(problems), checked, fixed=fixed)
+    status = findings.report(args, in_file_order(problems), checked, files=linted, fixed=fixed)
     return 2 if is_incomplete else status
 
 

@@ -23,8 +23,10 @@ def add_registry(parser: ArgumentParser) -> None:
     )
 
 
-def add_format(parser: ArgumentParser) -> None:
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+def add_format(parser: ArgumentParser, *, for_ci: bool = False) -> None:
+    choices = ("text", "json", "github", "junit") if for_ci else ("text", "json")
+    parser.add_argument("--format", choices=choices, default="text", help="default: text")
+    parser.set_defaults(prog=parser.prog)  # names the JUnit suite
 
 
 def add_max_size(parser: ArgumentParser) -> None:

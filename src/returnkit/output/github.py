@@ -1,0 +1,76 @@
+"""Problems as GitHub Actions workflow commands, which the runner turns into annotations."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from returnkit.output.text import TextRenderer
+from returnkit.phrases import printable
+from returnkit.problems import Problem, Result
+
+_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY = {**_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
+
+# The runner obeys "::" after any blanks at the start of a line, and the older "##[" anywhere in one.
+_COMMAND_START = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
+
+# A property has no escape for these characters, and loses an "=" at its start.
+_UNWRITABLE = re.compile(r"^=|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """Spell out one character of whatever the runner would take for a command."""
+    return _COMMAND_START.sub(r"\1\\u003a", text).replace("##[", "##\\u005b")
+
+
+@dataclass(frozen=True, slots=True)
+class Annotator:
+    workspace: str | None = None
+    """The folder that the runner checks repositories out into."""
+
+    def problem(self, problem: Problem) -> str:
+        # The log shows the message alone, so that has to name the place too.
+        message = TextRenderer().problem(replace(problem, _excerpt=None))
+        path = self._path(problem.file)
+        place = {"file": path, "line": problem.line, "col": problem.column} if path else {}
+        return _command(problem.level, message, **place, title=f"returnkit ({printable(problem.code)})")
+
+    def result(self, result: Result) -> Iterator[str]:
+        yield from map(self.problem, result.problems)
+        if result.omitted:
+            message = TextRenderer().result(replace(result, outcome="invalid", problems=()))
+            yield _command("notice", message, file=self._path(result.source), title="returnkit")
+
+    def _path(self, file: str) -> str | None:
+        """The file's path from the top of its repository, which is how GitHub finds it. None if it has none."""
+        if file == "-":
+            return None
+        try:
+            real = Path(os.path.realpath(file))
+            path = real.relative_to(self._root(real)).as_posix()
+        except (OSError, ValueError):  # outside the repository, or no path at all
+            return None
+        return None if path == "." or _UNWRITABLE.search(path) else path
+
+    def _root(self, file: Path) -> Path:
+        here = Path(os.path.realpath(os.curdir))
+        workspace = Path(os.path.realpath(self.workspace)) if self.workspace else None
+        if workspace and (file.is_relative_to(workspace) or here.is_relative_to(workspace)):
+            # A checkout may lie below the workspace. The outermost one counts, since the others are submodules.
+            folders = [folder for folder in reversed(file.parents) if folder.is_relative_to(workspace)]
+            return next(filter(_is_checkout, folders), workspace)
+        return next(filter(_is_checkout, (here, *here.parents)), here)
+
+
+def _is_checkout(folder: Path) -> bool:
+    return os.path.exists(folder / ".git")
+
+
+def _command(name: str, message: str, **properties: str | int | None) -> str:
+    # A path may keep its "##[": the runner looks for that only in a line that is no command already.
+    pairs = (
+        f"{key}={str(value).translate(_PROPERTY)}" for key, value in properties.items() if value is not None
+    )
+    return f"::{name} {','.join(pairs)}::{inert(message).translate(_DATA)}"
