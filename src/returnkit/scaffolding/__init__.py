@@ -1,0 +1,1 @@
+"""Starting a registry, adopting a folder of schemas, and adding a role."""

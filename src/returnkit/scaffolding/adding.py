@@ -1,0 +1,132 @@
+"""Adding a role: its schema, both fixtures and the map entry, kept only if they bring the gate no error."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from returnkit.gate.fixtures import KINDS, fixtures_folder, own_folder
+from returnkit.gate.run import run_gate
+from returnkit.phrases import did_you_mean, quote
+from returnkit.problems import Problem, UnreadableError, UnusableError, has_errors
+from returnkit.reading.files import read_bytes
+from returnkit.reading.report import syntax_of
+from returnkit.registry.catalog import Catalog
+from returnkit.registry.schema import Schema
+from returnkit.scaffolding.changes import all_or_nothing, check_absent
+from returnkit.scaffolding.conventions import conventions_for
+from returnkit.scaffolding.map_editing import MapEditor
+from returnkit.scaffolding.request import Request, check_request
+from returnkit.scaffolding.role_fixtures import RoleFixtures
+from returnkit.scaffolding.role_schema import role_schema
+from returnkit.scaffolding.spelling import as_json, as_yaml
+from returnkit.validation.contract import Contract
+
+
+@dataclass(frozen=True, slots=True)
+class Addition:
+    files: list[str]
+    """The schema, then the fixtures."""
+    version: str
+    brought: list[Problem]
+    """What the gate finds only with the addition. If any is an error, the addition was undone."""
+    earlier: list[Problem]
+    notes: list[str]
+
+
+def add_role(catalog: Catalog, request: Request) -> Addition:
+    check_request(request, catalog)
+    try:
+        return _add(catalog, request)
+    except UnreadableError as error:
+        raise UnusableError([error.problem]) from None
+
+
+def _add(catalog: Catalog, request: Request) -> Addition:
+    envelope = Contract(catalog.schema(catalog.map.envelope.name)).schema if catalog.map.envelope else None
+    conventions = conventions_for(catalog, request.name)
+    schema_path = catalog.path_of(conventions.file)
+    folder = _fixtures_folder(catalog, request.name, schema_path)
+    stem = "" if os.path.basename(folder) == f"{request.name}.fixtures" else f"{request.name}-"
+    valid_path, invalid_path = (os.path.join(folder, f"{stem}{kind}.yaml") for kind in KINDS)
+    check_absent(schema_path, valid_path, invalid_path)
+
+    old_map, version = read_bytes(catalog.path, catalog.name), _next_minor(catalog.map.version)
+    new_map = _edited_map(MapEditor(old_map, catalog.name), catalog, request, conventions.file, version)
+    before = run_gate(catalog).problems
+    with all_or_nothing() as changes:
+        spell = as_yaml if syntax_of(schema_path) == "yaml" else as_json
+        changes.create(schema_path, spell(role_schema(request, conventions, envelope)))
+        schema = Schema(request.name, catalog.folder.open(schema_path), catalog.folder)
+        fixtures = RoleFixtures(catalog, request, conventions, schema)
+        changes.create(valid_path, fixtures.valid())
+        changes.create(invalid_path, fixtures.invalid())
+        changes.replace(catalog.path, old_map, new_map)
+        enlarged = Catalog(catalog.path)
+        brought, earlier = _told_apart(run_gate(enlarged).problems, before)
+        if has_errors(brought):
+            changes.undo()
+        notes = list(_notes(catalog, enlarged, request, fixtures.label))
+        return Addition([schema_path, valid_path, invalid_path], version, brought, earlier, notes)
+
+
+def _fixtures_folder(catalog: Catalog, name: str, schema_path: str) -> str:
+    own = os.path.join(os.path.dirname(schema_path), f"{name}.fixtures")
+    others = list(catalog.map.schemas)
+    if catalog.map.fixtures is None or (
+        others and all(os.path.isdir(own_folder(catalog, n)) for n in others)
+    ):
+        return own
+    shared = fixtures_folder(catalog, name)
+    if others and not os.path.isdir(shared):
+        message = f"there is no folder {quote(catalog.map.fixtures)}, seen from the map; mend this or make it"
+        raise UnusableError([catalog.map.document.problem("no-fixtures", message, ("fixtures",))])
+    return os.path.join(shared, f"{name}.fixtures") if _is_nested(shared, others) else shared
+
+
+def _is_nested(shared: str, names: Sequence[str]) -> bool:
+    return bool(names) and all(os.path.isdir(os.path.join(shared, f"{name}.fixtures")) for name in names)
+
+
+def _next_minor(version: str) -> str:
+    major, minor, _ = version.split(".", 2)
+    return f"{major}.{int(minor) + 1}.0"
+
+
+def _edited_map(editor: MapEditor, catalog: Catalog, request: Request, file: str, version: str) -> bytes:
+    editor.set_text("version", version)
+    editor.add_field("schemas", request.name, {"file": file, "prefixes": list(request.prefixes)})
+    for role in request.roles:
+        if role in catalog.map.roles:
+            editor.add_item(("roles", role), request.name)
+        else:
+            editor.add_field("roles", role, [request.name])
+    return editor.content
+
+
+def _told_apart(after: list[Problem], before: list[Problem]) -> tuple[list[Problem], list[Problem]]:
+    """The new problems and the old. Lines move and hints change, so neither is compared."""
+    known = Counter((problem.code, problem.file, problem.pointer) for problem in before)
+    # With no fixtures folder at all, the gate had not yet said which fixtures are missing.
+    was_hidden = any(problem.code == "no-fixtures" for problem in before)
+    brought: list[Problem] = []
+    earlier: list[Problem] = []
+    for problem in after:
+        key = problem.code, problem.file, problem.pointer
+        is_old = known[key] > 0 or (was_hidden and problem.code == "missing-fixture")
+        (earlier if is_old else brought).append(problem)
+        known[key] -= 1
+    return brought, earlier
+
+
+def _notes(catalog: Catalog, enlarged: Catalog, request: Request, label: object) -> Iterator[str]:
+    for role in request.roles:
+        if role not in catalog.map.roles:
+            yield f"the role {quote(role)} is new" + did_you_mean(role, catalog.map.roles).replace("\n", "; ")
+    for prefix in request.prefixes:
+        if owner := catalog.name_for(prefix):
+            yield f"labels that start with {quote(prefix)} no longer pick {quote(owner)}"
+    if not isinstance(label, str):
+        yield "these returns have no handover.role, so validate needs --schema for them"
+    elif enlarged.name_for(label) != request.name:
+        yield f"the valid fixture's label {quote(label)} does not pick this schema; see what the envelope allows"

@@ -1,0 +1,108 @@
+"""Writing several files, all or nothing."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from returnkit import storage
+from returnkit.problems import Problem, UnusableError
+from returnkit.reading.files import display_name
+from returnkit.registry.locating import upward
+
+
+def refusal(code: str, path: str, message: str) -> UnusableError:
+    return UnusableError([Problem(code=code, file=display_name(path), message=message)])
+
+
+def check_absent(*paths: str) -> None:
+    message = "this already exists, and is never overwritten; move it away first"
+    if taken := [path for path in paths if os.path.lexists(path)]:
+        raise UnusableError(
+            Problem(code="exists", file=display_name(path), message=message) for path in taken
+        )
+
+
+class Changes:
+    """Each step's undoing is noted before the step is taken, so that an interrupt cannot come between."""
+
+    def __init__(self) -> None:
+        self._undoings: list[tuple[str, Callable[[], None]]] = []
+
+    def create(self, path: str, text: str) -> None:
+        check_absent(path)
+        with _writing(path):
+            for folder in reversed(list(upward(os.path.dirname(path)))):
+                if not os.path.lexists(folder):
+                    self._undoings.append((folder, partial(os.rmdir, folder)))
+                    os.mkdir(folder)
+            self._undoings.append((path, partial(os.unlink, path)))
+            storage.write_atomically(path, text.encode())
+
+    def replace(self, path: str, old: bytes, new: bytes) -> None:
+        with _writing(path):
+            if not os.access(path, os.W_OK):
+                raise refusal("io", path, "this is read-only")
+            if _content(path) != old:
+                raise refusal("io", path, "another program changed this meanwhile; try again")
+            self._undoings.append((path, partial(_restore, path, old, new)))
+            storage.write_atomically(path, new)
+
+    def undo(self) -> None:
+        problems = []
+        with _handling(signal.SIG_IGN, signal.SIGINT, signal.SIGTERM):
+            while self._undoings:
+                path, undoing = self._undoings.pop()
+                try:
+                    undoing()
+                except OSError as error:
+                    if os.path.lexists(path):
+                        message = f"this change could not be undone: {error.strerror}; undo it by hand"
+                        problems.append(Problem(code="io", file=display_name(path), message=message))
+        if problems:
+            raise UnusableError(problems)
+
+
+@contextmanager
+def all_or_nothing() -> Iterator[Changes]:
+    """Undoes the changes on any exception, on Ctrl-C and on SIGTERM."""
+    changes = Changes()
+    with _handling(signal.default_int_handler, signal.SIGTERM):
+        try:
+            yield changes
+        except BaseException:
+            changes.undo()
+            raise
+
+
+@contextmanager
+def _writing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise refusal("io", path, f"this cannot be written: {error.strerror or error}") from None
+
+
+@contextmanager
+def _handling(handler: Any, *signals: signal.Signals) -> Iterator[None]:
+    is_allowed = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, handler) for number in signals if is_allowed}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            with suppress(TypeError):  # a handler that was not set from Python cannot be put back
+                signal.signal(number, earlier)
+
+
+def _content(path: str) -> bytes:
+    with open(path, "rb") as stream:
+        return stream.read()
+
+
+def _restore(path: str, old: bytes, new: bytes) -> None:
+    if _content(path) == new:
+        storage.write_atomically(path, old)

@@ -1,0 +1,81 @@
+"""What `add` is asked for, and whether a registry has room for it."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from returnkit.phrases import quote
+from returnkit.pointers import Steps
+from returnkit.problems import Problem, UnusableError
+from returnkit.registry.catalog import Catalog, looks_like_path
+from returnkit.registry.locating import builtin_map
+
+_NAME = re.compile(r"\w(?:[\w.-]{0,98}\w)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    name: str
+    roles: tuple[str, ...]
+    statuses: tuple[str, ...]
+    prefixes: tuple[str, ...]
+
+
+def check_request(request: Request, catalog: Catalog) -> None:
+    """Raise `UnusableError` with all that is wrong."""
+    if catalog.is_builtin or _is_installed(catalog.path):
+        message = (
+            "the built-in registry belongs to the package, so nothing can be added to it\n"
+            "start your own with returnkit init, or name it with --registry"
+        )
+        raise UnusableError([Problem(code="builtin-registry", file="returnkit add", message=message)])
+    faults = [Problem(code="usage", file=where, message=message) for where, message in _faults(request)]
+    if problems := faults or list(_clashes(request, catalog.usable())):
+        raise UnusableError(problems)
+
+
+def _is_installed(path: str) -> bool:
+    # In a checkout, the built-in registry is the project's own schemas folder, which may be added to.
+    builtin = os.path.realpath(builtin_map())
+    return os.path.realpath(path) == builtin and builtin.split(os.sep)[-3] == "builtin"
+
+
+def _faults(request: Request) -> Iterator[tuple[str, str]]:
+    name = quote(request.name)
+    if not _NAME.fullmatch(request.name):
+        rule = 'use up to 100 letters, digits and "_", with "-" or "." between them'
+        yield "NAME", f"{name} cannot name a schema; {rule}"
+        return
+    if looks_like_path(request.name) or request.name.lower().endswith(".schema"):
+        yield "NAME", f"{name} reads as a file's name; leave out the ending"
+    for flag, values in (
+        ("--role", request.roles),
+        ("--status", request.statuses),
+        ("--prefix", request.prefixes),
+    ):
+        for value in dict.fromkeys(values):
+            if not value.strip():
+                yield flag, "a value is empty" + "; write them as a,b,c" * (flag == "--status")
+            elif not value.isprintable():
+                yield flag, f"{quote(value)} holds a character that cannot be printed"
+            elif values.count(value) > 1:
+                yield flag, f"{quote(value)} is given more than once"
+            elif flag != "--status" and "," in value:
+                yield flag, f"{quote(value)} holds a comma; for several, repeat {flag}"
+
+
+def _clashes(request: Request, catalog: Catalog) -> Iterator[Problem]:
+    def clash(message: str, steps: Steps, *, at_key: bool = False) -> Problem:
+        return catalog.map.document.problem("exists", message, steps, at_key=at_key)
+
+    for entry in catalog.map.entries.values():
+        # Names that differ only in case would share their files on macOS and Windows.
+        if entry.name.casefold() == request.name.casefold():
+            message = f"there is already a schema named {quote(entry.name)}; choose another name"
+            yield clash(message, entry.steps[:2], at_key=True)
+            continue
+        for index, prefix in enumerate(entry.prefixes):
+            if prefix in request.prefixes:
+                message = f"the prefix {quote(prefix)} already belongs to {quote(entry.name)}"
+                yield clash(f"{message}; choose another with --prefix", (*entry.steps[:2], "prefixes", index))

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def snapshot(tmp_path):
+    """Every file's bytes, and every folder, in the test's own folder."""
+
+    def take():
+        return {
+            Path.as_posix(path.relative_to(tmp_path)): path.read_bytes() if path.is_file() else None
+            for path in tmp_path.rglob("*")
+        }
+
+    return take
