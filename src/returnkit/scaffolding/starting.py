@@ -1,0 +1,82 @@
+"""Giving a folder a registry: a new one, or a map for the schemas that it holds."""
+
+import os
+from dataclasses import dataclass
+
+from returnkit.reading.files import walk
+from returnkit.registry.folder import SchemaFolder
+from returnkit.registry.locating import MAP_NAME, map_at
+from returnkit.scaffolding import starter
+from returnkit.scaffolding.adopting import Adoption, adopt
+from returnkit.scaffolding.changes import all_or_nothing, check_absent, refusal
+from returnkit.scaffolding.survey import is_schema_file, survey
+
+_USUAL_FOLDER = "schemas"
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    map_path: str
+    files: list[str]
+    adoption: Adoption | None
+
+
+def start_registry(given: str | None) -> Start:
+    """`given` is the folder to work in. Without one, the working folder is taken for a project's root."""
+    if given == "":
+        raise refusal("usage", "DIR", "this is empty; name a folder, or leave it out")
+    root = os.path.abspath(given or os.curdir)
+    _check_is_free(root)
+    home = root if given or _holds_the_schemas(root) else os.path.join(root, _USUAL_FOLDER)
+    _check_is_free(home)
+    # From a linked folder, a map's ".." leads to the parent of its target.
+    found = survey(real := os.path.realpath(home) if os.path.islink(home) else home)
+    adoption = adopt(real, found) if found else None
+    files = {os.path.join(home, MAP_NAME): adoption.map_text} if adoption else _starter_files(root)
+    check_absent(*files)
+    with all_or_nothing() as changes:
+        for path, text in files.items():
+            changes.create(path, text)
+    return Start(list(files)[-1], list(files), adoption)
+
+
+def _check_is_free(folder: str) -> None:
+    if not os.path.lexists(folder):
+        return
+    if not os.path.isdir(folder):
+        raise refusal(
+            "io", folder, "this is not a folder; name the folder that holds the schemas, or a new one"
+        )
+    if not os.access(folder, os.R_OK | os.X_OK):
+        raise refusal("io", folder, "this folder cannot be read")
+    if os.path.lexists(existing := map_at(folder)):
+        message = "there is already a map here, so nothing was written\ncheck it with returnkit gate"
+        raise refusal("exists", existing, message)
+
+
+def _holds_the_schemas(root: str) -> bool:
+    """Whether the working folder is itself the folder of schemas, and not a project around one."""
+    if os.path.isdir(os.path.join(root, _USUAL_FOLDER)):
+        return False
+    folder = SchemaFolder(root)
+    names = (name for name in os.listdir(root) if name.lower().endswith((".json", ".yaml", ".yml")))
+    return os.path.basename(root) == _USUAL_FOLDER or any(
+        is_schema_file(folder, os.path.join(root, name)) for name in names if not name.startswith(".")
+    )
+
+
+def _starter_files(root: str) -> dict[str, str]:
+    """All below `root`, with the map last."""
+    home = root if os.path.basename(root) == _USUAL_FOLDER else os.path.join(root, _USUAL_FOLDER)
+    places = [os.path.join(home, "fixtures"), os.path.join(home, "registry-fixtures")]
+    if home != root and not os.path.islink(home):
+        places.insert(0, os.path.join(root, "fixtures"))
+    # In a folder that is in use, the gate would take every other file for a stray fixture.
+    fixtures = next((p for p in places if not os.path.lexists(p) or not any(walk(p))), places[-1])
+    return {
+        **{os.path.join(home, name): text for name, text in starter.SCHEMAS.items()},
+        **{os.path.join(fixtures, name): text for name, text in starter.FIXTURES.items()},
+        os.path.join(home, MAP_NAME): starter.starter_map(
+            os.path.relpath(fixtures, home).replace(os.sep, "/")
+        ),
+    }

@@ -1,0 +1,90 @@
+"""The schema files in a folder that has no map yet, and what each would be called."""
+
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+
+from returnkit.gate.fixtures import match_fixture
+from returnkit.problems import Problem, UnreadableError
+from returnkit.reading.decoding import decode
+from returnkit.reading.files import read_bytes
+from returnkit.registry.folder import SCHEMA_SUFFIXES, SchemaFolder
+from returnkit.registry.map import schema_name
+from returnkit.registry.schema import Schema
+from returnkit.scaffolding.changes import refusal
+
+_SIGNS = frozenset({"$id", "$ref", "$defs", "properties", "required", "allOf", "anyOf", "oneOf"})
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Found:
+    path: str
+    file: str
+    """As the map writes it."""
+    name: str
+    schema: Schema | None
+    fault: Problem | None = None
+    """Why there is no schema."""
+
+    def reaches(self, other: "Found") -> bool:
+        return self.schema is not None and any(file.path == other.path for file in self.schema.files[1:])
+
+
+def survey(path: str) -> list[Found]:
+    folder = SchemaFolder(path)
+    paths = [path for path in folder.data_files() if is_schema_file(folder, path)]
+    # A fixture may well have a field called "required" or "properties".
+    stems = {schema_name(path) for path in paths}
+    paths = [path for path in paths if _is_named_so(path) or not match_fixture(path, stems)]
+    found = []
+    for path, name in _names(folder, paths).items():
+        file = folder.relative(path)
+        if not file.isprintable() or "\\" in file:
+            raise refusal("map", path, "a map cannot hold this file's name; rename the file")
+        try:
+            found.append(Found(path, file, name, Schema(name, folder.open(path), folder)))
+        except UnreadableError as error:
+            found.append(Found(path, file, name, None, error.problem))
+    return found
+
+
+def is_schema_file(folder: SchemaFolder, path: str) -> bool:
+    """Whether the gate would want the map to account for this file."""
+    if _is_named_so(path):
+        return True
+    try:
+        keywords = folder.open(path).root.keywords
+    except UnreadableError:
+        with suppress(UnreadableError):
+            content = read_bytes(path, path)
+            with suppress(UnreadableError):
+                content = decode(content, path).text.encode()
+            return re.search(rb'\$(?:schema|id)"?:', content) is not None
+        return False
+    return "json-schema.org" in str(keywords.get("$schema")) or bool(keywords.keys() & _SIGNS)
+
+
+def _is_named_so(path: str) -> bool:
+    return path.lower().endswith(SCHEMA_SUFFIXES)
+
+
+def _names(folder: SchemaFolder, paths: list[str]) -> dict[str, str]:
+    """Each file's own name; where files share one, those in subfolders have the subfolder's in front."""
+    stems = {path: _stem(folder, path) for path in paths}
+    uses = Counter(stems.values())
+    names: dict[str, str] = {}
+    for path, stem in stems.items():
+        wanted = stem if uses[stem] == 1 else f"{os.path.dirname(folder.relative(path))}/{stem}"
+        name = wanted = re.sub(r"[^\w.-]+", "-", wanted).strip("-.") or "schema"
+        number = 1
+        while name in names.values():
+            name = f"{wanted}-{(number := number + 1)}"
+        names[path] = name
+    return names
+
+
+def _stem(folder: SchemaFolder, path: str) -> str:
+    stem, parent = schema_name(path), os.path.basename(os.path.dirname(folder.relative(path)))
+    return parent if stem in ("schema", "index") and parent else stem
