@@ -3,13 +3,13 @@ from support import write
 
 from returnkit.registry.catalog import Catalog
 from returnkit.review.advice import advise
-from returnkit.review.brief import Dispatch
+from returnkit.review.brief import Brief, Dispatch
 
 CATALOG = Catalog(None)
 
 
 def notes(description, prompt="", agent_type="general-purpose", catalog=CATALOG):
-    return advise(catalog, Dispatch(description, prompt, agent_type, "."), ["."])
+    return advise(catalog, Dispatch(description, prompt, agent_type, "."), Brief([prompt], []), ["."])
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,10 @@ def brief_files(prompt):
         "First read `work/cart.md`.",
         "Your brief is in work/cart.md.",
         "Brief: work/cart.md",
+        "Start by reading work/cart.md.",
+        "Do what work/cart.md says.",
+        "work/cart.md has your instructions.",
+        "## Required reading\n\n1. README.md\n2. work/cart.md",
         "Follow the instructions in @work/cart.md exactly.",
         "See work/cart.md for your task, and review src/cart.py.",
         "Read README.md, reports/old.md and work/cart.md.",
@@ -37,6 +41,7 @@ def test_a_file_that_the_agent_is_told_to_read_is_part_of_the_brief(prompt):
     "prompt",
     [
         "Review work/cart.md.",
+        "Read the composer's brief work/brief.md, then judge its work.",
         "Read the previous report at work/cart.md.",
         "Read src/cart.py and work/cart.yaml.",
         "Read the code and write a brief to work/brief.md.",

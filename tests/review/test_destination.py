@@ -50,6 +50,16 @@ Write a report to a.md. Write the result to out/r.md following probe.schema.json
 Report: out/r.md\\nWrite your report to other.md.
 Save the result as other.md.\\n**Report:** `out/r.md` (YAML)
 - Report: out/r.md
+Do not forget to write your report to out/r.md.
+Write your report for j-cart in out/r.md.
+Write your full report, with details, in out/r.md.
+Overwrite out/r.md with your report.
+Save the results to test-results/cart.json. Write your report to out/r.md.
+## Output\\nout/r.md
+## Return\\n\\n- Path: out/r.md
+| Report | out/r.md |
+<report_path>out/r.md</report_path>
+REPORT_PATH=out/r.md
 """
 
 UNNAMED = """\
@@ -79,6 +89,12 @@ See https://example.com/report.json, and write your report.
 Write your report as described in docs/style.md.
 Write your report in the format of docs/style.md.
 Write tests for the results in data/search.json.
+Write your report in the same style as out/example.md.
+Return your report in the format described in docs/format.md.
+Write your report according to docs/reporting.md.
+Run the suite and save the output to logs/run.txt.
+Append any findings to docs/findings.md.
+I will save your report to out/r.md myself.
 An example:\\n```yaml\\nreport: out/sample.md\\n```
 """
 

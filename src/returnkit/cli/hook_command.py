@@ -9,6 +9,7 @@ import shlex
 import sys
 import sysconfig
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from returnkit.cli.hook_flags import add_hook_flags
 from returnkit.phrases import printable
@@ -16,7 +17,7 @@ from returnkit.problems import Problem, UnusableError
 from returnkit.reading.files import display_name
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import map_at
-from returnkit.review.claude_code.settings import install, uninstall
+from returnkit.review.claude_code.settings import install, is_installed, uninstall
 
 EXAMPLES = """\
 examples:
@@ -49,6 +50,11 @@ def run(args: Namespace) -> int:
             command = _command(args)
             done = "Installed the hook in" if install(path, command) else "The hook is already in"
             lines = [f"{done} {name}:", f"  {command}"]
+        other = os.path.join(os.path.dirname(path), "settings.json" if args.local else "settings.local.json")
+        with suppress(UnusableError):
+            if is_installed(other):
+                outcome = "still runs it" if args.action == "uninstall" else "has it too, so it may run twice"
+                lines.append(f"Note that {display_name(other)} {outcome}.")
     except OSError as error:
         raise UnusableError(
             [Problem(code="io", file=name, message=f"this cannot be written: {error.strerror}")]

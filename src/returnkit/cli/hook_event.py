@@ -6,15 +6,15 @@ import sys
 
 from returnkit.review.claude_code.idle import is_idle, project_folder
 
-_SET_UP = ("install", "uninstall")
+_BY_A_PERSON = ("install", "uninstall", "--help", "-h")
 
 
 def is_event(arguments: list[str]) -> bool:
     """Whether this is the host's call, and not a person's."""
-    if arguments[:1] != ["hook"] or "--help" in arguments or "-h" in arguments:
+    if arguments[:1] != ["hook"]:
         return False
     is_value = (False, *(word in ("--log", "--registry") for word in arguments))
-    return not any(word in _SET_UP and not skip for word, skip in zip(arguments, is_value, strict=False))
+    return not any(word in _BY_A_PERSON and not skip for word, skip in zip(arguments, is_value, strict=False))
 
 
 def handle_event(flags: list[str]) -> int:

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from returnkit.phrases import printable, quote
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.pipeline import DispatchContract, Work
-from returnkit.review.brief import Dispatch, read_brief
+from returnkit.review.brief import Brief, Dispatch
 from returnkit.review.counting import items_named, round_number
 from returnkit.review.modes import find_state_dir, mode_of
 from returnkit.review.roles import agent_role, cited_schemas, described_schema
 
 
-def advise(catalog: Catalog, dispatch: Dispatch, folders: Sequence[str]) -> list[str]:
+def advise(catalog: Catalog, dispatch: Dispatch, brief: Brief, folders: Sequence[str]) -> list[str]:
     contract = catalog.map.dispatch
     if contract is None:
         return []
-    brief = read_brief(dispatch.prompt, folders)
     texts = [dispatch.description, *brief.texts]
     marker = next(
         (marker for marker in contract.markers if marker.lower() in dispatch.description.lower()), None

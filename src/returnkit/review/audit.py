@@ -52,7 +52,7 @@ class Auditor:
         document, registry_map = read_document(source, syntax_of(name)), self._checker.catalog.map
         folders = [os.curdir, os.path.dirname(name)]
         if contract := registry_map.dispatch:
-            state_dir = self._state_dir or find_state_dir(contract, [os.curdir])
+            state_dir = self._state_dir or find_state_dir(contract, folders)
             folders.append(os.path.abspath(state_dir).removesuffix(os.path.normpath(contract.state_dir)))
             if work := contract.work_of(result.schema):
                 if work.name not in self.modes:
@@ -106,15 +106,17 @@ def _consistency_problems(
     """A path in the return may start from any of `folders`."""
     value = document.value
     for counter, counted in checks.counts:
-        number, items = _as_number(field_or_none(value, counter)), field_or_none(value, counted)
+        number, items = _as_number(field_or_none(value, counter)), field_or_none(value, counted) or []
         if number is not None and isinstance(items, list) and number != len(items):
             message = f"{field_name(counter)} is {number}, but {field_name(counted)} has {count(len(items), 'item')}"
             yield document.problem("count-mismatch", message, counter)
     for steps in checks.paths:
         path = field_or_none(value, steps)
-        if isinstance(path, str) and path and not os.path.exists(locate(path, folders)):
+        if isinstance(path, str) and path and not os.path.isfile(locate(path, folders)):
             yield document.problem(
-                "missing-path", f"{field_name(steps)} is {quote(path, 300)}, which does not exist", steps
+                "missing-path",
+                f"{field_name(steps)} is {quote(path, 300)}, but that file does not exist",
+                steps,
             )
     for when, equals, steps, flag in checks.checklists:
         items = field_or_none(value, steps)

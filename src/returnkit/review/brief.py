@@ -13,8 +13,7 @@ from returnkit.reading.files import read_bytes
 from returnkit.review.mentions import PATH, Mention, mentions
 
 _MOST_FILES = 20
-_LARGEST_FILE = 2**20
-_CITATION = re.compile(r"(?<![\w.-])(\w[\w.-]{0,200})\.schema\.json\b")
+_CITATION = re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![^\W_])")
 _BRIEF_WORD = re.compile(
     r"(?<![a-z])(?:brief(?:ing)?|instruction|task|assignment|prompt|dispatch|direction)s?(?![a-z])", re.I
 )
@@ -23,12 +22,16 @@ _INPUT_WORD = re.compile(
     re.I,
 )
 _READ = re.compile(
-    r"\b(?:read|see|open|load|consult|refer to|start with|begin with|look at|(follow|per|carry out|execute))\b"
+    r"\b(?:read(?:ing)?|see|open|load|consult|refer to|start with|begin with|look at|"
+    r"(follow|do what|do as|per|carry out|execute))\b"
 )
 _OTHER_VERB = re.compile(
     r"\b(?:write|save|edit|update|create|review|fix|rewrite|delete|append|put|summari[sz]e)\b"
 )
 _NEGATION = re.compile(r"\b(?:not|never|don't|no need to) $")
+_HOLDS_THE_BRIEF = re.compile(
+    r"(?:has|holds|contains|is|gives) (?:your|the) (?:\w+ )?(?:brief|instructions|task)"
+)
 _THEN_OBEY = re.compile(
     r"(?:first,? )?(?:,|and|then|for|it|which)\b.{0,40}\b(?:follow|do what|do as|carry|brief|instructions|task)"
 )
@@ -44,6 +47,8 @@ class Dispatch(NamedTuple):
     """The working folder that the prompt's paths start from."""
     parent: str | None = None
     """The subagent that made the request. None for the main conversation."""
+    id: str = ""
+    """The host's name for the request, where it gives one."""
 
 
 class Brief(NamedTuple):
@@ -62,8 +67,8 @@ def read_brief(prompt: str, folders: Sequence[str]) -> Brief:
     brief = Brief([prompt], [])
     for path in islice(dict.fromkeys(_brief_files(prompt)), _MOST_FILES):
         with suppress(UnreadableError):
-            content = read_bytes(locate(path, folders), path, _LARGEST_FILE)
-            brief.texts.append(decode(content, path, _LARGEST_FILE).text)
+            content = read_bytes(locate(path, folders), path)
+            brief.texts.append(decode(content, path).text)
             brief.files.append(path)
     return brief
 
@@ -84,11 +89,20 @@ def _is_brief_file(mention: Mention) -> bool:
     if _OTHER_VERB.search(words) or (reading and _NEGATION.search(mention.before[: reading.start()])):
         return False
     label, name = words.rpartition(PATH)[2], os.path.basename(mention.path)
-    if _BRIEF_WORD.search(label) and not _INPUT_WORD.search(label):
-        return bool(reading) or re.search(r"(?:\bin|\bat|\bis|:)$", label) is not None
+    if re.search(r"(?:\w's|\bits|\btheir) (?:\w+ )?(?:brief|instructions|task)", label):
+        return False  # another agent's
+    is_named_a_brief = (
+        _BRIEF_WORD.search(f"{name} {os.path.basename(os.path.dirname(mention.path))}") is not None
+    )
+    if _BRIEF_WORD.search(label) and (
+        label.rstrip(":").endswith(("in", "at", "is", "s", "brief")) or reading
+    ):
+        return not _INPUT_WORD.search(_BRIEF_WORD.split(label)[-1])
     if reading is None:
-        return False
-    if reading[1] or _THEN_OBEY.match(mention.after) or _BRIEF_WORD.search(name):
+        return bool(
+            _HOLDS_THE_BRIEF.match(mention.after) or (is_named_a_brief and not _INPUT_WORD.search(label))
+        )
+    if reading[1] or _THEN_OBEY.match(mention.after) or is_named_a_brief:
         return True
     # Told merely to read it: prose may be the brief, but earlier work and the project's own pages are not.
     is_input = _INPUT_WORD.search(f"{label} {name} {os.path.basename(os.path.dirname(mention.path))}")

@@ -48,8 +48,10 @@ def round_number(word: str, texts: Sequence[str]) -> int | None:
     """The number in "pass 2", "cycle-2" or "the second pass", from the first of `texts` that has one."""
     word = re.escape(word)
     forms = (
-        rf"\b{word}[*`\"]* ?[:=] ?[*`\"]*(\d{{1,6}})\b",
-        rf"\b{word}[ _#-]{{0,2}}(\d{{1,6}}|{'|'.join(_CARDINALS)})\b|\b({'|'.join(_ORDINALS)})(?: \w+)? {word}\b",
+        rf"\b{word}[*`\"]* ?[:=][ *`\"]*(\d{{1,6}})\b",
+        rf"\b(?:this is|you are (?:on|in)|now (?:on|in)) (?:\w+ )?{word}[ #-]{{0,2}}(\d{{1,6}})\b",
+        rf"(?<!/)\b{word}[ _#-]{{0,2}}(\d{{1,6}}|{'|'.join(_CARDINALS)})\b(?! times|/|%)"
+        rf"|\b({'|'.join(_ORDINALS)})(?: \w+)? {word}\b",
     )
     for text in texts:
         for form in forms:
@@ -75,6 +77,10 @@ def items_named(noun: str, description: str, prompt: str) -> int:
             rf"(?<![\w/-])({_LIST}) {noun}s\b",
         ):
             counts += (len(_names(found)) for found in re.findall(pattern, sentence))
+        if labelled := re.fullmatch(
+            rf"(?:[\w ]{{0,20}} )?{noun}s: ((?:[\w /-]{{1,30}}, ){{2,50}}[\w /-]{{1,30}})", sentence
+        ):
+            counts.append(labelled[1].count(",") + 1)
         stated = re.findall(
             rf"\b(?:all|these|following|explore|cover|map) (\d{{1,3}}|{'|'.join(_CARDINALS)}) {noun}s\b",
             sentence,
@@ -91,14 +97,17 @@ def items_named(noun: str, description: str, prompt: str) -> int:
 def _sentences(text: str, noun: str) -> Iterator[str]:
     def as_one_line(match: re.Match[str]) -> str:
         return (
-            match[1]
+            match[1].rstrip(":")
+            + ":"
             + " "
             + ", ".join(re.findall(rf"(?m)^[ \t]*(?:[-*]|\d+[.)]) +\**({_NAME})", match[2]))
             + "\n"
         )
 
     text = re.sub(
-        rf"(\b{noun}s\b[^\n]{{0,40}}:)\**\s*\n((?:[ \t]*(?:[-*]|\d+[.)]) .*\n?)+)", as_one_line, text
+        rf"(\b{noun}s\b(?:[^\n]{{0,40}}:|(?=\**\s*\n)))\**\s*\n((?:[ \t]*(?:[-*]|\d+[.)]) .*\n?)+)",
+        as_one_line,
+        text,
     )
     return (sentence[:2000].strip() for sentence in re.split(r"[.;!?](?=\s|\Z)|\n", text))
 

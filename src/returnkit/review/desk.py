@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from returnkit.phrases import printable
 from returnkit.problems import UnusableError
-from returnkit.review.brief import Dispatch, read_brief
+from returnkit.review.brief import Brief, Dispatch, read_brief
 from returnkit.review.parking import Parking
 from returnkit.storage import append_line
 
@@ -26,6 +26,7 @@ _UNREVIEWED = (
     "the agent ended without the stop at which returns are reviewed, as when it runs out of turns or fails. "
     "Its return was not reviewed against {schemas}, and may be incomplete."
 )
+_BRIEF_OF = "brief-of-"
 _LONGEST_CAUSE = 600
 
 
@@ -56,9 +57,10 @@ class _Reviewed(NamedTuple):
 
 
 class Desk:
-    """Serves one event of one session, which happened in `folder`."""
+    """Serves one event of one session, which happened in `folder`, in a subagent's `conversation` or the main one."""
 
-    def __init__(self, settings: Settings, session: str, folder: str) -> None:
+    def __init__(self, settings: Settings, session: str, folder: str, conversation: str = "") -> None:
+        self._conversation = conversation
         self._settings = settings
         self._session = session
         self._folder = folder
@@ -68,13 +70,29 @@ class Desk:
         """Advice on a dispatch that is about to start."""
         from returnkit.review.advice import advise
 
-        return advise(self._catalog, dispatch, [dispatch.folder, self._settings.project])
+        folders = [dispatch.folder, self._settings.project]
+        brief = read_brief(dispatch.prompt, folders)
+        if brief.files and dispatch.id:  # the files may be rewritten for the next agent before this one stops
+            with suppress(OSError):
+                self._parking.put(_BRIEF_OF + dispatch.id, "brief", brief)
+        catalog = self._catalog
+        try:
+            return advise(catalog, dispatch, brief, folders)
+        except UnusableError as error:
+            trouble = (
+                f"returnkit could not check this dispatch against the dispatch contract: {_cause(error)}"
+            )
+            return [trouble] if self.is_news(trouble) else []
 
     def started(self, agent: str, dispatch: Dispatch | None = None) -> None:
         with suppress(OSError):  # the return will tell of it
             self._parking.expect(agent)
             if dispatch:
                 self._parking.put(agent, "dispatch", dispatch)
+            elif self.has_reviewed(agent):  # resumed before its last return was announced
+                self._parking.drop(agent, "reviewed")
+                earlier = [*(self._parking.get(agent, "earlier") or ()), self._parking.drop(agent, "note")]
+                self._parking.put(agent, "earlier", earlier)
 
     def stopped(self, stop: Stop, dispatch: Dispatch | None) -> str | None:
         """Review a return and park the note. The answer is a request for the subagent to try again, if any."""
@@ -132,15 +150,30 @@ class Desk:
             return []
         kept = kept or {}
         troubles: list[str] = kept.get("troubles") or []
+        earlier = [
+            f"returnkit: the next note is about an earlier turn.\n{note}"
+            for note in kept.get("earlier") or ()
+            if note
+        ]
         if reviewed := kept.get("reviewed"):
             note = kept.get("note")
+        elif kept.get("earlier"):  # this announces that turn, and the present one is still owed
+            self.started(agent, _restored(kept.get("dispatch")))
+            return earlier
         else:
             note = self._late_note(
                 agent, _restored(kept.get("dispatch")) or find_dispatch(), kept.get("stop"), troubles
             )
+        if dispatch := _restored(kept.get("dispatch")) or find_dispatch():
+            self._parking.collect(_BRIEF_OF + dispatch.id)
         nested = self.waiting_for(agent, before=_Reviewed(*reviewed).at if reviewed else None)
         origin = f"returnkit: the next note is about a subagent that agent {printable(agent)} dispatched in its turn.\n"
-        return [*filter(None, [note]), *(origin + note for note in nested), *filter(self.is_news, troubles)]
+        return [
+            *earlier,
+            *filter(None, [note]),
+            *(origin + note for note in nested),
+            *filter(self.is_news, troubles),
+        ]
 
     def waiting_for(
         self, conversation: str | None, *, before: float | None = None, only_background: bool = False
@@ -169,9 +202,9 @@ class Desk:
         self._parking.clear()
 
     def is_news(self, trouble: str, *, if_unsure: bool = True) -> bool:
-        """Whether this session has not been told of a trouble yet."""
+        """Whether this conversation has not been told of a trouble yet."""
         try:
-            return self._parking.is_first(trouble)
+            return self._parking.is_first(self._conversation + trouble)
         except OSError:
             return if_unsure
 
@@ -210,7 +243,10 @@ class Desk:
         return review
 
     def _plan(self, dispatch: Dispatch, folders: Sequence[str]) -> "Review | None":
-        brief = read_brief(dispatch.prompt, [*folders, self._settings.project])
+        kept = None
+        with suppress(OSError):
+            kept = self._parking.get(_BRIEF_OF + dispatch.id, "brief")
+        brief = Brief(*kept) if kept else read_brief(dispatch.prompt, [*folders, self._settings.project])
         if not brief.citations:
             return None
         from returnkit.review.review import plan_review

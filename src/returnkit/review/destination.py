@@ -24,6 +24,8 @@ class _Claim(IntEnum):
     NONE = 0
     LIKELY = 1
     PLAIN = 2
+    OWN = 3
+    """It is "your report", and not merely "the results" of something."""
 
 
 _EXPLICIT = re.compile(r"^[ \t>*_#-]*(?:\d+[.)] +)?[*_]*report[*_]*[ \t]*:[*_]*[ \t]*(\S.*)$", re.I | re.M)
@@ -35,9 +37,12 @@ _LIKELY_NOUN = (
 _NOUN = re.compile(rf"\b(?:(?P<plain>{_PLAIN_NOUN})|{_LIKELY_NOUN})\b")
 _NOT_THE_REPORT = re.compile(
     r"\b(?:tests?|coverage|console|command|build|debug|lint|bug|html|raw|draft|scratch|spill|logs?|details?|detailed"
-    r"|its|their|previous|prior|earlier|last|old|existing|example|sample|template|input|copy|intermediate)\b"
+    r"|its|their|previous|prior|earlier|last|old|existing|example|sample|template|input|copy|intermediate|each|any|api)\b"
 )
-_WRITE = "write|save|put|store|record|emit|place|create|dump|leave|deliver|append|produce|submit|persist|send|export"
+_WRITE = (
+    "write|save|put|store|record|emit|place|create|dump|leave|deliver|append|overwrite"
+    "|produce|submit|persist|send|export"
+)
 # These are nouns too, so they count only where a command can start.
 _WRITE_OR_NOUN = (
     r"(?:^|(?<=[,:*)-] )|(?<=\band )|(?<=\bthen )|(?<=\bplease )|(?<=\bmust ))"
@@ -53,7 +58,7 @@ _BELONGS = re.compile(
 )
 _LABEL = re.compile(
     rf"(?:^|[-*,(] ?)(?:your |the )?(?:final )?(?:{_PLAIN_NOUN}|deliverable)"
-    r"(?:(?: file| path| location| destination)+(?: is:?| ?[:=])| ?(?:[:=]|->|→))$"
+    r"(?:(?:[ _-](?:file|path|location|destination))+(?: is:?| ?[:=])| ?(?:[:=]|->|→))$"
 )
 _LEADS_TO = re.compile(
     r"(?:\b(?P<word>to|into|in|at|as|under|inside|named|called)|->|→|[:(])"
@@ -66,26 +71,42 @@ _ANOTHER_COMMAND = re.compile(
     r"\b(?:read|see|open|follow(?:ing)?|consult|load|check|use|look|inspect|refer|compare|run|fix)\b"
 )
 _NEGATION = re.compile(
-    r"\b(?:not|never|don't|no need to|without|instead of|rather than|avoid)\b(?: \w+){0,2} ?$"
+    r"\b(?:not|never|don't|no need to|without|instead of|rather than|avoid)\b"
+    r"(?! (?:forget|fail|omit))(?: \w+){0,2} ?$|\b(?:i|we)(?: will|'ll) $"
 )
 _IN_THE_MESSAGE = re.compile(
     rf"\b(?:{_PLAIN_NOUN}|json|yaml)\b[^.\n]{{0,60}}"
-    r"\b(?:inline|(?:in|as) your (?:final |last )?(?:message|reply|response))",
+    r"\b(?:inline|(?:in|as) your (?:final |last )?(?:message|reply|response))"
+    r"|\b(?:return|reply with) (?:only )?the (?:\w+ )?(?:yaml|json|handover)\b(?![^.\n]*\b(?:to|in|at|path)\b)",
     re.IGNORECASE,
 )
+_OTHER_WORK_NAME = re.compile(
+    r"(?:^|[/_.-])(?:logs?|spills?|fixtures|test-results|bugs|status|state)[/_.-]", re.I
+)
+_AS_A_MODEL = re.compile(
+    r"\b(?:style|format|shape|layout|structure|described|according|same|like|template)\b"
+)
+_HEADED_AS_REPORT = re.compile(rf"(?:your |final |the )*(?:{_PLAIN_NOUN}|deliverable)(?: \w+)?:$")
 _REPORT_NAME = re.compile("report|result|return|handover|verdict", re.IGNORECASE)
 
 
 def find_destination(texts: Sequence[str]) -> Destination:
     """`texts` are the prompt and then its brief files."""
-    for text in texts:
-        if explicit := list(_explicit_paths(text)):
-            return Destination(_distinct(explicit))
-    claims = [pair for text in texts for pair in _claims(text)]
+    explicit = [list(_explicit_paths(text)) for text in texts]
+    # A template is no path: it yields to a prompt that fills it in.
+    if concrete := next((paths for paths in explicit if not all(map(_is_template, paths))), None):
+        return Destination(_distinct(concrete))
+    # A prompt that asks for the final message overrules the files that it points to.
+    claims = [
+        pair for text in (texts[:1] if _IN_THE_MESSAGE.search(texts[0]) else texts) for pair in _claims(text)
+    ]
     best = max((claim for claim, _ in claims), default=_Claim.NONE)
-    if not best or (best is _Claim.LIKELY and any(map(_IN_THE_MESSAGE.search, texts))):
+    if best < _Claim.PLAIN and any(explicit):
+        return Destination(_distinct([path for paths in explicit for path in paths]))
+    if not best or (best < _Claim.OWN and any(map(_IN_THE_MESSAGE.search, texts))):
         return Destination()
-    named = [mention for claim, mention in claims if claim is best]
+    best = min(best, _Claim.PLAIN)
+    named = [mention for claim, mention in claims if claim >= best]
     # Of several, the one that the schema is said to describe is the report.
     tied = [
         mention for mention in named if SCHEMA in mention.after and PATH not in mention.before + mention.after
@@ -108,7 +129,8 @@ def _claims(text: str) -> Iterator[tuple[_Claim, Mention]]:
     for mention in mentions(text):
         is_alternative = re.search(f"{PATH},? (?:or|and)(?: (?:to|in|as))?$", mention.before)
         claim = claim if is_alternative else _claim(mention)
-        if _may_hold_a_report(mention):
+        is_other_work = claim < _Claim.OWN and _OTHER_WORK_NAME.search(mention.path)
+        if _may_hold_a_report(mention) and not is_other_work:
             yield claim, mention
 
 
@@ -120,8 +142,11 @@ def _may_hold_a_report(mention: Mention) -> bool:
 
 def _claim(mention: Mention) -> _Claim:
     words = mention.before
-    if _LABEL.search(words):
+    is_labelled_path = re.fullmatch(r"(?:[-*] )?(?:path|file|destination|location):", words)
+    if _LABEL.search(words) or (is_labelled_path and _HEADED_AS_REPORT.match(mention.lead_in)):
         return _Claim.PLAIN
+    if re.match(r"[-:(\u2013\u2014]+ ?your (?:final )?(?:report|return)\b", mention.after):
+        return _Claim.OWN
     lead = _LEADS_TO.search(words)
     verb = max(_VERB.finditer(words), key=re.Match.end, default=None)
     belongs = max(_BELONGS.finditer(words), key=re.Match.end, default=None)
@@ -134,12 +159,17 @@ def _claim(mention: Mention) -> _Claim:
     thing = re.split(
         f"{PATH},? (?:and|but|then) |{PATH}, ", words[verb.end() : lead.start() if lead else None]
     )[-1].strip()
-    if verb[0] == "report" and lead and lead["word"] in ("to", "into"):
+    if verb[0] == "report" and lead and (lead["word"] in ("to", "into") or thing == "back"):
         thing = "report " + thing
     if _ANOTHER_COMMAND.search(_TOPIC.split(thing)[0]) and not (lead and lead["word"] in ("to", "into")):
         return _Claim.NONE
     if _NEGATION.search(thing) or re.search(r"\b(?:as|like) \w+ed$", thing):  # "as described in A"
         return _Claim.NONE
+    is_sent_there = lead is not None and lead["word"] in ("to", "into") and not thing.endswith("according")
+    if _AS_A_MODEL.search(thing) and not is_sent_there:
+        return _Claim.NONE  # "in the same format as A"
+    # What is set off by commas, or says whom it is for, is no topic that the path could belong to.
+    thing = re.sub(rf", [^,]*,$| for [^ {PATH}]+$", "", thing)
     if _TOPIC.search(thing) and not (lead and lead["word"] in ("to", "into", "as", "named", "called")):
         return _Claim.NONE  # "a report on the bugs in A"
     return _claim_of_object(thing, mention, earlier=words[: verb.start()], has_lead=lead is not None)
@@ -159,7 +189,7 @@ def _claim_of_object(thing: str, mention: Mention, earlier: str, has_lead: bool)
     described = mention.after.partition(PATH)[0]
     if re.fullmatch(r"(?:(?:a|an|the|new|file|out|everything)\b ?)*", thing):
         if SCHEMA in described or re.match(r"(?:with|containing|as) your", described):
-            return _Claim.PLAIN if SCHEMA in described else _claim_of_noun(described.partition("your")[2])
+            return _Claim.PLAIN if SCHEMA in described else _claim_of_noun(described.partition(" ")[2])
         return _Claim.LIKELY if _REPORT_NAME.search(mention.path) or (has_lead and not thing) else _Claim.NONE
     is_tied_to_schema = re.match(
         rf",? ?(?:following|matching|conforming to|per|according to) {SCHEMA}", described
@@ -172,8 +202,12 @@ def _claim_of_object(thing: str, mention: Mention, earlier: str, has_lead: bool)
 def _claim_of_noun(phrase: str) -> _Claim:
     head = _TOPIC.split(phrase)[0]
     nouns = list(_NOUN.finditer(head))
-    if not nouns or _NOT_THE_REPORT.search(re.sub(r"\b(?:detailed|test|bug) report", "report", head)):
+    is_own = re.search(r"\byour\b", head) is not None
+    unqualified = re.sub(r"\b(?:detailed|test|bug|coverage) (?=report|review)", "", head) if is_own else head
+    if not nouns or _NOT_THE_REPORT.search(unqualified.replace("detailed report", "report")):
         return _Claim.NONE
+    if is_own and any(noun["plain"] for noun in nouns):
+        return _Claim.OWN
     return _Claim.PLAIN if any(noun["plain"] for noun in nouns) else _Claim.LIKELY
 
 

@@ -9,7 +9,7 @@ PATH = "\ue000"
 SCHEMA = "\ue001"
 """Stands for the path of a schema file."""
 
-_PART = r"(?:[\w.~$*@+%=\\/-]|<[\w -]+>|\{+[\w -]+\}+|(?<=\b[A-Za-z]):(?=[\\/]))"
+_PART = r"(?:[\w.~$*@+%\\/-]|<[\w -]+>|\{+[\w -]+\}+|(?<=\b[A-Za-z]):(?=[\\/])|(?<=\d):(?=\d))"
 _CANDIDATE = re.compile(
     rf"\w+://\S+|\[[^\]\n]{{0,200}}\]\((?P<linked>[^)\s]+)\)|`(?P<ticked>[^`\n]+)`"
     rf"""|(?<!\w)["'\u201c\u2018](?P<quoted>[^"'\u201d\u2019\n]+)["'\u201d\u2019](?!\w)|(?P<bare>{_PART}+)"""
@@ -23,6 +23,10 @@ _RUN_ON = re.compile(rf":\s+(?:[-*] +)?(?=[{PATH}{SCHEMA}])")
 _SENTENCE_END = re.compile(
     rf"(?<!e\.g)(?<!i\.e)[.!?;](?=\s|\Z)|\n[ \t]*(?=\n|[-*+#>|]|\d+[.)] |[A-Z][a-z]+\b)|(?<=[{PATH}{SCHEMA}])\n(?=\S+:)"
 )
+_HEADING = re.compile(r"^#+ +(.*?):?[ \t]*$", re.MULTILINE)
+_TAG_AROUND = re.compile(r"<([\w-]+)>\s*([^<>\n]+?)\s*</\1>")
+_TABLE_ROW = re.compile(r"^\|([^|\n]+)\|([^|\n]+)\|", re.MULTILINE)
+_ITEM_MARKER = re.compile(r"(?:[-*+]|\d+[.)])?")
 _CONTEXT = 400
 
 
@@ -31,6 +35,8 @@ class Mention(NamedTuple):
     before: str
     """The words of its sentence up to it, in lower case."""
     after: str
+    lead_in: str
+    """The last heading, or sentence ending in a colon, before it."""
     previous: str
     """The sentence before."""
     is_set_off: bool
@@ -59,14 +65,24 @@ def mentions(text: str) -> Iterator[Mention]:
         return PATH + rest
 
     text = _OTHER_FENCE_LINE.sub("", without_examples(text)).replace(PATH, "").replace(SCHEMA, "")
+    # Headings, tags and table rows label what follows them, as a colon does.
+    text = _TABLE_ROW.sub(r"\1: \2.", _TAG_AROUND.sub(r"\n\n\1: \2\n\n", _HEADING.sub(r"\n\1:", text)))
     masked = _RUN_ON.sub(": ", _CANDIDATE.sub(mask, text).replace("**", ""))
-    found, previous = iter(paths), ""
+    found, previous, lead_in = iter(paths), "", ""
     for sentence in _SENTENCE_END.split(masked):
         sentence = " ".join(sentence.lower().replace("\u2019", "'").split())
         for at in (mark.start() for mark in re.finditer(PATH, sentence)):
             path, is_set_off = next(found)
-            before, after = sentence[max(at - _CONTEXT, 0) : at], sentence[at + 1 : at + _CONTEXT]
-            yield Mention(path, before.strip(), after.strip(), previous, is_set_off)
+            before, after = (
+                sentence[max(at - _CONTEXT, 0) : at].strip(),
+                sentence[at + 1 : at + _CONTEXT].strip(),
+            )
+            is_item = bool(before or previous.isdigit()) and _ITEM_MARKER.fullmatch(before) is not None
+            yield Mention(path, lead_in if is_item else before, after, lead_in, previous, is_set_off)
+        if not sentence.startswith(("-", "*")) and (
+            opening := re.match(f"[^{PATH}]*:(?= ?{PATH}|$)", sentence)
+        ):
+            lead_in = opening[0][-_CONTEXT:]
         previous = sentence[-_CONTEXT:] or previous
 
 

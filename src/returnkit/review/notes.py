@@ -28,8 +28,9 @@ def note_for_orchestrator(review: Review, agent: str | None, history: str = "") 
 def request_for_correction(review: Review) -> str:
     is_message = review.source == FINAL_MESSAGE
     action = (
-        "Give your whole return again, corrected" if is_message else "Write the corrected report to that file"
+        "Give your whole return again, corrected" if is_message else "If that file is your report, correct it"
     )
+    action = "Write your report to that file" if review.outcome == "missing" else action
     headline = f"returnkit: your return fails {schema_files(review.schemas, 'or')}."
     closing = f"{action}, then end your turn as before. Report only what is true. You have one more try."
     return _as_text("\n".join([headline, *_findings(review), closing]))

@@ -45,7 +45,9 @@ class Session:
     def tool(self, event, agent, **fields):
         request, parent = self.requests[agent]
         caller = {"agent_id": parent, "agent_type": "general-purpose"} if parent else {}
-        return self.send(event, tool_name="Agent", tool_input=request, **caller, **fields)
+        return self.send(
+            event, tool_name="Agent", tool_input=request, tool_use_id=f"use-{agent}", **caller, **fields
+        )
 
     def dispatch(
         self,
@@ -63,7 +65,12 @@ class Session:
             {"type": "user", "message": {"content": prompt}, "cwd": str(self.project)},
         ]
         write(self.transcript(agent), "".join(json.dumps(record) + "\n" for record in records))
-        meta = {"agentType": kind, "description": description, "parentAgentId": parent}
+        meta = {
+            "agentType": kind,
+            "description": description,
+            "parentAgentId": parent,
+            "toolUseId": f"use-{agent}",
+        }
         write(self.transcript(agent).with_suffix(".meta.json"), meta)
         advice = self.tool("PreToolUse", agent)
         self.start(agent)

@@ -236,3 +236,27 @@ def test_an_ordinary_prompt_loads_next_to_nothing(session):
     ).stdout.split()
     assert "returnkit.cli.hook_event" in loaded
     assert not {"argparse", "dataclasses", "yaml", "jsonschema_rs"} & set(loaded)
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_brief_file_counts_as_it_was_at_the_dispatch(session, lot, background):
+    write("brief.md", TO_FILE)
+    session.dispatch("Follow brief.md.", background=background)
+    write("brief.md", "Something else, for the next agent.")
+    session.stop()
+    assert "does not exist" in (session.notify() if background else session.complete())
+    assert parked_files(lot) == []
+
+
+def test_a_resume_before_the_last_return_was_announced_loses_no_note(session):
+    session.dispatch(CITES)
+    session.stop(DONE)
+    session.start()
+    assert "an earlier turn" in session.notify()
+    assert "was not reviewed" in session.notify()
+
+
+def test_a_trouble_told_to_a_subagent_is_still_told_to_the_orchestrator(session):
+    write("schemas/registry.yaml", "format: [")
+    assert "could not check" in session.dispatch(CITES, "inner", parent="outer")
+    assert "could not check" in session.dispatch(CITES)

@@ -72,3 +72,24 @@ def test_local_settings_of_another_project(cli):
     os.mkdir("other")
     cli("hook", "install", "--local", "--project", "other")
     assert os.listdir("other/.claude") == ["settings.local.json"]
+
+
+@pytest.mark.parametrize(
+    ("command", "added"),
+    [
+        ('./guard.sh --deny "returnkit hook"', 7),
+        ("./notify.sh; returnkit hook || true", 6),
+        ("A=1 returnkit hook", 6),
+    ],
+)
+def test_a_users_own_command_is_never_changed(cli, command, added):
+    write(SETTINGS, {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}})
+    cli("hook", "install")
+    assert (commands()[0], len(commands())) == (command, 1 + added)
+    cli("hook", "uninstall")
+    assert commands() == [command]
+
+
+def test_a_hook_in_both_settings_files_is_pointed_out(cli):
+    cli("hook", "install")
+    assert "may run twice" in cli("hook", "install", "--local").out

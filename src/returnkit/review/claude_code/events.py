@@ -27,14 +27,15 @@ _LONGEST_CONTEXT = 9_500  # past 10,000 UTF-16 units, the client swaps the text 
 def answer(payload: Any, settings: Settings, bad_flags: str | None = None) -> Answer:
     """Never raises. Whatever goes wrong is told once in a session, at an event where someone hears it."""
     event, session = text_field(payload, "hook_event_name"), text_field(payload, "session_id")
+    trouble = bad_flags and f"the hook's command line is wrong: {bad_flags}"
     if not event or not session:
-        return {"systemMessage": could_not_check("the hook's input is not a Claude Code event")}
+        return {"systemMessage": could_not_check(trouble or "the hook's input is not a Claude Code event")}
     folder = text_field(payload, "cwd") or settings.project
-    desk = Desk(settings, session, folder)
+    desk = Desk(settings, session, folder, text_field(payload, "agent_id"))
     try:
-        if bad_flags is None or event == "SessionEnd":
+        if not trouble or event == "SessionEnd":
             return _Event(payload, desk, folder).answer()
-        trouble = could_not_check(f"the hook's command line is wrong: {bad_flags}")
+        trouble = could_not_check(trouble)
     except Exception as error:  # noqa: BLE001 - a hook must never break the run
         trouble = could_not_check(error)
     if event in _HEARD_BY_THE_DISPATCHER and desk.is_news(trouble, if_unsure=event != "PreToolUse"):
@@ -99,6 +100,7 @@ class _Event:
             or "general-purpose",
             folder=self.folder,
             parent=self.field("agent_id") or None,
+            id=self.field("tool_use_id"),
         )
         if event == "PreToolUse":
             return self.desk.dispatching(dispatch)

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import shlex
+from itertools import pairwise
 from typing import Any
 
 from returnkit.phrases import field_name
@@ -25,7 +27,7 @@ MATCHERS = {
     "SessionEnd": None,
 }
 _TIMEOUT_SECONDS = 20
-_OUR_COMMAND = re.compile(r"""(?:^|[\s/\\'"])returnkit(?:\.exe)?['"]? hook(?:\s|$)""")
+_PROGRAM = re.compile(r"(?:^|[/\\])returnkit(?:\.exe)?$")
 
 
 def install(path: str, command: str) -> bool:
@@ -37,8 +39,9 @@ def install(path: str, command: str) -> bool:
         ours = [handler for group in groups for handler in group.get("hooks", ()) if _is_ours(handler)]
         if ours:  # keep its place, and any matcher or time-out that the user has set
             ours[0]["command"] = command
+            ours[0].pop("args", None)
             _remove(groups, ours[1:])
-        else:
+        elif not any(_runs_the_hook(handler) for group in groups for handler in group.get("hooks", ())):
             handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
             groups.append({**({"matcher": matcher} if matcher else {}), "hooks": [handler]})
     return file.save()
@@ -58,8 +61,36 @@ def uninstall(path: str) -> bool:
     return file.save()
 
 
+def is_installed(path: str) -> bool:
+    groups = (group for groups in _SettingsFile(path).settings.get("hooks", {}).values() for group in groups)
+    return any(_runs_the_hook(handler) for group in groups for handler in group.get("hooks", ()))
+
+
+def _words(handler: Any) -> list[str]:
+    if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
+        return []
+    if isinstance(handler.get("args"), list):
+        return [handler["command"], *map(str, handler["args"])]
+    try:
+        return shlex.split(handler["command"])
+    except ValueError:
+        return []
+
+
+def _runs_the_hook(handler: Any) -> bool:
+    words = _words(handler)
+    return any(_PROGRAM.search(word) and following == "hook" for word, following in pairwise(words))
+
+
 def _is_ours(handler: Any) -> bool:
-    return isinstance(handler, dict) and _OUR_COMMAND.search(str(handler.get("command"))) is not None
+    """Whether a handler runs the hook and nothing else. One that does more is the user's own, and is left alone."""
+    words = _words(handler)
+    if not _runs_the_hook(handler) or (
+        "args" not in handler
+        and re.search(r"[;&|<>`]", re.sub(r"'[^']*'| \|\| true$", "", handler["command"]))
+    ):
+        return False
+    return words[: words.index("hook")][1:] in ([], ["-m", "returnkit"])
 
 
 def _remove(groups: list[Any], handlers: list[Any]) -> None:

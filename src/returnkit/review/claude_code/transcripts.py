@@ -33,6 +33,7 @@ def read_dispatch(transcript: str, agent_type: str, folder: str) -> Dispatch | N
         agent_type=agent_type or text_field(meta, "agentType"),
         folder=text_field(record, "cwd") or folder,
         parent=text_field(meta, "parentAgentId") or None,
+        id=text_field(meta, "toolUseId"),
     )
 
 
