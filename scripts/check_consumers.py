@@ -72,7 +72,7 @@ VALIDATORS = {
 
 def main():
     catalog = Catalog(str(SCHEMAS / "registry.yaml")).usable()
-    fixtures = take_inventory(catalog, ()).fixtures
+    fixtures = [fixture for fixture in take_inventory(catalog, ()).fixtures if fixture.kind != "cases"]
     failed = not fixtures
     for title, judge in VALIDATORS.items():
         right = 0

@@ -15,10 +15,10 @@ def fixtures(name, kind):
 
 
 def test_it_passes_the_strict_gate(cli):
-    run = cli("gate", "--strict")
+    run = cli("gate", "--strict", "--min-coverage", "100")
     assert run.status == 0, run.out
     assert re.fullmatch(
-        r"Passed with no problems: 7 schemas and \d+ fixtures of the built-in registry.*\n", run.out
+        r"Passed with no problems: 7 schemas, .* of the built-in registry.*100% of its rules.\n", run.out
     )
 
 

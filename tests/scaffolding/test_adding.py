@@ -91,7 +91,7 @@ def test_an_unusable_call_changes_nothing(project, cli, snapshot, arguments, mes
         (ENVELOPE, '"object"', "object", "envelope.schema.json:3:"),
         (ENVELOPE, '"type": "string"', '"enum": ["real"]', 'does not allow the status "bogus"'),
         (ENVELOPE, '"type": "string"', '"enum": ["any"]', 'does not allow the status "real"'),
-        (ENVELOPE, '"type": "object"', '"minProperties": 5', "no valid fixture"),
+        (ENVELOPE, '"type": "object"', '"maxProperties": 0', "no valid fixture"),
     ],
 )
 def test_a_registry_that_cannot_take_the_role_is_left_alone(project, cli, snapshot, path, old, new, message):

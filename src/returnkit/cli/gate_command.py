@@ -1,17 +1,19 @@
 """Check a whole registry: its map, its schemas, every fixture, and lint. One run reports every fault."""
 
 import os
+import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from glob import glob
 from typing import Any
 
 from returnkit.cli import findings
 from returnkit.cli.console import renderer_for
 from returnkit.cli.rule_codes import add_ignore
+from returnkit.gate.coverage.measuring import percentage
 from returnkit.gate.run import GateReport, run_gate
 from returnkit.gate.suite import FixtureRun
-from returnkit.phrases import count, printable
+from returnkit.phrases import count, printable, quote, series
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import MAP_NAME, find_map
@@ -27,6 +29,9 @@ def configure(parser: ArgumentParser) -> None:
     findings.add_flags(parser)
     add_ignore(parser)
     parser.add_argument("--matrix", action="store_true", help="show which schemas accept each fixture")
+    parser.add_argument(
+        "--min-coverage", type=_percent, metavar="N", help="fail unless the fixtures test N%% of the rules"
+    )
 
 
 def run(args: Namespace) -> int:
@@ -34,19 +39,50 @@ def run(args: Namespace) -> int:
         catalog = Catalog(find_map(args.registry))
     except UnusableError as error:
         findings.report(
-            args, error.problems, "the map cannot be read, so nothing was checked", schemas=0, fixtures=0
+            args,
+            error.problems,
+            "the map cannot be read, so nothing was checked",
+            schemas=0,
+            fixtures=0,
+            cases=0,
         )
         return 2
-    report = run_gate(catalog, args.ignore)
-    fields: dict[str, Any] = {"schemas": len(report.schemas), "fixtures": len(report.runs)}
+    report = run_gate(catalog, args.ignore, args.min_coverage)
+    runs = [run for run in report.runs if run.accepted_by is not None]
+    files = [run for run in runs if run.fixture.case is None]
+    fields: dict[str, Any] = {
+        "schemas": len(report.schemas),
+        "fixtures": len(files),
+        "cases": len(runs) - len(files),
+    }
     if args.matrix and args.format == "json":
-        fields["matrix"] = [_matrix_object(run) for run in report.runs]
-    elif args.matrix:
-        print(_matrix_table(report))
-    checked = f"{count(len(report.schemas), 'schema')} and {count(len(report.runs), 'fixture')}"
+        fields["matrix"] = [_matrix_object(run) for run in files]
+    elif args.matrix and args.format == "text":
+        print(_matrix_table(report, files))
+    judged = [catalog.name, *(catalog.schema(name).root.file.name for name in report.usable)]
+    judged += dict.fromkeys(run.fixture.name for run in runs if run.fixture.schema in report.usable)
+    sizes = [
+        count(fields[f"{noun}s"], noun)
+        for noun in ("schema", "fixture", "case")
+        if noun != "case" or fields["cases"]
+    ]
+    checked = f"{series(sizes)} of {catalog.description}"
+    if coverage := report.coverage:
+        fields |= {"tested": coverage.tested, "total": coverage.total}
+        checked += f", which test {percentage(coverage.tested, coverage.total)} of its rules"
     return findings.report(
-        args, [*_overlooked(catalog), *report.problems], f"{checked} of {catalog.description}", **fields
+        args,
+        [*_overlooked(catalog), *report.problems],
+        checked,
+        files=judged,
+        **fields,
     )
+
+
+def _percent(text: str) -> float:
+    if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]+)?%?", text) or float(text.rstrip("%")) > 100:
+        raise ArgumentTypeError(f"{quote(text)} is not a percentage from 0 to 100")
+    return float(text.rstrip("%"))
 
 
 def _overlooked(catalog: Catalog) -> list[Problem]:
@@ -73,15 +109,14 @@ def _matrix_object(run: FixtureRun) -> dict[str, Any]:
     }
 
 
-def _matrix_table(report: GateReport) -> str:
+def _matrix_table(report: GateReport, runs: list[FixtureRun]) -> str:
     def cell(run: FixtureRun, schema: str) -> str:
         mark = "+" if schema in (run.accepted_by or ()) else "." if schema in report.usable else "?"
         return f"[{mark}]" if schema == run.fixture.schema else f" {mark}"
 
     numbers = range(1, len(report.schemas) + 1)
     rows = [
-        [os.path.basename(run.fixture.path), *(cell(run, name) for name in report.schemas)]
-        for run in report.runs
+        [os.path.basename(run.fixture.path), *(cell(run, name) for name in report.schemas)] for run in runs
     ]
     table = renderer_for(sys.stdout).table([["fixture", *(f" {number}" for number in numbers)], *rows])
     legend = [f"{number:>2}  {printable(name)}" for number, name in zip(numbers, report.schemas, strict=True)]

@@ -14,6 +14,9 @@ COMMANDS = {
     "list": "show the registry's roles, schemas and statuses",
     "gate": "check a whole registry, for CI",
     "lint": "check schema files against Ajv's strict rules and the house rules",
+    "coverage": "show which rules no fixture tests, and write the missing cases",
+    "init": "start a registry, or adopt a folder of schemas",
+    "add": "add a role schema, with its fixtures and its map entry",
     "hook": "review subagents' returns in Claude Code; hook install sets that up",
     "audit": "hold returns to the dispatch contract",
 }

@@ -40,46 +40,54 @@ def expectations_in(source: Source) -> list[Expectation]:
     ]
 
 
-def malformed_expectations(source: Source) -> list[Problem]:
-    message = 'this needs a pointer and a keyword, as in "# expect: /handover/status enum"; "/" is the root'
-    malformed = (line for line in expectations_in(source) if not _WELL_FORMED.fullmatch(line.text))
+def malformed_expectations(expectations: Sequence[Expectation]) -> list[Problem]:
+    message = 'this needs a pointer and a keyword, as in "/handover/status enum"; "/" is the root'
+    malformed = (line for line in expectations if not _WELL_FORMED.fullmatch(line.text))
     return [line.problem("malformed-expectation", message) for line in malformed]
 
 
-def reason_problems(contract: Contract, document: Document, faults: Sequence[Fault]) -> Iterator[Problem]:
-    """Hold the faults of an invalid fixture to its stated reasons: each must be met, and each fault stated."""
-    expectations = expectations_in(document.block.source)
+def reason_problems(
+    contract: Contract, document: Document, faults: Sequence[Fault], expectations: Sequence[Expectation]
+) -> Iterator[Problem]:
+    """Hold the faults of an invalid fixture to its stated reasons."""
     if not expectations:
-        lines = "".join(dict.fromkeys(f"\n# expect: {_stated(fault.reasons[0])}" for fault in faults))
+        lines = "".join(f"\n# expect: {reason}" for reason in reasons_to_state(faults))
         message = f"this fixture does not say why it must fail; if that is why it does, add:{lines}"
         yield document.block.source.problem("no-expectation", message, 0, level="warning")
+    if not expectations or malformed_expectations(expectations):
         return
-    if malformed_expectations(document.block.source):
-        return
-    # A misspelt key is one problem for a writer, but in a closed object it is two reasons to fail.
-    faults = [*faults, *(other for fault in faults for other in fault.absorbed if other.steps != fault.steps)]
-    stated = {line.text for line in expectations}
-    met = {name for fault in faults for name in _names(fault)}
-    for line in expectations:
-        if line.text not in met:
-            actual = ", ".join(dict.fromkeys(_stated(fault.reasons[0]) for fault in faults))
-            yield line.problem(
-                "unmet-expectation",
-                f"this fixture does not fail for {quote(line.text)}\nit fails for {actual}",
-            )
+    unmet, unstated = mismatches([line.text for line in expectations], faults)
+    for line in (line for line in expectations if line.text in unmet):
+        actual = ", ".join(reasons_to_state(faults))
+        message = f"this fixture does not fail for {quote(line.text)}\nit fails for {actual}"
+        yield line.problem("unmet-expectation", message)
+    for fault in unstated:
+        problem = contract.problem(document, fault)
+        advice = f"mend this, or state it: # expect: {_stated(fault.reasons[0])}"
+        message = f"this fixture fails for a reason that it does not state: {problem.message}\n{advice}"
+        yield replace(problem, code="unstated-reason", message=message)
+
+
+def mismatches(stated: Sequence[str], faults: Sequence[Fault]) -> tuple[list[str], list[Fault]]:
+    """The stated reasons that no fault meets, and the faults that no reason states."""
+    named = [(fault, _names(fault)) for fault in _separate(faults)]
+    unmet = [reason for reason in stated if not any(reason in names for _, names in named)]
+    return unmet, [fault for fault, names in named if names.isdisjoint(stated)]
+
+
+def reasons_to_state(faults: Sequence[Fault]) -> list[str]:
+    return list(dict.fromkeys(_stated(fault.reasons[0]) for fault in _separate(faults)))
+
+
+def _separate(faults: Sequence[Fault]) -> Iterator[Fault]:
+    """A misspelt key is one problem for a writer, but in a closed object it is two reasons to fail."""
     for fault in faults:
-        if stated.isdisjoint(_names(fault)):
-            problem = contract.problem(document, fault)
-            advice = f"mend this, or state it: # expect: {_stated(fault.reasons[0])}"
-            message = f"this fixture fails for a reason that it does not state: {problem.message}\n{advice}"
-            yield replace(problem, code="unstated-reason", message=message)
+        yield replace(fault, absorbed=[other for other in fault.absorbed if other.steps == fault.steps])
+        yield from (other for other in fault.absorbed if other.steps != fault.steps)
 
 
 def _names(fault: Fault) -> set[str]:
-    reasons = replace(
-        fault, absorbed=[other for other in fault.absorbed if other.steps == fault.steps]
-    ).reasons
-    return {_stated(form) for reason in reasons for form in (reason, reason._replace(field=None))}
+    return {_stated(form) for reason in fault.reasons for form in (reason, reason._replace(field=None))}
 
 
 def _stated(reason: Reason) -> str:

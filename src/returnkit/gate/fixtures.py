@@ -8,10 +8,13 @@ from dataclasses import dataclass, field
 from returnkit.phrases import did_you_mean, listing, quote
 from returnkit.problems import Problem
 from returnkit.reading.files import REPORT_EXTENSIONS, display_name, walk
+from returnkit.reading.report import syntax_of
 from returnkit.registry.catalog import Catalog
 
 KINDS = ("valid", "invalid")
+CASES_SUFFIX = "-cases"
 
+_OWN_FOLDER = ".fixtures"
 _KIND_AND_CASE = re.compile(r"-(valid|invalid)(?:-.+)?")
 _NOT_A_FIXTURE = re.compile(r"(?i)(readme|license|changelog)(\.\w+)?|.*\.schema\.(json|ya?ml)")
 
@@ -21,6 +24,9 @@ class Fixture:
     path: str
     schema: str
     kind: str
+    """One of `KINDS`, or "cases" for a file of cases."""
+    case: str | None = None
+    """The name of one case in such a file."""
 
     @property
     def name(self) -> str:
@@ -36,23 +42,25 @@ class Inventory:
 def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> Inventory:
     """`schema_paths` are passed over, for a registry that keeps its fixtures beside its schemas."""
     registry_map, inventory = catalog.map, Inventory()
-    if registry_map.fixtures is None:
-        if not registry_map.problems:
-            message = "the map names no fixtures folder\nadd a line such as: fixtures: ../fixtures"
-            inventory.problems.append(registry_map.document.problem("no-fixtures", message))
-        return inventory
-    folder = catalog.path_of(registry_map.fixtures)
-    if not os.path.isdir(folder):
-        message = f"there is no folder {quote(registry_map.fixtures)}, seen from the map"
-        inventory.problems.append(registry_map.document.problem("no-fixtures", message, ("fixtures",)))
-        return inventory
+    folders = [folder for name in registry_map.entries if os.path.isdir(folder := own_folder(catalog, name))]
+    if registry_map.fixtures is not None:
+        folders.insert(0, catalog.path_of(registry_map.fixtures))
+        if not os.path.isdir(folders[0]):
+            message = f"there is no folder {quote(registry_map.fixtures)}, seen from the map"
+            return Inventory([], [registry_map.document.problem("no-fixtures", message, ("fixtures",))])
+    elif not folders:
+        message = "the map names no fixtures folder\nadd a line such as: fixtures: ../fixtures"
+        return Inventory(
+            [], [] if registry_map.problems else [registry_map.document.problem("no-fixtures", message)]
+        )
     named = [*registry_map.excluded, *(entry.file for entry in registry_map.entries.values())]
     others = {catalog.path, *schema_paths, *map(catalog.path_of, named)}
-    for path in walk(folder):
+    strays = [path for path in walk(catalog.folder.path) if isinstance(path, str) and _owning_folder(path)]
+    for path in dict.fromkeys([*(path for folder in folders for path in walk(folder)), *strays]):
         if isinstance(path, Problem):
             inventory.problems.append(path)
         elif path not in others and not _NOT_A_FIXTURE.fullmatch(os.path.basename(path)):
-            if fixture := _match(path, registry_map.names):
+            if fixture := match_fixture(path, registry_map.names):
                 inventory.fixtures.append(fixture)
             elif path.lower().endswith(REPORT_EXTENSIONS) or _KIND_AND_CASE.search(os.path.basename(path)):
                 inventory.problems.append(_orphan(path, registry_map.names))
@@ -60,13 +68,38 @@ def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> In
     return inventory
 
 
-def _match(path: str, names: Collection[str]) -> Fixture | None:
+def own_folder(catalog: Catalog, name: str) -> str:
+    """`<name>.fixtures`, beside the schema's file."""
+    return os.path.join(os.path.dirname(catalog.path_of(catalog.map.entries[name].file)), name + _OWN_FOLDER)
+
+
+def fixtures_folder(catalog: Catalog, name: str) -> str:
+    """Where a new file of a schema goes."""
+    return (
+        own_folder(catalog, name) if catalog.map.fixtures is None else catalog.path_of(catalog.map.fixtures)
+    )
+
+
+def match_fixture(path: str, names: Collection[str]) -> Fixture | None:
+    """The fixture that a file's name makes it, among the schemas with these `names`."""
     stem, extension = os.path.splitext(os.path.basename(path))
+    if extension.lower() not in REPORT_EXTENSIONS:
+        return None
+    owner = _owning_folder(path)
+    if owner in names and (suffix := _KIND_AND_CASE.fullmatch("-" + stem)):
+        return Fixture(path, owner, suffix[1])
+    if stem.endswith(CASES_SUFFIX) and (name := stem.removesuffix(CASES_SUFFIX)) in names:
+        return Fixture(path, name, "cases") if syntax_of(path) == "yaml" else None
     # The longest name wins, since a name may itself contain "-valid".
-    for name in sorted(names, key=len, reverse=True) if extension.lower() in REPORT_EXTENSIONS else ():
+    for name in sorted(names, key=len, reverse=True):
         if stem.startswith(name) and (suffix := _KIND_AND_CASE.fullmatch(stem, len(name))):
             return Fixture(path, name, suffix[1])
     return None
+
+
+def _owning_folder(path: str) -> str:
+    folder = os.path.basename(os.path.dirname(path))
+    return folder.removesuffix(_OWN_FOLDER) if folder.endswith(_OWN_FOLDER) else ""
 
 
 def _orphan(path: str, names: Collection[str]) -> Problem:
@@ -86,6 +119,6 @@ def _missing_kinds(catalog: Catalog, fixtures: Collection[Fixture]) -> Iterator[
     for name, entry in catalog.map.entries.items():
         for kind in KINDS:
             if (name, kind) not in present:
-                wanted = os.path.join(catalog.path_of(catalog.map.fixtures or ""), f"{name}-{kind}.yaml")
+                wanted = os.path.join(fixtures_folder(catalog, name), f"{name}-{kind}.yaml")
                 message = f"{quote(name)} has no {kind} fixture\nadd {quote(display_name(wanted), 500)}"
                 yield catalog.map.document.problem("missing-fixture", message, entry.steps[:2], at_key=True)

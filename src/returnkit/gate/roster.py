@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from returnkit.phrases import quote
 from returnkit.problems import Level, Problem, UnreadableError
+from returnkit.reading.decoding import decode
 from returnkit.reading.files import display_name, read_bytes
 from returnkit.registry.catalog import Catalog
-from returnkit.registry.folder import SCHEMA_SUFFIXES
+from returnkit.registry.folder import SCHEMA_SUFFIXES, SchemaFolder
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
 
@@ -33,7 +34,7 @@ def roster_problems(
         os.path.realpath(path) for path in (*listed, *reached, *excluded, *fixture_paths) if path
     }
     for path in catalog.folder.data_files():
-        if os.path.realpath(path) not in accounted_for and _is_schema_file(catalog, path):
+        if os.path.realpath(path) not in accounted_for and is_schema_file(catalog.folder, path):
             message = (
                 "this schema is not in the map, and no listed schema refers to it\n"
                 f"list it under schemas, or under excluded with a reason, in {quote(catalog.name)}"
@@ -42,14 +43,18 @@ def roster_problems(
     yield from _shared_ids(schemas)
 
 
-def _is_schema_file(catalog: Catalog, path: str) -> bool:
+def is_schema_file(folder: SchemaFolder, path: str) -> bool:
+    """Whether the map must account for this file."""
     if path.lower().endswith(SCHEMA_SUFFIXES):
         return True
     try:
-        keywords = catalog.folder.open(path).root.keywords
+        keywords = folder.open(path).root.keywords
     except UnreadableError:
         with suppress(UnreadableError):
-            return re.search(rb'\$(?:schema|id)"?:', read_bytes(path, path)) is not None
+            content = read_bytes(path, path)
+            with suppress(UnreadableError):
+                content = decode(content, path).text.encode()
+            return re.search(rb'\$(?:schema|id)"?:', content) is not None
         return False
     return "json-schema.org" in str(keywords.get("$schema")) or bool(keywords.keys() & _SIGNS_OF_A_SCHEMA)
 

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from returnkit.gate.coverage.measuring import Coverage, percentage
 from returnkit.gate.envelope import envelope_problems
 from returnkit.gate.fixtures import take_inventory
 from returnkit.gate.lint import RULES, lint_schema
 from returnkit.gate.roster import roster_problems
-from returnkit.gate.suite import FixtureRun, Judges, run_fixture
-from returnkit.phrases import did_you_mean, quote
+from returnkit.gate.suite import FixtureRun, Judges, run_fixtures
+from returnkit.phrases import count, did_you_mean, quote
 from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.map import Entry
@@ -22,10 +23,11 @@ class GateReport:
     usable: list[str]
     """The schemas that fixtures could be run against."""
     runs: list[FixtureRun]
-    """The fixtures that could be read."""
+    coverage: Coverage | None
+    """None unless it was asked for and every schema is usable."""
 
 
-def run_gate(catalog: Catalog, ignore: Collection[str] = ()) -> GateReport:
+def run_gate(catalog: Catalog, ignore: Collection[str] = (), min_coverage: float | None = None) -> GateReport:
     registry_map = catalog.map
     problems = [*registry_map.problems, *unknown_rule_codes(catalog)]
     schemas: dict[str, Schema] = {}
@@ -49,14 +51,28 @@ def run_gate(catalog: Catalog, ignore: Collection[str] = ()) -> GateReport:
     problems += inventory.problems
     problems += roster_problems(catalog, schemas.values(), [fixture.path for fixture in inventory.fixtures])
 
-    runs = [run_fixture(fixture, judges) for fixture in inventory.fixtures]
+    runs = run_fixtures(inventory.fixtures, judges)
     problems += (problem for run in runs for problem in run.problems)
-    runs = [run for run in runs if run.accepted_by is not None]
     problems += _overlaps(catalog, runs)
     if not (_role_schemas(catalog) and runs) and not has_errors(problems):
         message = "the map lists no role schema, so nothing was checked\nadd one under schemas"
         problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
-    return GateReport(in_file_order(problems), list(registry_map.entries), list(judges), runs)
+    coverage = None
+    if min_coverage is not None and len(judges) == len(registry_map.entries):
+        coverage = Coverage(judges, runs)
+        problems += _shortfall(catalog, coverage, min_coverage)
+    return GateReport(in_file_order(problems), list(registry_map.entries), list(judges), runs, coverage)
+
+
+def _shortfall(catalog: Catalog, coverage: Coverage, least: float) -> Iterator[Problem]:
+    if coverage.tested * 100 < least * coverage.total:
+        message = (
+            f"the fixtures test {coverage.tested:,} of {count(coverage.total, 'rule')} "
+            f"({percentage(coverage.tested, coverage.total)}), which is below {least:g}%\n"
+            "returnkit coverage --write adds the missing cases"
+        )
+        yield catalog.map.document.problem("coverage", message)
+        yield from coverage.untested_rules()
 
 
 def unknown_rule_codes(catalog: Catalog) -> Iterator[Problem]:
@@ -82,9 +98,9 @@ def _overlaps(catalog: Catalog, runs: Sequence[FixtureRun]) -> Iterator[Problem]
     roles = _role_schemas(catalog)
     for owner in roles:
         verdicts = [
-            run.accepted_by or ()
+            run.accepted_by
             for run in runs
-            if (run.fixture.schema, run.fixture.kind) == (owner, "valid")
+            if (run.fixture.schema, run.fixture.kind) == (owner, "valid") and run.accepted_by is not None
         ]
         for name, entry in roles.items():
             if name != owner and verdicts and all(name in accepted_by for accepted_by in verdicts):

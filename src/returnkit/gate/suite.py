@@ -1,11 +1,15 @@
 """Running every fixture against every schema."""
 
-from collections.abc import Iterator, Mapping
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
-from returnkit.gate.expectations import expectations_in, malformed_expectations, reason_problems
+from returnkit.gate.cases import base_names, has_no_cases, read_cases
+from returnkit.gate.expectations import Expectation, expectations_in, malformed_expectations, reason_problems
 from returnkit.gate.fixtures import Fixture
 from returnkit.gate.second_opinion import NoVerdictError, SecondOpinion
 from returnkit.phrases import quote
@@ -13,7 +17,9 @@ from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.document import Document
 from returnkit.reading.files import read_bytes
+from returnkit.reading.json_text import read_json
 from returnkit.reading.report import read_document, syntax_of
+from returnkit.reading.source import Source
 from returnkit.reading.yaml_versions import version_warnings
 from returnkit.registry.schema import Schema
 from returnkit.validation.contract import Contract
@@ -56,27 +62,82 @@ class Judges:
 class FixtureRun:
     fixture: Fixture
     problems: list[Problem]
-    accepted_by: list[str] | None
+    accepted_by: list[str] | None = None
     """None if the fixture could not be read."""
+    value: Any = None
+    stated: Sequence[str] = ()
 
 
-def run_fixture(fixture: Fixture, judges: Mapping[str, Judges]) -> FixtureRun:
-    """`judges` lacks the schemas that are unusable. Their fixtures are still read, and tried on the others."""
-    try:
-        source = decode(read_bytes(fixture.path, fixture.name), fixture.name)
-        document = read_document(source, syntax_of(fixture.path))
-        problems = [*document.warnings(), *version_warnings(document), *malformed_expectations(source)]
-        if own := judges.get(fixture.schema):
-            check = _check_valid if fixture.kind == "valid" else _check_invalid
-            problems += [*check(own.contract, document), *own.disagreement(document)]
-    except UnreadableError as error:
-        message = f"this fixture cannot be read: {error.problem.message}"
-        return FixtureRun(fixture, [replace(error.problem, code="unreadable-fixture", message=message)], None)
-    return FixtureRun(fixture, problems, [name for name, judge in judges.items() if judge.accepts(document)])
+def run_fixtures(fixtures: Sequence[Fixture], judges: Mapping[str, Judges]) -> list[FixtureRun]:
+    """One run for each fixture and each case. `judges` lacks the schemas that are unusable."""
+    runs: list[FixtureRun] = []
+    for fixture in sorted(fixtures, key=lambda fixture: fixture.kind == "cases"):
+        try:
+            source = decode(read_bytes(fixture.path, fixture.name), fixture.name)
+            if fixture.kind != "cases":
+                document = read_document(source, syntax_of(fixture.path))
+                runs.append(_run(fixture, document, expectations_in(source), judges))
+                runs[-1].problems.extend(_reading_warnings(document))
+            elif not has_no_cases(source.text):
+                runs += list(_run_cases(fixture, read_document(source, "yaml"), runs, judges))
+        except UnreadableError as error:
+            message = f"this fixture cannot be read: {error.problem.message}"
+            runs.append(
+                FixtureRun(fixture, [replace(error.problem, code="unreadable-fixture", message=message)])
+            )
+    return runs
 
 
-def _check_valid(contract: Contract, document: Document) -> Iterator[Problem]:
-    for line in expectations_in(document.block.source):
+def document_of(value: Any, name: str) -> Document:
+    return read_json(Source(name, json.dumps(value)).block())
+
+
+def _reading_warnings(document: Document) -> list[Problem]:
+    return [*document.warnings(), *version_warnings(document)]
+
+
+def _run_cases(
+    file: Fixture, cases: Document, runs: Sequence[FixtureRun], judges: Mapping[str, Judges]
+) -> Iterator[FixtureRun]:
+    readable = (run for run in runs if run.accepted_by is not None and run.fixture.case is None)
+    values = {run.fixture.path: run.value for run in readable if run.fixture.schema == file.schema}
+    of_file = _reading_warnings(cases)
+    for case in read_cases(cases, {name: values[path] for name, path in base_names(list(values)).items()}):
+        if isinstance(case, Problem):
+            of_file.append(case)
+            continue
+        fixture = replace(file, kind="invalid" if case.expectations else "valid", case=case.name)
+        run = _run(fixture, document_of(case.value, ""), case.expectations, judges)
+        yield replace(run, problems=[_at_case(problem, cases, case.name) for problem in run.problems])
+    if of_file:
+        yield FixtureRun(file, of_file)
+
+
+def _at_case(problem: Problem, cases: Document, name: str) -> Problem:
+    """The edited document has no text of its own, so its problems are shown at the case."""
+    message = re.sub(r"^this (\w+ )?fixture", r"this \1case", problem.message).replace(": # expect:", ":")
+    if problem.file:
+        return replace(problem, message=message)
+    return cases.problem(
+        problem.code, re.sub(r" on line 1\b", "", message), (name,), level=problem.level, at_key=True
+    )
+
+
+def _run(
+    fixture: Fixture, document: Document, expectations: Sequence[Expectation], judges: Mapping[str, Judges]
+) -> FixtureRun:
+    problems = malformed_expectations(expectations)
+    if own := judges.get(fixture.schema):
+        check = _check_valid if fixture.kind == "valid" else _check_invalid
+        problems += [*check(own.contract, document, expectations), *own.disagreement(document)]
+    accepted_by = [name for name, judge in judges.items() if judge.accepts(document)]
+    return FixtureRun(fixture, problems, accepted_by, document.value, [line.text for line in expectations])
+
+
+def _check_valid(
+    contract: Contract, document: Document, expectations: Sequence[Expectation]
+) -> Iterator[Problem]:
+    for line in expectations:
         yield line.problem("unmet-expectation", "a valid fixture cannot expect a failure; remove this line")
     for fault in contract.faults(document):
         problem = contract.problem(document, fault)
@@ -85,9 +146,11 @@ def _check_valid(contract: Contract, document: Document) -> Iterator[Problem]:
         )
 
 
-def _check_invalid(contract: Contract, document: Document) -> Iterator[Problem]:
+def _check_invalid(
+    contract: Contract, document: Document, expectations: Sequence[Expectation]
+) -> Iterator[Problem]:
     if faults := list(contract.faults(document)):
-        yield from reason_problems(contract, document, faults)
+        yield from reason_problems(contract, document, faults, expectations)
     else:
         message = (
             f"this invalid fixture passes {quote(contract.schema.name)}; break it, or tighten the schema"

@@ -150,6 +150,21 @@ class SchemaFolder:
         return message + (did_you_mean(address, ids if is_remote else names) or fallback)
 
 
+class FolderWithDraft(SchemaFolder):
+    """A folder in which references to one file lead to a version of it that is not yet written."""
+
+    def __init__(self, folder: SchemaFolder, draft: SchemaFile) -> None:
+        super().__init__(folder.path)
+        self._folder = folder
+        self._draft = draft
+
+    def resource(self, node: Node, address: str) -> Node | None:
+        found = self._folder.resource(node, address)
+        if found and found.file.path == self._draft.path:
+            return self._draft.resources.get(found.base)
+        return found
+
+
 def _explain_missing_fragment(reference: str, resource: Node, fragment: str) -> str:
     file, depth = resource.file, len(resource.steps)
     if fragment.startswith("/"):

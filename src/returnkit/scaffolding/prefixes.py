@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from returnkit.gate.fixtures import Fixture
+from returnkit.gate.samples import valid_documents
 from returnkit.pointers import field_or_none
-from returnkit.scaffolding.samples import valid_documents
 
 _SEPARATOR = re.compile(r"[-_:/. ]")
 

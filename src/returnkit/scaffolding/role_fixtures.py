@@ -6,19 +6,22 @@ from itertools import count
 from typing import Any
 
 from returnkit.gate.fixtures import take_inventory
+from returnkit.gate.samples import valid_documents
 from returnkit.phrases import quote
 from returnkit.pointers import field_or_none, to_pointer
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.document import Document
 from returnkit.reading.yaml_text import read_yaml
+from returnkit.reasoning.builder import Builder
+from returnkit.reasoning.edits import ABSENT
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.schema import Schema
 from returnkit.scaffolding.conventions import Conventions
 from returnkit.scaffolding.request import Request
-from returnkit.scaffolding.samples import suggested, valid_documents
 from returnkit.scaffolding.spelling import as_yaml
 from returnkit.validation.contract import Contract
+from returnkit.validation.engine import Engine
 
 
 class RoleFixtures:
@@ -78,7 +81,9 @@ class RoleFixtures:
             for value in (*own, *(field_or_none(value, mount) for _, value in documents)):
                 if isinstance(value, dict):
                     yield {mount[0]: value} if mount else value
-        yield suggested(self._contract.schema, [self._contract.schema.root])
+        schema = self._contract.schema
+        if (example := Builder(schema, Engine(schema, formats=True)).example([schema.root])) is not ABSENT:
+            yield example
 
     def _statuses(self) -> list[str]:
         """Those that no other schema has come first, so that the fixture tells the roles apart."""

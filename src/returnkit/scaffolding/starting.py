@@ -3,13 +3,14 @@
 import os
 from dataclasses import dataclass
 
+from returnkit.gate.roster import is_schema_file
 from returnkit.reading.files import walk
 from returnkit.registry.folder import SchemaFolder
 from returnkit.registry.locating import MAP_NAME, map_at
 from returnkit.scaffolding import starter
 from returnkit.scaffolding.adopting import Adoption, adopt
 from returnkit.scaffolding.changes import all_or_nothing, check_absent, refusal
-from returnkit.scaffolding.survey import is_schema_file, survey
+from returnkit.scaffolding.survey import survey
 
 _USUAL_FOLDER = "schemas"
 

@@ -3,19 +3,15 @@
 import os
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 
 from returnkit.gate.fixtures import match_fixture
+from returnkit.gate.roster import is_schema_file
 from returnkit.problems import Problem, UnreadableError
-from returnkit.reading.decoding import decode
-from returnkit.reading.files import read_bytes
 from returnkit.registry.folder import SCHEMA_SUFFIXES, SchemaFolder
 from returnkit.registry.map import schema_name
 from returnkit.registry.schema import Schema
 from returnkit.scaffolding.changes import refusal
-
-_SIGNS = frozenset({"$id", "$ref", "$defs", "properties", "required", "allOf", "anyOf", "oneOf"})
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -48,22 +44,6 @@ def survey(path: str) -> list[Found]:
         except UnreadableError as error:
             found.append(Found(path, file, name, None, error.problem))
     return found
-
-
-def is_schema_file(folder: SchemaFolder, path: str) -> bool:
-    """Whether the gate would want the map to account for this file."""
-    if _is_named_so(path):
-        return True
-    try:
-        keywords = folder.open(path).root.keywords
-    except UnreadableError:
-        with suppress(UnreadableError):
-            content = read_bytes(path, path)
-            with suppress(UnreadableError):
-                content = decode(content, path).text.encode()
-            return re.search(rb'\$(?:schema|id)"?:', content) is not None
-        return False
-    return "json-schema.org" in str(keywords.get("$schema")) or bool(keywords.keys() & _SIGNS)
 
 
 def _is_named_so(path: str) -> bool:

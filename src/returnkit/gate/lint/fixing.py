@@ -16,7 +16,7 @@ from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.decoding import decode, encoding_of
 from returnkit.reading.json_text import read_json
 from returnkit.reading.source import Source
-from returnkit.registry.folder import SchemaFolder
+from returnkit.registry.folder import FolderWithDraft
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node, SchemaFile
 from returnkit.storage import write_atomically
@@ -79,7 +79,7 @@ def _mend(
         # The text keeps its own line endings, so that offsets into it are exact.
         file = SchemaFile(read_json(Source(original.name, text).block()), original.location, original.path)
         roots = [(schema, file), *((user, user.root.file) for user in users)]
-        drafts = [Schema(old.name, root, _FolderWithDraft(old.folder, file)) for old, root in roots]
+        drafts = [Schema(old.name, root, FolderWithDraft(old.folder, file)) for old, root in roots]
         views = [Places(draft, across_files=True) for draft in drafts]
         wanted = (f for view in views for f in findings(view, rules) if f.node.file is file)
         found = list(dict.fromkeys(f for f in wanted if f.problem.code not in ignore))
@@ -115,18 +115,3 @@ def _add_stubs(found: list[Finding], mends: AgreedMends, editor: JsonEditor) -> 
         for node, stubs in chosen.items()
     ]
     return _Round(insertions, sum(map(len, chosen.values())), []) if chosen else None
-
-
-class _FolderWithDraft(SchemaFolder):
-    """A folder in which references to one file lead to a version of it that is not yet written."""
-
-    def __init__(self, folder: SchemaFolder, draft: SchemaFile) -> None:
-        super().__init__(folder.path)
-        self._folder = folder
-        self._draft = draft
-
-    def resource(self, node: Node, address: str) -> Node | None:
-        found = self._folder.resource(node, address)
-        if found and found.file.path == self._draft.path:
-            return self._draft.resources.get(found.base)
-        return found

@@ -22,7 +22,7 @@ _NUMBER_FORMATS = ("int32", "int64", "float", "double")
 
 def unchecked_format(node: Node) -> Iterator[Finding]:
     name = node.keywords.get("format")
-    checked = _checked_formats(node.file.draft)
+    checked = checked_formats(node.file.draft)
     if not isinstance(name, str) or name in checked:
         return
     if name in _NUMBER_FORMATS:
@@ -36,5 +36,5 @@ def unchecked_format(node: Node) -> Iterator[Finding]:
 
 
 @cache
-def _checked_formats(draft: Draft) -> tuple[str, ...]:
+def checked_formats(draft: Draft) -> tuple[str, ...]:
     return tuple(jsonschema_rs.known_formats(_DRAFTS[draft]))

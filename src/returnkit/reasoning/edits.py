@@ -1,0 +1,61 @@
+"""Changing JSON values without touching the original, and finding the changes between two."""
+
+import json
+from collections.abc import Iterator
+from enum import Enum
+from typing import Any, NamedTuple
+
+from returnkit.pointers import Steps
+
+
+class _Absence(Enum):
+    ABSENT = "absent"
+
+
+ABSENT = _Absence.ABSENT
+"""Stands for no value at all, which null does not."""
+
+
+class Edit(NamedTuple):
+    steps: Steps
+    value: Any
+    """`ABSENT` removes what is there."""
+
+
+def get(value: Any, steps: Steps) -> Any:
+    for step in steps:
+        if isinstance(value, dict):
+            value = value.get(step, ABSENT)
+        else:
+            value = (
+                value[step]
+                if isinstance(value, list) and isinstance(step, int) and step < len(value)
+                else ABSENT
+            )
+    return value
+
+
+def put(value: Any, steps: Steps, new: Any) -> Any:
+    """A copy with `new` at `steps`, whose parent must exist. The index after a list's last item appends."""
+    if not steps:
+        return new
+    step, inner = steps[0], put(get(value, steps[:1]), steps[1:], new)
+    if isinstance(step, int):
+        return [*value[:step], *([] if inner is ABSENT else [inner]), *value[step + 1 :]]
+    return {key: member for key, member in {**value, step: inner}.items() if member is not ABSENT}
+
+
+def identity(value: Any) -> str:
+    """Equal for equal values. Unlike `==`, it tells true from 1."""
+    return "absent" if value is ABSENT else json.dumps(value, sort_keys=True)
+
+
+def edits_between(old: Any, new: Any, steps: Steps = ()) -> Iterator[Edit]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new}:
+            yield from edits_between(old.get(key, ABSENT), new.get(key, ABSENT), (*steps, key))
+    elif isinstance(old, list) and isinstance(new, list) and 0 <= len(new) - len(old) <= 1 and old:
+        for index, item in enumerate(new):
+            yield from edits_between(get(old, (index,)), item, (*steps, index))
+    elif identity(old) != identity(new):
+        yield Edit(steps, new)

@@ -1,0 +1,118 @@
+"""Short strings that a pattern is likely to match. The caller checks them."""
+
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from importlib import import_module
+from typing import Any
+
+# Python's own parser gives the pattern's tree. Libraries that wrap it draw at random, and we want the shortest.
+_PARSER: Any = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+
+_IN_PYTHON: list[tuple[str, Any]] = [
+    (r"\(\?<(?![=!])", "(?P<"),
+    (r"\\k<(\w+)>", r"(?P=\1)"),
+    (r"\\u\{([0-9a-fA-F]+)\}", lambda escape: rf"\U{int(escape[1], 16):08x}"),
+    (r"\\p\{Lu\}", "A"),
+    (r"\\p\{N\w*\}", "1"),
+    (r"\\[pP]\{[^}]*\}", "a"),
+]
+_ALPHABET = "abc123ABC-_. /:@+!"
+_CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
+_STYLES = 4
+_LONGEST = 100_000
+
+
+@lru_cache(maxsize=1024)
+def strings_for(pattern: str, length: int | None = None) -> tuple[str, ...]:
+    """A few strings, shortest first. With `length`, repeats are stretched towards it."""
+    for ecma, python in _IN_PYTHON:
+        pattern = re.sub(ecma, python, pattern)
+    with suppress(re.error, OverflowError, RecursionError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about syntax that Python may one day read otherwise
+        tree = _PARSER.parse(pattern)
+        return tuple(
+            dict.fromkeys(text for style in range(_STYLES) for text in _written(tree, style, length))
+        )
+    return ()
+
+
+def _written(tree: Any, style: int, length: int | None) -> Iterator[str]:
+    shortest = _Writer(style, 0).write(tree)
+    spare = 0 if length is None else length - len(shortest)
+    if length is None:
+        yield shortest
+    if 0 <= spare <= _LONGEST:
+        text = _Writer(style, spare or (length is None)).write(tree)
+        yield text if length is None else text.ljust(length, "a")
+
+
+class _Writer:
+    """`style` picks among alternatives and characters. `spare` characters go to the first repeats with room."""
+
+    def __init__(self, style: int, spare: int) -> None:
+        self._style = style
+        self._spare = spare
+        self._groups: dict[int, str] = {}
+        self._demanded = ""
+
+    def write(self, tree: Any) -> str:
+        return "".join(self._part(str(kind), argument) for kind, argument in tree)
+
+    def _part(self, kind: str, argument: Any) -> str:
+        if kind == "LITERAL":
+            return chr(argument)
+        if kind in ("ANY", "NOT_LITERAL", "IN"):
+            members = argument if kind == "IN" else [("NEGATE", None), ("LITERAL", argument or 10)]
+            return self._character([(str(name), detail) for name, detail in members])
+        if kind == "BRANCH":
+            return self.write(argument[1][self._style % len(argument[1])])
+        if kind == "SUBPATTERN":
+            self._groups[argument[0]] = self.write(argument[3])
+            return self._groups[argument[0]]
+        if kind.endswith("_REPEAT"):
+            return self._repeat(*argument)
+        if (
+            kind == "ASSERT" and argument[0] > 0
+        ):  # a lookahead such as (?=.*\d) wants its characters somewhere
+            self._demanded += _Writer(0, 0).write(argument[1])
+        return self._groups.get(argument, "") if kind == "GROUPREF" else ""
+
+    def _repeat(self, least: int, most: int, tree: Any) -> str:
+        if least > _LONGEST:
+            raise OverflowError
+        parts = [self.write(tree) for _ in range(least)]
+        width = max(len(_Writer(self._style, 0).write(tree)), 1) if self._spare or self._demanded else 1
+        while len(parts) < most and (self._spare >= width or (self._demanded and len(parts) < least + 8)):
+            self._spare = max(self._spare - width, 0)
+            parts.append(self.write(tree))
+        return "".join(parts)
+
+    def _character(self, members: list[tuple[str, Any]]) -> str:
+        is_negated = members[0][0] == "NEGATE"
+        own = [
+            chr(detail if name == "LITERAL" else detail[0])
+            for name, detail in members
+            if name in ("LITERAL", "RANGE")
+        ]
+        allowed = [
+            char
+            for char in dict.fromkeys([*self._demanded[:1], *_ALPHABET, *own])
+            if any(_holds(name, detail, char) for name, detail in members) != is_negated
+        ] or ["é"]
+        if allowed[0] == self._demanded[:1]:
+            self._demanded = self._demanded[1:]
+            return allowed[0]
+        return allowed[self._style % len(allowed)]
+
+
+def _holds(name: str, detail: Any, char: str) -> bool:
+    if name == "CATEGORY":
+        category = str(detail)
+        return bool(re.match(_CATEGORIES[category.rpartition("_")[2]], char, re.ASCII)) != ("NOT" in category)
+    return bool(
+        ord(char) == detail if name == "LITERAL" else name == "RANGE" and detail[0] <= ord(char) <= detail[1]
+    )
