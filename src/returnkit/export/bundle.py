@@ -1,0 +1,176 @@
+"""A schema and all that it refers to, as one draft 2020-12 schema whose references are all local.
+
+Each reference's target is copied under `$defs`, never inlined: strict Ajv judges an inlined subschema by its
+surroundings. No `$id` or anchor is left, so a dynamic reference is settled here, once for each way to it.
+"""
+
+import json
+import re
+from typing import Any
+
+from returnkit.export.dialects import check_dialect, modern_keywords, refuse
+from returnkit.phrases import quote
+from returnkit.problems import UnusableError, in_file_order
+from returnkit.registry import uris
+from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, METASCHEMAS, REFERENCES
+from returnkit.registry.map import schema_name
+from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import Node
+from returnkit.validation.metaschema import schema_problems
+
+DEFINITION = "#/$defs/"
+
+_Scope = frozenset[tuple[str, Node]]
+"""Each dynamic anchor on the way so far, with the outermost subschema that declares it."""
+
+_RECURSIVE = ""  # stands for $recursiveAnchor, which has no name
+_MOST_DEFINITIONS = 10_000
+
+
+class Copy(dict[str, Any]):
+    """A subschema of a bundle, which knows where it was written."""
+
+    def __init__(self, origin: Node) -> None:
+        super().__init__()
+        self.origin = origin
+
+
+def bundle(schema: Schema) -> dict[str, Any] | bool:
+    """Raises `UnusableError` if the schema is unsound, or if no bundle could keep its verdicts."""
+    plain: dict[str, Any] | bool = json.loads(json.dumps(traced_bundle(schema)))
+    return plain
+
+
+def traced_bundle(schema: Schema) -> Copy | bool:
+    """The bundle, in which each subschema other than `true` and `false` is a `Copy`."""
+    if problems := schema_problems(schema):
+        raise UnusableError(in_file_order(problems))
+    for node in schema.nodes:
+        check_dialect(node)
+    return _Bundler(schema).run()
+
+
+def unused_name(wanted: str, taken: set[str]) -> str:
+    """Add `wanted` to `taken`, with a number if need be. Case is ignored, as type generators ignore it."""
+    name, number = wanted, 1
+    while name.lower() in taken:
+        number += 1
+        name = f"{wanted}-{number}"
+    taken.add(name.lower())
+    return name
+
+
+class _Bundler:
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._dynamic = {
+            anchor
+            for node in schema.nodes
+            for keyword in REFERENCES
+            if (anchor := self._dynamic_anchor(node, keyword)) is not None
+        }
+        self._references: dict[tuple[Node, _Scope], str] = {}
+        self._pending: list[tuple[str, Node, _Scope]] = []
+        self._names: set[str] = set()
+        self._counts_evaluated_items = any("unevaluatedItems" in node.keywords for node in schema.nodes)
+
+    def run(self) -> Copy | bool:
+        root = self.schema.root
+        scope = self._entering(root, frozenset())
+        self._references[root, scope] = "#"
+        body = self._copy(root, scope)
+        if isinstance(body, bool):
+            return body
+        whole = Copy(root)
+        whole.update({"$schema": METASCHEMAS["2020-12"], **body})
+        for name, node, scope in self._pending:  # it grows on the way
+            whole.setdefault("$defs", {})[name] = self._copy(node, scope)
+        return whole
+
+    def _copy(self, node: Node, scope: _Scope) -> Copy | bool:
+        if isinstance(node.value, bool):
+            return node.value
+        scope, copy, references = self._entering(node, scope), Copy(node), []
+        for written, keyword, value in modern_keywords(node):
+            if keyword in REFERENCES:
+                references.append(self._reference(node, keyword, scope))
+                copy.setdefault("$ref", references[0])
+            elif keyword in HOLD_A_MAP:
+                copy[keyword] = {
+                    name: held if isinstance(held, list) else self._copy(node.child(written, name), scope)
+                    for name, held in value.items()
+                }
+            elif keyword in HOLD_SUBSCHEMAS and isinstance(value, list):
+                copy[keyword] = [self._copy(child, scope) for child in node.under(written).values()]
+            else:
+                copy[keyword] = (
+                    self._copy(node.child(written), scope) if keyword in HOLD_SUBSCHEMAS else value
+                )
+        if "contains" in copy and node.file.draft != "2020-12" and self._counts_evaluated_items:
+            refuse(
+                node, "contains", f"unevaluatedItems heeds contains in 2020-12, but not in {node.file.draft}"
+            )
+        # Type generators let the fields beside a $ref replace its own, but they merge those of an allOf.
+        # Strict Ajv compiles not, anyOf and oneOf between the two, and they may need the fields of the $ref.
+        if references and "properties" in copy and copy.keys().isdisjoint(("not", "anyOf", "oneOf")):
+            del copy["$ref"]
+        else:
+            references = references[1:]
+        for reference in reversed(references):
+            part = Copy(node)
+            part["$ref"] = reference
+            copy["allOf"] = [part, *copy.get("allOf", ())]
+        return copy
+
+    def _reference(self, node: Node, keyword: str, scope: _Scope) -> str:
+        target = self.schema.target(node, keyword)
+        if target is None:
+            return self._metaschema(node, keyword)
+        if (anchor := self._dynamic_anchor(node, keyword)) is not None:
+            target = dict(scope).get(anchor, target)
+        key = target, self._entering(target, scope)
+        if key not in self._references:
+            if len(self._pending) == _MOST_DEFINITIONS:
+                refuse(node, keyword, f"it would need more than {_MOST_DEFINITIONS:,} definitions")
+            name = unused_name(_name_for(target), self._names)
+            self._references[key] = DEFINITION + name
+            self._pending.append((name, *key))
+        return self._references[key]
+
+    def _metaschema(self, node: Node, keyword: str) -> str:
+        """Every validator of a draft carries that draft's metaschema, so a reference to it can stay."""
+        reference = node.value[keyword]
+        if reference.rstrip("#") != METASCHEMAS["2020-12"]:
+            refuse(node, keyword, f"{quote(reference)} is not the whole metaschema of draft 2020-12")
+        if any(other.keywords.get("$dynamicAnchor") == "meta" for other in self.schema.nodes):
+            refuse(node, keyword, 'it extends the metaschema through the dynamic anchor "meta"')
+        return METASCHEMAS["2020-12"]
+
+    def _dynamic_anchor(self, node: Node, keyword: str) -> str | None:
+        """The anchor that a reference looks for on the way to it. None if it always leads to one place."""
+        target = self.schema.target(node, keyword)
+        if target is None or keyword == "$ref":
+            return None
+        anchor = uris.split_fragment(node.value[keyword])[1] if keyword == "$dynamicRef" else _RECURSIVE
+        return anchor if _declares(target, anchor) else None
+
+    def _entering(self, node: Node, scope: _Scope) -> _Scope:
+        """`scope`, with the dynamic anchors of the resource that `node` is in."""
+        declared = (
+            (name, node.file.anchors.get((node.base, name)) if name else node.file.resources.get(node.base))
+            for name in self._dynamic - dict(scope).keys()
+        )
+        return scope | {(name, found) for name, found in declared if found and _declares(found, name)}
+
+
+def _declares(node: Node, anchor: str) -> bool:
+    if anchor == _RECURSIVE:
+        return node.file.draft == "2019-09" and node.keywords.get("$recursiveAnchor") is True
+    return node.file.draft == "2020-12" and node.keywords.get("$dynamicAnchor") == anchor
+
+
+def _name_for(node: Node) -> str:
+    """A name that needs no escaping in a reference."""
+    names = [step for step in node.steps if isinstance(step, str)]
+    name = names[-1] if names else schema_name(node.file.name)
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-_") or "definition"

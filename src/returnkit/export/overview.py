@@ -1,0 +1,169 @@
+"""What a schema asks for, as a reader needs it: fields, statuses and rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from returnkit.export.bundle import bundle
+from returnkit.export.rules import Place, RuleWriter
+from returnkit.export.words import as_fact, demand, in_full, member, other_members, values_of
+from returnkit.phrases import count, series
+from returnkit.registry.folder import SchemaFolder
+from returnkit.registry.keywords import HOLD_SUBSCHEMAS
+from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import Node
+from returnkit.validation.engine import Engine
+
+_STRUCTURE = (HOLD_SUBSCHEMAS - {"allOf", "$defs", "contentSchema"}) | {"required", "dependentRequired"}
+_UNIONS = ("anyOf", "oneOf")
+_DEEPEST = 40
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    name: str
+    """Such as `handover.status` or `findings[].id`. `*` stands for any field that is not declared."""
+    is_required: bool
+    """Whether the object that holds it always has it."""
+    kind: str
+    description: str
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    """`title` and each `description` are the author's text as it stands: escape them for the medium."""
+
+    title: str
+    description: str
+    statuses: list[str]
+    fields: list[Field]
+    rules: list[str]
+
+
+def overview(schema: Schema) -> Overview:
+    """Raises `UnusableError` as `bundle` does: it reads the bundle, where all drafts look alike."""
+    folder = SchemaFolder("")
+    bundled = Schema(schema.name, folder.literal(bundle(schema), "bundle.json"), folder)
+    survey, root = _Survey(bundled), bundled.always_applied(bundled.root)
+    if (kind := survey.kind(root)) not in ("an object", "any value"):
+        survey.rules.append(f"The document must be {kind}.")
+    survey.visit("", root, 0)
+    if schema.max_bytes is not None:
+        survey.rules.append(
+            f"The document must be at most {count(schema.max_bytes, 'byte')} as compact JSON."
+        )
+    return Overview(
+        title=_first(root[:1], "title") or schema.name,
+        description=_first(root, "description"),
+        statuses=bundled.statuses,
+        fields=survey.fields,
+        rules=list(dict.fromkeys(survey.rules)),
+    )
+
+
+class _Survey:
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self.fields: list[Field] = []
+        self.rules: list[str] = []
+        self._writer = RuleWriter(schema)
+        self._engine = Engine(schema, formats=True)
+        self._shown: dict[frozenset[Node], str] = {}
+
+    def visit(self, name: str, nodes: list[Node], depth: int) -> None:
+        """Add the rules of the value called `name`, and the fields inside it."""
+        self._shown[_shape(nodes)] = name or "the document"
+        for node in nodes:
+            self.rules += self._writer.rules(
+                node, Place(name, tuple(nodes)), unions=not self._is_choice(node)
+            )
+        for inner, is_required, described in self._members(name, nodes):
+            kind, shape = self.kind(described), _shape(described)
+            is_new = bool(shape) and shape not in self._shown and depth < _DEEPEST
+            if shape and not is_new and (self._has_members(described) or depth == _DEEPEST):
+                kind += f", shaped like {self._shown[shape]}" if shape in self._shown else ", nested further"
+            description = _first(described, "description")
+            self.fields.append(Field(inner, is_required, kind, description))
+            if is_new or (shape and not self._has_members(described)):
+                self.visit(inner, described, depth + 1)
+
+    def kind(self, nodes: Sequence[Node]) -> str:
+        if any(node.value is False for node in nodes):
+            return "not allowed"
+        lists = [*([value] for value in values_of(nodes, "const")), *values_of(nodes, "enum")]
+        if lists:
+            allowed = [v for v in lists[0] if all(self._engine.subschema_accepts(node, v) for node in nodes)]
+            shown = ", ".join(map(in_full, allowed))
+            return f"one of {shown}" if len(allowed) > 1 else shown or "not allowed"
+        asked = [demand(k, v) for node in nodes for k, v in node.keywords.items() if k != "type"]
+        traits = [as_fact(text) for text in asked if text]
+        if False in values_of(nodes, "additionalProperties"):
+            traits.append("has no other fields")
+        if any(node.keywords.get("items") is False for node in nodes):
+            traits.append("has no other items")
+        noun = _noun(nodes)
+        for node in filter(self._is_choice, nodes):
+            keyword = "anyOf" if "anyOf" in node.keywords else "oneOf"
+            kinds = [self.kind(self.schema.always_applied(branch)) for branch in node.under(keyword).values()]
+            choice = ", or ".join(kinds) + (" (only one of these)" if keyword == "oneOf" else "")
+            if not (noun or traits) and sum(map(self._is_choice, nodes)) == 1:
+                return choice
+            traits.append(f"is {choice}")
+        return f"{noun or 'a value'} that {series(traits)}" if traits else noun or "any value"
+
+    def _is_choice(self, node: Node) -> bool:
+        """Whether it is a union of plain values, which a field's kind can tell."""
+        branches = [branch for keyword in _UNIONS for branch in node.under(keyword).values()]
+        is_one_union = sum(keyword in node.keywords for keyword in _UNIONS) == 1
+        return is_one_union and not _shape(self.schema.always_applied(*branches))
+
+    def _has_members(self, nodes: list[Node]) -> bool:
+        return any(self._members("", nodes))
+
+    def _members(self, name: str, nodes: list[Node]) -> Iterator[tuple[str, bool, list[Node]]]:
+        applied = self.schema.always_applied
+        required = [field for names in values_of(nodes, "required") for field in names]
+        declared = self.schema.fields(*nodes)
+        for field in dict.fromkeys(
+            [*(field for field in required if field in declared), *declared, *required]
+        ):
+            yield member(name, field), field in required, declared.get(field, [])
+        others: dict[str, list[Node]] = {}
+        for node in nodes:
+            for pattern, child in node.under("patternProperties").items():
+                others.setdefault(other_members(name, pattern), []).append(child)
+            for index, child in node.under("prefixItems").items():
+                others.setdefault(member(name, index), []).append(child)
+            start = len(node.under("prefixItems"))
+            rest = {
+                "additionalProperties": other_members(name),
+                "items": name + (f"[{start}:]" if start else "[]"),
+            }
+            for keyword, inner in rest.items():
+                if isinstance(node.keywords.get(keyword), dict):
+                    others.setdefault(inner, []).append(node.child(keyword))
+        yield from ((inner, False, applied(*children)) for inner, children in others.items())
+
+
+def _shape(nodes: Sequence[Node]) -> frozenset[Node]:
+    """The subschemas that say more of a value than its kind can."""
+    return frozenset(
+        node
+        for node in nodes
+        if not _STRUCTURE.isdisjoint(node.keywords) or not node.keywords.get("$ref", "#").startswith("#")
+    )
+
+
+def _noun(nodes: Sequence[Node]) -> str:
+    lists = [[types] if isinstance(types, str) else types for types in values_of(nodes, "type")]
+    common = [
+        name
+        for name in dict.fromkeys(name for types in lists for name in types)
+        if all(name in types or (name == "integer" and "number" in types) for types in lists)
+    ]
+    if not common:
+        return "not allowed" if lists else ""
+    return (demand("type", common) or "").removeprefix("be ")
+
+
+def _first(nodes: Sequence[Node], keyword: str) -> str:
+    return next(iter(values_of(nodes, keyword)), "")

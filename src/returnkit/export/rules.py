@@ -1,0 +1,180 @@
+"""Conditional and other cross-field rules of a bundle, in plain words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from returnkit.export.words import all_of, as_fact, demand, member, other_members, values_of
+from returnkit.phrases import count, printable, series
+from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import Node
+
+_MOST_SUBSCHEMAS = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A value that is being spoken of."""
+
+    name: str
+    known: tuple[Node, ...] = ()
+    """The subschemas that always apply to it. What they say goes without saying."""
+    is_demand: bool = True
+    """Whether to say "must be" rather than "is"."""
+    trail: frozenset[Node] = frozenset()
+
+    @property
+    def subject(self) -> str:
+        return self.name or "the document"
+
+    def says(self, asked: str) -> str:
+        return f"{self.subject} must {asked}" if self.is_demand else f"{self.subject} {as_fact(asked)}"
+
+    def as_condition(self) -> "Place":
+        return replace(self, is_demand=False)
+
+    def inside(self, name: str, known: tuple[Node, ...] = ()) -> "Place":
+        return replace(self, name=name, known=known)
+
+
+class RuleWriter:
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._budget = 0
+
+    def rules(self, node: Node, place: Place, *, unions: bool = True) -> list[str]:
+        """One sentence for each rule of `node` that a list of fields cannot show."""
+        self._budget = _MOST_SUBSCHEMAS
+        clauses = [*self._logic(node, place), *(self._unions(node, place) if unions else ())]
+        openings = ("if ", "unless ", "at least ", "exactly ", "it ", "the ", "each ")
+        return [(text[0].upper() + text[1:] if text.startswith(openings) else text) + "." for text in clauses]
+
+    def _clauses(self, start: Node, place: Place) -> list[str]:
+        """All that a subschema says. Empty if it accepts whatever may be at `place`."""
+        self._budget -= 1
+        if start in place.trail:
+            return [place.says("have this same shape again")]
+        if self._budget < 0:
+            return [place.says("match further rules, too many to list")]
+        place, clauses = replace(place, trail=place.trail | {start}), []
+        for node in self.schema.always_applied(start):
+            if node.value is False:
+                return [place.says("be absent")]
+            if node not in place.known:
+                clauses += [*self._assertions(node, place), *self._fields(node, place)]
+                clauses += [*self._other_members(node, place), *self._unions(node, place)]
+                clauses += (
+                    f"({c})" if c.startswith(("if ", "unless ")) else c for c in self._logic(node, place)
+                )
+        return list(dict.fromkeys(clauses))
+
+    def _assertions(self, node: Node, place: Place) -> Iterator[str]:
+        for keyword, value in node.keywords.items():
+            if (asked := demand(keyword, value)) and not any(
+                demand(keyword, known) == asked for known in values_of(place.known, keyword)
+            ):
+                yield place.says(asked)
+
+    def _fields(self, node: Node, place: Place) -> Iterator[str]:
+        required, declared = node.keywords.get("required", ()), node.under("properties")
+        always = {name for names in values_of(place.known, "required") for name in names}
+        known = self.schema.fields(*place.known)
+        for name in dict.fromkeys([*required, *declared]):
+            inner = place.inside(member(place.name, name), tuple(known.get(name, ())))
+            clauses = self._clauses(declared[name], inner) if name in declared else []
+            if name in always or (name not in required and clauses == [inner.says("be absent")]):
+                yield from clauses
+            elif name not in required:
+                yield from [f"({series(clauses)}, or {inner.name} is absent)"] if clauses else ()
+            elif place.is_demand:
+                own = [text for text in clauses if text.startswith(f"{inner.name} must ")]
+                asked = [text.removeprefix(f"{inner.name} must ") for text in own]
+                yield inner.says(series(["be present", *asked]))
+                yield from (text for text in clauses if text not in own)
+            else:
+                if not any(text.startswith((f"{inner.name} ", f"{inner.name}.")) for text in clauses):
+                    yield inner.says("be present")
+                yield from clauses
+
+    def _other_members(self, node: Node, place: Place) -> Iterator[str]:
+        for index, child in node.under("prefixItems").items():
+            yield from self._clauses(child, place.inside(member(place.name, index)))
+        for pattern, child in node.under("patternProperties").items():
+            yield from self._clauses(child, place.inside(other_members(place.name, pattern)))
+        if "items" in node.keywords:
+            start = len(node.under("prefixItems"))
+            known = [other.child("items") for other in place.known if "items" in other.keywords]
+            is_plain = not values_of(place.known, "prefixItems")
+            item = place.inside(
+                place.name + (f"[{start}:]" if start else "[]"),
+                tuple(self.schema.always_applied(*known)) if is_plain else (),
+            )
+            if clauses := self._clauses(node.child("items"), item):
+                yield f"for each item of {place.subject}, {all_of(clauses)}"
+        if node.keywords.get("additionalProperties") is False:
+            names = [member("", name) for name in node.under("properties")]
+            names += (other_members("", pattern) for pattern in node.under("patternProperties"))
+            yield place.says(f"have no fields besides {series(names)}" if names else "have no fields")
+        elif "additionalProperties" in node.keywords:
+            yield from self._clauses(
+                node.child("additionalProperties"), place.inside(other_members(place.name))
+            )
+
+    def _unions(self, node: Node, place: Place) -> Iterator[str]:
+        for keyword, how_many in (("anyOf", "at least"), ("oneOf", "exactly")):
+            branches = [
+                self._clauses(branch, place.as_condition()) for branch in node.under(keyword).values()
+            ]
+            if branches and (all(branches) or keyword == "oneOf"):
+                options = "; ".join(series(clauses) if clauses else "anything" for clauses in branches)
+                yield f"{how_many} one of these {'must hold' if place.is_demand else 'holds'}: [{options}]"
+
+    def _logic(self, node: Node, place: Place) -> Iterator[str]:
+        keywords = node.keywords
+        if "if" in keywords:
+            test = self._clauses(node.child("if"), place.as_condition())
+            for keyword, opening in (("then", "if"), ("else", "unless")):
+                if keyword in keywords and (clauses := self._clauses(node.child(keyword), place)):
+                    if test:
+                        yield f"{opening} {series(test)}, then {_in_turn(clauses)}"
+                    elif keyword == "then":
+                        yield from clauses
+        if "not" in keywords:
+            test = self._clauses(node.child("not"), place.as_condition())
+            opening = "it must not be that" if place.is_demand else "it is not so that"
+            yield f"{opening} {all_of(test)}" if test else place.says("be absent")
+        for keyword in ("dependentRequired", "dependentSchemas", "dependencies"):
+            for name, needs in keywords.get(keyword, {}).items():
+                if isinstance(needs, list):
+                    clauses = [place.inside(member(place.name, need)).says("be present") for need in needs]
+                else:
+                    clauses = self._clauses(node.child(keyword, name), place)
+                yield from (
+                    [f"if {member(place.name, name)} is present, then {_in_turn(clauses)}"] if clauses else ()
+                )
+        if "contains" in keywords:
+            yield from self._contains(node, place)
+        if "propertyNames" in keywords:
+            names = place.inside(f"each field name in {place.subject}")
+            yield from self._clauses(node.child("propertyNames"), names)
+        for keyword, noun in (("unevaluatedProperties", "field"), ("unevaluatedItems", "item")):
+            if keywords.get(keyword) is False:
+                yield place.says(f"have no {noun}s besides those described for its case")
+            elif keyword in keywords:
+                yield from self._clauses(
+                    node.child(keyword), place.inside(f"each other {noun} of {place.subject}")
+                )
+        if "$ref" in keywords and self.schema.target(node) is None:
+            yield place.says(f"be a JSON Schema ({printable(keywords['$ref'])})")
+
+    def _contains(self, node: Node, place: Place) -> Iterator[str]:
+        least, most = node.keywords.get("minContains", 1), node.keywords.get("maxContains")
+        bounds = [f"at least {count(least, 'item')}"] if least else []
+        bounds += [] if most is None else [f"at most {count(most, 'item')}"]
+        test = self._clauses(node.child("contains"), place.inside(f"{place.name}[]").as_condition())
+        if bounds:
+            yield place.says(f"have {series(bounds)}" + (f" where {all_of(test)}" if test else ""))
+
+
+def _in_turn(clauses: list[str]) -> str:
+    """Join clauses, which may have an "and" of their own."""
+    return "; and ".join(clauses) if any(" and " in text for text in clauses) else series(clauses)
