@@ -1,0 +1,1 @@
+"""A registry's versions as a static site."""
