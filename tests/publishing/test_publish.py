@@ -300,6 +300,12 @@ def test_an_unusable_registry_is_refused(refused, file, old, new, message):
     assert message in refused(2)
 
 
+def test_a_schema_file_that_a_host_would_serve_as_a_page_is_refused(refused):
+    write("schemas/note.HTML", {"description": "<script>alert(1)</script>"})
+    edit("schemas/registry.yaml", "roles:", "  note: {file: note.HTML}\nroles:")
+    assert "note.HTML: error: a host would serve this schema as a web page" in refused(2)
+
+
 def test_an_unusable_folder_is_refused(cli, refused):
     write("site", "a file")
     assert "site: error: this is not a folder" in refused(2)

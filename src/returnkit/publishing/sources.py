@@ -14,6 +14,8 @@ from returnkit.registry.locating import MAP_NAME
 from returnkit.registry.schema_file import SchemaFile
 from returnkit.validation.contract import Contract
 
+_PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml", ".xht", ".svg", ".xml")
+
 
 @dataclass(frozen=True, slots=True)
 class Sources:
@@ -31,7 +33,11 @@ def read_sources(catalog: Catalog) -> Sources:
     """Raises `UnusableError` unless every schema can judge documents, and can be copied."""
     if problems := _unusable(catalog.usable()):
         raise UnusableError(in_file_order(problems))
-    paths = {name: catalog.path_of(name) for name in schema_files(catalog)} | {MAP_NAME: catalog.path}
+    needed = schema_files(catalog)
+    if pages := [file for name, file in needed.items() if name.lower().endswith(_PAGE_SUFFIXES)]:
+        message = "a host would serve this schema as a web page\nend its name in .json or .yaml"
+        raise UnusableError(Problem(code="unportable", file=file.name, message=message) for file in pages)
+    paths = {name: catalog.path_of(name) for name in needed} | {MAP_NAME: catalog.path}
     try:
         files = {name: read_bytes(path, display_name(path)) for name, path in sorted(paths.items())}
     except UnreadableError as error:
