@@ -9,13 +9,16 @@ import re
 from typing import Any
 
 from returnkit.export.dialects import check_dialect, modern_keywords, refuse
+from returnkit.gate.lint.regexes import syntax_fault
 from returnkit.phrases import quote
-from returnkit.problems import UnusableError, in_file_order
+from returnkit.problems import Problem, UnusableError, in_file_order
 from returnkit.registry import uris
+from returnkit.registry.folder import SchemaFolder
 from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, METASCHEMAS, REFERENCES
 from returnkit.registry.map import schema_name
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
+from returnkit.validation import patterns
 from returnkit.validation.metaschema import schema_problems
 
 DEFINITION = "#/$defs/"
@@ -34,6 +37,11 @@ class Copy(dict[str, Any]):
         super().__init__()
         self.origin = origin
 
+    def warning(self, code: str, message: str, keyword: str | None = None) -> Problem:
+        """A warning at `keyword` in the user's own file, or at the subschema if it is spelt otherwise there."""
+        steps = [keyword] if keyword in self.origin.keywords else []
+        return self.origin.problem(code, message, *steps, level="warning", at_key=bool(steps))
+
 
 def bundle(schema: Schema) -> dict[str, Any] | bool:
     """Raises `UnusableError` if the schema is unsound, or if no bundle could keep its verdicts."""
@@ -48,6 +56,12 @@ def traced_bundle(schema: Schema) -> Copy | bool:
     for node in schema.nodes:
         check_dialect(node)
     return _Bundler(schema).run()
+
+
+def reopened(bundled: dict[str, Any] | bool, name: str) -> Schema:
+    """A bundle as a schema in its own right."""
+    folder = SchemaFolder("")
+    return Schema(name, folder.literal(bundled, "bundle.json"), folder)
 
 
 def unused_name(wanted: str, taken: set[str]) -> str:
@@ -106,6 +120,7 @@ class _Bundler:
                 copy[keyword] = (
                     self._copy(node.child(written), scope) if keyword in HOLD_SUBSCHEMAS else value
                 )
+        _respell_patterns(copy)
         if "contains" in copy and node.file.draft != "2020-12" and self._counts_evaluated_items:
             refuse(
                 node, "contains", f"unevaluatedItems heeds contains in 2020-12, but not in {node.file.draft}"
@@ -161,6 +176,19 @@ class _Bundler:
             for name in self._dynamic - dict(scope).keys()
         )
         return scope | {(name, found) for name, found in declared if found and _declares(found, name)}
+
+
+def _respell_patterns(copy: Copy) -> None:
+    """returnkit forgives a needless escape such as `\\-`, which Ajv cannot compile."""
+
+    def portable(pattern: str) -> str:
+        return patterns.respell(pattern) if syntax_fault(pattern) else pattern
+
+    if "pattern" in copy:
+        copy["pattern"] = portable(copy["pattern"])
+    if written := copy.get("patternProperties"):
+        respelt = {portable(pattern): child for pattern, child in written.items()}
+        copy["patternProperties"] = respelt if len(respelt) == len(written) else written
 
 
 def _declares(node: Node, anchor: str) -> bool:

@@ -58,7 +58,7 @@ def modern_keywords(node: Node) -> Iterator[tuple[str, str, Any]]:
             schemas = {name: needs for name, needs in value.items() if name not in lists}
             yield from [(keyword, "dependentRequired", lists)] if lists else ()
             yield from [(keyword, "dependentSchemas", schemas)] if schemas else ()
-        elif keyword in ("contentMediaType", "contentEncoding") and draft.startswith("draft"):
+        elif keyword in ("contentMediaType", "contentEncoding") and draft == "draft-07":
             if value == "application/json" or value.startswith(("base16", "base32", "base64")):
                 refuse(node, keyword, f"{keyword} is a rule in {draft}, but only a remark in draft 2020-12")
             yield keyword, keyword, value

@@ -9,7 +9,7 @@ from returnkit.gate.fixtures import take_inventory
 from returnkit.gate.samples import valid_documents
 from returnkit.phrases import count, did_you_mean, listing, quote
 from returnkit.pointers import Steps
-from returnkit.problems import UnusableError, in_file_order
+from returnkit.problems import Problem, UnusableError, in_file_order
 from returnkit.reasoning.builder import Builder
 from returnkit.reasoning.edits import ABSENT, get, put
 from returnkit.registry.catalog import Catalog
@@ -35,9 +35,8 @@ def example(catalog: Catalog | None, schema: Schema, status: str | None = None) 
         raise UnusableError(in_file_order(problems))
     if status is not None and schema.statuses and status not in schema.statuses:
         message = f"{quote(schema.name)} has no status {quote(status)}; it has {listing(schema.statuses)}"
-        raise UnusableError(
-            [schema.root.problem("unknown-status", message + did_you_mean(status, schema.statuses))]
-        )
+        message += did_you_mean(status, schema.statuses)
+        raise UnusableError([Problem(code="unknown-status", file=schema.root.file.name, message=message)])
     search, fallback = _Search(catalog, schema, status), ABSENT
     with suppress(PatternLimitError, RecursionError):
         for value in filter(search.is_valid, search.candidates()):
@@ -52,7 +51,7 @@ def example(catalog: Catalog | None, schema: Schema, status: str | None = None) 
         f"found no valid document of {quote(schema.name)}{wanted}\n"
         "if there is one, add it as a valid fixture, or under examples in the schema"
     )
-    raise UnusableError([schema.root.problem("no-example", message)])
+    raise UnusableError([Problem(code="no-example", file=schema.root.file.name, message=message)])
 
 
 class _Search:

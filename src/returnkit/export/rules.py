@@ -9,6 +9,7 @@ from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
 
 _MOST_SUBSCHEMAS = 2000
+_DEEPEST = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +21,8 @@ class Place:
     """The subschemas that always apply to it. What they say goes without saying."""
     is_demand: bool = True
     """Whether to say "must be" rather than "is"."""
-    trail: frozenset[Node] = frozenset()
+    trail: tuple[tuple[Node, str], ...] = ()
+    """The subschemas that are being told, each with its subject, so that a recursive one is told once."""
 
     @property
     def subject(self) -> str:
@@ -28,6 +30,9 @@ class Place:
 
     def says(self, asked: str) -> str:
         return f"{self.subject} must {asked}" if self.is_demand else f"{self.subject} {as_fact(asked)}"
+
+    def telling(self, node: Node) -> "Place":
+        return replace(self, trail=(*self.trail, (node, self.subject)))
 
     def as_condition(self) -> "Place":
         return replace(self, is_demand=False)
@@ -41,25 +46,33 @@ class RuleWriter:
         self.schema = schema
         self._budget = 0
 
-    def rules(self, node: Node, place: Place, *, unions: bool = True) -> list[str]:
-        """One sentence for each rule of `node` that a list of fields cannot show."""
-        self._budget = _MOST_SUBSCHEMAS
+    def rules(self, node: Node, place: Place, *, unions: bool, is_certain: bool) -> list[str]:
+        """One sentence for each rule of `node` that a list of fields cannot show.
+
+        `is_certain` says that every valid document has a value at `place`.
+        """
+        self._budget, place = _MOST_SUBSCHEMAS, place.telling(node)
         clauses = [*self._logic(node, place), *(self._unions(node, place) if unions else ())]
+        if not is_certain:
+            return [f"Wherever {place.subject} is present: {text}." for text in clauses]
         openings = ("if ", "unless ", "at least ", "exactly ", "it ", "the ", "each ")
         return [(text[0].upper() + text[1:] if text.startswith(openings) else text) + "." for text in clauses]
 
     def _clauses(self, start: Node, place: Place) -> list[str]:
         """All that a subschema says. Empty if it accepts whatever may be at `place`."""
         self._budget -= 1
-        if start in place.trail:
-            return [place.says("have this same shape again")]
-        if self._budget < 0:
+        if self._budget < 0 or len(place.trail) > _DEEPEST:
             return [place.says("match further rules, too many to list")]
-        place, clauses = replace(place, trail=place.trail | {start}), []
+        outer, clauses = place, []
         for node in self.schema.always_applied(start):
             if node.value is False:
                 return [place.says("be absent")]
-            if node not in place.known:
+            place = outer.telling(node)
+            # A bundle has a second copy of a subschema that is both used in place and referred to.
+            like = [name for told, name in outer.trail if told.value == node.value]
+            if like and like[0] != place.subject:
+                clauses.append(place.says(f"be shaped like {like[0]}"))
+            elif node not in place.known:
                 clauses += [*self._assertions(node, place), *self._fields(node, place)]
                 clauses += [*self._other_members(node, place), *self._unions(node, place)]
                 clauses += (
@@ -91,7 +104,8 @@ class RuleWriter:
                 yield inner.says(series(["be present", *asked]))
                 yield from (text for text in clauses if text not in own)
             else:
-                if not any(text.startswith((f"{inner.name} ", f"{inner.name}.")) for text in clauses):
+                about_it = (text for text in clauses if text.startswith((f"{inner.name} ", f"{inner.name}.")))
+                if all(text.endswith(" is absent") for text in about_it):
                     yield inner.says("be present")
                 yield from clauses
 
@@ -132,10 +146,10 @@ class RuleWriter:
         keywords = node.keywords
         if "if" in keywords:
             test = self._clauses(node.child("if"), place.as_condition())
-            for keyword, opening in (("then", "if"), ("else", "unless")):
+            for keyword, sentence in (("then", "if {}, then {}"), ("else", "unless {}, {}")):
                 if keyword in keywords and (clauses := self._clauses(node.child(keyword), place)):
                     if test:
-                        yield f"{opening} {series(test)}, then {_in_turn(clauses)}"
+                        yield sentence.format(series(test), _in_turn(clauses))
                     elif keyword == "then":
                         yield from clauses
         if "not" in keywords:

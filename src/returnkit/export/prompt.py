@@ -1,0 +1,52 @@
+"""A compact brief that tells a model what to return."""
+
+import json
+import re
+from typing import Any
+
+from returnkit.export.overview import Field, Overview
+from returnkit.phrases import printable
+
+
+def prompt(overview: Overview, example: Any) -> str:
+    """Markdown, with a valid `example` as its only fenced block."""
+    parts = [
+        f"# {_one_line(overview.title)}",
+        _as_paragraph(overview.description),
+        "Return one JSON document in a fenced block labelled json. It must be the first json or yaml block "
+        "that you write.",
+    ]
+    if overview.fields:
+        parts += [
+            "## Fields",
+            "A required field must be present whenever the object that holds it is. "
+            "Leave out any other that does not apply, unless a rule asks for it.",
+            "\n".join(map(_field, overview.fields)),
+        ]
+    if overview.rules:
+        parts += ["## Rules", "\n".join(f"- {rule}" for rule in overview.rules)]
+    parts += [
+        "## Example",
+        "It shows the shape only: write your own values.",
+        f"```json\n{as_json(example)}\n```",
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def as_json(value: Any) -> str:
+    """Indented JSON, with an escape for each character that a terminal would obey or hide."""
+    return "\n".join(map(printable, json.dumps(value, indent=2, ensure_ascii=False).split("\n")))
+
+
+def _field(field: Field) -> str:
+    line = f"- {field.name}{' (required)' if field.is_required else ''}: {field.kind}."
+    return f"{line} {_one_line(field.description)}".rstrip()
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def _as_paragraph(text: str) -> str:
+    """Text that cannot open a fence, a heading or any other block."""
+    return re.sub(r"^(?=[`~#<>])", r"\\", _one_line(text))
