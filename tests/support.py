@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from returnkit.evolution.evidence import Version
 from returnkit.problems import UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.report import read_document
@@ -99,3 +100,53 @@ def write_registry(root):
     write(root / "fixtures/envelope-valid.yaml", "status: any\n")
     write(root / "fixtures/envelope-invalid.yaml", "# expect: / required\nrole: scout-1\n")
     write_role(root, "scout", "found", "lost", count={"type": "integer"})
+
+
+def random_value(generator, depth=2):
+    match generator.randrange(4 if depth else 2):
+        case 2:
+            return [random_value(generator, depth - 1) for _ in range(generator.randrange(3))]
+        case 3:
+            return {
+                key: random_value(generator, depth - 1)
+                for key in generator.sample("abc", generator.randrange(4))
+            }
+    return generator.choice([None, True, 0, 1, 2.5, "", "a", "bc"])
+
+
+def random_schema(generator, depth=3):
+    def inner():
+        return random_schema(generator, depth - 1)
+
+    if generator.random() < 0.1:
+        return generator.random() < 0.5
+    leaves = {
+        "type": generator.choice(["object", "array", "string", "integer"]),
+        "enum": [1, "a"],
+        "const": "bc",
+    }
+    leaves |= {
+        "minimum": 1,
+        "maxLength": 1,
+        "minLength": 1,
+        "pattern": "^a",
+        "minItems": 2,
+        "uniqueItems": True,
+    }
+    leaves |= {"required": generator.sample("abc", 2), "dependentRequired": {"a": ["b"]}, "maxContains": 1}
+    schema = dict(generator.sample(sorted(leaves.items()), generator.randrange(3)))
+    single = ["not", "if", "then", "else", "items", "contains", "additionalProperties", "propertyNames"]
+    single += ["unevaluatedProperties", "unevaluatedItems"]
+    lists, maps = (
+        ["allOf", "anyOf", "oneOf", "prefixItems"],
+        ["properties", "patternProperties", "dependentSchemas"],
+    )
+    for keyword in generator.sample(single + lists + maps, generator.randrange(4) if depth else 0):
+        schema[keyword] = (
+            inner() if keyword in single else [inner(), inner()] if keyword in lists else {"a": inner()}
+        )
+    return schema
+
+
+def version_of(schema):
+    return Version(contract_for(schema).schema)

@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from support import edit, write
+from support import edit, write, write_registry
 
 
 def run_pytest(*arguments):
@@ -53,3 +53,9 @@ def test_other_projects_load_nothing_but_the_entry_point(project):
     check = "assert {m for m in sys.modules if m.startswith('returnkit')} == {'returnkit', 'returnkit.pytest_plugin'}"
     write("test_own.py", f"import sys\ndef test_own(): {check}")
     assert outcomes(run_pytest()) == [("PASSED", "test_own")]
+
+
+def test_a_registry_in_a_folder_that_pytest_passes_over_is_collected(tmp_path):
+    write_registry(tmp_path / ".claude")
+    write("test_own.py", "def test_own(): pass")
+    assert len(outcomes(run_pytest("--returnkit", ".claude/schemas"))) == 6

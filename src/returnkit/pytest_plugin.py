@@ -23,19 +23,25 @@ def pytest_configure(config: pytest.Config) -> None:
     path = map_at(config.invocation_params.dir / flag if flag else config.rootpath / setting)
     if not os.path.isfile(path):
         raise pytest.UsageError(f"returnkit: there is no registry map at {path}")
-    collector = _Collector(Path(os.path.abspath(path)))
-    config.pluginmanager.register(collector)
+    config.pluginmanager.register(_Collector(Path(os.path.abspath(path))))
     # Someone who names tests on the command line wants only those, unless they give the flag too.
     is_selecting = config.args_source == pytest.Config.ArgsSource.ARGS
-    folders = [config.invocation_params.dir / argument.partition("::")[0] for argument in config.args]
-    is_collected = any(collector.map.is_relative_to(os.path.abspath(folder)) for folder in folders)
-    if not is_collected and (flag or not is_selecting):
-        config.args.append(path)
+    if flag or not is_selecting:
+        config.args.append(
+            path
+        )  # even under a folder that pytest is given, it may lie where pytest never looks
 
 
 class _Collector:
     def __init__(self, map_path: Path) -> None:
         self.map = map_path
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """The map may have been reached twice: by its own path, and through a folder."""
+        first: dict[str, pytest.Item] = {}
+        items[:] = [
+            item for item in items if item.path != self.map or first.setdefault(item.nodeid, item) is item
+        ]
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         from returnkit.pytest_items import RegistryFile

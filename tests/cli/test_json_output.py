@@ -15,6 +15,7 @@ SCHEMAS = files("returnkit") / "output/schemas"
         (["validate", ROOT / "examples", "absent.md", "schemas/registry.yaml"], 1),
         (["validate", "report.md", "--registry", ROOT / "schemas"], 0),
         (["list"], 0),
+        (["diff", "schemas/envelope.schema.json", "schemas/scout.schema.json"], 0),
         (["coverage", "--write"], 0),
         (["gate", "--min-coverage", "100"], 1),
         (["audit", ROOT / "examples", "--registry", ROOT / "schemas"], 1),

@@ -2,7 +2,7 @@ import random
 
 import jsonschema
 import pytest
-from support import problems_for
+from support import problems_for, random_schema, random_value
 
 from returnkit.pointers import follow_pointer
 
@@ -69,52 +69,6 @@ def test_nested_unions_are_explained_to_the_leaf_and_still_rejected_when_too_dee
     assert len(deep) == 1
 
 
-def random_value(generator, depth=2):
-    match generator.randrange(4 if depth else 2):
-        case 2:
-            return [random_value(generator, depth - 1) for _ in range(generator.randrange(3))]
-        case 3:
-            return {
-                key: random_value(generator, depth - 1)
-                for key in generator.sample("abc", generator.randrange(4))
-            }
-    return generator.choice([None, True, 0, 1, 2.5, "", "a", "bc"])
-
-
-def random_schema(generator, depth=3):
-    def inner():
-        return random_schema(generator, depth - 1)
-
-    if generator.random() < 0.1:
-        return generator.random() < 0.5
-    leaves = {
-        "type": generator.choice(["object", "array", "string", "integer"]),
-        "enum": [1, "a"],
-        "const": "bc",
-    }
-    leaves |= {
-        "minimum": 1,
-        "maxLength": 1,
-        "minLength": 1,
-        "pattern": "^a",
-        "minItems": 2,
-        "uniqueItems": True,
-    }
-    leaves |= {"required": generator.sample("abc", 2), "dependentRequired": {"a": ["b"]}, "maxContains": 1}
-    schema = dict(generator.sample(sorted(leaves.items()), generator.randrange(3)))
-    single = ["not", "if", "then", "else", "items", "contains", "additionalProperties", "propertyNames"]
-    single += ["unevaluatedProperties", "unevaluatedItems"]
-    lists, maps = (
-        ["allOf", "anyOf", "oneOf", "prefixItems"],
-        ["properties", "patternProperties", "dependentSchemas"],
-    )
-    for keyword in generator.sample(single + lists + maps, generator.randrange(4) if depth else 0):
-        schema[keyword] = (
-            inner() if keyword in single else [inner(), inner()] if keyword in lists else {"a": inner()}
-        )
-    return schema
-
-
 def test_exactly_the_documents_that_python_jsonschema_rejects_are_explained():
     generator, rejected = random.Random(7), 0
     for _ in range(500):
@@ -125,3 +79,9 @@ def test_exactly_the_documents_that_python_jsonschema_rejects_are_explained():
             assert all(p.code != "schema" and follow_pointer(value, p.pointer) is not None for p in problems)
             rejected += bool(problems)
     assert 500 < rejected < 1500
+
+
+def test_a_rule_that_arrives_by_two_ways_does_not_double_at_each_level():
+    link = {"properties": {"next": {"$ref": "#"}}}
+    schema = {"type": "object", "allOf": [link, link]}
+    assert len(problems_for(schema, yaml="{next: " * 40 + "1" + "}" * 40)) == 1

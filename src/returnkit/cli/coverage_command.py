@@ -14,7 +14,7 @@ from returnkit.gate.fixtures import CASES_SUFFIX, fixtures_folder, take_inventor
 from returnkit.gate.suite import Judges, run_fixtures
 from returnkit.output.json_output import problem_objects
 from returnkit.phrases import count, printable
-from returnkit.problems import Problem, has_errors, in_file_order
+from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.reading.files import display_name
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import find_map
@@ -46,10 +46,14 @@ def run(args: Namespace) -> int:
             path = case_files.get(name) or os.path.join(
                 fixtures_folder(catalog, name), f"{name}{CASES_SUFFIX}.yaml"
             )
-            append_cases(path, cases)
-            written[display_name(path)] = len(cases)
+            try:
+                append_cases(path, cases)
+                written[display_name(path)] = len(cases)
+            except UnusableError as error:
+                errors += error.problems
         if written:
-            coverage, errors, _ = _measure(catalog, judges)
+            coverage, later_errors, _ = _measure(catalog, judges)
+            errors += later_errors
     redundant = in_file_order(coverage.redundant_rules())
     untested = in_file_order(coverage.untested_rules(is_unreached=args.write and not errors))
     if args.format == "text":
@@ -60,7 +64,7 @@ def run(args: Namespace) -> int:
     checked = (
         f"{coverage.tested:,} of {count(coverage.total, 'rule')} tested ({share}) in {catalog.description}"
     )
-    if args.write and errors:
+    if args.write and errors and not written:
         checked += "; nothing is written until the errors are mended"
     rows = [{"name": t.name, "tested": t.tested, "total": t.total} for t in coverage.tallies]
     fields: dict[str, Any] = {

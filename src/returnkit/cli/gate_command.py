@@ -22,12 +22,18 @@ EXAMPLES = """\
 examples:
   returnkit gate
   returnkit gate --registry schemas --strict --matrix
+  returnkit gate --since origin/main --min-coverage 100
 """
 
 
 def configure(parser: ArgumentParser) -> None:
     findings.add_flags(parser)
     add_ignore(parser)
+    parser.add_argument(
+        "--since",
+        metavar="GIT-REF",
+        help="fail unless the version and the changelog cover the changes since then",
+    )
     parser.add_argument("--matrix", action="store_true", help="show which schemas accept each fixture")
     parser.add_argument(
         "--min-coverage", type=_percent, metavar="N", help="fail unless the fixtures test N%% of the rules"
@@ -47,7 +53,7 @@ def run(args: Namespace) -> int:
             cases=0,
         )
         return 2
-    report = run_gate(catalog, args.ignore, args.min_coverage)
+    report = run_gate(catalog, args.ignore, args.min_coverage, args.since)
     runs = [run for run in report.runs if run.accepted_by is not None]
     files = [run for run in runs if run.fixture.case is None]
     fields: dict[str, Any] = {

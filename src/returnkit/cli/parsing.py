@@ -17,6 +17,9 @@ COMMANDS = {
     "coverage": "show which rules no fixture tests, and write the missing cases",
     "init": "start a registry, or adopt a folder of schemas",
     "add": "add a role schema, with its fixtures and its map entry",
+    "diff": "compare two schema files, registries or git refs, and say which bump that needs",
+    "export": "print a schema as a bundle, a prompt, an example, or for claude --json-schema",
+    "publish": "write the registry's version into a static site",
     "hook": "review subagents' returns in Claude Code; hook install sets that up",
     "audit": "hold returns to the dispatch contract",
 }

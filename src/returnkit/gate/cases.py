@@ -89,7 +89,7 @@ def _case(document: Document, name: str, fields: Any, bases: Mapping[str, Any]) 
     ]
     if not expectations:
         raise _MalformedCaseError(f"expects nothing; write {VALID}, or the reasons for failing", "expect")
-    return Case(name, value, [] if fields["expect"] == VALID else expectations)
+    return Case(name, value, [] if fields["expect"] in (VALID, [VALID]) else expectations)
 
 
 def _edited(value: Any, fields: dict[str, Any]) -> Any:

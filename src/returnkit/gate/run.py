@@ -27,7 +27,12 @@ class GateReport:
     """None unless it was asked for and every schema is usable."""
 
 
-def run_gate(catalog: Catalog, ignore: Collection[str] = (), min_coverage: float | None = None) -> GateReport:
+def run_gate(
+    catalog: Catalog,
+    ignore: Collection[str] = (),
+    min_coverage: float | None = None,
+    since: str | None = None,
+) -> GateReport:
     registry_map = catalog.map
     problems = [*registry_map.problems, *unknown_rule_codes(catalog)]
     schemas: dict[str, Schema] = {}
@@ -57,8 +62,12 @@ def run_gate(catalog: Catalog, ignore: Collection[str] = (), min_coverage: float
     if not (_role_schemas(catalog) and runs) and not has_errors(problems):
         message = "the map lists no role schema, so nothing was checked\nadd one under schemas"
         problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
-    coverage = None
-    if min_coverage is not None and len(judges) == len(registry_map.entries):
+    coverage, is_usable = None, len(judges) == len(registry_map.entries)
+    if since is not None and is_usable and not registry_map.problems:
+        from returnkit.gate.releases import release_problems  # it loads the whole prover
+
+        problems += release_problems(catalog, since)
+    if min_coverage is not None and is_usable:
         coverage = Coverage(judges, runs)
         problems += _shortfall(catalog, coverage, min_coverage)
     return GateReport(in_file_order(problems), list(registry_map.entries), list(judges), runs, coverage)

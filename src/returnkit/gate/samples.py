@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from returnkit.gate.fixtures import Fixture
+from returnkit.gate.fixtures import Fixture, take_inventory
 from returnkit.problems import UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.files import read_bytes
 from returnkit.reading.report import read_document, syntax_of
+from returnkit.registry.catalog import Catalog
 
 
 def valid_documents(fixtures: Iterable[Fixture]) -> Iterator[tuple[str, Any]]:
@@ -18,3 +19,10 @@ def valid_documents(fixtures: Iterable[Fixture]) -> Iterator[tuple[str, Any]]:
             with suppress(UnreadableError):
                 source = decode(read_bytes(fixture.path, fixture.name), fixture.name)
                 yield fixture.schema, read_document(source, syntax_of(fixture.path)).value
+
+
+def samples_of(catalog: Catalog) -> dict[str, list[Any]]:
+    samples: dict[str, list[Any]] = {}
+    for name, value in valid_documents(take_inventory(catalog, ()).fixtures):
+        samples.setdefault(name, []).append(value)
+    return samples

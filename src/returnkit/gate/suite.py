@@ -11,7 +11,6 @@ from typing import Any
 from returnkit.gate.cases import base_names, has_no_cases, read_cases
 from returnkit.gate.expectations import Expectation, expectations_in, malformed_expectations, reason_problems
 from returnkit.gate.fixtures import Fixture
-from returnkit.gate.second_opinion import NoVerdictError, SecondOpinion
 from returnkit.phrases import quote
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.decoding import decode
@@ -25,6 +24,7 @@ from returnkit.registry.schema import Schema
 from returnkit.validation.contract import Contract
 from returnkit.validation.engine import Engine
 from returnkit.validation.patterns import PatternLimitError
+from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 
 
 class Judges:

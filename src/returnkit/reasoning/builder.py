@@ -21,6 +21,8 @@ from returnkit.validation.faults import Fault, Rule
 
 _MOST_MENDS = 60
 _DEEPEST_NESTING = 12
+_DEEPEST_PLACE = 10
+_MOST_EFFORT = 1500
 _ITEMS_VARIED = 2
 _OF_SIZE = ("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties")
 
@@ -30,7 +32,7 @@ class Builder:
         self.schema = schema
         self.engine = engine
         self._examples: dict[tuple[Node, ...], Any] = {}
-        self._nesting = 0
+        self._nesting = self._effort = 0
 
     def accepts(self, node: Node, value: Any) -> bool:
         return value is not ABSENT and self.engine.subschema_accepts(node, value)
@@ -65,6 +67,7 @@ class Builder:
         """
         if self._nesting > _DEEPEST_NESTING:
             return ABSENT
+        self._effort = self._effort if self._nesting else 0
         self._nesting += 1
         try:
             seen = {identity(value)}
@@ -74,7 +77,11 @@ class Builder:
                 )
                 if fault is None:
                     return value
-                untried = (new for new in self._mends(fault, value, keep) if identity(new) not in seen)
+                self._effort += 1
+                if self._effort > _MOST_EFFORT or len(fault.steps) > _DEEPEST_PLACE:
+                    break
+                mends = chain(self._mends(fault, value, keep), self._escapes(fault, value, keep))
+                untried = (new for new in mends if identity(new) not in seen)
                 if (value := next(untried, ABSENT)) is ABSENT:
                     break
                 seen.add(identity(value))
@@ -150,8 +157,10 @@ class Builder:
         nodes = fault.siblings or [fault.rule.node]
         if fault.is_missing:
             place = (*steps, fault.constraint)
-            new = ABSENT if place in keep else self.example(self.member_nodes(nodes, fault.constraint))
-            yield from () if new is ABSENT else [put(root, place, new)]
+            # The siblings of a union's shared fault come from all its branches, which may contradict each other.
+            for described in () if place in keep else (nodes, [fault.rule.node]):
+                if (new := self.example(self.member_nodes(described, fault.constraint))) is not ABSENT:
+                    yield put(root, place, new)
         elif fault.is_forbidden or fault.at_key:
             if steps and not any(kept[: len(steps)] == steps for kept in keep):
                 yield put(root, steps, ABSENT)
@@ -176,6 +185,22 @@ class Builder:
             )
             yield from (put(root, steps, new) for new in chain(resized, replaced))
 
+    def _escapes(self, fault: Fault, root: Any, keep: Collection[Steps]) -> Iterator[Any]:
+        """Edits after which the condition that brought a fault comes out the other way."""
+        for test, value, steps, held in reversed(fault.rule.because):
+            if isinstance(test, str):
+                continue
+            others = (
+                islice(self.variations([self.schema.root] * (not steps) + [test], value, 2), 200)
+                if held
+                else [self.mend([test], value)]
+            )
+            for other in others:
+                if type(other) is type(value) and self.accepts(test, other) != held:
+                    new = put(root, steps, other)
+                    if all(identity(get(new, kept)) == identity(get(root, kept)) for kept in keep if kept):
+                        yield new
+
     def _cures(self, fault: Fault, value: Any) -> bool:
         if fault.keyword in ASSERTIONS:
             return self.engine.keyword_accepts(fault.rule.node, fault.keyword, value)
@@ -191,12 +216,13 @@ class Builder:
             for key in [*value, *islice(self.new_keys(nodes, value), 3)]:
                 yield from (
                     put(value, (key,), other)
-                    for other in islice(self.examples(self.member_nodes(nodes, key)), 8)
+                    for other in islice(self.examples(self.member_nodes(nodes, key)), 60)
                 )
         elif type(value) is int:
             yield from range(value + 1, value + 30)
         elif isinstance(value, str):
             yield from (value[:-1] + char for char in "abcdefghijklmnopqrstuvwxyz123456789")
+            yield from (f"{value[:-2]}{number}" for number in range(10, 100))
 
     def _other_objects(self, nodes: Sequence[Node], value: dict[str, Any]) -> Iterator[Any]:
         yield from (put(value, (key,), ABSENT) for key in value)
@@ -218,7 +244,7 @@ class Builder:
 
     def _other_lists(self, nodes: Sequence[Node], value: list[Any]) -> Iterator[Any]:
         wanted = [node.child("contains") for node in nodes if "contains" in node.keywords]
-        for size in dict.fromkeys([*sizes(nodes, "Items"), len(value) + 1]):
+        for size in sorted({*sizes(nodes, "Items"), len(value) + 1}):
             yield self._filled(nodes, value[:size], size)
         if first := self._filled(nodes, value[:1], 1):
             yield [*(value or first)[:-1], *first] if len(value) > 1 else first * 2

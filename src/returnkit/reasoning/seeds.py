@@ -47,7 +47,8 @@ LARGEST_SIZE = 100_000
 
 def seeds(nodes: Sequence[Node]) -> list[Any]:
     """Each value once, the likeliest to be valid first. Lists and objects are left empty."""
-    values = [*_named(nodes), *_strings(nodes), *_OF_EACH_TYPE[:2], *_numbers(nodes), *_OF_EACH_TYPE]
+    strings = sorted(["x", *_strings(nodes)], key=lambda text: len(text) or LARGEST_SIZE)
+    values = [*_named(nodes), *strings, 1, *_numbers(nodes), *_OF_EACH_TYPE]
     return list({identity(value): value for value in values}.values())
 
 
@@ -77,7 +78,14 @@ def _strings(nodes: Sequence[Node]) -> Iterator[str]:
         for length in (None, *lengths):
             yield from strings_for(pattern, length)
     for example in filter(None, map(_OF_FORMAT.get, constraints(nodes, "format"))):
-        yield example
+        yield from (example, example.replace("https", "http"))
+        for start in (text for pattern in constraints(nodes, "pattern") for text in strings_for(pattern)[:1]):
+            yield from (
+                start + "example.com",
+                start + " \\",
+                example + start,
+                example[:5] + start.lstrip("@"),
+            )
         for length in lengths:
             yield from (
                 example.rjust(length, "a"),

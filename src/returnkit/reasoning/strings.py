@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any
 
 # Python's own parser gives the pattern's tree. Libraries that wrap it draw at random, and we want the shortest.
-_PARSER: Any = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
+PARSER: Any = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
 
 _IN_PYTHON: list[tuple[str, Any]] = [
     (r"\(\?<(?![=!])", "(?P<"),
@@ -33,7 +33,7 @@ def strings_for(pattern: str, length: int | None = None) -> tuple[str, ...]:
         pattern = re.sub(ecma, python, pattern)
     with suppress(re.error, OverflowError, RecursionError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about syntax that Python may one day read otherwise
-        tree = _PARSER.parse(pattern)
+        tree = PARSER.parse(pattern)
         return tuple(
             dict.fromkeys(text for style in range(_STYLES) for text in _written(tree, style, length))
         )

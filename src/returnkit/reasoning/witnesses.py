@@ -66,7 +66,8 @@ class WitnessSearch:
         for steps in (*route.present, route.steps):
             if (document := self._reach(document, steps, route.wants)) is ABSENT:
                 return ABSENT
-        mended = builder.mend([root], document, keep)
+        mended = builder.mend([root], document, [*keep, route.steps])
+        mended = builder.mend([root], document, keep) if mended is ABSENT else mended
         return document if mended is ABSENT or get(mended, route.steps) is ABSENT else mended
 
     def _reach(self, document: Any, steps: Steps, wants: Sequence[Want]) -> Any:

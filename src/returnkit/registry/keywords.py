@@ -44,6 +44,14 @@ SIGNS_OF_A_SCHEMA = (
     HOLD_SUBSCHEMAS | ASSERTIONS | {*REFERENCES, "$schema", "$id", "required", "dependentRequired"}
 )
 
+_SINCE_2019 = ("dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems")
+UNKNOWN_TO_DRAFT = {
+    "2020-12": ("additionalItems",),
+    "2019-09": ("prefixItems",),
+    "draft-07": ("prefixItems", "minContains", "maxContains", *_SINCE_2019),
+    "draft-06": ("prefixItems", "minContains", "maxContains", "if", *_SINCE_2019),
+}
+
 
 def draft_named(uri: str) -> Draft | None:
     return DRAFTS.get(uri.rstrip("#").partition("://")[2])

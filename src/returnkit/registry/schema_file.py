@@ -9,7 +9,7 @@ from returnkit.pointers import Steps, follow_pointer, members
 from returnkit.problems import Level, Problem
 from returnkit.reading.document import Document
 from returnkit.registry import uris
-from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, Draft, draft_named
+from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, UNKNOWN_TO_DRAFT, Draft, draft_named
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,14 @@ class Node:
     def keywords(self) -> dict[str, Any]:
         """Its keywords, which for `true` and `false` are none."""
         return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def effective_keywords(self) -> dict[str, Any]:
+        """Its keywords, less those that its draft passes over."""
+        if self.file.ignores_siblings_of_ref(self.keywords):
+            return {"$ref": self.value["$ref"]}
+        unknown = UNKNOWN_TO_DRAFT[self.file.draft]
+        return {keyword: value for keyword, value in self.keywords.items() if keyword not in unknown}
 
     def child(self, *steps: str | int) -> "Node":
         value = self.value

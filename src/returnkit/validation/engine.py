@@ -2,19 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jsonschema_rs
 
 from returnkit.phrases import printable
 from returnkit.problems import UnusableError
-from returnkit.registry.keywords import METASCHEMAS
+from returnkit.registry.keywords import METASCHEMAS, Draft
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
 from returnkit.validation import patterns
 from returnkit.validation.linking import address, link
 from returnkit.validation.patterns import PatternLimitError
+
+_DRAFTS = {
+    "draft-06": jsonschema_rs.Draft6,
+    "draft-07": jsonschema_rs.Draft7,
+    "2019-09": jsonschema_rs.Draft201909,
+    "2020-12": jsonschema_rs.Draft202012,
+}
 
 Scope = tuple[tuple[str, Node], ...]
 """Each dynamic anchor that evaluation has passed so far, with the outermost subschema that declares it."""
@@ -107,3 +114,8 @@ class _BudgetedPattern:
                 raise ValueError("no match")
         except PatternLimitError as error:
             errors.append(error)
+
+
+@cache
+def checked_formats(draft: Draft) -> tuple[str, ...]:
+    return tuple(jsonschema_rs.known_formats(_DRAFTS[draft]))

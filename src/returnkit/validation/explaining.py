@@ -21,13 +21,6 @@ from returnkit.validation.faults import Condition, Fault, Reason, Rule
 from returnkit.validation.merging import merge, spot_misspellings
 from returnkit.validation.unions import reduce_union
 
-_SINCE_2019 = ("dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems")
-_UNKNOWN_TO_DRAFT = {
-    "2020-12": ("additionalItems",),
-    "2019-09": ("prefixItems",),
-    "draft-07": ("prefixItems", "minContains", "maxContains", *_SINCE_2019),
-    "draft-06": ("prefixItems", "minContains", "maxContains", "if", *_SINCE_2019),
-}
 _FAULTS_TO_JUDGE_A_BRANCH = 20
 
 Selector = Callable[[Any], Sequence[Rule]]
@@ -61,7 +54,10 @@ class Explainer:
     ) -> Iterator[Fault]:
         """Yield the faults of `value`, then those inside it. `known` were found further up."""
         place = _Place(value, steps, list(known))
-        for rule in rules:
+        # In a recursive schema, a rule that arrives by two ways would otherwise double at every level.
+        for rule in {
+            (rule.node, rule.scope): rule for rule in sorted(rules, key=lambda r: -len(r.because))
+        }.values():
             self._apply(rule, place)
         own = merge([fault for fault in place.faults if fault.steps == steps])
         inner: dict[Any, list[Fault]] = {}
@@ -95,7 +91,7 @@ class Explainer:
         if not node.keywords:
             return
         place.nodes.append(node)
-        rule, keywords, first_selector = self._enter(rule), _effective_keywords(node), len(place.selectors)
+        rule, keywords, first_selector = self._enter(rule), node.effective_keywords, len(place.selectors)
         for keyword, constraint in keywords.items():
             if keyword in ASSERTIONS and not self._engine.keyword_accepts(node, keyword, place.value):
                 place.fault(keyword, rule, [constraint] if keyword == "const" else constraint)
@@ -268,11 +264,3 @@ def _sole_required_name(node: Node) -> str | None:
         s in (True, {}) for s in stubs.values()
     )
     return required[0] if is_plain and len(required) == 1 else None
-
-
-def _effective_keywords(node: Node) -> dict[str, Any]:
-    keywords = node.keywords
-    if node.file.ignores_siblings_of_ref(keywords):
-        return {"$ref": keywords["$ref"]}
-    unknown = _UNKNOWN_TO_DRAFT[node.file.draft]
-    return {keyword: value for keyword, value in keywords.items() if keyword not in unknown}

@@ -112,7 +112,8 @@ def test_write_only_adds_in_the_files_own_encoding_and_only_once(coverage):
 def test_a_file_that_cannot_be_added_to_is_left_alone(cli):
     registry({"maximum": 9}, 1)
     write(CASES, "{a: {base: one-valid, expect: valid}}")
-    assert cli("coverage", "--write").status == 2
+    run = cli("coverage", "--write")
+    assert (run.status, "cases cannot be added" in run.out) == (1, True)
     assert CASES.read_text() == "{a: {base: one-valid, expect: valid}}"
 
 
@@ -142,3 +143,27 @@ def test_the_gate_enforces_a_minimum(cli, project):
 def test_without_fixtures_nothing_counts_as_measured(cli, project):
     shutil.rmtree("fixtures")
     assert cli("coverage").status == 1
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"properties": {"x": {"$ref": "#/$defs/s"}}, "$defs": {"s": {"type": "string"}}},
+        {"properties": {"x": {"oneOf": [{"type": "string"}, {"type": "null"}]}}},
+        {"properties": {"x": {"type": "integer", "multipleOf": 5, "minimum": 0}}},
+        {"properties": {"x": {"type": "string", "format": "uri", "pattern": "^https://"}}},
+        {
+            "properties": {"x": {"type": "string", "maxLength": 5000}},
+            "if": {"required": ["k"], "properties": {"k": {"const": "b"}}},
+            "then": {"required": ["x"]},
+            "else": {"not": {"required": ["x"]}},
+        },
+    ],
+)
+def test_these_rules_all_count_and_get_short_cases(coverage, schema):
+    registry(schema, {"k": "a"})
+    record = coverage("--write")
+    assert (record["redundant"], record["problems"]) == ([], [])
+    assert [
+        line for line in CASES.read_text().splitlines() if len(line) > 200 and "maxLength" not in line
+    ] == []

@@ -115,6 +115,8 @@ class _Search:
         document = document_of(value, "case")
         faults = list(judges.contract.faults(document))
         sample = Sample(value, is_valid, reasons_to_state(faults))
+        if ("",) in (edit.steps for edit in edits_between(start, value)):
+            return None  # in a case, "/" is the whole document
         if document.doubts or any(fault.keyword in ("max-bytes", "schema") for fault in faults):
             return None
         if not self._mutant.is_noticed_by([sample]) or any(judges.disagreement(document)):

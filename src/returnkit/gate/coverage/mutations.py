@@ -49,9 +49,7 @@ def mutations(node: Node) -> Iterator[Mutation]:
         yield Mutation(node, (), True)
     for keyword, constraint in node.keywords.items():
         if keyword in _LOWER_BOUNDS or keyword in _UPPER_BOUNDS:
-            moved = constraint + (1 if keyword in _UPPER_BOUNDS else -1)
-            is_size = not keyword.lower().endswith("imum")
-            yield Mutation(node, (keyword,), max(moved, 0) if is_size else moved)
+            yield Mutation(node, (keyword,), _loosened(node, keyword))
         elif keyword in _DROPPED_WHOLE:
             # An emptied outcome keeps its `if` meaningful to validators that insist on one.
             yield Mutation(node, (keyword,), True if keyword in ("then", "else") else ABSENT)
@@ -64,3 +62,12 @@ def mutations(node: Node) -> Iterator[Mutation]:
                 for key, names in lists.items()
                 for index in range(len(names))
             )
+
+
+def _loosened(node: Node, keyword: str) -> Any:
+    """A bound moved by one, or to the next multiple that it excludes."""
+    bound, direction = node.value[keyword], 1 if keyword in _UPPER_BOUNDS else -1
+    if not keyword.endswith("imum"):
+        return max(bound + direction, 0)
+    moved = bound + direction * max(node.keywords.get("multipleOf", 1), 1)
+    return ABSENT if moved == bound else moved  # a float too large to tell from its neighbour

@@ -9,12 +9,12 @@ import jsonschema_rs
 
 from returnkit.gate.coverage.mutations import Mutation, mutations
 from returnkit.gate.lint import json_types
-from returnkit.gate.lint.formats import checked_formats
 from returnkit.gate.lint.places import Places
 from returnkit.gate.lint.subschemas import reachable
 from returnkit.reasoning.edits import identity
-from returnkit.registry.keywords import ASSERTIONS, DEFINITIONS, HOLD_SUBSCHEMAS
+from returnkit.registry.keywords import ASSERTIONS, DEFINITIONS, HOLD_SUBSCHEMAS, SAME_VALUE
 from returnkit.registry.schema_file import Node
+from returnkit.validation.engine import checked_formats
 
 _FLAT = (ASSERTIONS - {"format"}) | {"required"}
 _INSIDE = HOLD_SUBSCHEMAS - DEFINITIONS
@@ -37,7 +37,12 @@ def changes_nothing(mutation: Mutation, places: Places) -> bool:
     if not mutation.steps:
         return False
     others = [fact for fact in places.at(node).facts if fact != node]
-    types = places.apart_from(node).types
+    # A fact that applies this very subschema would let the rule prove itself.
+    apart = (fact for fact in others if node not in reachable([fact], SAME_VALUE, places.schema))
+    outer = places.around(node)
+    types = (outer.types if node.steps[-1:] == ("propertyNames",) else json_types.ANY).intersection(
+        *map(places.types_allowed_by, apart)
+    )
     if keyword == "format":
         name = node.value["format"]
         is_repeated = any(fact.keywords.get("format") == name for fact in others)

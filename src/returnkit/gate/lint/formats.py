@@ -1,21 +1,12 @@
 """Formats that look like checks, but that `returnkit validate` lets any value through."""
 
 from collections.abc import Iterator
-from functools import cache
-
-import jsonschema_rs
 
 from returnkit.gate.lint.rules import Finding, finding
 from returnkit.phrases import near_miss, quote
-from returnkit.registry.keywords import Draft
 from returnkit.registry.schema_file import Node
+from returnkit.validation.engine import checked_formats
 
-_DRAFTS = {
-    "draft-06": jsonschema_rs.Draft6,
-    "draft-07": jsonschema_rs.Draft7,
-    "2019-09": jsonschema_rs.Draft201909,
-    "2020-12": jsonschema_rs.Draft202012,
-}
 _CHECKED_INSTEAD = {"url": "uri", "iso-time": "time", "iso-date-time": "date-time"}
 _NUMBER_FORMATS = ("int32", "int64", "float", "double")
 
@@ -33,8 +24,3 @@ def unchecked_format(node: Node) -> Iterator[Finding]:
         mend = "use a pattern instead, or remove it"
     fault = f"returnkit does not check the format {quote(name)}, so any value passes it"
     yield finding(node, "unchecked-format", fault, mend, "format")
-
-
-@cache
-def checked_formats(draft: Draft) -> tuple[str, ...]:
-    return tuple(jsonschema_rs.known_formats(_DRAFTS[draft]))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import jsonschema
+import jsonschema_rs
 import referencing
 import referencing.exceptions
 import referencing.jsonschema
@@ -14,6 +15,7 @@ import regress
 from returnkit.registry.keywords import METASCHEMAS
 from returnkit.registry.schema import Schema
 from returnkit.validation import patterns
+from returnkit.validation.engine import checked_formats
 from returnkit.validation.linking import link
 
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
@@ -26,9 +28,9 @@ class NoVerdictError(Exception):
 
 
 class SecondOpinion:
-    """Ignores formats, on which the specification lets validators differ. `schema` must be sound."""
+    """Unless asked, it ignores formats, on which validators may differ. `schema` must be sound."""
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, *, formats: bool = False) -> None:
         dialect = METASCHEMAS[schema.root.file.draft]
         resources = []
         for uri, contents in link(schema).items():
@@ -48,13 +50,26 @@ class SecondOpinion:
         }
         validator_class = validators.extend(validators.validator_for({"$schema": dialect}), ecma)
         registry = referencing.Registry[Any]().with_resources(resources).crawl()
-        self._validator = validator_class({"$ref": schema.root.base}, registry=registry)
+        self._validator = validator_class(
+            {"$ref": schema.root.base},
+            registry=registry,
+            format_checker=_format_checker(schema) if formats else None,
+        )
 
     def accepts(self, value: Any) -> bool:
         try:
             return bool(self._validator.is_valid(value))
         except (re.error, RecursionError, ArithmeticError, referencing.exceptions.Unresolvable) as error:
             raise NoVerdictError(str(error)) from None
+
+
+def _format_checker(schema: Schema) -> jsonschema.FormatChecker:
+    """The library's own checks. For a format that it checks only with extra packages, the first validator's."""
+    own, checker = jsonschema.Draft202012Validator.FORMAT_CHECKER.checkers, jsonschema.FormatChecker(())
+    for name in checked_formats(schema.root.file.draft):
+        first = jsonschema_rs.Draft202012Validator({"format": name}, validate_formats=True)
+        checker.checkers[name] = own.get(name, (first.is_valid, ()))
+    return checker
 
 
 @lru_cache(maxsize=1024)

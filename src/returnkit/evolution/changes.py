@@ -1,0 +1,55 @@
+"""The result of a comparison."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from returnkit.problems import Problem
+from returnkit.reasoning.edits import ABSENT
+
+Bump = Literal["none", "patch", "minor", "major"]
+Direction = Literal["narrows", "widens"]
+
+BUMPS: tuple[Bump, ...] = ("none", "patch", "minor", "major")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change:
+    message: str
+    """One sentence in plain words, without its full stop. Users' text in it is escaped for a terminal."""
+    bump: Bump
+    hurts: tuple[Literal["writers", "readers"], ...] = ()
+    schemas: tuple[str, ...] = ()
+    """Every schema that it shows in. Empty for a change to the map's roles."""
+    direction: Direction | None = None
+    """What `witness` shows: valid before and invalid now, or the reverse."""
+    witness: Any = ABSENT
+    """A document for the first of `schemas`, confirmed by both validators."""
+    is_proven: bool = True
+    cause: Hashable = field(default=None, compare=False)
+    """Equal for the changes that one edit of a shared file brings about in several schemas."""
+
+    @property
+    def located_message(self) -> str:
+        """The message, with the schemas that it shows in unless it names them itself."""
+        is_named = self.cause is None or not self.schemas
+        return self.message if is_named else f"{self.message} (in {', '.join(self.schemas)})"
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    changes: list[Change]
+    narrows: bool | None = False
+    """Whether some document was valid and is not any more. None where that is unproven."""
+    widens: bool | None = False
+    warnings: list[Problem] = field(default_factory=list)
+
+    @property
+    def bump(self) -> Bump:
+        return max((change.bump for change in self.changes), key=BUMPS.index, default="none")
+
+
+def any_of(answers: Iterable[bool | None]) -> bool | None:
+    """True if one is, else None if one is unproven."""
+    answers = list(answers)
+    return True if any(answers) else None if None in answers else False

@@ -1,0 +1,137 @@
+"""Putting small questions of containment to jsonschema-rs, which is exact but blows up on large ones."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import jsonschema_rs
+
+from returnkit.evolution import languages
+from returnkit.evolution.terms import InexpressibleError, Term, to_json
+
+_ABOUT_NAMES = ("properties", "required")
+_COMPOSITE = ("if", "anyOf", "oneOf", "not")
+_ABOUT_ALL_NAMES = frozenset(
+    {
+        "additionalProperties",
+        "patternProperties",
+        "unevaluatedProperties",
+        "propertyNames",
+        "minProperties",
+        "maxProperties",
+    }
+)
+_MOST_COMPOSITES = 4
+_MOST_PATTERNS = 6
+_LONGEST_QUESTION = 20_000
+
+
+def follows(known: Sequence[Term], clause: Term) -> bool:
+    """Whether the clauses in `known` provably imply `clause`."""
+    return any(_covers(question) for question in _questions(known, clause))
+
+
+def difference(known: Sequence[Term], clause: Term) -> Iterator[Term]:
+    """Descriptions of the values that `known` may allow and `clause` does not."""
+    for question in _questions(known, clause):
+        with suppress(ValueError):
+            old, new = _canonical_pair(question)
+            described = old.subtract(new).to_json_schema()
+            if isinstance(described, dict) and "$ref" not in json.dumps(described):
+                yield Term({"raw": {key: value for key, value in described.items() if key != "$schema"}})
+    if clause.kind == "pattern":
+        for other in (other for other in known if other.kind == "pattern"):
+            if strings := languages.only_in(other.get("pattern"), clause.get("pattern")):
+                yield Term({"enum": list(strings)})
+
+
+def bearing_on(known: Sequence[Term], clause: Term) -> list[Term]:
+    """The composite clauses that look at a field which `clause` looks at, or at no field."""
+    names = _names(clause)
+    return [
+        other
+        for other in known
+        if other.kind in _COMPOSITE and (not names or not (own := _names(other)) or own & names)
+    ]
+
+
+def _names(clause: Term) -> set[str]:
+    return {
+        name
+        for part in clause.applied((*_COMPOSITE, "then", "else"))
+        for key in _ABOUT_NAMES
+        for name in part.get(key)
+    }
+
+
+def _questions(known: Sequence[Term], clause: Term) -> Iterator[str]:
+    """Leaving out a known clause is always safe, so each question holds only those that may matter."""
+    composites = bearing_on(known, clause)
+    parts = [
+        part
+        for term in (clause, *composites[:_MOST_COMPOSITES])
+        for part in term.applied((*_COMPOSITE, "then", "else"))
+    ]
+    needs_all = any(part.keywords.keys() & (_ABOUT_ALL_NAMES | {"enum"}) for part in parts)
+    for chosen in ([], composites[:_MOST_COMPOSITES]) if composites else ([],):
+        names = _names(clause).union(*map(_names, chosen))
+        simple = (
+            other
+            for other in known
+            if other.kind not in _COMPOSITE
+            and (other.kind not in _ABOUT_NAMES or needs_all or _names(other) & names)
+        )
+        given = []
+        for other in (*simple, *chosen):
+            with suppress(InexpressibleError):
+                given.append(to_json(other, may_recurse=False))
+        with suppress(InexpressibleError):
+            question = json.dumps([{"allOf": [True, *given]}, to_json(clause, may_recurse=False)])
+            if len(question) <= _LONGEST_QUESTION:
+                yield question
+
+
+@lru_cache(maxsize=4096)
+def _covers(question: str) -> bool:
+    with suppress(ValueError):
+        known, wanted = _canonical_pair(question)
+        return wanted.covers(known).value == "yes"
+    return False
+
+
+def _canonical_pair(question: str) -> list[jsonschema_rs.CanonicalSchema]:
+    pair = json.loads(question)
+    _relate_patterns([holder for schema in pair for holder in _subschemas(schema) if "pattern" in holder])
+    return [jsonschema_rs.canonicalize(schema, validate_formats=True, offline=True) for schema in pair]
+
+
+def _subschemas(schema: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(schema, dict):
+        yield schema
+        for keyword, value in schema.items():
+            inner = (
+                value.values()
+                if keyword in ("properties", "patternProperties")
+                else value
+                if isinstance(value, list)
+                else [value]
+            )
+            yield from (found for part in inner if keyword != "enum" for found in _subschemas(part))
+
+
+def _relate_patterns(holders: list[dict[str, Any]]) -> None:
+    """Spell out beside each pattern what it implies, since jsonschema-rs compares patterns only as text."""
+    found = list(dict.fromkeys(holder["pattern"] for holder in holders))[:_MOST_PATTERNS]
+    for holder in holders:
+        own = holder["pattern"]
+        others = [other for other in found if other != own]
+        implied: list[Any] = [{"minLength": languages.shortest_match(own)}]
+        implied += ({"pattern": other} for other in others if languages.only_in(own, other) == ())
+        implied += (
+            {"not": {"type": "string", "pattern": other}}
+            for other in others
+            if languages.are_disjoint(own, other)
+        )
+        holder["allOf"] = [*holder.get("allOf", ()), *implied]

@@ -1,0 +1,107 @@
+"""Witnesses: small documents that one schema accepts and another rejects, under both validators."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+from returnkit.evolution.terms import InexpressibleError, Term, all_of, term_of, to_json
+from returnkit.pointers import Steps, members
+from returnkit.problems import UnreadableError, UnusableError, in_file_order
+from returnkit.reasoning.builder import Builder
+from returnkit.reasoning.edits import ABSENT, put
+from returnkit.registry.folder import SchemaFolder
+from returnkit.registry.schema import Schema
+from returnkit.validation.engine import Engine
+from returnkit.validation.metaschema import schema_problems
+from returnkit.validation.patterns import PatternLimitError
+from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
+
+_MOST_LEADS = 8
+_EXAMPLES_FOR_A_LEAD = 12
+_MOST_VARIATIONS = 400
+_VARIED_DEPTH = 2
+
+
+class Version:
+    """One side of a comparison. Raises `UnusableError` for an unsound schema."""
+
+    def __init__(self, schema: Schema, samples: Sequence[Any] = ()) -> None:
+        if problems := schema_problems(schema):
+            raise UnusableError(in_file_order(problems))
+        self.schema = schema
+        self.engine = Engine(schema, formats=True)
+        self.term = term_of(schema)
+        self.samples = samples
+
+    @cached_property
+    def second_opinion(self) -> SecondOpinion:
+        return SecondOpinion(self.schema, formats=True)
+
+
+def find_witness(accepting: Version, rejecting: Version, leads: Iterable[Term], limit: Term) -> Any:
+    """A document that follows one of `leads` and is within `limit`; or `ABSENT`."""
+    for lead in islice(leads, _MOST_LEADS):
+        with suppress(InexpressibleError, UnusableError, UnreadableError, PatternLimitError, RecursionError):
+            target = _builder(all_of(lead, _expressible(accepting.term), limit))
+            for candidate in _candidates(target, accepting):
+                if is_witness(candidate, accepting, rejecting):
+                    return _shrunk(candidate, target.engine, accepting, rejecting)
+    return ABSENT
+
+
+def is_witness(document: Any, accepting: Version, rejecting: Version) -> bool:
+    with suppress(NoVerdictError, PatternLimitError):
+        judges = ((version.engine, version.second_opinion) for version in (accepting, rejecting))
+        return all(
+            j.accepts(document) == verdict
+            for pair, verdict in zip(judges, (True, False), strict=True)
+            for j in pair
+        )
+    return False
+
+
+def _expressible(term: Term) -> Term:
+    """`term`, less the clauses that have no JSON form. The real schema has the last word anyway."""
+    kept = []
+    for clause in term.clauses:
+        with suppress(InexpressibleError):
+            to_json(clause)
+            kept.append(clause)
+    return all_of(Term({}), *kept)
+
+
+def _builder(term: Term) -> Builder:
+    folder = SchemaFolder("")
+    schema = Schema("witness", folder.literal(to_json(term), "witness"), folder)
+    return Builder(schema, Engine(schema, formats=True))
+
+
+def _candidates(target: Builder, accepting: Version) -> Iterator[Any]:
+    root = [target.schema.root]
+    yield from islice(target.examples(root), _EXAMPLES_FOR_A_LEAD)
+    # A fixture can supply what no search finds, such as a string for a hard pattern.
+    mended = (target.mend(root, sample) for sample in accepting.samples[:3])
+    yield from (value for value in mended if value is not ABSENT)
+    own = Builder(accepting.schema, accepting.engine)
+    for start in chain(islice(own.examples([accepting.schema.root]), 1), accepting.samples[:1]):
+        yield from filter(
+            target.engine.accepts, islice(target.variations(root, start, _VARIED_DEPTH), _MOST_VARIATIONS)
+        )
+
+
+def _shrunk(document: Any, lead: Engine, accepting: Version, rejecting: Version) -> Any:
+    for steps in list(_removable(document, ())):
+        if lead.accepts(smaller := put(document, steps, ABSENT)) and is_witness(
+            smaller, accepting, rejecting
+        ):
+            document = smaller
+    return document
+
+
+def _removable(value: Any, steps: Steps) -> Iterator[Steps]:
+    """The inner and later members first, so that no removal moves a place that is still to come."""
+    for step, member in reversed(list(members(value))):
+        yield from _removable(member, (*steps, step))
+        yield (*steps, step)

@@ -1,0 +1,135 @@
+"""Files as they were at a git ref, laid out in a temporary folder."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from tempfile import TemporaryDirectory
+
+from returnkit.phrases import printable, quote
+from returnkit.problems import Problem, UnusableError
+from returnkit.registry.catalog import Catalog
+
+_DATA_FILES = (".json", ".yaml", ".yml")
+_LINK = b"120000"
+
+
+class Snapshot:
+    """One commit of the repository around `near`. Raises `UnusableError`."""
+
+    def __init__(self, ref: str, near: str, folder: str) -> None:
+        self._ref, self._folder = ref, os.path.realpath(folder)
+        start = os.path.abspath(near)
+        while not os.path.isdir(start):
+            start = os.path.dirname(start)
+        top = self._git(start, "rev-parse", "--show-toplevel")
+        if top is None:
+            raise self._error(
+                f"this is no file or folder, and as a git ref it needs a repository at {quote(start, 300)}"
+            )
+        self.top = os.fsdecode(top).rstrip("\r\n")
+        commit = (
+            None
+            if ref.startswith("-")
+            else self._git(self.top, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+        )
+        if commit is None:
+            raise self._error(self._explain_absent_ref())
+        self._commit = commit.decode().strip()
+
+    def catalog(self, map_path: str) -> Catalog | None:
+        """The registry whose map is at `map_path` today. None if it was not there then."""
+        if (path := self.file(map_path)) is None:
+            return None
+        listed = Catalog(path).map.entries.values()
+        self._extract(self._relative(os.path.join(os.path.dirname(map_path), entry.file)) for entry in listed)
+        return Catalog(path).usable()
+
+    def file(self, path: str) -> str | None:
+        """The old copy of a file, with the data files beside and below it. None if it was not there."""
+        relative = self._relative(path)
+        self._extract([os.path.dirname(relative) or "."])
+        copy = os.path.join(self._folder, relative)
+        return copy if os.path.isfile(copy) else None
+
+    def relocated(self, problem: Problem) -> Problem:
+        """A problem in an old copy, under the name that git knows it by."""
+        path = os.path.abspath(problem.file)
+        if not path.startswith(os.path.join(self._folder, "")):
+            return problem
+        return replace(problem, file=f"{self._ref}:{os.path.relpath(path, self._folder)}")
+
+    def _relative(self, path: str) -> str:
+        folder, name = os.path.split(os.path.abspath(path))
+        return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.top).replace(os.sep, "/")
+
+    def _extract(self, paths: Iterable[str]) -> None:
+        inside = [path for path in paths if not path.startswith("../")]
+        listing = self._git(self.top, "ls-tree", "-r", "-z", self._commit, "--", *inside) if inside else b""
+        for entry in filter(None, (listing or b"").split(b"\0")):
+            details, _, raw_name = entry.partition(b"\t")
+            (mode, kind, blob), name = details.split(), os.fsdecode(raw_name)
+            copy = os.path.normpath(os.path.join(self._folder, name))
+            is_wanted = kind == b"blob" and name.lower().endswith(_DATA_FILES) and ".." not in name.split("/")
+            if not is_wanted or os.path.lexists(copy):
+                continue
+            # A link becomes a copy of what it led to, so that nothing leads out of the folder.
+            request = f"{self._commit}:{name}".encode(errors="surrogateescape") if mode == _LINK else blob
+            header, _, content = (
+                self._git(self.top, "cat-file", "--batch", "--follow-symlinks", given=request) or b""
+            ).partition(b"\n")
+            if b" blob " not in header:
+                if mode == _LINK:
+                    continue
+                raise self._error(f"git does not have the content of {quote(name, 300)} here; fetch it first")
+            os.makedirs(os.path.dirname(copy), exist_ok=True)
+            with open(copy, "wb") as stream:
+                stream.write(content[:-1])
+
+    def _explain_absent_ref(self) -> str:
+        if self._git(self.top, "rev-parse", "--is-shallow-repository") != b"true\n":
+            return (
+                "there is no such file, folder or git ref; if it is on a remote, run git fetch --tags first"
+            )
+        remotes = os.fsdecode(self._git(self.top, "remote") or b"").split()
+        remote, _, branch = self._ref.partition("/")
+        if remote in remotes and branch.replace("/", "").replace("-", "").replace(".", "").isalnum():
+            command = f"git fetch --depth=1 {remote} {branch}:refs/remotes/{self._ref}"
+        else:
+            command = "git fetch --unshallow --tags"
+        return (
+            f"this clone is shallow, and lacks that ref\nfetch it with: {printable(command)}\n"
+            "in GitHub Actions, give actions/checkout fetch-depth: 0"
+        )
+
+    def _git(self, folder: str, *arguments: str, given: bytes = b"") -> bytes | None:
+        # A partial clone would otherwise download what it lacks.
+        environment = {
+            **os.environ,
+            "GIT_NO_LAZY_FETCH": "1",
+            "GIT_ALLOW_PROTOCOL": "",
+            "GIT_LITERAL_PATHSPECS": "1",
+        }
+        try:
+            run = subprocess.run(
+                ["git", *arguments], cwd=folder, input=given, capture_output=True, env=environment
+            )
+        except (OSError, ValueError) as error:
+            raise self._error(
+                f"this is no file or folder, and git cannot be run to look it up: {error}"
+            ) from None
+        return run.stdout if run.returncode == 0 else None
+
+    def _error(self, message: str) -> UnusableError:
+        return UnusableError([Problem(code="git", file=self._ref, message=message)])
+
+
+@contextmanager
+def snapshot(ref: str, near: str) -> Iterator[Snapshot]:
+    with TemporaryDirectory() as folder:
+        taken = Snapshot(ref, near, folder)
+        try:
+            yield taken
+        except UnusableError as error:
+            raise UnusableError(map(taken.relocated, error.problems)) from None

@@ -1,0 +1,153 @@
+import pytest
+from support import version_of
+
+from returnkit.evolution.comparing import compare
+
+TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
+
+
+def holding(required=(), closed=False, **fields):
+    return {"type": "object", "required": list(required), "properties": fields} | (
+        {"additionalProperties": False} if closed else {}
+    )
+
+
+def branch(tag, *names):
+    return holding(["op", *names], True, op={"const": tag}, **dict.fromkeys(names, TEXT))
+
+
+def when(status, *names):
+    return {"if": holding(["s"], s={"const": status}), "then": {"required": list(names)}}
+
+
+def statuses(*values, rules=()):
+    return {**holding(["s"], s={"enum": list(values)}, why=TEXT), **({"allOf": list(rules)} if rules else {})}
+
+
+def tree(name):
+    return holding(name=name, kids={"type": "array", "items": {"$ref": "#"}})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "bump", "narrows", "widens", "message"),
+    [
+        (holding(), holding(a=TEXT), "minor", True, False, "a is a new field"),
+        (holding(closed=True), holding(closed=True, a=TEXT), "minor", False, True, "a is a new field"),
+        (holding(a=True), holding(), "major", False, False, "a is removed"),
+        (holding(a=TEXT), holding(["a"], a=TEXT), "major", True, False, "a is now required"),
+        (holding(["a"], a=TEXT), holding(a=TEXT), "major", False, True, "a is no longer required"),
+        (holding(), holding(closed=True), "major", True, False, "the document no longer allows other fields"),
+        (
+            {"additionalProperties": TEXT},
+            {"additionalProperties": TEXT, "properties": {"a": {"maxLength": 1, **TEXT}}},
+            "major",
+            True,
+            False,
+            "a must now have at most 1 character",
+        ),
+        (
+            holding(a=TEXT),
+            holding(a={"type": ["string", "null"]}),
+            "major",
+            False,
+            True,
+            "a may now be a string or null, where it had to be a string",
+        ),
+        (
+            holding(a=TEXT),
+            holding(a={**TEXT, "format": "date-time"}),
+            "major",
+            True,
+            False,
+            "a must now be a valid date-time",
+        ),
+        (holding(a={"enum": ["x"]}), holding(a=TEXT), "major", False, True, "a is no longer limited to x"),
+        (
+            {"maximum": 1},
+            {"maximum": 2},
+            "minor",
+            False,
+            True,
+            "may now be at most 2, where it had to be at most 1",
+        ),
+        ({"not": {"enum": [1]}}, {"not": {"enum": [1, 2]}}, "major", True, False, "no longer allows 2"),
+        ({"pattern": r"^\d+$"}, {"pattern": "^[0-9][0-9]*$"}, "patch", False, False, "reworded"),
+        ({"pattern": "^(ab)+$"}, {"pattern": "^(ab){1,9}$"}, "major", True, False, "must now match"),
+        ({"pattern": "^.$"}, {"pattern": r"^[^\n]$"}, "minor", False, True, "may now match"),
+        (
+            statuses("a"),
+            statuses("a", "b", rules=[when("b", "why")]),
+            "minor",
+            False,
+            True,
+            "s now also allows b",
+        ),
+        (
+            statuses("a", "b"),
+            statuses("a", "b", rules=[when("b", "why")]),
+            "major",
+            True,
+            False,
+            "why is now required when s is b",
+        ),
+        (
+            {"oneOf": [branch("a", "p"), branch("b", "q")]},
+            {"oneOf": [branch("a", "p"), branch("b", "q"), branch("c")]},
+            "minor",
+            False,
+            True,
+            "allows a new form",
+        ),
+        (
+            {"oneOf": [branch("a", "p"), branch("b", "p")]},
+            {"oneOf": [branch("a", "p"), branch("b", "p"), branch("c")]},
+            "major",
+            False,
+            True,
+            "p is no longer required",
+        ),
+        (
+            tree(TEXT),
+            tree({**TEXT, "minLength": 1}),
+            "major",
+            True,
+            False,
+            "name must now have at least 1 character",
+        ),
+        (tree(TEXT), {"$ref": "#/$defs/t", "$defs": {"t": tree(TEXT)}}, "patch", False, False, "reworded"),
+        (
+            {"$schema": "http://json-schema.org/draft-07/schema#", "items": [TEXT], "additionalItems": WHOLE},
+            {"prefixItems": [TEXT], "items": WHOLE},
+            "patch",
+            False,
+            False,
+            "reworded",
+        ),
+        ({"pattern": "^(?=a)a$"}, {"pattern": "^a(?<=a)$"}, "major", None, None, "must now match"),
+    ],
+)
+def test_each_kind_of_change(old, new, bump, narrows, widens, message):
+    diff = compare(version_of(old), version_of(new))
+    assert (diff.bump, diff.narrows, diff.widens) == (bump, narrows, widens)
+    assert any(message in change.message for change in diff.changes), diff.changes
+
+
+def test_many_conditionals_in_another_order_and_shape_are_a_patch():
+    names = [f"s{number}" for number in range(20)]
+    old = statuses(*names, rules=[when(name, name) for name in names])
+    rules = [
+        {"if": {"properties": {"s": {"enum": [name]}}}, "then": {"required": [name]}}
+        for name in reversed(names)
+    ]
+    assert compare(version_of(old), version_of(statuses(*names, rules=rules))).bump == "patch"
+
+
+def test_a_witness_holds_nothing_that_it_does_not_need():
+    old, new = (holding(["a"], a=TEXT, b=TEXT, n={**WHOLE, "minimum": least}) for least in (0, 1))
+    [change] = compare(version_of(old), version_of(new)).changes
+    assert (change.witness, change.hurts) == ({"a": "x", "n": 0}, ("writers",))
+
+
+def test_a_changed_default_is_a_patch_with_a_warning():
+    diff = compare(*(version_of(holding(a={"default": value})) for value in (1, 2)))
+    assert (diff.bump, [warning.pointer for warning in diff.warnings]) == ("patch", ["/properties/a/default"])
