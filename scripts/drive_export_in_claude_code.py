@@ -6,13 +6,13 @@ namespace that has only loopback, with a throwaway home and a dummy key.
 """
 
 import argparse
-import importlib
 import json
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import claude_driver
 
 from returnkit.export.example import example
 from returnkit.registry.catalog import Catalog
@@ -81,20 +81,7 @@ def scenarios(folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cli", type=Path, required=True, help="the claude executable")
-    parser.add_argument(
-        "--shared", type=Path, default=ROOT.parent / "shared", help="holds claude-code/drive_claude.py"
-    )
-    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if not args.inside:
-        unshare = ["unshare", "--net"] + (["--map-root-user"] if os.geteuid() else [])
-        os.execvp("unshare", [*unshare, sys.executable, __file__, "--inside", *sys.argv[1:]])
-    sys.path.insert(0, str(args.shared / "claude-code"))
-    sys.dont_write_bytecode = True
-    driver = importlib.import_module("drive_claude")
-    driver.raise_loopback()
+    args, driver = claude_driver.start(argparse.ArgumentParser(description=__doc__))
     failed = False
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -6,9 +6,7 @@ namespace that has only loopback, with a throwaway home and a dummy key.
 """
 
 import argparse
-import importlib
 import json
-import os
 import re
 import subprocess
 import sys
@@ -16,7 +14,8 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+import claude_driver
+
 GOOD = "```yaml\nhandover:\n  role: probe-j-cart\n  status: clean\n  next-action: Go on.\n```\n"
 BAD = GOOD.replace("clean", "done")
 FAULT = 'line 4: handover.status is "done"'
@@ -149,20 +148,8 @@ def faults(play, result, expected):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cli", type=Path, required=True, help="the claude executable")
-    parser.add_argument(
-        "--shared", type=Path, default=ROOT.parent / "shared", help="holds claude-code/drive_claude.py"
-    )
     parser.add_argument("--only", default="", help="run the scenarios whose title has this text")
-    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if not args.inside:
-        unshare = ["unshare", "--net"] + (["--map-root-user"] if os.geteuid() else [])
-        os.execvp("unshare", [*unshare, sys.executable, __file__, "--inside", *sys.argv[1:]])
-    sys.path.insert(0, str(args.shared / "claude-code"))
-    sys.dont_write_bytecode = True
-    driver = importlib.import_module("drive_claude")
-    driver.raise_loopback()
+    args, driver = claude_driver.start(parser)
     tally = Counter()
     for title, flags, steps, expected in scenarios(driver.USER_PROMPT):
         if args.only not in title:

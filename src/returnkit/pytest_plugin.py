@@ -14,36 +14,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("returnkit_registry", explanation)
 
 
-def pytest_configure(config: pytest.Config) -> None:
+@pytest.hookimpl(tryfirst=True)  # so that -k and -m see the added tests
+def pytest_collection_modifyitems(
+    session: pytest.Session, config: pytest.Config, items: list[pytest.Item]
+) -> None:
     flag, setting = config.getoption("returnkit"), config.getini("returnkit_registry")
-    if not (flag or setting):
+    # Someone who names tests on the command line wants only those, unless they give the flag too.
+    if not flag and (not setting or config.args_source == pytest.Config.ArgsSource.ARGS):
         return
+    from returnkit.pytest_items import RegistryFile
     from returnkit.registry.locating import map_at
 
     path = map_at(config.invocation_params.dir / flag if flag else config.rootpath / setting)
     if not os.path.isfile(path):
         raise pytest.UsageError(f"returnkit: there is no registry map at {path}")
-    config.pluginmanager.register(_Collector(Path(os.path.abspath(path))))
-    # Someone who names tests on the command line wants only those, unless they give the flag too.
-    is_selecting = config.args_source == pytest.Config.ArgsSource.ARGS
-    if flag or not is_selecting:
-        config.args.append(
-            path
-        )  # even under a folder that pytest is given, it may lie where pytest never looks
-
-
-class _Collector:
-    def __init__(self, map_path: Path) -> None:
-        self.map = map_path
-
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        """The map may have been reached twice: by its own path, and through a folder."""
-        first: dict[str, pytest.Item] = {}
-        items[:] = [
-            item for item in items if item.path != self.map or first.setdefault(item.nodeid, item) is item
-        ]
-
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
-        from returnkit.pytest_items import RegistryFile
-
-        return RegistryFile.from_parent(parent, path=file_path) if file_path == self.map else None
+    # Added by hand, since the map may lie in a folder that pytest passes over, such as a hidden one.
+    items += session.genitems(RegistryFile.from_parent(session, path=Path(os.path.abspath(path))))

@@ -155,3 +155,11 @@ def test_a_broken_old_file_is_named_as_git_knows_it(cli, repository):
 )
 def test_versions_compare_by_precedence(old, new, bump):
     assert bump_between(old, new) == bump
+
+
+@needs_git
+def test_the_markdown_of_diff_is_the_entry_that_the_gate_wants(cli, repository):
+    edit(SCOUT, '"lost"', '"lost", "late"')
+    write("CHANGELOG.md", cli("diff", "v2.1.0", "schemas", "--format", "markdown").out)
+    edit(MAP, "2.1.0", "2.2.0")
+    assert cli("gate", "--since", "v2.1.0").status == 0

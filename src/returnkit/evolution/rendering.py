@@ -88,4 +88,4 @@ def _markdown_item(change: Change) -> str:
 
 def _escaped(text: str) -> str:
     """Also keeps a mention, an issue number or a bare address from becoming a link."""
-    return re.sub(r"[\\`*_\[\]<>&|~$#@!]|^[-+]|(?<=^\d)[.)]|:(?=//)", r"\\\g<0>", printable(text))
+    return re.sub(r"[\\`*_\[\]<>&|~$#@!]|^[-+]|(?<=^\d)[.)](?= )|:(?=//)", r"\\\g<0>", printable(text))

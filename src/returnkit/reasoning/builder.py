@@ -159,8 +159,10 @@ class Builder:
             place = (*steps, fault.constraint)
             # The siblings of a union's shared fault come from all its branches, which may contradict each other.
             for described in () if place in keep else (nodes, [fault.rule.node]):
-                if (new := self.example(self.member_nodes(described, fault.constraint))) is not ABSENT:
-                    yield put(root, place, new)
+                if (new := self.example(own := self.member_nodes(described, fault.constraint))) is not ABSENT:
+                    yield from (
+                        put(root, place, other) for other in chain([new], islice(self.examples(own), 1, 4))
+                    )
         elif fault.is_forbidden or fault.at_key:
             if steps and not any(kept[: len(steps)] == steps for kept in keep):
                 yield put(root, steps, ABSENT)

@@ -158,6 +158,12 @@ def test_without_fixtures_nothing_counts_as_measured(cli, project):
             "then": {"required": ["x"]},
             "else": {"not": {"required": ["x"]}},
         },
+        {
+            "required": ["k"],
+            "properties": {"k": {"enum": ["a", "b"]}, "x": {"maximum": 1}},
+            "if": {"properties": {"k": {"const": "a"}}},
+            "then": {"properties": {"x": False}},
+        },
     ],
 )
 def test_these_rules_all_count_and_get_short_cases(coverage, schema):
