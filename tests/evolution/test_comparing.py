@@ -142,6 +142,80 @@ def test_many_conditionals_in_another_order_and_shape_are_a_patch():
     assert compare(version_of(old), version_of(statuses(*names, rules=rules))).bump == "patch"
 
 
+def test_conditionals_rewritten_as_a_tagged_union_are_a_patch():
+    names = [f"s{number}" for number in range(8)]
+    union = [holding([name], s={"const": name}) for name in names]
+    old = statuses(*names, rules=[when(name, name) for name in names])
+    assert compare(version_of(old), version_of({**statuses(*names), "oneOf": union})).bump == "patch"
+    union[-1]["required"].append("why")
+    [change] = compare(version_of(old), version_of({**statuses(*names), "oneOf": union})).changes
+    assert (change.message, change.direction) == ("why is now required when s is s7", "narrows")
+
+
+def keyed(*patterns):
+    return {"patternProperties": dict.fromkeys(patterns, TEXT), "additionalProperties": False}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "narrows", "widens"),
+    [
+        ({"pattern": r"\S"}, {"minLength": 1}, False, True),
+        ({"pattern": "^.{1,200}$"}, {"pattern": "^.{1,300}$"}, False, True),
+        ({"pattern": "^[a-z]{1,8}$"}, {"pattern": "^[a-z]+$", "maxLength": 8}, False, False),
+        ({"pattern": "^[a-z]{1,8}$"}, {"pattern": "^[a-z]+$", "maxLength": 7}, True, False),
+        ({"enum": ["a", "b"]}, {**TEXT, "pattern": "^(a|b)$"}, False, False),
+        ({"enum": ["a", "b"]}, {"pattern": "^(a|b)$"}, False, True),
+        ({"pattern": "^(a+|b+)$"}, {"anyOf": [{"pattern": "^a+$"}, {"pattern": "^b+$"}]}, False, False),
+        ({**TEXT, "pattern": "^[^ ]*$"}, {**TEXT, "not": {"pattern": " "}}, False, False),
+        (keyed("^(a|b)-"), keyed("^a-", "^b-"), False, False),
+        (keyed("^(a|b|c)-"), keyed("^a-", "^b-"), True, False),
+        (
+            keyed("^[a-z]+$"),
+            {"propertyNames": {"pattern": "^[a-z]+$"}, "additionalProperties": TEXT},
+            False,
+            False,
+        ),
+    ],
+)
+def test_a_pattern_is_compared_with_rules_of_other_kinds(old, new, narrows, widens):
+    diff = compare(version_of(old), version_of(new))
+    assert (diff.narrows, diff.widens) == (narrows, widens)
+
+
+def test_a_field_is_new_or_removed_in_one_branch_though_another_has_it():
+    def union(**fields):
+        first, second = (
+            holding(["op"], op={"const": tag}, **own) for tag, own in (("a", fields), ("b", {"y": TEXT}))
+        )
+        return version_of({"oneOf": [first, second]})
+
+    def told(old, new):
+        return [(change.bump, change.message) for change in compare(old, new).changes]
+
+    assert told(union(), union(y=TEXT)) == [("minor", "y is a new field when op is a")]
+    assert told(union(y={}), union()) == [("major", "y is removed when op is a")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            {"prefixItems": [TEXT]},
+            {"prefixItems": [TEXT], "items": False},
+            "[] is no longer allowed from index 1 on",
+        ),
+        ({"prefixItems": [TEXT]}, {"prefixItems": [TEXT, TEXT]}, "[] must now be a string at index 1"),
+        (
+            keyed("^a-", "^b-"),
+            keyed("^a-"),
+            "the document no longer allows other fields for keys that match ^b-",
+        ),
+    ],
+)
+def test_a_change_to_some_items_or_keys_says_which(old, new, message):
+    assert [change.message for change in compare(version_of(old), version_of(new)).changes] == [message]
+
+
 def test_a_witness_holds_nothing_that_it_does_not_need():
     old, new = (holding(["a"], a=TEXT, b=TEXT, n={**WHOLE, "minimum": least}) for least in (0, 1))
     [change] = compare(version_of(old), version_of(new)).changes

@@ -163,3 +163,23 @@ def test_the_markdown_of_diff_is_the_entry_that_the_gate_wants(cli, repository):
     write("CHANGELOG.md", cli("diff", "v2.1.0", "schemas", "--format", "markdown").out)
     edit(MAP, "2.1.0", "2.2.0")
     assert cli("gate", "--since", "v2.1.0").status == 0
+
+
+@needs_git
+def test_the_gate_follows_a_registry_that_moved(cli, repository):
+    git("rm", "-r", "old")
+    git("commit", "-m", "Two")
+    edit(MAP, "max-bytes: 900", "max-bytes: 800")
+    git("mv", "schemas", "contracts")
+    run = cli("gate", "--registry", "contracts", "--since", "HEAD")
+    assert run.status == 1
+    assert "need a major bump" in run.out
+
+
+@needs_git
+@pytest.mark.parametrize(
+    ("ref", "cause"), [("", "is empty"), ("v2.1.0..HEAD", "a range"), ("schemas/nope.json", "no such file\n")]
+)
+def test_what_is_no_ref_gets_no_advice_to_fetch(cli, repository, ref, cause):
+    run = cli("diff", ref, "schemas")
+    assert (run.status, cause in run.err, "fetch" in run.err) == (2, True, False)

@@ -1,6 +1,7 @@
 """Random edits of random schemas: no answer of `diff` may be contradicted by a document."""
 
 import copy
+import itertools
 import random
 
 import jsonschema
@@ -66,3 +67,38 @@ def check_edits(seed, rounds):
 def test_every_true_has_a_witness_and_no_false_has_one():
     true, false, unproven = check_edits(seed=3, rounds=150)
     assert min(true, false) > 40 > unproven
+
+
+def random_text_rules(generator, depth=2):
+    rules = [
+        {
+            "pattern": generator.choice(
+                ["a", "^a+$", "^[ab]{1,3}$", "^(ab)*$", "b$", "^[^a]", "^.{2}$", "^(a|ab)$"]
+            )
+        },
+        {generator.choice(["minLength", "maxLength"]): generator.randrange(4)},
+        {"enum": generator.sample(["", "a", "ab", "bb", "abab", 1], 2)},
+    ]
+    if depth:
+        first, second = (random_text_rules(generator, depth - 1) for _ in range(2))
+        rules += [{"not": first}, {generator.choice(["anyOf", "oneOf"]): [first, second]}]
+    return generator.choice(rules) | (rules[0] if generator.random() < 0.5 else {})
+
+
+def check_text_rules(seed, rounds):
+    """How many questions were proved false. Every string of up to four letters is tried, as a value and a key."""
+    generator, proofs = random.Random(seed), 0
+    texts = ["".join(letters) for size in range(5) for letters in itertools.product("abc", repeat=size)]
+    documents = [1, *texts, *({text: 1} for text in texts)]
+    for _ in range(rounds):
+        pair = [random_text_rules(generator) for _ in range(2)]
+        old, new = pair if generator.random() < 0.6 else ({"propertyNames": rules} for rules in pair)
+        if compare(version_of(old), version_of(new)).narrows is False:
+            before, after = (jsonschema.Draft202012Validator(schema).is_valid for schema in (old, new))
+            assert all(map(after, filter(before, documents))), (old, new)
+            proofs += 1
+    return proofs
+
+
+def test_no_string_contradicts_a_proof_about_patterns():
+    assert check_text_rules(seed=1, rounds=80) > 10

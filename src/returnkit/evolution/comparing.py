@@ -6,10 +6,11 @@ from typing import Any
 
 from returnkit.evolution.changes import Change, Diff, Direction
 from returnkit.evolution.declarations import Declarations, Declared
+from returnkit.evolution.doubts import Doubt
 from returnkit.evolution.evidence import Version, find_witness
 from returnkit.evolution.guarantees import guarantees
 from returnkit.evolution.places import Place, place_name
-from returnkit.evolution.proving import Doubt, Prover
+from returnkit.evolution.proving import Prover
 from returnkit.evolution.telling import subject_of, tell
 from returnkit.evolution.terms import ANYTHING, Term
 from returnkit.phrases import count, printable, quote
@@ -74,7 +75,8 @@ class _Comparison:
 
     def _for_readers(self) -> Iterator[Change]:
         lost = Prover().doubts([self.new.term], guarantees(self.old.term)) if self.widening else []
-        told = [field.place for field in (*self.declared.added, *self.declared.removed)]
+        told = [field.place for field in self.declared.removed]
+        told += (field.place for field in self.declared.added if not field.when)
         for doubt in _without_echoes(lost):
             if not _lies_under(subject_of(doubt), (field.place for field in self.declared.removed)):
                 yield self._change(doubt, "widens", is_major=True)
@@ -92,15 +94,19 @@ class _Comparison:
 
     def _of_declared_fields(self) -> Iterator[Change]:
         for field in self.declared.removed:
-            change = Change(message=f"{place_name(field.place)} is removed", bump="major", hurts=("readers",))
+            change = Change(
+                message=f"{place_name(field.place)} is removed{field.when}", bump="major", hurts=("readers",)
+            )
             change = self._with_evidence(change, field, self.old)
             yield replace(change, hurts=("writers", "readers")) if change.direction == "narrows" else change
         for field in self.declared.added:
-            change = Change(message=f"{place_name(field.place)} is a new field", bump="minor")
+            change = Change(message=f"{place_name(field.place)} is a new field{field.when}", bump="minor")
             yield self._with_evidence(change, field, self.new)
 
     def _with_evidence(self, change: Change, field: Declared, owner: Version) -> Change:
-        change = replace(change, cause=(change.bump, field.place[-1], _where(field.origin, owner)))
+        change = replace(
+            change, cause=(change.bump, field.place[-1], field.when, _where(field.origin, owner))
+        )
         sides: list[tuple[Direction, list[Doubt]]] = [("narrows", self.narrowing), ("widens", self.widening)]
         for direction, doubts in sides:
             for doubt in (doubt for doubt in doubts if _lies_under(doubt.place, [field.place])):

@@ -8,7 +8,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from returnkit.evolution import languages
+from returnkit.evolution import languages, texts
 from returnkit.evolution.terms import InexpressibleError, Term, to_json
 
 _ABOUT_NAMES = ("properties", "required")
@@ -26,15 +26,20 @@ _ABOUT_ALL_NAMES = frozenset(
 _MOST_COMPOSITES = 4
 _MOST_PATTERNS = 6
 _LONGEST_QUESTION = 20_000
+_NO_STRING = Term({"type": ["null", "boolean", "number", "array", "object"]})
 
 
 def follows(known: Sequence[Term], clause: Term) -> bool:
     """Whether the clauses in `known` provably imply `clause`."""
-    return any(_covers(question) for question in _questions(known, clause))
+    if any(map(_covers, _questions(known, clause))):
+        return True
+    return texts.outside(known, clause) == () and any(map(_covers, _questions([*known, _NO_STRING], clause)))
 
 
 def difference(known: Sequence[Term], clause: Term) -> Iterator[Term]:
     """Descriptions of the values that `known` may allow and `clause` does not."""
+    if strings := texts.outside(known, clause):
+        yield Term({"enum": list(strings)})
     for question in _questions(known, clause):
         with suppress(ValueError):
             old, new = _canonical_pair(question)

@@ -1,10 +1,12 @@
 """What two versions of a schema declare, place by place, whatever that does to verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from returnkit.evolution.places import ANY_FIELD, ANY_ITEM, Place
+from returnkit.evolution.places import ANY_FIELD, ANY_ITEM, Place, place_name
+from returnkit.evolution.tags import has_tag, pinned, tag_of
 from returnkit.evolution.terms import ANYTHING, NOTHING, Term
+from returnkit.phrases import listing
 from returnkit.reasoning.edits import identity
 from returnkit.registry.schema_file import Node
 from returnkit.validation import patterns
@@ -13,6 +15,15 @@ from returnkit.validation import patterns
 class Declared(NamedTuple):
     place: Place
     origin: Node | None
+    when: str = ""
+    """The branch of a tagged union, in words, where other branches have the field in both versions."""
+
+
+class _Branch(NamedTuple):
+    tag: str
+    value: Any
+    parts: list[Term]
+    """The branch, and all that lies outside its union."""
 
 
 class Declarations:
@@ -33,6 +44,7 @@ class Declarations:
             return self._walked.get(key, ANYTHING)
         restriction = self._walked[key] = Term({})
         self._compare_values(old, new, place)
+        branches = _by_tag(old), _by_tag(new)
         old, new = ([part for term in terms for part in term.with_branches()] for terms in (old, new))
         before, after = _fields(old), _fields(new)
         self.removed += (
@@ -55,7 +67,28 @@ class Declarations:
             for key, term in (("additionalProperties", others), ("items", items))
             if term is not ANYTHING
         }
+        if by_branch := list(self._compare_branches(*branches, shared.keys(), place)):
+            restriction.keywords["allOf"] = by_branch
         return restriction
+
+    def _compare_branches(
+        self, old: dict[Hashable, _Branch], new: dict[Hashable, _Branch], kept: Container[str], place: Place
+    ) -> Iterator[Term]:
+        """Finds the fields that came or went in one branch alone, and rules out those that came."""
+        for key in (key for key in new if key in old):
+            tag, value, parts = new[key]
+            before, after = _fields(old[key].parts), _fields(parts)
+            gone, came = (
+                [name for name in own if name in kept and name not in other]
+                for own, other in ((before, after), (after, before))
+            )
+            when = f" when {place_name((*place, tag))} is {listing([value])}"
+            self.removed += (Declared((*place, name), before[name][0].origin, when) for name in gone)
+            self.added += (Declared((*place, name), after[name][0].origin, when) for name in came)
+            if ruled_out := {name: NOTHING for name in came if not _is_in_map(old[key].parts, name)}:
+                yield Term(
+                    {"if": has_tag(tag, Term({"enum": [value]})), "then": Term({"properties": ruled_out})}
+                )
 
     def _compare_values(self, old: Sequence[Term], new: Sequence[Term], place: Place) -> None:
         has_enum = any("enum" in part.keywords for term in old for part in term.with_branches())
@@ -64,6 +97,21 @@ class Declarations:
         before, after = (_with_default(terms) for terms in (old, new))
         if before and after and identity(before.value["default"]) != identity(after.value["default"]):
             self.changed_defaults.append((place, after, before.value["default"]))
+
+
+def _by_tag(terms: Sequence[Term]) -> dict[Hashable, _Branch]:
+    found: dict[Hashable, _Branch] = {}
+    everything = [part for term in terms for part in term.with_branches()]
+    for union in (part.get(key) for part in everything for key in ("anyOf", "oneOf")):
+        if (tag := tag_of(union)) is not None:
+            inside = {part for branch in union for part in branch.with_branches()}
+            outside = [part for part in everything if part not in inside]
+            outside += terms[0].applied() if len(terms) == 1 else ()  # a branch may repeat what all share
+            for branch in union:
+                value = pinned(branch)[tag]
+                entry = found.setdefault((tag, identity(value)), _Branch(tag, value, []))
+                entry.parts.extend([*outside, *branch.with_branches()])
+    return found
 
 
 def _fields(parts: Sequence[Term]) -> dict[str, list[Term]]:

@@ -39,7 +39,9 @@ class Snapshot:
         self._commit = commit.decode().strip()
 
     def catalog(self, map_path: str) -> Catalog | None:
-        """The registry whose map is at `map_path` today. None if it was not there then."""
+        """The registry whose map is at `map_path` today, moved or not. None if it did not exist then."""
+        if self.file(map_path) is None:
+            map_path = self._before_move(map_path)
         if (path := self.file(map_path)) is None:
             return None
         listed = Catalog(path).map.entries.values()
@@ -59,6 +61,24 @@ class Snapshot:
         if not path.startswith(os.path.join(self._folder, "")):
             return problem
         return replace(problem, file=f"{self._ref}:{os.path.relpath(path, self._folder)}")
+
+    def _before_move(self, path: str) -> str:
+        """Where git says that a file lay, or its folder: an edited map may not count as moved itself."""
+        listing = self._git(
+            self.top, "diff", "--name-status", "-z", "-M", "--diff-filter=R", self._commit, "--"
+        )
+        fields = os.fsdecode(listing or b"").split("\0")
+        moves = dict(zip(fields[2::3], fields[1::3], strict=True))
+        relative = self._relative(path)
+        folder, name = os.path.split(relative)
+        beside = (
+            os.path.join(os.path.dirname(old), name)
+            for new, old in moves.items()
+            if os.path.dirname(new) == folder
+        )
+        former = (os.path.join(self.top, old) for old in (moves.get(relative, relative), *beside))
+        # A map that is still in its old place is another registry.
+        return next((old for old in former if not os.path.exists(old) and self.file(old)), path)
 
     def _relative(self, path: str) -> str:
         folder, name = os.path.split(os.path.abspath(path))
@@ -88,6 +108,12 @@ class Snapshot:
                 stream.write(content[:-1])
 
     def _explain_absent_ref(self) -> str:
+        if not self._ref:
+            return "the git ref is empty; if it comes from a variable, that one is not set"
+        if ".." in self._ref.replace("../", ""):
+            return "this is a range; name one ref"
+        if self._ref.lower().endswith(_DATA_FILES):
+            return "there is no such file"
         if self._git(self.top, "rev-parse", "--is-shallow-repository") != b"true\n":
             return (
                 "there is no such file, folder or git ref; if it is on a remote, run git fetch --tags first"
@@ -122,7 +148,7 @@ class Snapshot:
         return run.stdout if run.returncode == 0 else None
 
     def _error(self, message: str) -> UnusableError:
-        return UnusableError([Problem(code="git", file=self._ref, message=message)])
+        return UnusableError([Problem(code="git", file=self._ref or quote(""), message=message)])
 
 
 @contextmanager

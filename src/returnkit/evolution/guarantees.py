@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from returnkit.evolution.tags import describing, has_tag, required_by, tag_of
 from returnkit.evolution.terms import ANYTHING, Term, all_of
-from returnkit.reasoning.edits import identity
 
 _TYPE_NAMES = {
     type(None): "null",
@@ -57,16 +57,14 @@ class _Loosener:
     def _union(self, branches: list[Term], holder: Term) -> Term:
         """Among tagged branches, a new one must keep what all had, and an old one what it had."""
         branches = [branch for branch in branches if "false" not in branch.keywords] or branches
-        tags = [_tags(branch) for branch in branches]
-        tag = next(
-            (name for name in tags[0] if len({own.get(name) for own in tags} - {None}) == len(tags) > 1), None
-        )
-        if tag is None:
+        if (tag := tag_of(branches)) is None:
             return Term({"anyOf": list(map(self.loosen, branches))}, holder.origin)
-        required = [name for name in _required(branches[0]) if all(name in _required(b) for b in branches)]
+        required = [
+            name for name in required_by(branches[0]) if all(name in required_by(b) for b in branches)
+        ]
         shared = {
             name: Term(
-                {"anyOf": [all_of(ANYTHING, *map(self.loosen, _described(b, name))) for b in branches]},
+                {"anyOf": [all_of(ANYTHING, *map(self.loosen, describing(b, name))) for b in branches]},
                 holder.origin,
             )
             for name in required
@@ -76,31 +74,8 @@ class _Loosener:
             {"required": required, "properties": shared} | ({"type": "object"} if is_object else {}),
             holder.origin,
         )
-        tagged = (
-            {"type": "object", "required": [tag], "properties": {tag: all_of(*_described(b, tag))}}
+        own = (
+            Term({"if": has_tag(tag, all_of(*describing(b, tag))), "then": self.loosen(b)}, b.origin)
             for b in branches
         )
-        own = (
-            Term({"if": Term(test), "then": self.loosen(b)}, b.origin)
-            for test, b in zip(tagged, branches, strict=True)
-        )
         return all_of(common, *own)
-
-
-def _required(branch: Term) -> list[str]:
-    return [name for part in branch.applied() for name in part.get("required")]
-
-
-def _described(branch: Term, name: str) -> list[Term]:
-    return [part.get("properties")[name] for part in branch.applied() if name in part.get("properties")]
-
-
-def _tags(branch: Term) -> dict[str, str]:
-    """The required fields that a branch pins to one value."""
-    lists = (
-        (name, part.get("enum"))
-        for name in _required(branch)
-        for term in _described(branch, name)
-        for part in term.applied()
-    )
-    return {name: identity(values[0]) for name, values in lists if len(values) == 1}

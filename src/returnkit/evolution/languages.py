@@ -14,6 +14,8 @@ from returnkit.reasoning.strings import PARSER
 
 _MOST_POSITIONS = 150
 _MOST_UNDECIDED = 10
+_MOST_KINDS = 5000
+_SURROGATES = range(0xD800, 0xE000)
 _READABLE = "a1A-_!"
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
 _CATEGORIES = {
@@ -49,6 +51,47 @@ def shortest_match(pattern: str) -> int:
     """A length that no matching string is below."""
     machine = _machine(pattern)
     return 0 if machine is None else len("".join(_shortest(machine)))
+
+
+@lru_cache(maxsize=64)
+def representatives(
+    patterns: frozenset[str], literals: frozenset[str], longest: int
+) -> tuple[str, ...] | None:
+    """A string for each mix of patterns matched, literal equalled and length up to `longest`. None if unknown."""
+    machines = [machine for pattern in sorted(patterns) if (machine := _machine(pattern)) is not None]
+    if len(machines) < len(patterns) or max(longest, sum(map(len, literals))) > _MOST_KINDS:
+        return None
+    prefixes = {literal[:end] for literal in literals for end in range(len(literal) + 1)}
+    alphabet = _alphabet(machines, set("".join(literals)))
+    kinds: dict[tuple[tuple[int, ...], int, str | None], str] = {}
+    pending = [(tuple(machine.initial for machine in machines), "")]
+    for states, text in pending:
+        if len(kinds) > _MOST_KINDS:
+            return None
+        for char, classes in alphabet.items():
+            following = tuple(m.map[s][c] for m, s, c in zip(machines, states, classes, strict=True))
+            longer = text + char
+            kind = following, min(len(longer), longest + 1), longer if longer in prefixes else None
+            if kind not in kinds:
+                kinds[kind] = longer
+                pending.append((following, longer))
+    return "", *kinds.values()
+
+
+def _alphabet(machines: list[Fsm], spelled: set[str]) -> dict[str, tuple[Charclass, ...]]:
+    """The characters in `spelled` and one of each other kind, with the class that each machine sees in it."""
+    ranges = (span for machine in machines for members in machine.alphabet for span in members.ord_ranges)
+    spans = [*ranges, *((ord(char), ord(char)) for char in spelled)]
+    edges = sorted({0, _SURROGATES.stop, *(code for low, high in spans for code in (low, high + 1))})
+    chosen: dict[tuple[tuple[Charclass, ...], str], str] = {}
+    for char in (
+        *_READABLE,
+        " ",
+        *(chr(code) for code in edges if code <= 0x10FFFF and code not in _SURROGATES),
+    ):
+        classes = tuple(next(c for c in machine.alphabet if c.accepts(char)) for machine in machines)
+        chosen.setdefault((classes, char * (char in spelled)), char)
+    return {char: classes for (classes, _), char in chosen.items()}
 
 
 @lru_cache(maxsize=256)

@@ -5,16 +5,17 @@ one; only what is left goes to `deciding`. A clause without a proof is a `Doubt`
 witness. So no doubts is a proof, and a doubt alone shows nothing.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
 
-from returnkit.evolution import deciding, languages
-from returnkit.evolution.places import ANY_FIELD, ANY_ITEM, Place
+from returnkit.evolution import deciding, languages, texts
+from returnkit.evolution.doubts import Doubt, Known
+from returnkit.evolution.members import applying, as_field, as_item, of_field, of_item, position
+from returnkit.evolution.places import ANY_FIELD, ANY_ITEM
 from returnkit.evolution.terms import ANYTHING, NOTHING, Term, all_of, negation, same
+from returnkit.phrases import printable
 from returnkit.reasoning.strings import strings_for
-from returnkit.validation import patterns
 
 _TYPE_IT_IS_ABOUT = {
     keyword: Term({"type": name})
@@ -29,32 +30,6 @@ _TYPE_IT_IS_ABOUT = {
 }
 _SPARE_NAMES = ("extra", "x", "X_1", "0", "-")
 _MOST_STEPS = 20_000
-
-Known = list[Term]
-"""Clauses that hold of a value."""
-
-
-@dataclass(frozen=True, slots=True)
-class Doubt:
-    clause: Term
-    known: Known
-    """What was known of the value that `clause` is about."""
-    leads: Callable[[], Iterator[Term]]
-    """Descriptions of values, at the place where the proof began, that may break the clause."""
-    place: Place = ()
-    conditions: tuple[tuple[Place, Term], ...] = ()
-
-    def inside(self, step: str, enclose: Callable[[Term], Term]) -> "Doubt":
-        conditions = tuple(((step, *place), condition) for place, condition in self.conditions)
-        return replace(
-            self, place=(step, *self.place), conditions=conditions, leads=lambda: map(enclose, self.leads())
-        )
-
-    def given(self, assumption: Term, *, is_condition: bool = False) -> "Doubt":
-        conditions = (((), assumption),) * is_condition + self.conditions
-        return replace(
-            self, conditions=conditions, leads=lambda: (all_of(assumption, lead) for lead in self.leads())
-        )
 
 
 class Prover:
@@ -89,9 +64,20 @@ class Prover:
             known = [*known, _TYPE_IT_IS_ABOUT[clause.kind]]
         doubts = self._by_structure(known, clause)
         if doubts and (
-            deciding.follows(known, clause) or self._is_impossible(known) or self._by_cases(known, clause)
+            deciding.follows(known, clause)
+            or self._is_impossible(known)
+            or self._by_cases(known, clause)
+            or self._by_keys(known, clause)
         ):
             return []
+        if doubts and (values := _tag_values(known, clause)):
+            return [
+                doubt.given(
+                    all_of(value, Term({"required": list(value.get("properties"))})), is_condition=True
+                )
+                for value in values
+                for doubt in self._union(self._with_consequences([*known, value]), clause)
+            ]
         return doubts
 
     def _by_structure(self, known: Known, clause: Term) -> list[Doubt]:
@@ -125,7 +111,7 @@ class Prover:
             self._assumed.remove(question)
 
     def _field(self, known: Known, name: str, wanted: Term) -> list[Doubt]:
-        return [doubt.inside(name, _as_field(name)) for doubt in self._member(_of_field(known, name), wanted)]
+        return [doubt.inside(name, as_field(name)) for doubt in self._member(of_field(known, name), wanted)]
 
     def _other_fields(self, known: Known, clause: Term) -> list[Doubt]:
         is_rest = clause.kind == "additionalProperties"
@@ -133,7 +119,7 @@ class Prover:
         wanted = clause.get("additionalProperties") if is_rest else clause.get("patternProperties")[own[0]]
         named = dict.fromkeys(name for other in known for name in other.get("properties"))
         doubts = [
-            doubt for name in named if _applying(clause, name) for doubt in self._field(known, name, wanted)
+            doubt for name in named if applying(clause, name) for doubt in self._field(known, name, wanted)
         ]
         by_pattern = [
             pair
@@ -142,9 +128,9 @@ class Prover:
             for pair in other.get(other.kind).items()
         ]
         rest = next((other for other in known if other.kind == "additionalProperties"), None)
-        # Each group of undeclared names that the clause may apply to: sample names, and what is known of it.
-        groups: list[tuple[Sequence[str], list[Term]]]
-        spare = _SPARE_NAMES if is_rest else strings_for(own[0])
+        # Each group of undeclared names that the clause may apply to: its pattern if any, and what is known of it.
+        groups: list[tuple[str | None, list[Term]]]
+        spare = None if is_rest else own[0]
         if not is_rest and (
             wider := [term for key, term in by_pattern if languages.only_in(own[0], key) == ()]
         ):
@@ -157,33 +143,31 @@ class Prover:
                     if is_rest
                     else languages.are_disjoint(key, own[0])
                 )
-                groups += (
-                    [] if is_apart else [(strings_for(key), [term for p, term in by_pattern if p == key])]
-                )
-        for names, given in groups:
+                groups += [] if is_apart else [(key, [term for p, term in by_pattern if p == key])]
+        for pattern, given in groups:
+            names = _SPARE_NAMES if pattern is None else strings_for(pattern)
+            only = pattern and f"for keys that match {printable(pattern)}"
             name = next(
-                (name for name in names if name not in named and _applying(clause, name)), _SPARE_NAMES[0]
+                (name for name in names if name not in named and applying(clause, name)), _SPARE_NAMES[0]
             )
-            doubts += (doubt.inside(ANY_FIELD, _as_field(name)) for doubt in self._member(given, wanted))
+            doubts += (doubt.inside(ANY_FIELD, as_field(name), only) for doubt in self._member(given, wanted))
         return doubts
 
     def _items(self, known: Known, clause: Term) -> list[Doubt]:
         first = len(clause.get("prefixItems"))
+        last = max([first, *(len(other.get("prefixItems")) for other in known)])
         if clause.kind == "prefixItems":
             indexes, wanted = [first - 1], clause.get("prefixItems")[-1]
         else:  # past the longest known prefix, all items are alike
-            indexes = list(
-                range(first, max([first, *(len(other.get("prefixItems")) for other in known)]) + 1)
-            )
-            wanted = clause.get("items")
+            indexes, wanted = list(range(first, last + 1)), clause.get("items")
         most = min(
             (other.get("maxItems") for other in known if other.kind == "maxItems"), default=float("inf")
         )
         return [
-            doubt.inside(ANY_ITEM, _as_item(index))
+            doubt.inside(ANY_ITEM, as_item(index), position(index, last))
             for index in indexes
             if index < most
-            for doubt in self._member(_of_item(known, index), wanted)
+            for doubt in self._member(of_item(known, index), wanted)
         ]
 
     def _union(self, known: Known, clause: Term) -> list[Doubt]:
@@ -209,6 +193,28 @@ class Prover:
             self._doubts(self._with_consequences(assumed), clause) for _, assumed in cases
         )
 
+    def _by_keys(self, known: Known, clause: Term) -> bool:
+        """A rule on fields or their names that follows for one name of each kind."""
+        if clause.kind not in ("additionalProperties", "patternProperties", "propertyNames"):
+            return False
+        allowed, wanted = (
+            [c.get("propertyNames") for c in side if c.kind == "propertyNames"] for side in (known, [clause])
+        )
+        key_patterns, named = (
+            [key for c in (*known, clause) for key in c.get(keyword)]
+            for keyword in ("patternProperties", "properties")
+        )
+        if not (allowed or key_patterns):
+            return False
+        names = texts.one_of_each_kind([*allowed, *wanted], key_patterns, named)
+        questions = dict.fromkeys(
+            (tuple(of_field(known, name)), term)
+            for name in names or ()
+            if texts.accepts(allowed, name)
+            for term in (applying(clause, name) if texts.accepts(wanted, name) else [NOTHING])
+        )
+        return names is not None and not any(self._member(*question) for question in questions)
+
     def _is_impossible(self, known: Known, depth: int = 3) -> bool:
         """Whether provably no value meets all of `known`."""
         if any(clause.kind == "false" for clause in known):
@@ -224,7 +230,7 @@ class Prover:
                 [c for c in known if c.kind in ("type", "enum")], _TYPE_IT_IS_ABOUT["required"]
             )
         ):
-            fields = (_of_field(known, name) for name in required)
+            fields = (of_field(known, name) for name in required)
             if any(
                 self._is_impossible([c for term in terms for c in term.clauses], depth - 1)
                 for terms in fields
@@ -279,36 +285,13 @@ def _cases(known: Known, clause: Term) -> list[tuple[Term, Known]]:
     ]
 
 
-def _applying(clause: Term, name: str) -> list[Term]:
-    """What one clause says about the field `name`."""
-    if clause.kind == "properties":
-        return [term for key, term in clause.get("properties").items() if key == name]
-    if clause.kind not in ("patternProperties", "additionalProperties"):
-        return []
-    matching = [term for key, term in clause.get("patternProperties").items() if patterns.matches(key, name)]
-    if clause.kind == "patternProperties":
-        return matching
-    return [] if matching or name in clause.get("properties") else [clause.get("additionalProperties")]
-
-
-def _of_field(known: Known, name: str) -> list[Term]:
-    return [term for clause in known for term in _applying(clause, name)]
-
-
-def _of_item(known: Known, index: int) -> list[Term]:
-    own = [
-        c.get("prefixItems")[-1]
-        for c in known
-        if c.kind == "prefixItems" and len(c.get("prefixItems")) == index + 1
-    ]
-    return own + [c.get("items") for c in known if c.kind == "items" and index >= len(c.get("prefixItems"))]
-
-
-def _as_field(name: str) -> Callable[[Term], Term]:
-    return lambda lead: Term({"type": "object", "required": [name], "properties": {name: lead}})
-
-
-def _as_item(index: int) -> Callable[[Term], Term]:
-    return lambda lead: Term(
-        {"type": "array", "minItems": index + 1, "prefixItems": [*[ANYTHING] * index, lead]}
-    )
+def _tag_values(known: Known, clause: Term) -> list[Term]:
+    """For a union, one case for each listed value of a required field that it looks at."""
+    required = {other.get("required")[0] for other in known if other.kind == "required"}
+    first = clause.get(clause.kind)[0] if clause.kind in ("anyOf", "oneOf") else ANYTHING
+    for name in (name for rule in first.clauses for name in rule.get("properties") if name in required):
+        rules = (rule for term in of_field(known, name) for rule in term.clauses)
+        values: list[object] = min((r.get("enum") for r in rules if r.kind == "enum"), key=len, default=[])
+        if len(values) > 1:
+            return [Term({"properties": {name: Term({"enum": [value]})}}) for value in values]
+    return []

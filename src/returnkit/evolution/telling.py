@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from returnkit.evolution.changes import Direction
+from returnkit.evolution.doubts import Doubt
 from returnkit.evolution.places import ANY_FIELD, Place, place_name
-from returnkit.evolution.proving import Doubt
 from returnkit.evolution.terms import Term
 from returnkit.phrases import listing, series
 from returnkit.reasoning.edits import identity
@@ -39,7 +39,7 @@ def tell(doubt: Doubt, direction: Direction) -> str:
     facts = [fact for place, condition in doubt.conditions for fact in _facts(condition, place)]
     when = f" when {series(facts)}" if facts else " under a condition" * bool(doubt.conditions)
     now, comma, before = _statement(doubt, direction == "narrows").partition(", where it had to ")
-    return now + when + comma + before
+    return now + "".join(f" {words}" for words in doubt.only) + when + comma + before
 
 
 def _statement(doubt: Doubt, narrows: bool) -> str:

@@ -1,0 +1,38 @@
+"""Tagged unions: those whose branches each pin one required field to a value of their own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from returnkit.evolution.terms import Term
+from returnkit.reasoning.edits import identity
+
+
+def tag_of(branches: Sequence[Term]) -> str | None:
+    pins = list(map(pinned, branches))
+    for name in pins[0] if len(pins) > 1 else ():
+        if len({identity(own[name]) for own in pins if name in own}) == len(pins):
+            return name
+    return None
+
+
+def has_tag(name: str, values: Term) -> Term:
+    return Term({"type": "object", "required": [name], "properties": {name: values}})
+
+
+def required_by(branch: Term) -> list[str]:
+    return [name for part in branch.applied() for name in part.get("required")]
+
+
+def describing(branch: Term, name: str) -> list[Term]:
+    return [part.get("properties")[name] for part in branch.applied() if name in part.get("properties")]
+
+
+def pinned(branch: Term) -> dict[str, Any]:
+    """The required fields that a branch pins to one value."""
+    lists = (
+        (name, part.get("enum"))
+        for name in required_by(branch)
+        for term in describing(branch, name)
+        for part in term.applied()
+    )
+    return {name: values[0] for name, values in lists if len(values) == 1}
