@@ -8,16 +8,14 @@ from pathlib import Path
 
 from returnkit.evolution.comparing import compare
 from returnkit.evolution.evidence import Version
-from returnkit.registry.folder import SchemaFolder
-from returnkit.registry.schema import Schema
+from returnkit.registry.schema import literal_schema
 
 ROOT = Path(__file__).resolve().parent.parent
 MOST_UNPROVEN = 0.03
 
 
 def version(value):
-    folder = SchemaFolder("")
-    return Version(Schema("pair", folder.literal(value, "pair.json"), folder))
+    return Version(literal_schema("pair", value, "pair.json"))
 
 
 def main():

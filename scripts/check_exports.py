@@ -23,7 +23,7 @@ from returnkit.export.overview import overview
 from returnkit.problems import UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.folder import SchemaFolder
-from returnkit.registry.schema import Schema
+from returnkit.registry.schema import Schema, literal_schema
 from returnkit.validation.engine import Engine
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -107,10 +107,10 @@ def run_builtin():
 
 
 def run_random():
-    folder, cases = SchemaFolder(""), []
+    cases = []
     for seed in range(RANDOM_SCHEMAS):
         source = SchemaMaker(seed).schema()
-        schema = Schema("case", folder.literal(source, "case.json"), folder)
+        schema = literal_schema("case", source, "case.json")
         try:
             cases.append(
                 (seed, source, bundle(schema), bundle_caveats(schema), claude_code_form(schema).schema)

@@ -99,3 +99,8 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> str:
 
 def _letters(word: str) -> str:
     return "".join(filter(str.isalnum, word.casefold()))
+
+
+def in_full(value: Any) -> str:
+    """A value as JSON on one line, never shortened."""
+    return printable(json.dumps(value, ensure_ascii=False))

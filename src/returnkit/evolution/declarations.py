@@ -4,8 +4,8 @@ from collections.abc import Container, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from returnkit.evolution.places import ANY_FIELD, ANY_ITEM, Place, place_name
-from returnkit.evolution.tags import has_tag, pinned, tag_of
-from returnkit.evolution.terms import ANYTHING, NOTHING, Term
+from returnkit.evolution.tags import pinned, tag_of
+from returnkit.evolution.terms import ANYTHING, NOTHING, Term, with_field
 from returnkit.phrases import listing
 from returnkit.reasoning.edits import identity
 from returnkit.registry.schema_file import Node
@@ -87,7 +87,7 @@ class Declarations:
             self.added += (Declared((*place, name), after[name][0].origin, when) for name in came)
             if ruled_out := {name: NOTHING for name in came if not _is_in_map(old[key].parts, name)}:
                 yield Term(
-                    {"if": has_tag(tag, Term({"enum": [value]})), "then": Term({"properties": ruled_out})}
+                    {"if": with_field(tag, Term({"enum": [value]})), "then": Term({"properties": ruled_out})}
                 )
 
     def _compare_values(self, old: Sequence[Term], new: Sequence[Term], place: Place) -> None:

@@ -8,13 +8,12 @@ from typing import Any
 
 from returnkit.evolution.terms import InexpressibleError, Term, all_of, term_of, to_json
 from returnkit.pointers import Steps, members
-from returnkit.problems import UnreadableError, UnusableError, in_file_order
+from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reasoning.builder import Builder
 from returnkit.reasoning.edits import ABSENT, put
-from returnkit.registry.folder import SchemaFolder
-from returnkit.registry.schema import Schema
+from returnkit.registry.schema import Schema, literal_schema
 from returnkit.validation.engine import Engine
-from returnkit.validation.metaschema import schema_problems
+from returnkit.validation.metaschema import check_schema
 from returnkit.validation.patterns import PatternLimitError
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 
@@ -28,8 +27,7 @@ class Version:
     """One side of a comparison. Raises `UnusableError` for an unsound schema."""
 
     def __init__(self, schema: Schema, samples: Sequence[Any] = ()) -> None:
-        if problems := schema_problems(schema):
-            raise UnusableError(in_file_order(problems))
+        check_schema(schema)
         self.schema = schema
         self.engine = Engine(schema, formats=True)
         self.term = term_of(schema)
@@ -39,12 +37,22 @@ class Version:
     def second_opinion(self) -> SecondOpinion:
         return SecondOpinion(self.schema, formats=True)
 
+    @cached_property
+    def expressible(self) -> Term:
+        """`term`, less the clauses that have no JSON form. The real schema has the last word anyway."""
+        kept = []
+        for clause in self.term.clauses:
+            with suppress(InexpressibleError):
+                to_json(clause)
+                kept.append(clause)
+        return all_of(Term({}), *kept)
+
 
 def find_witness(accepting: Version, rejecting: Version, leads: Iterable[Term], limit: Term) -> Any:
     """A document that follows one of `leads` and is within `limit`; or `ABSENT`."""
     for lead in islice(leads, _MOST_LEADS):
         with suppress(InexpressibleError, UnusableError, UnreadableError, PatternLimitError, RecursionError):
-            target = _builder(all_of(lead, _expressible(accepting.term), limit))
+            target = _builder(all_of(lead, accepting.expressible, limit))
             for candidate in _candidates(target, accepting):
                 if is_witness(candidate, accepting, rejecting):
                     return _shrunk(candidate, target.engine, accepting, rejecting)
@@ -62,19 +70,8 @@ def is_witness(document: Any, accepting: Version, rejecting: Version) -> bool:
     return False
 
 
-def _expressible(term: Term) -> Term:
-    """`term`, less the clauses that have no JSON form. The real schema has the last word anyway."""
-    kept = []
-    for clause in term.clauses:
-        with suppress(InexpressibleError):
-            to_json(clause)
-            kept.append(clause)
-    return all_of(Term({}), *kept)
-
-
 def _builder(term: Term) -> Builder:
-    folder = SchemaFolder("")
-    schema = Schema("witness", folder.literal(to_json(term), "witness"), folder)
+    schema = literal_schema("witness", to_json(term), "witness")
     return Builder(schema, Engine(schema, formats=True))
 
 

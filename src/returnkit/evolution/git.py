@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from returnkit.phrases import printable, quote
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
+from returnkit.registry.folder import DATA_SUFFIXES
 
-_DATA_FILES = (".json", ".yaml", ".yml")
 _LINK = b"120000"
 
 
@@ -40,9 +40,10 @@ class Snapshot:
 
     def catalog(self, map_path: str) -> Catalog | None:
         """The registry whose map is at `map_path` today, moved or not. None if it did not exist then."""
-        if self.file(map_path) is None:
-            map_path = self._before_move(map_path)
         if (path := self.file(map_path)) is None:
+            map_path = self._before_move(map_path)
+            path = self.file(map_path)
+        if path is None:
             return None
         listed = Catalog(path).map.entries.values()
         self._extract(self._relative(os.path.join(os.path.dirname(map_path), entry.file)) for entry in listed)
@@ -91,7 +92,9 @@ class Snapshot:
             details, _, raw_name = entry.partition(b"\t")
             (mode, kind, blob), name = details.split(), os.fsdecode(raw_name)
             copy = os.path.normpath(os.path.join(self._folder, name))
-            is_wanted = kind == b"blob" and name.lower().endswith(_DATA_FILES) and ".." not in name.split("/")
+            is_wanted = (
+                kind == b"blob" and name.lower().endswith(DATA_SUFFIXES) and ".." not in name.split("/")
+            )
             if not is_wanted or os.path.lexists(copy):
                 continue
             # A link becomes a copy of what it led to, so that nothing leads out of the folder.
@@ -112,7 +115,7 @@ class Snapshot:
             return "the git ref is empty; if it comes from a variable, that one is not set"
         if ".." in self._ref.replace("../", ""):
             return "this is a range; name one ref"
-        if self._ref.lower().endswith(_DATA_FILES):
+        if self._ref.lower().endswith(DATA_SUFFIXES):
             return "there is no such file"
         if self._git(self.top, "rev-parse", "--is-shallow-repository") != b"true\n":
             return (

@@ -1,27 +1,13 @@
 """What a reader may rely on in a schema: which fields are there, and of which types."""
 
-from typing import Any
-
-from returnkit.evolution.tags import describing, has_tag, required_by, tag_of
-from returnkit.evolution.terms import ANYTHING, Term, all_of
-
-_TYPE_NAMES = {
-    type(None): "null",
-    bool: "boolean",
-    int: "integer",
-    str: "string",
-    list: "array",
-    dict: "object",
-}
+from returnkit.evolution.tags import describing, required_by, tag_of
+from returnkit.evolution.terms import ANYTHING, Term, all_of, with_field
+from returnkit.registry.keywords import type_of
 
 
 def guarantees(term: Term) -> Term:
     """A looser term, which keeps presence and types and drops bounds, patterns, values and closedness."""
     return _Loosener().loosen(term)
-
-
-def type_of(value: Any) -> str:
-    return _TYPE_NAMES.get(type(value)) or ("integer" if value == int(value) else "number")
 
 
 class _Loosener:
@@ -75,7 +61,7 @@ class _Loosener:
             holder.origin,
         )
         own = (
-            Term({"if": has_tag(tag, all_of(*describing(b, tag))), "then": self.loosen(b)}, b.origin)
+            Term({"if": with_field(tag, all_of(*describing(b, tag))), "then": self.loosen(b)}, b.origin)
             for b in branches
         )
         return all_of(common, *own)

@@ -1,9 +1,10 @@
 """From a value to its fields and items, and back: what clauses say of a member, and a value that has one."""
 
 from collections.abc import Callable
+from functools import partial
 
 from returnkit.evolution.doubts import Known
-from returnkit.evolution.terms import ANYTHING, Term
+from returnkit.evolution.terms import ANYTHING, Term, with_field
 from returnkit.validation import patterns
 
 
@@ -33,7 +34,7 @@ def of_item(known: Known, index: int) -> list[Term]:
 
 
 def as_field(name: str) -> Callable[[Term], Term]:
-    return lambda lead: Term({"type": "object", "required": [name], "properties": {name: lead}})
+    return partial(with_field, name)
 
 
 def position(index: int, prefix_length: int) -> str | None:

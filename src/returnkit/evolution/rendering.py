@@ -1,12 +1,11 @@
 """A diff as text, as Markdown and as JSON."""
 
-import json
 import re
 from typing import Any
 
 from returnkit.evolution.changes import Change, Diff
 from returnkit.output.text import TextRenderer
-from returnkit.phrases import printable, series
+from returnkit.phrases import in_full, printable, series
 from returnkit.reasoning.edits import ABSENT
 
 _SHOWS = {"narrows": "valid before, invalid now", "widens": "invalid before, valid now"}
@@ -67,7 +66,7 @@ def _remarks(change: Change) -> list[str]:
 
 
 def _witness(change: Change) -> str:
-    shown = printable(json.dumps(change.witness, ensure_ascii=False))
+    shown = in_full(change.witness)
     return (
         shown
         if len(shown) <= _LONGEST_WITNESS

@@ -15,10 +15,6 @@ def tag_of(branches: Sequence[Term]) -> str | None:
     return None
 
 
-def has_tag(name: str, values: Term) -> Term:
-    return Term({"type": "object", "required": [name], "properties": {name: values}})
-
-
 def required_by(branch: Term) -> list[str]:
     return [name for part in branch.applied() for name in part.get("required")]
 

@@ -76,6 +76,10 @@ def all_of(*terms: Term) -> Term:
     return Term({"allOf": list(terms)})
 
 
+def with_field(name: str, inner: Term) -> Term:
+    return Term({"type": "object", "required": [name], "properties": {name: inner}})
+
+
 def negation(term: Term) -> Term:
     return Term({"not": term}, term.origin)
 

@@ -11,15 +11,14 @@ from typing import Any
 from returnkit.export.dialects import check_dialect, modern_keywords, refuse
 from returnkit.gate.lint.regexes import syntax_fault
 from returnkit.phrases import quote
-from returnkit.problems import Problem, UnusableError, in_file_order
+from returnkit.problems import Problem
 from returnkit.registry import uris
-from returnkit.registry.folder import SchemaFolder
 from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, METASCHEMAS, REFERENCES
 from returnkit.registry.map import schema_name
-from returnkit.registry.schema import Schema
+from returnkit.registry.schema import Schema, literal_schema
 from returnkit.registry.schema_file import Node
 from returnkit.validation import patterns
-from returnkit.validation.metaschema import schema_problems
+from returnkit.validation.metaschema import check_schema
 
 DEFINITION = "#/$defs/"
 
@@ -51,8 +50,7 @@ def bundle(schema: Schema) -> dict[str, Any] | bool:
 
 def traced_bundle(schema: Schema) -> Copy | bool:
     """The bundle, in which each subschema other than `true` and `false` is a `Copy`."""
-    if problems := schema_problems(schema):
-        raise UnusableError(in_file_order(problems))
+    check_schema(schema)
     for node in schema.nodes:
         check_dialect(node)
     return _Bundler(schema).run()
@@ -60,8 +58,7 @@ def traced_bundle(schema: Schema) -> Copy | bool:
 
 def reopened(bundled: dict[str, Any] | bool, name: str) -> Schema:
     """A bundle as a schema in its own right."""
-    folder = SchemaFolder("")
-    return Schema(name, folder.literal(bundled, "bundle.json"), folder)
+    return literal_schema(name, bundled, "bundle.json")
 
 
 def unused_name(wanted: str, taken: set[str]) -> str:

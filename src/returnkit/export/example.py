@@ -9,14 +9,14 @@ from returnkit.gate.fixtures import take_inventory
 from returnkit.gate.samples import valid_documents
 from returnkit.phrases import count, did_you_mean, listing, quote
 from returnkit.pointers import Steps
-from returnkit.problems import Problem, UnusableError, in_file_order
+from returnkit.problems import Problem, UnusableError
 from returnkit.reasoning.builder import Builder
 from returnkit.reasoning.edits import ABSENT, get, put
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.schema import Schema
 from returnkit.validation.contract import compact_size
 from returnkit.validation.engine import Engine
-from returnkit.validation.metaschema import schema_problems
+from returnkit.validation.metaschema import check_schema
 from returnkit.validation.patterns import PatternLimitError
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 
@@ -31,8 +31,7 @@ def example(catalog: Catalog | None, schema: Schema, status: str | None = None) 
 
     Its `handover.role` picks `schema` in `catalog`, wherever the schema allows such a role.
     """
-    if problems := schema_problems(schema):
-        raise UnusableError(in_file_order(problems))
+    check_schema(schema)
     if status is not None and schema.statuses and status not in schema.statuses:
         message = f"{quote(schema.name)} has no status {quote(status)}; it has {listing(schema.statuses)}"
         message += did_you_mean(status, schema.statuses)

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from returnkit.export.bundle import bundle, reopened
 from returnkit.export.rules import Place, RuleWriter
-from returnkit.export.words import as_fact, demand, in_full, member, other_members, values_of
-from returnkit.phrases import count, series
+from returnkit.export.words import demand, member, other_members
+from returnkit.phrases import count, in_full, series
+from returnkit.reasoning.seeds import constraints
 from returnkit.registry.keywords import HOLD_SUBSCHEMAS
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
+from returnkit.validation.describing import as_fact
 from returnkit.validation.engine import Engine
 
 _STRUCTURE = (HOLD_SUBSCHEMAS - {"allOf", "$defs", "contentSchema"}) | {"required", "dependentRequired"}
@@ -93,14 +95,14 @@ class _Survey:
     def kind(self, nodes: Sequence[Node]) -> str:
         if any(node.value is False for node in nodes):
             return _NOT_ALLOWED
-        lists = [*([value] for value in values_of(nodes, "const")), *values_of(nodes, "enum")]
+        lists = [*([value] for value in constraints(nodes, "const")), *constraints(nodes, "enum")]
         if lists:
             allowed = [v for v in lists[0] if all(self._engine.subschema_accepts(node, v) for node in nodes)]
             shown = ", ".join(map(in_full, allowed))
             return f"one of {shown}" if len(allowed) > 1 else shown or _NOT_ALLOWED
         asked = [demand(k, v) for node in nodes for k, v in node.keywords.items() if k != "type"]
         traits = [as_fact(text) for text in asked if text]
-        if False in values_of(nodes, "additionalProperties"):
+        if False in constraints(nodes, "additionalProperties"):
             traits.append("has no other fields")
         if any(node.keywords.get("items") is False for node in nodes):
             traits.append("has no other items")
@@ -149,7 +151,7 @@ class _Survey:
 
     def _members(self, name: str, nodes: list[Node]) -> Iterator[tuple[str, bool, list[Node]]]:
         applied = self.schema.always_applied
-        required = [field for names in values_of(nodes, "required") for field in names]
+        required = [field for names in constraints(nodes, "required") for field in names]
         declared = self.schema.fields(*nodes)
         for field in dict.fromkeys(
             [*(field for field in required if field in declared), *declared, *required]
@@ -182,11 +184,11 @@ def _shape(nodes: Sequence[Node]) -> frozenset[Node]:
 
 
 def _is_scalar(nodes: Sequence[Node]) -> bool:
-    return any("object" not in types and "array" not in types for types in values_of(nodes, "type"))
+    return any("object" not in types and "array" not in types for types in constraints(nodes, "type"))
 
 
 def _noun(nodes: Sequence[Node]) -> str:
-    lists = [[types] if isinstance(types, str) else types for types in values_of(nodes, "type")]
+    lists = [[types] if isinstance(types, str) else types for types in constraints(nodes, "type")]
     common = [
         name
         for name in dict.fromkeys(name for types in lists for name in types)
@@ -198,4 +200,4 @@ def _noun(nodes: Sequence[Node]) -> str:
 
 
 def _first(nodes: Sequence[Node], keyword: str) -> str:
-    return next(iter(values_of(nodes, keyword)), "")
+    return next(iter(constraints(nodes, keyword)), "")

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from returnkit.export.words import all_of, as_fact, demand, member, other_members, values_of
+from returnkit.export.words import all_of, demand, member, other_members
 from returnkit.phrases import count, printable, series
+from returnkit.reasoning.seeds import constraints
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
+from returnkit.validation.describing import as_fact
 
 _MOST_SUBSCHEMAS = 2000
 _DEEPEST = 40
@@ -83,13 +85,13 @@ class RuleWriter:
     def _assertions(self, node: Node, place: Place) -> Iterator[str]:
         for keyword, value in node.keywords.items():
             if (asked := demand(keyword, value)) and not any(
-                demand(keyword, known) == asked for known in values_of(place.known, keyword)
+                demand(keyword, known) == asked for known in constraints(place.known, keyword)
             ):
                 yield place.says(asked)
 
     def _fields(self, node: Node, place: Place) -> Iterator[str]:
         required, declared = node.keywords.get("required", ()), node.under("properties")
-        always = {name for names in values_of(place.known, "required") for name in names}
+        always = {name for names in constraints(place.known, "required") for name in names}
         known = self.schema.fields(*place.known)
         for name in dict.fromkeys([*required, *declared]):
             inner = place.inside(member(place.name, name), tuple(known.get(name, ())))
@@ -117,7 +119,7 @@ class RuleWriter:
         if "items" in node.keywords:
             start = len(node.under("prefixItems"))
             known = [other.child("items") for other in place.known if "items" in other.keywords]
-            is_plain = not values_of(place.known, "prefixItems")
+            is_plain = not constraints(place.known, "prefixItems")
             item = place.inside(
                 place.name + (f"[{start}:]" if start else "[]"),
                 tuple(self.schema.always_applied(*known)) if is_plain else (),

@@ -1,17 +1,11 @@
 """Single keywords in plain words. Unlike an error message, a brief must give every value in full."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
-from returnkit.phrases import field_name, printable, series
+from returnkit.phrases import field_name, in_full, printable, series
 from returnkit.registry.keywords import ASSERTIONS
-from returnkit.registry.schema_file import Node
 from returnkit.validation.describing import requirement
-
-
-def in_full(value: Any) -> str:
-    return printable(json.dumps(value, ensure_ascii=False))
 
 
 def demand(keyword: str, value: Any) -> str | None:
@@ -27,12 +21,6 @@ def demand(keyword: str, value: Any) -> str | None:
     return requirement(keyword, value) if keyword in ASSERTIONS else None
 
 
-def as_fact(asked: str) -> str:
-    """Turn "be a string" into "is a string"."""
-    verb, _, rest = asked.partition(" ")
-    return {"be": "is ", "have": "has ", "match": "matches "}[verb] + rest
-
-
 def member(parent: str, step: str | int) -> str:
     """The name of a field or an item. The document's own name is empty."""
     name = field_name((step,))
@@ -43,10 +31,6 @@ def other_members(parent: str, pattern: str | None = None) -> str:
     """The name of the fields that match a pattern, or else of all that are not declared."""
     name = "*" if pattern is None else f"/{printable(pattern)}/"
     return f"{parent}.{name}" if parent else name
-
-
-def values_of(nodes: Sequence[Node], keyword: str) -> list[Any]:
-    return [node.value[keyword] for node in nodes if keyword in node.keywords]
 
 
 def all_of(phrases: Sequence[str]) -> str:

@@ -1,7 +1,6 @@
 """`<name>-cases.yaml`: small edits of a schema's fixtures, each with what is expected of it."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from returnkit.phrases import did_you_mean, listing, quote
 from returnkit.pointers import Steps, follow_pointer
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
+from returnkit.reading.shapes import first_content
 from returnkit.reasoning.edits import ABSENT, get, put
 
 VALID = "valid"
@@ -32,7 +32,7 @@ class _MalformedCaseError(Exception):
 
 
 def has_no_cases(text: str) -> bool:
-    return re.search(r"(?m)^[ \t]*(?!#|---)\S", text) is None
+    return first_content(text) == len(text)
 
 
 def base_names(paths: list[str]) -> dict[str, str]:

@@ -1,11 +1,11 @@
 """Whether a registry still holds what was published under its version."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from returnkit.phrases import quote
 from returnkit.publishing.sources import schema_files
+from returnkit.reasoning.edits import identity
 from returnkit.registry.catalog import Catalog
 
 
@@ -20,7 +20,7 @@ def differences(published: Catalog, catalog: Catalog) -> Iterator[str]:
             yield f"{part} was removed"
         elif part not in old:
             yield f"{part} is new"
-        elif _canonical(old[part]) != _canonical(new[part]):
+        elif identity(old[part]) != identity(new[part]):
             yield f"{part} has changed"
 
 
@@ -36,8 +36,3 @@ def _content(catalog: Catalog) -> dict[str, Any]:
     if envelope := catalog.map.envelope:
         content["the map's envelope"] = catalog.folder.relative(catalog.path_of(envelope.file))
     return content
-
-
-def _canonical(value: Any) -> str:
-    """Compared as text, because in Python `True == 1`."""
-    return json.dumps(value, sort_keys=True)

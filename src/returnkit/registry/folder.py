@@ -19,6 +19,7 @@ from returnkit.registry import uris
 from returnkit.registry.keywords import is_metaschema
 from returnkit.registry.schema_file import Node, SchemaFile
 
+DATA_SUFFIXES = (".json", ".yaml", ".yml")
 SCHEMA_SUFFIXES = (".schema.json", ".schema.yaml", ".schema.yml")
 
 # No request is ever made for this address. It keeps the machine's own paths out of `$id`s and digests.
@@ -108,7 +109,7 @@ class SchemaFolder:
     def data_files(self) -> Iterator[str]:
         """Every file below the folder that could be a schema."""
         for path in walk(self.path):
-            if isinstance(path, str) and path.lower().endswith((".json", ".yaml", ".yml")):
+            if isinstance(path, str) and path.lower().endswith(DATA_SUFFIXES):
                 yield path
 
     def _open_location(self, uri: str) -> SchemaFile | None:

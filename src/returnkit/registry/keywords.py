@@ -1,6 +1,6 @@
 """Which keywords hold subschemas, and the drafts that schemas may be written in."""
 
-from typing import Literal
+from typing import Any, Literal
 
 Draft = Literal["draft-06", "draft-07", "2019-09", "2020-12"]
 
@@ -62,3 +62,14 @@ def is_metaschema(uri: str) -> bool:
     return draft_named(uri) is not None or uri.startswith(
         ("https://json-schema.org/draft/2020-12/meta/", "https://json-schema.org/draft/2019-09/meta/")
     )
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def type_of(value: Any) -> str:
+    """The narrowest name that the `type` keyword has for a value."""
+    if is_number(value):
+        return "integer" if value % 1 == 0 else "number"
+    return {dict: "object", list: "array", str: "string", bool: "boolean"}.get(type(value), "null")

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from returnkit.phrases import quote
 from returnkit.problems import Problem, UnreadableError
@@ -137,3 +138,9 @@ class Schema:
             "or an item, so validation would never end\nremove one reference, or move it under properties or items"
         )
         return node.problem("reference-cycle", message, "$ref")
+
+
+def literal_schema(name: str, value: Any, file_name: str) -> Schema:
+    """A schema that lies in no file. `file_name` is what messages call it."""
+    folder = SchemaFolder("")
+    return Schema(name, folder.literal(value, file_name), folder)

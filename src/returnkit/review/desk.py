@@ -155,16 +155,14 @@ class Desk:
             for note in kept.get("earlier") or ()
             if note
         ]
-        if reviewed := kept.get("reviewed"):
-            note = kept.get("note")
-        elif kept.get("earlier"):  # this announces that turn, and the present one is still owed
-            self.started(agent, _restored(kept.get("dispatch")))
+        reviewed, launched = kept.get("reviewed"), _restored(kept.get("dispatch"))
+        if not reviewed and kept.get("earlier"):
+            # This announces that turn, and the present one is still owed.
+            self.started(agent, launched)
             return earlier
-        else:
-            note = self._late_note(
-                agent, _restored(kept.get("dispatch")) or find_dispatch(), kept.get("stop"), troubles
-            )
-        if dispatch := _restored(kept.get("dispatch")) or find_dispatch():
+        dispatch = launched or find_dispatch()
+        note = kept.get("note") if reviewed else self._late_note(agent, dispatch, kept.get("stop"), troubles)
+        if dispatch:
             self._parking.collect(_BRIEF_OF + dispatch.id)
         nested = self.waiting_for(agent, before=_Reviewed(*reviewed).at if reviewed else None)
         origin = f"returnkit: the next note is about a subagent that agent {printable(agent)} dispatched in its turn.\n"

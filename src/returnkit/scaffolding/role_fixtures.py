@@ -5,10 +5,11 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from returnkit.gate.expectations import reasons_to_state
 from returnkit.gate.fixtures import take_inventory
 from returnkit.gate.samples import valid_documents
 from returnkit.phrases import quote
-from returnkit.pointers import field_or_none, to_pointer
+from returnkit.pointers import field_or_none
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.document import Document
@@ -48,9 +49,8 @@ class RoleFixtures:
     def invalid(self) -> str:
         words = ("unknown" if number == 1 else f"unknown-{number}" for number in count(1))
         value = self._with(self._valid, status=next(w for w in words if w not in self._request.statuses))
-        reasons = (fault.reasons[0] for fault in self._contract.faults(_document(value)))
-        lines = (f"expect: {to_pointer(r.steps) or '/'} {r.keyword} {r.field or ''}".strip() for r in reasons)
-        return as_yaml(value, *dict.fromkeys(lines))
+        reasons = reasons_to_state(list(self._contract.faults(_document(value))))
+        return as_yaml(value, *(f"expect: {reason}" for reason in reasons))
 
     def _first_valid(self) -> Any:
         bases, statuses = list(self._bases()), self._statuses()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from returnkit.gate.roster import is_schema_file
 from returnkit.reading.files import walk
-from returnkit.registry.folder import SchemaFolder
+from returnkit.registry.folder import DATA_SUFFIXES, SchemaFolder
 from returnkit.registry.locating import MAP_NAME, map_at
 from returnkit.scaffolding import starter
 from returnkit.scaffolding.adopting import Adoption, adopt
@@ -60,7 +60,7 @@ def _holds_the_schemas(root: str) -> bool:
     if os.path.isdir(os.path.join(root, _USUAL_FOLDER)):
         return False
     folder = SchemaFolder(root)
-    names = (name for name in os.listdir(root) if name.lower().endswith((".json", ".yaml", ".yml")))
+    names = (name for name in os.listdir(root) if name.lower().endswith(DATA_SUFFIXES))
     return os.path.basename(root) == _USUAL_FOLDER or any(
         is_schema_file(folder, os.path.join(root, name)) for name in names if not name.startswith(".")
     )

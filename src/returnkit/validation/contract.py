@@ -7,13 +7,13 @@ from typing import Any
 
 from returnkit.phrases import count, printable, quote
 from returnkit.pointers import Steps, members
-from returnkit.problems import Problem, UnreadableError, UnusableError, in_file_order
+from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
 from returnkit.registry.schema import Schema
 from returnkit.validation.engine import Engine
 from returnkit.validation.explaining import Explainer
 from returnkit.validation.faults import Fault, Rule
-from returnkit.validation.metaschema import schema_problems
+from returnkit.validation.metaschema import check_schema
 from returnkit.validation.patterns import PatternLimitError
 from returnkit.validation.wording import to_problem
 
@@ -22,8 +22,7 @@ class Contract:
     """Raises `UnusableError` if the schema is unsound, and `UnreadableError` for a document past a limit."""
 
     def __init__(self, schema: Schema, *, formats: bool = True) -> None:
-        if problems := schema_problems(schema):
-            raise UnusableError(in_file_order(problems))
+        check_schema(schema)
         self.schema = schema
         self._engine = Engine(schema, formats=formats)
 

@@ -67,7 +67,7 @@ def describe(schema: Schema, *nodes: Node) -> str:
     keywords = {k: v for node in reversed(schema.always_applied(*nodes)) for k, v in node.keywords.items()}
     if choices := allowed_values(schema, *nodes):
         return quote(choices[0]) if len(choices) == 1 else "one of " + listing(choices)
-    traits = [_as_trait(asked) for k, v in keywords.items() if k != "type" and (asked := requirement(k, v))]
+    traits = [as_fact(asked) for k, v in keywords.items() if k != "type" and (asked := requirement(k, v))]
     if fields := _telling_fields(schema, nodes, keywords):
         traits.append("has " + series(fields))
     branches = [branch for key in ("anyOf", "oneOf") for branch in nodes[0].under(key).values()]
@@ -121,7 +121,8 @@ def _types(types: str | list[str]) -> str:
     return series(map(_TYPES.__getitem__, [types] if isinstance(types, str) else types), "or")
 
 
-def _as_trait(asked: str) -> str:
+def as_fact(asked: str) -> str:
+    """Turn "be a string" into "is a string"."""
     verb, _, rest = asked.partition(" ")
     return {"be": "is ", "have": "has ", "match": "matches "}[verb] + rest
 

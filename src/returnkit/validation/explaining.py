@@ -12,7 +12,7 @@ from typing import Any
 
 from returnkit.pointers import Steps, members
 from returnkit.registry import uris
-from returnkit.registry.keywords import ASSERTIONS
+from returnkit.registry.keywords import ASSERTIONS, REFERENCES
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
 from returnkit.validation import patterns
@@ -114,7 +114,7 @@ class Explainer:
         return rule._replace(scope=tuple(bound.items())) if len(bound) > len(rule.scope) else rule
 
     def _apply_references(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
-        for keyword in ("$ref", "$dynamicRef", "$recursiveRef"):
+        for keyword in REFERENCES:
             if keyword not in keywords:
                 continue
             target = self._schema.target(rule.node, keyword)

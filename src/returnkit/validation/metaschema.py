@@ -6,16 +6,21 @@ from functools import cache
 import jsonschema_rs
 
 from returnkit.phrases import printable, quote
-from returnkit.problems import Problem
-from returnkit.registry.folder import SchemaFolder
+from returnkit.problems import Problem, UnusableError, in_file_order
 from returnkit.registry.keywords import METASCHEMAS, Draft
-from returnkit.registry.schema import Schema
+from returnkit.registry.schema import Schema, literal_schema
 from returnkit.registry.schema_file import SchemaFile
 from returnkit.validation import patterns
 from returnkit.validation.engine import Engine, patterns_in
 from returnkit.validation.explaining import Explainer
 from returnkit.validation.faults import Rule
 from returnkit.validation.wording import to_problem
+
+
+def check_schema(schema: Schema) -> None:
+    """Raise `UnusableError` with all that keeps a schema from being used."""
+    if problems := schema_problems(schema):
+        raise UnusableError(in_file_order(problems))
 
 
 def schema_problems(schema: Schema) -> list[Problem]:
@@ -74,6 +79,5 @@ def _metaschema(draft: Draft) -> tuple[Schema, Engine]:
         bundle["$defs"] = {str(index): part for index, part in enumerate(parts.values())}
     # Under their own $ids the validator would use its built-in copies, whose subschemas have no places.
     renamed = json.loads(json.dumps(bundle).replace('"$id": "http', '"$id": "copy-of-http'))
-    folder = SchemaFolder("")
-    schema = Schema("the metaschema", folder.literal(renamed, "metaschema"), folder)
+    schema = literal_schema("the metaschema", renamed, "metaschema")
     return schema, Engine(schema, formats=False)

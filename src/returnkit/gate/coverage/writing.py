@@ -9,7 +9,7 @@ from typing import Any
 
 from returnkit.gate.cases import VALID, has_no_cases
 from returnkit.gate.coverage.generating import NewCase
-from returnkit.phrases import printable
+from returnkit.phrases import in_full
 from returnkit.pointers import to_pointer
 from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.decoding import decode, encoding_of
@@ -91,4 +91,4 @@ def _flow(value: Any) -> str:
 
 def _scalar(text: str, plain: re.Pattern[str]) -> str:
     is_plain = plain.fullmatch(text) and text.lower() not in _NOT_TEXT_SOMEWHERE
-    return text if is_plain else printable(json.dumps(text, ensure_ascii=False))
+    return text if is_plain else in_full(text)

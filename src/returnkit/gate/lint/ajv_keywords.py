@@ -13,6 +13,7 @@ from returnkit.gate.lint.ajv_vocabulary import (
 )
 from returnkit.gate.lint.rules import Finding, finding
 from returnkit.phrases import count, near_miss, quote, series
+from returnkit.registry.keywords import is_number
 from returnkit.registry.schema_file import Node
 
 _KEYWORDS = sorted((ACTIVE | INERT) - {"id", "$recursiveAnchor", "$recursiveRef"})
@@ -150,7 +151,7 @@ def _contains(node: Node) -> Iterator[Finding]:
     elif least == 0 and most is None:
         fault = "minContains is 0 and there is no maxContains, so contains has no effect"
         mend = "raise minContains, add maxContains, or remove contains"
-    elif json_types.is_number(least) and isinstance(most, int | float) and least > most:
+    elif is_number(least) and isinstance(most, int | float) and least > most:
         fault = f"contains must match at least {quote(least)} and at most {quote(most)}, so no array is valid"
         mend = "set minContains, which is 1 unless given, no higher than maxContains"
     else:

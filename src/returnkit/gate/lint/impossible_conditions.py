@@ -10,6 +10,7 @@ from returnkit.gate.lint.rules import Finding, finding
 from returnkit.gate.lint.subschemas import reachable, single
 from returnkit.gate.lint.values import listed_values, possible_values, refusal
 from returnkit.phrases import field_name, listing, near_miss, quote
+from returnkit.registry.keywords import is_number
 from returnkit.registry.schema_file import Node
 
 _PARTS = ("properties", "items", "contains", "allOf", "anyOf", "oneOf")
@@ -106,7 +107,7 @@ def _clashing_bounds(node: Node, field: Place) -> Iterator[tuple[str, str, Any]]
 
 
 def _leave_no_room(least: Any, most: Any, is_exclusive: bool) -> bool:
-    are_numbers = json_types.is_number(least) and json_types.is_number(most)
+    are_numbers = is_number(least) and is_number(most)
     return are_numbers and bool(least >= most if is_exclusive else least > most)
 
 

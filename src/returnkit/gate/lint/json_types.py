@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from returnkit.phrases import series
+from returnkit.registry.keywords import type_of
 
 Types = frozenset[str]
 """Holds "integer" whenever it holds "number", so that `&` and `<=` mean what they should."""
@@ -42,16 +43,6 @@ def declared(keywords: dict[str, Any]) -> Types | None:
     if not names or not all(name in _NAMES for name in names):
         return None
     return named(*names, *(["null"] if keywords.get("nullable") is True else []))
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
-
-
-def type_of(value: Any) -> str:
-    if is_number(value):
-        return "integer" if value % 1 == 0 else "number"
-    return {dict: "object", list: "array", str: "string", bool: "boolean"}.get(type(value), "null")
 
 
 def types_of(values: Iterable[Any]) -> Types:

@@ -7,6 +7,7 @@ from typing import Any
 from returnkit.gate.lint import json_types, regexes
 from returnkit.gate.lint.places import Places
 from returnkit.phrases import listing, quote
+from returnkit.registry.keywords import is_number, type_of
 from returnkit.registry.schema_file import Node
 
 _MOST_NESTED_CHOICES = 3
@@ -68,7 +69,7 @@ def _own_refusal(value: Any, node: Node) -> str | None:
     allowed = listed_values(node)
     if allowed and not any(_is_same(value, other) for other in allowed):
         return f"it allows {listing(allowed)}"
-    kind = json_types.type_of(value)
+    kind = type_of(value)
     types = json_types.declared(node.keywords)
     if types and kind not in types:
         return f"its type is {json_types.in_words(types)}"
@@ -77,8 +78,8 @@ def _own_refusal(value: Any, node: Node) -> str | None:
         return f"it must match {quote(pattern)}"
     for keyword, holds in _BOUNDS.items():
         limit = node.keywords.get(keyword)
-        applies = json_types.is_number(limit) and kind in json_types.APPLIES_TO[keyword]
-        if applies and not holds(value if json_types.is_number(value) else len(value), node.value[keyword]):
+        applies = is_number(limit) and kind in json_types.APPLIES_TO[keyword]
+        if applies and not holds(value if is_number(value) else len(value), node.value[keyword]):
             return f"its {keyword} is {quote(limit)}"
     return None
 
