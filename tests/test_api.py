@@ -12,12 +12,10 @@ DONE = CLEAN.replace("clean", "done")
 
 
 def test_the_public_names_are_few_and_all_exist():
-    assert [getattr(returnkit, name).__name__ for name in returnkit.__all__] == [
-        "Problem",
-        "Registry",
-        "Result",
-        "UnusableError",
-    ]
+    checking = ["Problem", "Registry", "Result", "UnusableError"]
+    asking = ["Backend", "BackendError", "ClaudeCode", "Command", "Person", "ShapeError"]
+    names = [getattr(returnkit, name).__name__ for name in returnkit.__all__]
+    assert names == sorted([*checking, *asking, "ask", "ask_async", "tool_result"])
     assert not hasattr(returnkit, "Checker")
 
 

@@ -1,21 +1,54 @@
 """Contracts between an AI orchestrator and its subagents. Only the names in `__all__` are public."""
 
 __version__ = "0.1.0"
-__all__ = ["Problem", "Registry", "Result", "UnusableError"]
+__all__ = [
+    "Backend",
+    "BackendError",
+    "ClaudeCode",
+    "Command",
+    "Person",
+    "Problem",
+    "Registry",
+    "Result",
+    "ShapeError",
+    "UnusableError",
+    "ask",
+    "ask_async",
+    "tool_result",
+]
 
 # The command line imports this package on every agent turn, so the names load on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from returnkit.api import Registry
+    from returnkit.asking.api import ask, ask_async
+    from returnkit.asking.backends import Backend
+    from returnkit.asking.claude_code import ClaudeCode
+    from returnkit.asking.command import Command
+    from returnkit.asking.failures import BackendError, ShapeError
+    from returnkit.asking.person.backend import Person
+    from returnkit.asking.tool_results import tool_result
     from returnkit.problems import Problem, Result, UnusableError
 else:
+    _HOMES = {
+        "api": ["Registry"],
+        "asking.api": ["ask", "ask_async"],
+        "asking.backends": ["Backend"],
+        "asking.claude_code": ["ClaudeCode"],
+        "asking.command": ["Command"],
+        "asking.failures": ["BackendError", "ShapeError"],
+        "asking.person.backend": ["Person"],
+        "asking.tool_results": ["tool_result"],
+        "problems": ["Problem", "Result", "UnusableError"],
+    }
 
     def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        return getattr(import_module("returnkit.api" if name == "Registry" else "returnkit.problems"), name)
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():
         return [*__all__, "__version__"]

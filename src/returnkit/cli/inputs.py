@@ -49,12 +49,15 @@ class Inputs:
 
     @cached_property
     def _stdin(self) -> bytes:
-        try:
-            return read_stream(sys.stdin.buffer, self.max_size)
-        except (AttributeError, OSError):  # sys.stdin is None when it was closed
-            raise UnreadableError(
-                Problem(code="io", file=STDIN, message="standard input cannot be read")
-            ) from None
+        return read_stdin(self.max_size)
+
+
+def read_stdin(max_size: int) -> bytes:
+    try:
+        return read_stream(sys.stdin.buffer, max_size)
+    except (AttributeError, OSError):  # sys.stdin is None when it was closed
+        problem = Problem(code="io", file=STDIN, message="standard input cannot be read")
+        raise UnreadableError(problem) from None
 
 
 def _is_other_file(path: str) -> bool:

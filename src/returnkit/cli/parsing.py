@@ -22,6 +22,7 @@ COMMANDS = {
     "publish": "write the registry's version into a static site",
     "hook": "review subagents' returns in Claude Code; hook install sets that up",
     "audit": "hold returns to the dispatch contract",
+    "ask": "get an answer in a shape from an agent or a person",
 }
 
 _EPILOG = """\

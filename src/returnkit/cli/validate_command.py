@@ -13,8 +13,7 @@ from returnkit.output.json_output import result_record
 from returnkit.phrases import count, printable
 from returnkit.problems import Problem, Result, UnusableError
 from returnkit.reading.report import syntax_of
-from returnkit.registry.catalog import Catalog, looks_like_path
-from returnkit.registry.locating import find_map
+from returnkit.registry.catalog import catalog_for
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
 
 EXAMPLES = """\
@@ -85,7 +84,10 @@ def _run_for_junit(args: Namespace) -> int:
 
 
 def _check(args: Namespace, show: Callable[[Result], None]) -> int:
-    checker = Checker(_catalog(args), Options(not args.no_formats, args.max_size, args.max_problems))
+    checker = Checker(
+        catalog_for(args.registry, args.schema),
+        Options(not args.no_formats, args.max_size, args.max_problems),
+    )
     against = checker.catalog.description
     if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
         against = f"the schema file {args.schema}"
@@ -99,15 +101,6 @@ def _check(args: Namespace, show: Callable[[Result], None]) -> int:
     summary = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
     print(summary, file=summary_stream(args.format))
     return 0 if outcomes.keys() == {"valid"} else 1
-
-
-def _catalog(args: Namespace) -> Catalog:
-    try:
-        return Catalog(find_map(args.registry)).usable()
-    except UnusableError:
-        if args.registry is None and looks_like_path(args.schema or ""):
-            return Catalog(None)  # a schema file needs no map, so one that merely lies nearby may be broken
-        raise
 
 
 def _results(checker: Checker, inputs: Inputs, args: Namespace) -> Iterator[Result]:

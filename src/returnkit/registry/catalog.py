@@ -9,7 +9,7 @@ from returnkit.reading.files import display_name, read_bytes
 from returnkit.reading.report import syntax_of
 from returnkit.reading.yaml_text import read_yaml
 from returnkit.registry.folder import SchemaFolder
-from returnkit.registry.locating import builtin_map
+from returnkit.registry.locating import builtin_map, find_map
 from returnkit.registry.map import Entry, read_map, schema_name
 from returnkit.registry.schema import Schema
 
@@ -96,6 +96,16 @@ class Catalog:
                 )
                 problem = self.map.document.problem("missing", message, entry.steps)
             raise UnusableError([problem]) from None
+
+
+def catalog_for(registry: str | None, schema: str | None) -> Catalog:
+    """The usable catalog that `registry` names or that is found, for checking against `schema`."""
+    try:
+        return Catalog(find_map(registry)).usable()
+    except UnusableError:
+        if registry is None and looks_like_path(schema or ""):
+            return Catalog(None)  # a schema file needs no map, so one that merely lies nearby may be broken
+        raise
 
 
 def looks_like_path(schema: str) -> bool:

@@ -17,6 +17,7 @@ from returnkit.reading.report import other_blocks, read_document, syntax_of
 from returnkit.reading.source import Source
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
 from returnkit.registry.keywords import SIGNS_OF_A_SCHEMA
+from returnkit.registry.schema import Schema
 from returnkit.validation.contract import Contract
 from returnkit.validation.selecting import schema_for, unmatched
 
@@ -47,14 +48,21 @@ class Checker:
         is_name = schema in self.catalog.map.entries or not looks_like_path(schema)
         key = schema if is_name else os.path.abspath(schema)
         if key not in self._contracts:
-            found = self.catalog.schema(key) if is_name else self.catalog.schema_at(key) or lone_schema(key)
-            if not is_name and found.root.keywords and SIGNS_OF_A_SCHEMA.isdisjoint(found.root.keywords):
-                message = (
-                    "this is not a schema: none of its top-level keys is a rule, so it would pass everything"
-                )
-                raise UnusableError([found.root.problem("schema", message)])
+            if is_name:
+                found = self.catalog.schema(key)
+            else:
+                found = _meant_as_a_schema(self.catalog.schema_at(key) or lone_schema(key))
             self._contracts[key] = Contract(found, formats=self.options.formats)
         return self._contracts[key]
+
+    def literal_contract(self, value: Any, name: str = "the schema") -> Contract:
+        """The contract for a schema given as a value. Its references resolve in the registry."""
+        folder = self.catalog.folder
+        try:
+            schema = Schema(name, folder.literal(value, "<schema>"), folder)
+        except UnreadableError as error:
+            raise UnusableError([error.problem]) from None
+        return Contract(_meant_as_a_schema(schema), formats=self.options.formats)
 
     def check_file(self, path: str | os.PathLike[str], schema: str | None = None) -> Result:
         name = os.fspath(path)
@@ -65,9 +73,13 @@ class Checker:
         return self.check(content, name, schema, syntax_of(name))
 
     def check(
-        self, content: bytes | str, name: str, schema: str | None = None, syntax: Syntax | None = None
+        self,
+        content: bytes | str,
+        name: str,
+        schema: Contract | str | None = None,
+        syntax: Syntax | None = None,
     ) -> Result:
-        contract = None if schema is None else self.contract(schema)
+        contract = given = self.contract(schema) if isinstance(schema, str) else schema
         source = None
         try:
             source = decode(content, name, self.options.max_size, may_be_cut=True)
@@ -77,12 +89,12 @@ class Checker:
                 problems = [
                     unmatched(self.catalog, document),
                     *document.caveats,
-                    *self._passing_blocks(source, schema),
+                    *self._passing_blocks(source, given),
                 ]
                 return _result(name, "unmatched", None, problems, document.value)
-            return self._judge(source, document, contract, schema)
+            return self._judge(source, document, contract, given)
         except UnreadableError as error:
-            others = self._passing_blocks(source, schema) if source and error.problem.code != "limit" else ()
+            others = self._passing_blocks(source, given) if source and error.problem.code != "limit" else ()
             return _result(name, "unreadable", contract, [error.problem, *others])
 
     def unread(self, problem: Problem, schema: str | None) -> Result:
@@ -90,7 +102,9 @@ class Checker:
         outcome: Outcome = "missing" if problem.code == "missing" else "unreadable"
         return _result(problem.file, outcome, None if schema is None else self.contract(schema), [problem])
 
-    def _judge(self, source: Source, document: Document, contract: Contract, schema: str | None) -> Result:
+    def _judge(
+        self, source: Source, document: Document, contract: Contract, given: Contract | None
+    ) -> Result:
         most = self.options.max_problems
         faults = contract.faults(document)
         errors = [contract.problem(document, fault) for fault in islice(faults, most)]
@@ -98,7 +112,7 @@ class Checker:
         omitted = sum(1 for _ in faults) + document.warning_count - len(warnings)
         problems = in_file_order([*errors, *warnings])
         if errors:
-            problems += [*document.caveats, *self._passing_blocks(source, schema)]
+            problems += [*document.caveats, *self._passing_blocks(source, given)]
         return _result(
             source.name, "invalid" if errors else "valid", contract, problems, document.value, omitted
         )
@@ -107,9 +121,9 @@ class Checker:
         name = schema_for(self.catalog, document)
         return None if name is None else self.contract(name)
 
-    def _passing_blocks(self, source: Source, schema: str | None) -> Iterator[Problem]:
+    def _passing_blocks(self, source: Source, given: Contract | None) -> Iterator[Problem]:
         for what, other in other_blocks(source):
-            contract = self._contract_for(other) if schema is None else self.contract(schema)
+            contract = given or self._contract_for(other)
             with suppress(UnreadableError):
                 if contract and contract.accepts(other):
                     message = (
@@ -118,6 +132,13 @@ class Checker:
                     )
                     yield other.block.problem("other-block", message, 0, level="warning")
                     return
+
+
+def _meant_as_a_schema(schema: Schema) -> Schema:
+    if schema.root.keywords and SIGNS_OF_A_SCHEMA.isdisjoint(schema.root.keywords):
+        message = "this is not a schema: none of its top-level keys is a rule, so it would pass everything"
+        raise UnusableError([schema.root.problem("schema", message)])
+    return schema
 
 
 def _result(

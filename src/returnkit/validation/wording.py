@@ -16,10 +16,15 @@ _MOST_DEMANDS_IN_AN_OPTION = 4
 
 
 def to_problem(schema: Schema, document: Document, fault: Fault, code: str | None = None) -> Problem:
-    message = "\n".join([_headline(schema, fault), *_details(schema, fault), *hints(schema, document, fault)])
+    message = "\n".join([statement(schema, fault), *hints(schema, document, fault)])
     is_nested = isinstance(fault.value, dict | list) and fault.keyword not in ("type", *CHOICES)
     at_key = fault.at_key or fault.is_forbidden or is_nested
     return document.problem(code or fault.keyword, message, fault.steps, at_key=at_key)
+
+
+def statement(schema: Schema, fault: Fault) -> str:
+    """What is wrong, without the hints that depend on how the document was written."""
+    return "\n".join([_headline(schema, fault), *_details(schema, fault)])
 
 
 def _headline(schema: Schema, fault: Fault) -> str:

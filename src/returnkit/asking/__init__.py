@@ -1,0 +1,1 @@
+"""Answers in a shape, from an agent or a person."""

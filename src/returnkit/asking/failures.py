@@ -1,0 +1,30 @@
+"""The ways in which asking ends without an answer."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from returnkit.problems import Problem
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """An answer that did not have the shape."""
+
+    text: str
+    problems: tuple[Problem, ...]
+
+
+class ShapeError(Exception):
+    """No answer had the shape. `attempts` holds each one, with its problems."""
+
+    def __init__(self, attempts: Iterable[Attempt]) -> None:
+        self.attempts = tuple(attempts)
+        super().__init__(self.attempts)
+
+    def __str__(self) -> str:
+        problems = (str(problem) for attempt in self.attempts for problem in attempt.problems)
+        return "\n".join(["no answer had the shape that was asked for", *problems])
+
+
+class BackendError(Exception):
+    """The backend gave no answer: it could not start, it failed, or it raised."""

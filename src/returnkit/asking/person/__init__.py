@@ -1,0 +1,1 @@
+"""A person as a backend. They are asked questions, and never see a schema."""

@@ -1,0 +1,49 @@
+"""The backend that interviews a person."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from threading import Lock
+from typing import Any, TextIO
+
+from returnkit.asking.backends import Send
+from returnkit.asking.person.dialogue import Dialogue
+from returnkit.asking.person.interview import Interview
+from returnkit.asking.person.terminal import Terminal
+from returnkit.export.bundle import reopened
+
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+class Person:
+    """Someone at a terminal, such as `Person(sys.stdin, sys.stderr)`. Questions that come together wait in turn."""
+
+    def __init__(self, keyboard: TextIO, screen: TextIO) -> None:
+        self._terminal = Terminal(keyboard, screen)
+        self._attention = Lock()
+
+    def holds(self, schema: dict[str, Any]) -> bool:
+        return True
+
+    def start(self, schema: dict[str, Any] | None) -> Send:
+        async def send(message: str) -> str:
+            async with self._undisturbed():
+                self._terminal.say(message)
+                if schema is None:
+                    return await self._terminal.entry("")
+                interview = Interview(reopened(schema, "the question"), Dialogue(self._terminal))
+                answer = await interview.run()
+                return json.dumps(answer, indent=2, ensure_ascii=False)
+
+        return send
+
+    @asynccontextmanager
+    async def _undisturbed(self) -> AsyncIterator[None]:
+        # An asyncio lock would tie the person to one event loop, and each `ask` has its own.
+        while not self._attention.acquire(blocking=False):
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        try:
+            yield
+        finally:
+            self._attention.release()

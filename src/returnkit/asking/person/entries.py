@@ -1,0 +1,89 @@
+"""What a person may type for one value, and what it means."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from returnkit.phrases import bare
+from returnkit.reading.limits import MAX_DIGITS
+
+_YES_OR_NO = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_UNDECODED_BYTE = re.compile("[\ud800-\udfff]")
+_CUES = {"boolean": "yes or no", "integer": "a whole number", "number": "a number"}
+_EMPTY_TEXT = '""'
+
+
+@dataclass(frozen=True, slots=True)
+class Option:
+    value: Any
+    note: str = ""
+
+    @property
+    def label(self) -> str:
+        if isinstance(self.value, bool):
+            return "yes" if self.value else "no"
+        if self.value is None:
+            return "none"
+        return self.value if isinstance(self.value, str) and self.value.strip() else bare(self.value)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A value is one of `options`, or else any of the `types`."""
+
+    options: Sequence[Option] = ()
+    types: Sequence[str] = ()
+
+    @property
+    def menu(self) -> list[str]:
+        lines = []
+        for number, option in enumerate(self.options, 1):
+            marker = f"{number}." if self._is_numbered else "-"
+            lines.append(f"  {marker} {option.label}" + (f": {option.note}" if option.note else ""))
+        return lines
+
+    @property
+    def cue(self) -> str:
+        """What to type, unless that is any text."""
+        cues = [_CUES[name] for name in self.types if name in _CUES]
+        if self.options:
+            cues.insert(0, f"1-{len(self.options)}" if self._is_numbered else "one of these")
+        if cues and "string" in self.types:
+            cues.append("text")
+        return ", or ".join(cues)
+
+    def meanings(self, typed: str) -> Iterator[Any]:
+        """Each value that `typed` may stand for, the likeliest first."""
+        word = typed.strip()
+        if not word or _UNDECODED_BYTE.search(word):
+            return
+        yield from self._picked(word)
+        if "boolean" in self.types and word.lower() in _YES_OR_NO:
+            yield _YES_OR_NO[word.lower()]
+        if {"integer", "number"} & set(self.types) and _is_number(word):
+            yield json.loads(word)
+        if "string" in self.types:
+            yield "" if word == _EMPTY_TEXT else word
+
+    @property
+    def _is_numbered(self) -> bool:
+        # Beside the options 2 and 1, or any number, "1" would have two meanings.
+        is_numeric = any(option.label.isdigit() for option in self.options)
+        return not is_numeric and not {"integer", "number"} & set(self.types)
+
+    def _picked(self, word: str) -> list[Any]:
+        exact = [option.value for option in self.options if option.label == word]
+        alike = [option.value for option in self.options if option.label.casefold() == word.casefold()]
+        numbered = [option.value for number, option in enumerate(self.options, 1) if str(number) == word]
+        return exact or (alike if len(alike) == 1 else []) or (numbered if self._is_numbered else [])
+
+
+YES_OR_NO = Entry(types=["boolean"])
+
+
+def _is_number(word: str) -> bool:
+    return len(word) <= MAX_DIGITS and bool(_NUMBER.fullmatch(word)) and math.isfinite(float(word))

@@ -1,0 +1,163 @@
+"""The questions that fill in one answer."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from returnkit.asking.person import kinds
+from returnkit.asking.person.dialogue import Dialogue, OnEnter
+from returnkit.asking.person.entries import Entry, Option
+from returnkit.asking.person.form import Form
+from returnkit.phrases import field_name, quote
+from returnkit.pointers import Steps
+from returnkit.reasoning.edits import ABSENT, get
+from returnkit.registry.schema import Schema
+from returnkit.registry.schema_file import Node
+from returnkit.validation.faults import Fault
+from returnkit.validation.wording import statement
+
+_DEEPEST = 32  # a schema may require an object inside itself
+_TYPE_NAMES = {
+    "object": "fields",
+    "array": "a list",
+    "string": "text",
+    "boolean": "yes or no",
+    "null": "none",
+}
+
+
+class Interview:
+    """`schema` is a bundle, so that every draft looks alike."""
+
+    def __init__(self, schema: Schema, dialogue: Dialogue) -> None:
+        self._schema = schema
+        self._dialogue = dialogue
+        self._form = Form(schema)
+
+    async def run(self) -> Any:
+        """The answer. Where no question can make it valid, it is left for the caller's check to fail."""
+        form, states = self._form, []
+        await self._fill((), is_required=True)
+        if form.value is ABSENT:
+            return None
+        # Some rules only the whole answer can break, such as "no item twice".
+        while (state := (self._dialogue.entries, form.value)) not in states:
+            states.append(state)
+            if fault := form.first_fault([self._schema.root], form.value, ()):
+                await self._mend(fault)
+        return form.value
+
+    async def _mend(self, fault: Fault) -> None:
+        if fault.is_missing:
+            await self._fill((*fault.steps, fault.constraint), is_required=True)
+        elif fault.steps and (fault.is_forbidden or fault.at_key):
+            self._dialogue.say(f"\n{self._complaint(fault)}\nIt is left out.")
+            self._form.settle(fault.steps, ABSENT)
+        else:
+            self._dialogue.say(f"\n{self._complaint(fault)}")
+            await self._fill(fault.steps, is_required=True)
+
+    def _complaint(self, fault: Fault) -> str:
+        text = statement(self._schema, fault)
+        return text if fault.steps else text.replace("the document", "the answer", 1)
+
+    async def _fill(self, steps: Steps, *, is_required: bool) -> bool:
+        """Ask for the value at `steps`, and tell whether one was given."""
+        self._form.reopen(steps)
+        nodes = self._form.rules(steps).applying
+        if len(steps) > _DEEPEST or any(node.value is False for node in nodes):
+            value = ABSENT
+        elif kinds.is_container(self._schema, nodes):
+            self._pose(steps, nodes)
+            value = await self._container(steps, nodes, is_required)
+        elif (value := self._foregone(nodes)) is ABSENT or not (is_required and steps):
+            self._pose(steps, nodes)
+            value = await self._scalar(steps, nodes, is_required)
+        self._form.settle(steps, value)
+        return value is not ABSENT
+
+    def _pose(self, steps: Steps, nodes: Sequence[Node]) -> None:
+        """A field's description is its question. For the whole answer, the prompt was."""
+        if steps:
+            question = kinds.annotation(nodes, "description")
+            self._dialogue.say(f"\n{field_name(steps)}" + (f": {question}" if question else ""))
+
+    def _entry(self, nodes: Sequence[Node]) -> Entry:
+        entry = kinds.entry_for(self._schema, nodes)
+        options = [option for option in entry.options if self._form.accepts(nodes, option.value)]
+        return Entry(options, entry.types)
+
+    def _foregone(self, nodes: Sequence[Node]) -> Any:
+        """The only value that there can be, or else `ABSENT`."""
+        entry = self._entry(nodes)
+        if not entry.options and list(entry.types) == ["null"]:
+            return None
+        return entry.options[0].value if len(entry.options) == 1 and not entry.types else ABSENT
+
+    async def _scalar(self, steps: Steps, nodes: Sequence[Node], is_required: bool) -> Any:
+        def objection(value: Any) -> str | None:
+            fault = self._form.first_fault(nodes, value, steps)
+            return self._complaint(fault) if fault else None
+
+        entry, on_enter = self._entry(nodes), None
+        if not is_required:
+            on_enter = OnEnter(ABSENT, "to end the list" if isinstance(steps[-1], int) else "to skip")
+        elif "null" in entry.types:
+            on_enter = OnEnter(None, "for none")
+        return await self._dialogue.read(entry, objection, on_enter)
+
+    async def _container(self, steps: Steps, nodes: Sequence[Node], is_required: bool) -> Any:
+        if kinds.types_of(nodes) == ["array"] and not kinds.open_union(nodes):
+            return await self._items(steps, nodes, is_required)
+        if not is_required and not await self._dialogue.confirm(f"Add {field_name(steps)}?"):
+            return ABSENT
+        while branches := kinds.open_union(nodes):
+            # Whoever has just said yes does not mean null.
+            branches = [b for b in branches if is_required or kinds.types_of([b]) != ["null"]] or branches
+            index = await self._dialogue.choose([kinds.branch_label(self._schema, b) for b in branches])
+            self._form.choose(steps, branches[index])
+            nodes = self._form.rules(steps).applying
+        if not kinds.is_container(self._schema, nodes):
+            value = self._foregone(nodes)
+            return await self._scalar(steps, nodes, is_required=True) if value is ABSENT else value
+        types = [name for name in kinds.types_of(nodes) if is_required or name != "null"]
+        kind = types[await self._dialogue.choose([Option(_TYPE_NAMES.get(name, name)) for name in types])]
+        if kind == "object":
+            return await self._fields(steps)
+        if kind == "array":
+            return await self._items(steps, nodes, is_required=True)
+        return None if kind == "null" else await self._dialogue.read(Entry(types=[kind]))
+
+    async def _fields(self, steps: Steps) -> Any:
+        form = self._form
+        form.begin(steps, {})
+        while field := form.next_field(steps):
+            await self._fill((*steps, field.name), is_required=field.is_required)
+        if kinds.takes_any_names(form.rules(steps).applying):
+            while (name := await self._new_name(steps)) is not None:
+                await self._fill((*steps, name), is_required=True)
+        return get(form.value, steps)
+
+    async def _new_name(self, steps: Steps) -> Any:
+        def objection(name: str) -> str | None:
+            if name in get(self._form.value, steps):
+                return f"There is already an entry {quote(name)}."
+            return (
+                None if self._form.allows_name(steps, name) else f"An entry cannot be called {quote(name)}."
+            )
+
+        self._dialogue.say("\nThe name of an entry" + (f" in {field_name(steps)}" if steps else ""))
+        return await self._dialogue.read(Entry(types=["string"]), objection, OnEnter(None, "to end"))
+
+    async def _items(self, steps: Steps, nodes: Sequence[Node], is_required: bool) -> Any:
+        least = max(node.keywords.get("minItems", 0) for node in nodes)
+        most = min(node.keywords.get("maxItems", math.inf) for node in nodes)
+        self._form.begin(steps, [])
+        length = 0
+        while length < most:
+            # An optional list may be left out whole, but once begun it needs all its items.
+            is_needed = length < least and (is_required or length > 0)
+            if not await self._fill((*steps, length), is_required=is_needed):
+                break
+            length += 1
+        return get(self._form.value, steps) if length or is_required else ABSENT

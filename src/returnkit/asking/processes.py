@@ -1,0 +1,148 @@
+"""Running a program for one turn, and stopping all that it started."""
+
+import asyncio
+import os
+import shlex
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, cast
+from uuid import uuid4
+
+import psutil
+
+from returnkit.asking.failures import BackendError
+from returnkit.phrases import byte_size, printable, quote
+
+_SECONDS_TO_DRAIN = 1
+_KEPT_OF_STDERR = 2000
+
+
+class Finished(NamedTuple):
+    program: str
+    status: int
+    stdout: bytes
+    stderr: bytes
+    """Only its end."""
+
+    def failure(self, what_happened: str | None = None) -> BackendError:
+        if what_happened is None:
+            what_happened = f"exited with {self.status}" if self.status >= 0 else f"got signal {-self.status}"
+        said = self.stderr.decode(errors="replace").strip().splitlines()
+        return BackendError("\n".join([f"{quote(self.program)} {what_happened}", *map(printable, said)]))
+
+
+class Program:
+    """A command line. A string is split into words as a shell would, but no shell runs."""
+
+    def __init__(self, command: str | Sequence[str], cwd: str | os.PathLike[str] | None) -> None:
+        try:
+            self._words = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
+        except ValueError as error:
+            raise ValueError(f"{quote(command)} cannot be split into words: {str(error).lower()}") from None
+        if not self._words:
+            raise ValueError("the command is empty")
+        self._cwd = cwd
+
+    async def run(
+        self,
+        text: str,
+        max_output: int,
+        arguments: Sequence[str] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> Finished:
+        """Give it `text` on standard input. However this ends, none of its processes is left."""
+        name, content = self._words[0], text.encode(errors="surrogateescape")
+        # Every descendant inherits this variable, even one that leaves its process group and its parent.
+        mark = f"RETURNKIT_TURN_{uuid4().hex}"
+        output, transport = _Output(max_output), None
+        try:
+            transport = await self._spawn(output, arguments, {**os.environ, **(variables or {}), mark: "1"})
+            stdin = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
+            stdin.write(content)
+            stdin.write_eof()
+            await asyncio.wait([output.exited, output.overflowed], return_when=asyncio.FIRST_COMPLETED)
+            # Something that it left running may hold the pipes open.
+            await asyncio.wait([output.closed], timeout=_SECONDS_TO_DRAIN)
+            if output.overflowed.done():
+                raise BackendError(f"{quote(name)} wrote more than {byte_size(max_output)}")
+            return Finished(name, transport.get_returncode() or 0, bytes(output.stdout), output.stderr)
+        finally:
+            _kill_all(mark, transport.get_pid() if transport else None)
+            if transport:
+                await _release(transport, output)
+
+    async def _spawn(
+        self, output: "_Output", arguments: Sequence[str], environment: Mapping[str, str]
+    ) -> asyncio.SubprocessTransport:
+        try:
+            transport, _ = await asyncio.get_running_loop().subprocess_exec(
+                lambda: output,
+                *self._words,
+                *arguments,
+                cwd=self._cwd,
+                env=environment,
+                start_new_session=True,
+            )
+        except OSError as error:
+            place = (
+                "" if error.filename in (None, self._words[0]) else f" in {quote(os.fspath(error.filename))}"
+            )
+            raise BackendError(f"{quote(self._words[0])} cannot be run{place}: {error.strerror}") from None
+        return transport
+
+
+class _Output(asyncio.SubprocessProtocol):
+    def __init__(self, max_output: int) -> None:
+        self.stdout, self.stderr = bytearray(), b""
+        loop = asyncio.get_running_loop()
+        self.exited: asyncio.Future[None] = loop.create_future()
+        self.closed: asyncio.Future[None] = loop.create_future()
+        self.overflowed: asyncio.Future[None] = loop.create_future()
+        self._max_output = max_output
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 2:
+            self.stderr = (self.stderr + data)[-_KEPT_OF_STDERR:]
+        elif not self.overflowed.done():
+            self.stdout += data
+            if len(self.stdout) > self._max_output:
+                self.overflowed.set_result(None)
+
+    def process_exited(self) -> None:
+        self.exited.set_result(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set_result(None)
+
+
+async def _release(transport: asyncio.SubprocessTransport, output: _Output) -> None:
+    try:
+        # Closing first would race with asyncio to reap the process.
+        await asyncio.wait([output.exited], timeout=_SECONDS_TO_DRAIN)
+    finally:
+        transport.close()
+
+
+def _kill_all(mark: str, leader: int | None) -> None:
+    """Kill each process that has `mark` in its environment or descends from one, and the group of `leader`."""
+    found = _marked(mark)
+    if leader is not None and hasattr(os, "killpg"):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+    killed: set[psutil.Process] = set()
+    while fresh := found - killed:
+        for process in fresh:
+            with suppress(psutil.Error):
+                process.kill()
+        killed |= fresh
+        found = _marked(mark)  # one may have forked meanwhile
+
+
+def _marked(mark: str) -> set[psutil.Process]:
+    found = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if mark in process.environ():
+                found |= {process, *process.children(recursive=True)}
+    return found

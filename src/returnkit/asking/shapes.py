@@ -1,0 +1,161 @@
+"""What an answer must look like: how to ask for that, and how to read it back."""
+
+import json
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+from returnkit.api import Registry
+from returnkit.asking import choices, models
+from returnkit.asking.frozen import freeze
+from returnkit.export.bundle import bundle
+from returnkit.phrases import count
+from returnkit.problems import Problem, Result, UnreadableError
+from returnkit.reading.decoding import decode
+from returnkit.reading.document import Syntax
+from returnkit.reading.report import read_document
+from returnkit.registry.catalog import Catalog, catalog_for
+from returnkit.validation.checker import Checker, Options
+from returnkit.validation.contract import Contract
+
+Answer = str | bytes
+
+
+class Reading(NamedTuple):
+    """The value in an answer, unless there are problems."""
+
+    value: Any = None
+    problems: tuple[Problem, ...] = ()
+
+
+class Shape(Protocol):
+    @property
+    def schema(self) -> dict[str, Any] | None:
+        """The shape as one self-contained schema, for a backend that can hold it."""
+
+    @property
+    def instructions(self) -> str:
+        """The shape in words, for a backend that cannot."""
+
+    def read(self, answer: Answer, name: str) -> Reading:
+        """`name` is what problems call the answer."""
+
+
+def shape_from(wanted: object, registry: Registry | None) -> Shape:
+    """Raises `UnusableError` for a schema that cannot be used."""
+    if wanted is None:
+        return WholeText()
+    if isinstance(wanted, list | tuple):
+        shape = Choice(wanted)
+        if doubt := choices.doubt_about(wanted):
+            warnings.warn(doubt, stacklevel=3)
+        return shape
+    return schema_shape(wanted, registry)
+
+
+def schema_shape(wanted: object, registry: Registry | None) -> "JsonValue":
+    if registry is not None and not isinstance(registry, Registry):
+        raise TypeError(f"registry must be a Registry, not {type(registry).__name__}; see Registry.load")
+    if isinstance(wanted, str | os.PathLike):
+        name = os.fspath(wanted)
+        checker = registry._checker if registry else Checker(catalog_for(None, name), Options())
+        return JsonValue(checker, checker.contract(name))
+    checker = registry._checker if registry else Checker(Catalog(None), Options())
+    if isinstance(wanted, Mapping):
+        return JsonValue(checker, checker.literal_contract(dict(wanted)))
+    if models.is_model(wanted):
+        return ModelInstance(checker, wanted)
+    raise TypeError(
+        f"{wanted!r:.80} is not a shape; give a list of choices, a schema's name, "
+        "the path of a schema file, a schema as a dict, or a pydantic model"
+    )
+
+
+class WholeText:
+    schema = None
+    instructions = ""
+
+    def read(self, answer: Answer, name: str) -> Reading:
+        if isinstance(answer, str):
+            return Reading(answer)
+        try:
+            return Reading(answer.decode())
+        except UnicodeDecodeError as error:
+            message = f"byte 0x{answer[error.start]:02X} is not UTF-8; the answer must be UTF-8 text"
+            line = answer.count(b"\n", 0, error.start) + 1
+            return Reading(problems=(Problem(code="encoding", file=name, line=line, message=message),))
+
+
+class Choice:
+    def __init__(self, members: Sequence[str]) -> None:
+        choices.check_members(members)
+        self._members = tuple(members)
+        self.schema = {"type": "string", "enum": list(members)}
+        self.instructions = "\n".join(["Answer with exactly one of these lines, and nothing else:", *members])
+
+    def read(self, answer: Answer, name: str) -> Reading:
+        try:
+            return Reading(choices.picked(self._members, decode(answer, name)))
+        except UnreadableError as error:
+            return Reading(problems=(error.problem,))
+
+
+class JsonValue:
+    def __init__(self, checker: Checker, contract: Contract) -> None:
+        self.checker = checker
+        self.contract = contract
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        bundled = bundle(self.contract.schema)
+        if isinstance(bundled, bool):
+            return {} if bundled else {"not": {}}
+        return bundled
+
+    @property
+    def instructions(self) -> str:
+        lines = [
+            "Answer with one JSON document in a fenced block labelled json. "
+            "It must be the first json or yaml block that you write."
+        ]
+        if (most := self.contract.schema.max_bytes) is not None:
+            lines.append(f"As compact JSON it must be at most {count(most, 'byte')}.")
+        # In mid-line and without an example, so that an echo of the prompt cannot pass for an answer.
+        lines.append(
+            f"It must be valid against this JSON Schema: {json.dumps(self.schema, ensure_ascii=False)}"
+        )
+        return "\n".join(lines)
+
+    def read(self, answer: Answer, name: str) -> Reading:
+        result = self.check(answer, name)
+        return Reading(freeze(result.document)) if result.ok else Reading(problems=result.problems)
+
+    def check(self, answer: Answer, name: str) -> Result:
+        return self.checker.check(answer, name, self.contract, _syntax_of(answer))
+
+
+class ModelInstance(JsonValue):
+    def __init__(self, checker: Checker, model: type[models.Model]) -> None:
+        super().__init__(checker, checker.literal_contract(model.model_json_schema(), model.__name__))
+        self._model = model
+
+    def read(self, answer: Answer, name: str) -> Reading:
+        result = self.check(answer, name)
+        if not result.ok:
+            return Reading(problems=result.problems)
+        try:
+            return Reading(self._model.model_validate_json(json.dumps(result.document)))
+        except ValueError as error:  # pydantic's ValidationError, from a validator that no schema can state
+            document = read_document(decode(answer, name, may_be_cut=True), _syntax_of(answer))
+            return Reading(problems=tuple(models.problems_in(document, error)))
+
+
+def _syntax_of(answer: Answer) -> Syntax | None:
+    """An answer that is nothing but JSON is read as a .json file would be: so it may be a list or a number."""
+    with suppress(ValueError, RecursionError):
+        json.loads(answer)
+        return "json"
+    return None

@@ -1,0 +1,69 @@
+"""A tool's value as an MCP result."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+from returnkit.api import Registry
+from returnkit.asking.shapes import schema_shape
+from returnkit.output.for_models import problem_list
+from returnkit.phrases import count, field_name
+from returnkit.pointers import Steps, members
+from returnkit.reading.limits import MAX_DEPTH
+
+
+def tool_result(
+    value: Any,
+    schema: str | PathLike[str] | Mapping[str, Any],
+    *,
+    max_bytes: int | None = None,
+    registry: Registry | None = None,
+) -> dict[str, Any]:
+    """An MCP `CallToolResult`, as JSON: `value` as its `structuredContent`, or else `isError` and the reasons.
+
+    `max_bytes` is an inclusive ceiling on the value as compact UTF-8 JSON. A larger value is never clipped.
+    """
+    if max_bytes is not None and max_bytes < 1:
+        raise ValueError("max_bytes must be 1 or more, or None")
+    shape = schema_shape(schema, registry)
+    if not isinstance(value, dict):
+        return _error([f"- it is {type(value).__name__}, and structured content must be an object"])
+    if fault := next(_not_json(value, ()), None):
+        return _error([f"- {fault}"])
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    size = len(text.encode(errors="surrogatepass"))
+    if max_bytes is not None and size > max_bytes:
+        return _error(
+            [f"- it is {count(size, 'byte')} as compact JSON, past the limit of {max_bytes:,}; ask for less"]
+        )
+    result = shape.check(text, "the result")
+    if not result.ok:
+        return _error(problem_list(result.problems, result.omitted, with_lines=False))
+    # The text is for clients that predate structured content.
+    return {
+        "content": [{"type": "text", "text": text}],
+        "structuredContent": result.document,
+        "isError": False,
+    }
+
+
+def _error(reasons: Sequence[str]) -> dict[str, Any]:
+    text = "\n".join(["The tool's result was withheld:", *reasons])
+    return {"content": [{"type": "text", "text": text}], "isError": True}
+
+
+def _not_json(value: Any, steps: Steps) -> Iterator[str]:
+    """What `json.dumps` would refuse, or change without a word."""
+    if len(steps) > MAX_DEPTH:
+        yield f"{field_name(steps[:1])} holds itself, or is nested more than {MAX_DEPTH} levels deep"
+    elif isinstance(value, float) and not math.isfinite(value):
+        yield f"{field_name(steps)} is {value}, which JSON cannot hold"
+    elif not isinstance(value, dict | list | tuple | str | int | float | None):
+        yield f"{field_name(steps)} is a Python {type(value).__name__}, which JSON cannot hold"
+    elif isinstance(value, dict) and not all(isinstance(key, str) for key in value):
+        yield f"{field_name(steps)} has a key that is not a string"
+    else:
+        for step, member in members(list(value) if isinstance(value, tuple) else value):
+            yield from _not_json(member, (*steps, step))

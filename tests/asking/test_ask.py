@@ -1,0 +1,238 @@
+import asyncio
+import copy
+import json
+import pickle
+import runpy
+import threading
+import time
+from typing import Literal
+
+import pytest
+from pydantic import BaseModel, Field, field_validator
+from support import CLEAN, ROOT, fenced, write
+
+from returnkit import BackendError, Registry, ShapeError, UnusableError, ask, ask_async
+
+COUNT = {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}
+VERDICTS = ["clean", "not clean", "dirty"]
+
+
+def messages_of(error):
+    return [[problem.message for problem in attempt.problems] for attempt in error.attempts]
+
+
+@pytest.mark.parametrize("text", ["", "  two\r\nlines \n\n", "\ufeff<think>kept</think>"])
+def test_without_a_shape_the_text_is_given_exactly(scripted, text):
+    backend = scripted(text.encode())
+    assert ask(backend, "Say it.") == text
+    assert backend.messages == ["Say it."]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "not clean",
+        " not clean\r\n",
+        '"not clean"',
+        "<think>clean?</think>\nnot clean",
+        "```yaml\nnot clean\n```",
+    ],
+)
+def test_a_choice_is_picked_by_an_answer_that_is_nothing_else(scripted, answer):
+    assert ask(scripted(answer), "Well?", VERDICTS) == "not clean"
+
+
+@pytest.mark.parametrize(
+    ("answer", "objection"),
+    [
+        ("clean or dirty", 'names "clean" and "dirty", and so picks none'),
+        ("clean\ndirty", "picks none"),
+        ('["clean", "dirty"]', "picks none"),
+        ('Not this:\n```json\n"clean"\n```', "more than a choice"),
+        ("It is not clean.", "more than a choice"),
+        ("Clean", "not one of the choices"),
+        (" \n", "is empty"),
+        ("<think>clean", "never closes"),
+    ],
+)
+def test_a_choice_is_never_searched_for(scripted, answer, objection):
+    with pytest.raises(ShapeError, match=objection):
+        ask(scripted(answer, answer), "Well?", VERDICTS)
+
+
+def test_a_choice_that_reads_as_a_verdict_draws_a_warning_at_the_caller(scripted):
+    with pytest.warns(UserWarning, match='"Correct" can also read as a verdict') as caught:
+        ask(scripted("keep"), "Well?", ["Correct", "keep"])
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("shape", [[], ["a", "a"], ["a", " "], ["a\nb"], ["a", 1], {"a", "b"}, int, True])
+def test_what_is_no_shape_is_refused_before_anyone_is_asked(scripted, shape):
+    backend = scripted()
+    with pytest.raises((TypeError, ValueError)):
+        ask(backend, "Well?", shape)
+    assert backend.schemas == []
+
+
+@pytest.mark.parametrize("shape", ["prob", "absent.json", {"name": "string"}, {"type": "text"}])
+def test_an_unusable_schema_raises_even_where_none_was_asked_for(scripted, shape):
+    with pytest.raises(UnusableError):
+        ask(scripted(), "Well?", shape, or_none=True)
+
+
+def test_a_schema_is_a_name_a_file_or_a_value(scripted, project):
+    assert ask(scripted("handover: {status: lost}"), "Go.", "scout")["handover"] == {"status": "lost"}
+    assert ask(scripted(fenced(CLEAN)), "Go.", "probe", registry=Registry.builtin())["handover"]["role"]
+    assert ask(scripted("n: 1"), "Go.", write("other/count.json", COUNT)) == {"n": 1}
+    assert ask(scripted("[1]"), "Go.", {"type": "array"}) == [1]
+    assert ask(scripted("false"), "Go.", {"type": "boolean"}) is False
+
+
+def test_an_answer_cannot_be_changed_but_can_be_copied_and_stored(scripted):
+    plain = {"n": 1, "deep": [{"list": []}]}
+    answer = ask(scripted(json.dumps(plain)), "Go.", COUNT)
+    for change in (answer.clear, answer["deep"].pop, lambda: answer["deep"][0]["list"].append(1)):
+        with pytest.raises(TypeError, match="cannot be changed"):
+            change()
+    assert answer == plain == json.loads(json.dumps(answer)) == pickle.loads(pickle.dumps(answer))
+    copy.deepcopy(answer)["deep"][0]["list"].append(1)
+    assert answer == plain
+
+
+def test_on_the_prompt_road_each_turn_carries_the_shape_and_the_second_the_errors(scripted):
+    backend = scripted(fenced('n: "1"\n'), fenced("n: 1\n"))
+    assert ask(backend, "Count.", COUNT) == {"n": 1}
+    assert backend.schemas == [None]
+    assert all(message.count('"required": ["n"]') == 1 for message in backend.messages)
+    assert '- line 4: n is "1"; it must be an integer' in backend.messages[1]
+
+
+def test_on_the_native_road_the_answer_still_meets_the_full_schema(scripted):
+    blocked = {"handover": {"role": "probe-1", "status": "blocked", "next-action": "Wait."}}
+    backend = scripted(json.dumps(blocked), json.dumps({**blocked, "blocked-reason": "No."}), is_native=True)
+    assert ask(backend, "Probe.", "probe")["blocked-reason"] == "No."
+    assert backend.messages[0] == "Probe."
+    assert "blocked-reason is missing" in backend.messages[1]
+    assert "next-action" in json.dumps(backend.schemas[0]), "the envelope is bundled in"
+
+
+def test_after_one_correction_the_turn_fails_with_both_attempts(scripted):
+    with pytest.raises(ShapeError) as caught:
+        ask(scripted("n: x", "m: 1", "n: 1"), "Count.", COUNT)
+    assert [attempt.text for attempt in caught.value.attempts] == ["n: x", "m: 1"]
+    assert messages_of(caught.value) == [
+        ['n is "x"; it must be an integer'],
+        ["n is missing; it is required"],
+    ]
+    assert pickle.loads(pickle.dumps(caught.value)).attempts == caught.value.attempts
+    assert ask(scripted("n: x", "m: 1", "n: 1"), "Count.", COUNT, or_none=True) is None
+
+
+@pytest.mark.parametrize("shape", [VERDICTS, "probe", {"type": "object"}])
+def test_an_echo_of_the_prompt_is_no_answer(shape):
+    assert ask(lambda prompt: prompt, "Say something.", shape, or_none=True) is None
+
+
+def test_the_correction_of_a_function_carries_the_earlier_exchange():
+    prompts = []
+    assert ask(lambda prompt: prompts.append(prompt) or ["n: x", "n: 2"][len(prompts) - 1], "Count.", COUNT)
+    assert prompts[1].startswith(prompts[0] + "\n\nYou answered:\n\n> n: x\n")
+
+
+@pytest.mark.parametrize("outcome", [OSError("down"), TimeoutError(), StopIteration(), None, {"n": 1}])
+def test_a_backend_that_fails_is_never_corrected_or_turned_into_none(scripted, outcome):
+    backend = scripted(outcome, "n: 1")
+    with pytest.raises(BackendError) as caught:
+        ask(backend, "Count.", COUNT, or_none=True)
+    assert len(backend.messages) == 1
+    assert caught.value.__cause__ is not None
+
+
+def test_an_answer_after_the_time_limit_is_no_success():
+    release = threading.Event()
+
+    async def stubborn(_):
+        try:
+            await asyncio.sleep(60)
+        except asyncio.CancelledError:
+            return "late"
+
+    async def blocking(_):
+        time.sleep(0.05)
+        return "late"
+
+    for backend in (stubborn, blocking, lambda _: release.wait(60) and "late"):
+        with pytest.raises(TimeoutError, match=r"within 0\.02 s"):
+            ask(backend, "Go.", timeout=0.02, or_none=True)
+    release.set()
+
+
+def test_plain_functions_run_side_by_side():
+    meeting = threading.Barrier(3, timeout=60)
+
+    async def main():
+        return await asyncio.gather(*(ask_async(lambda _: str(meeting.wait()), "Go.") for _ in range(3)))
+
+    assert sorted(asyncio.run(main())) == ["0", "1", "2"]
+
+
+def test_ask_inside_an_event_loop_names_the_way_out():
+    async def main():
+        ask(str, "Go.")
+
+    with pytest.raises(RuntimeError, match="ask_async"):
+        asyncio.run(main())
+
+
+class Finding(BaseModel):
+    line: int = Field(alias="line-number")
+
+    @field_validator("line")
+    @classmethod
+    def _is_even(cls, line):
+        if line % 2:
+            raise ValueError("it must be even")
+        return line
+
+
+class Review(BaseModel):
+    verdict: Literal["merge", "revise"]
+    worst: Finding | str
+
+
+def test_a_model_gives_an_instance_and_its_own_validators_are_corrected_too(scripted):
+    answers = [fenced(f"verdict: merge\nworst:\n  line-number: {line}\n") for line in (3, 4)]
+    backend = scripted(*answers)
+    assert ask(backend, "Review.", Review) == Review(verdict="merge", worst=Finding(**{"line-number": 4}))
+    assert "- line 6: worst.line-number is not accepted: it must be even" in backend.messages[1]
+
+
+def test_a_model_coerces_nothing(scripted):
+    assert ask(scripted(*['{"line-number": "4"}'] * 2), "Where?", Finding, or_none=True) is None
+
+
+def test_the_workflow_example_keeps_order_and_its_cap_and_loops_until_clean():
+    settle_all = runpy.run_path(str(ROOT / "examples/workflow/review.py"))["settle_all"]
+    bugs, busy, most_busy = {"a.py": 2, "b.py": 0, "c.py": 9, "d.py": 1}, set(), 0
+
+    def file_in(prompt):
+        return next(path for path in bugs if path in prompt)
+
+    async def reviewer(prompt):
+        nonlocal most_busy
+        busy.add(path := file_in(prompt))
+        most_busy = max(most_busy, len(busy))
+        await asyncio.sleep(0.01 * bugs[path])
+        busy.remove(path)
+        return json.dumps({"findings": [f"bug {bugs[path]}"] if bugs[path] else []})
+
+    async def verifier(prompt):
+        return "needs-fix" if "It found:\nbug" in prompt else "clean"
+
+    async def fixer(prompt):
+        bugs[file_in(prompt)] -= 1
+        return "Done."
+
+    a, b, c, d = asyncio.run(settle_all(list(bugs), reviewer, verifier, fixer, at_once=2))
+    assert (a, b, d, most_busy) == (["bug 2", "bug 1"], [], ["bug 1"], 2)
+    assert "not clean after 3 rounds" in str(c)
