@@ -1,0 +1,88 @@
+#!/usr/bin/env python3
+"""Time returnkit against its peers, as whole processes in one interleaved run, and print the ratios.
+
+Linux only; it needs Node and npm. It first checks that every contender gives the verdicts that the reports
+were written to get, and exits 1 if one does not. A missed target is printed, and leaves the exit code alone.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarking import peers, table, timing
+from benchmarking.jobs import JOBS, Bench
+
+FULL = {"rounds": 5, "reports": 10_000, "short_runs": 5}
+CHECK = {"rounds": 1, "reports": 200, "short_runs": 1}
+
+
+def count(text):
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def folder(text):
+    path = Path(text).resolve()
+    if path.is_relative_to(peers.CHECKOUT):
+        raise argparse.ArgumentTypeError("must lie outside the checkout, or its registry would be found")
+    return path
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--peers", type=folder, metavar="DIR", help="install the contenders here, or reuse those here")
+    add("--keep", type=folder, metavar="DIR", help="write the corpus here, or reuse the one here")
+    add("--only", nargs="+", choices=JOBS, default=JOBS, metavar="NAME", help=f"of {', '.join(JOBS)}")
+    add("--rounds", type=count, metavar="N", help=f"timed rounds ({FULL['rounds']})")
+    add("--reports", type=count, metavar="N", help=f"in a batch ({FULL['reports']}); scale takes ten times N")
+    add("--check", action="store_true", help="for CI: a small corpus, the verdicts, and one round")
+    parser.set_defaults(**(CHECK if parser.parse_args().check else FULL))
+    return parser.parse_args()
+
+
+def progress(message):
+    print(message, file=sys.stderr, flush=True)
+
+
+def benchmark(options, temporary):
+    progress("Installing the contenders")
+    tools = peers.install(options.peers or temporary / "peers")
+
+    progress("Writing the corpus")
+    bench = Bench(tools, options.keep or temporary / "corpus", options.reports)
+    rows = [row for name, job in JOBS.items() if name in options.only for row in job(bench)]
+    contenders = list(dict.fromkeys(contender for row in rows for contender in row.contenders))
+
+    progress("Checking the verdicts, which is also the warm-up")
+    cores = timing.keep_to_two_cores()
+    exit_codes = timing.check_verdicts(contenders)
+
+    samples = {contender: [] for contender in contenders}
+    for number in range(1, options.rounds + 1):
+        progress(f"Round {number} of {options.rounds}")
+        for contender in timing.order_of_round(number, contenders, options.short_runs):
+            samples[contender].append(timing.timed_run(contender, exit_codes[contender]))
+
+    print(table.render(rows, samples))
+    print(f"\nMedians of {options.rounds} round(s) on {table.hardware(cores)}; {tools.versions()}.")
+
+
+def main():
+    options = parse_arguments()
+    try:
+        with tempfile.TemporaryDirectory() as temporary:
+            benchmark(options, Path(temporary))
+    except timing.DisagreementError as error:
+        progress(f"FAILED {error}")
+        return 1
+    except peers.InstallationError as error:
+        progress(f"Could not install the contenders: {error}")
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

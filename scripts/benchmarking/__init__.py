@@ -1,0 +1,1 @@
+"""The parts of `scripts/benchmark.py`. They need only the standard library, and import no returnkit."""
