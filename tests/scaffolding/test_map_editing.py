@@ -1,14 +1,9 @@
 import json
 
 import pytest
-import yaml
-from hypothesis import given
-from hypothesis import strategies as st
-from support import read
 
 from returnkit.problems import UnusableError
 from returnkit.scaffolding.map_editing import MapEditor
-from returnkit.scaffolding.spelling import as_yaml
 
 HEAD = "format: 1\nversion: 1.0.0\n"
 ENTRY = {"file": "b.json", "prefixes": ["b-"]}
@@ -99,11 +94,3 @@ def test_a_list_that_an_alias_shares_is_refused(role):
     editor = MapEditor((HEAD + "roles:\n  r: &both [a]\n  s: *both\n").encode(), "map")
     with pytest.raises(UnusableError, match=rf"map:\d:\d+: error: roles.{role} cannot be edited"):
         editor.add_item(("roles", role), "b")
-
-
-@given(st.text(max_size=12) | st.sampled_from(["yes", "No", "1", "1e3", "~", "a: b", ".", "..", "a #b", "é"]))
-def test_any_text_is_read_back_as_that_text_by_both_yaml_versions(text):
-    value = {"k": text, "list": [text], text + "x": 1}
-    assert read(as_yaml(value), "yaml").value == value
-    if text.isprintable():
-        assert yaml.safe_load(as_yaml(value)) == value

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from returnkit.gate.fixtures import KINDS, fixtures_folder, own_folder
 from returnkit.gate.run import run_gate
+from returnkit.gate.spelling import as_yaml
 from returnkit.phrases import did_you_mean, quote
 from returnkit.problems import Problem, UnreadableError, UnusableError, has_errors
 from returnkit.reading.files import read_bytes
@@ -18,8 +19,7 @@ from returnkit.scaffolding.conventions import conventions_for
 from returnkit.scaffolding.map_editing import MapEditor
 from returnkit.scaffolding.request import Request, check_request
 from returnkit.scaffolding.role_fixtures import RoleFixtures
-from returnkit.scaffolding.role_schema import role_schema
-from returnkit.scaffolding.spelling import as_json, as_yaml
+from returnkit.scaffolding.role_schema import as_json, role_schema
 from returnkit.validation.contract import Contract
 
 

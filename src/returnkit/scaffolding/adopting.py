@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from returnkit.gate.fixtures import KINDS
+from returnkit.gate.spelling import block_lines, scalar
 from returnkit.phrases import listing, printable, quote
 from returnkit.registry.map import schema_name
 from returnkit.scaffolding.fixture_search import FixtureSearch, find_fixtures
 from returnkit.scaffolding.prefixes import infer_prefixes
 from returnkit.scaffolding.sorting import Sorting, sort_schemas
-from returnkit.scaffolding.spelling import block_lines, scalar
 from returnkit.scaffolding.survey import Found
 
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+from returnkit.gate.spelling import Style, block_lines, flow, flow_field
 from returnkit.phrases import field_name
 from returnkit.pointers import Steps, members, value_at
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.decoding import decode, encoding_of
 from returnkit.reading.document import Document
 from returnkit.reading.yaml_text import read_yaml
-from returnkit.scaffolding.spelling import Style, block_lines, flow, flow_field
 
 _ANCHOR_OR_TAG = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
 _REST_OF_A_FLOW_LINE = re.compile(r"[ \t]*(,)?[ \t]*(?:#.*)?(?=\n)")

@@ -8,6 +8,7 @@ from typing import Any
 from returnkit.gate.expectations import reasons_to_state
 from returnkit.gate.fixtures import take_inventory
 from returnkit.gate.samples import valid_documents
+from returnkit.gate.spelling import as_yaml
 from returnkit.phrases import quote
 from returnkit.pointers import field_or_none
 from returnkit.problems import UnreadableError, UnusableError
@@ -20,7 +21,6 @@ from returnkit.registry.catalog import Catalog
 from returnkit.registry.schema import Schema
 from returnkit.scaffolding.conventions import Conventions
 from returnkit.scaffolding.request import Request
-from returnkit.scaffolding.spelling import as_yaml
 from returnkit.validation.contract import Contract
 from returnkit.validation.engine import Engine
 

@@ -1,11 +1,14 @@
-"""Values as YAML or JSON text that a person would write, and that YAML 1.1 and 1.2 read alike."""
+"""Values as YAML that a person would write, and that YAML 1.1 and 1.2 read alike, which no library promises."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-_PLAIN = re.compile(r"(?:[^\W\d]|\.\.?/)(?:[\w./ -]*[\w./-])?|\.\.?")
+from returnkit.phrases import in_full
+
+# Words, paths and pointers. Nothing in them has a meaning in YAML, even between brackets.
+_PLAIN = re.compile(r"(?:[^\W\d]|\.{0,2}/)[\w/$~.-]*(?: [\w/$~.-]+)*|\.\.?")
 _NOT_TEXT = frozenset({"true", "false", "null", "yes", "no", "on", "off", "y", "n"})
 
 
@@ -21,14 +24,20 @@ class Style(NamedTuple):
 PLAIN = Style()
 
 
+def is_plain(text: str, form: re.Pattern[str] = _PLAIN) -> bool:
+    """Whether `text` needs no quotes, in a place where any text of that `form` is well-formed YAML."""
+    return form.fullmatch(text) is not None and text.lower() not in _NOT_TEXT
+
+
 def scalar(value: Any, mark: str = "") -> str:
     if not isinstance(value, str):
+        # Without a point, YAML 1.1 reads 1e+20 as text.
         return re.sub(r"^(-?[0-9]+)e", r"\1.0e", json.dumps(value))
-    if not mark and _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT:
+    if not mark and is_plain(value):
         return value
     if mark == "'" and value.isprintable():
         return "'" + value.replace("'", "''") + "'"
-    return json.dumps(value, ensure_ascii=not value.isprintable())
+    return in_full(value)
 
 
 def flow(value: Any, style: Style = PLAIN) -> str:
@@ -56,16 +65,5 @@ def block_lines(fields: dict[str, Any], style: Style = PLAIN) -> Iterator[str]:
 
 
 def as_yaml(fields: dict[str, Any], *comments: str) -> str:
-    return "".join(line + "\n" for line in (*(f"# {comment}" for comment in comments), *block_lines(fields)))
-
-
-def as_json(value: Any) -> str:
-    return _json(value, "") + "\n"
-
-
-def _json(value: Any, indent: str) -> str:
-    if not isinstance(value, dict) or not value:
-        return json.dumps(value, ensure_ascii=False)
-    inner = indent + "  "
-    fields = (f"{inner}{_json(key, inner)}: {_json(member, inner)}" for key, member in value.items())
-    return "{\n" + ",\n".join(fields) + f"\n{indent}}}"
+    heading = [f"# {comment}" for comment in comments]
+    return "".join(line + "\n" for line in (*heading, *block_lines(fields)))
