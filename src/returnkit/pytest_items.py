@@ -7,10 +7,13 @@ from typing import Any
 
 import pytest
 
+from returnkit.gate.fixtures import Fixture
 from returnkit.gate.run import run_gate
 from returnkit.output.text import TextRenderer
 from returnkit.problems import Problem, UnusableError, has_errors
 from returnkit.registry.catalog import Catalog
+
+_UNUSABLE = "its schema is unusable; see the test named registry"
 
 
 class RegistryFile(pytest.File):
@@ -21,21 +24,13 @@ class RegistryFile(pytest.File):
             yield Check.from_parent(self, name="registry", problems=error.problems)
             return
         of_fixtures = {problem for run in report.runs for problem in run.problems}
-        yield Check.from_parent(
-            self, name="registry", problems=[p for p in report.problems if p not in of_fixtures]
-        )
+        others = [problem for problem in report.problems if problem not in of_fixtures]
+        yield Check.from_parent(self, name="registry", problems=others)
         for run in report.runs:
-            folder, name = os.path.split(run.fixture.path)
-            name = name if name.startswith(run.fixture.schema) else f"{os.path.basename(folder)}/{name}"
-            name += "" if run.fixture.case is None else f"[{run.fixture.case}]"
-            if run.fixture.schema in report.usable or has_errors(run.problems):
-                yield Check.from_parent(self, name=name, problems=run.problems)
-            else:
-                item = Check.from_parent(self, name=name, problems=[])
-                item.add_marker(
-                    pytest.mark.skip(reason="its schema is unusable; see the test named registry")
-                )
-                yield item
+            check = Check.from_parent(self, name=_test_name(run.fixture), problems=run.problems)
+            if run.fixture.schema not in report.usable and not has_errors(run.problems):
+                check.add_marker(pytest.mark.skip(reason=_UNUSABLE))
+            yield check
 
 
 class Check(pytest.Item):
@@ -50,3 +45,10 @@ class Check(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
+
+
+def _test_name(fixture: Fixture) -> str:
+    folder, name = os.path.split(fixture.path)
+    if not name.startswith(fixture.schema):  # in `<name>.fixtures`, only the folder says whose it is
+        name = f"{os.path.basename(folder)}/{name}"
+    return name if fixture.case is None else f"{name}[{fixture.case}]"

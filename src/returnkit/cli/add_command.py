@@ -47,21 +47,23 @@ def run(args: Namespace) -> int:
     for problem in addition.brought:
         print(text.problem(problem, with_code=True))
     if has_errors(addition.brought):
-        print(
-            f"Nothing was changed: {quote(request.name)} would bring the gate {text.tally(addition.brought)}."
-        )
+        brought = text.tally(addition.brought)
+        print(f"Nothing was changed: {quote(request.name)} would bring the gate {brought}.")
         return 1
     lines = [
         f"Added {quote(request.name)} to {catalog.name} (version {catalog.map.version} to {addition.version}):",
         *(f"  {display_name(path)}" for path in addition.files),
-        *(f"Note: {note}" + "." * (not note.endswith("?")) for note in addition.notes),
+        *(f"Note: {_as_sentence(note)}" for note in addition.notes),
     ]
     print("\n".join(map(printable, lines)))
     if has_errors(addition.earlier):
-        print(
-            f"The gate was already failing, with {text.tally(addition.earlier)}; returnkit gate shows where."
-        )
+        earlier = text.tally(addition.earlier)
+        print(f"The gate was already failing, with {earlier}; returnkit gate shows where.")
     else:
         print(f"The gate passes with {text.tally([*addition.brought, *addition.earlier])}.")
     print(printable(f"Next, describe each status and add your fields in {display_name(addition.files[0])}."))
     return 0
+
+
+def _as_sentence(note: str) -> str:
+    return note if note.endswith("?") else f"{note}."

@@ -1,4 +1,4 @@
-"""What `gate`, `lint` and `audit` share: their flags, and how they report."""
+"""What `gate`, `lint`, `coverage` and `audit` share: their flags, and how they report."""
 
 import os
 import sys
@@ -52,3 +52,9 @@ def report(
     verdict = text.paint("Passed", "good") if ok else text.paint("Failed", "error")
     print(f"{verdict} with {text.tally(problems)}: {printable(checked)}.", file=stream)
     return 0 if ok else 1
+
+
+def report_unreadable_map(args: Namespace, problems: Sequence[Problem], **json_fields: Any) -> int:
+    """Like `report`, for a check that could not start."""
+    report(args, problems, "the map cannot be read, so nothing was checked", **json_fields)
+    return 2

@@ -4,13 +4,13 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from glob import glob
 from typing import Any
 
 from returnkit.cli import findings
 from returnkit.cli.console import renderer_for
 from returnkit.cli.rule_codes import add_ignore
-from returnkit.gate.coverage.measuring import percentage
 from returnkit.gate.run import GateReport, run_gate
 from returnkit.gate.suite import FixtureRun
 from returnkit.phrases import count, printable, quote, series
@@ -24,6 +24,8 @@ examples:
   returnkit gate --registry schemas --strict --matrix
   returnkit gate --since origin/main --min-coverage 100
 """
+
+_MATRIX_KEY = "+ accepted   . rejected   ? unusable schema   [ ] the fixture's own schema"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -44,45 +46,32 @@ def run(args: Namespace) -> int:
     try:
         catalog = Catalog(find_map(args.registry))
     except UnusableError as error:
-        findings.report(
-            args,
-            error.problems,
-            "the map cannot be read, so nothing was checked",
-            schemas=0,
-            fixtures=0,
-            cases=0,
-        )
-        return 2
+        return findings.report_unreadable_map(args, error.problems, schemas=0, fixtures=0, cases=0)
     report = run_gate(catalog, args.ignore, args.min_coverage, args.since)
-    runs = [run for run in report.runs if run.accepted_by is not None]
+    runs = [run for run in report.runs if run.was_read]
     files = [run for run in runs if run.fixture.case is None]
-    fields: dict[str, Any] = {
-        "schemas": len(report.schemas),
-        "fixtures": len(files),
-        "cases": len(runs) - len(files),
-    }
+    schemas, fixtures, cases = len(report.schemas), len(files), len(runs) - len(files)
+
+    fields: dict[str, Any] = {"schemas": schemas, "fixtures": fixtures, "cases": cases}
+    sizes = [count(schemas, "schema"), count(fixtures, "fixture")]
+    if cases:
+        sizes.append(count(cases, "case"))
+    checked = f"{series(sizes)} of {catalog.description}"
     if args.matrix and args.format == "json":
         fields["matrix"] = [_matrix_object(run) for run in files]
     elif args.matrix and args.format == "text":
         print(_matrix_table(report, files))
-    judged = [catalog.name, *(catalog.schema(name).root.file.name for name in report.usable)]
-    judged += dict.fromkeys(run.fixture.name for run in runs if run.fixture.schema in report.usable)
-    sizes = [
-        count(fields[f"{noun}s"], noun)
-        for noun in ("schema", "fixture", "case")
-        if noun != "case" or fields["cases"]
-    ]
-    checked = f"{series(sizes)} of {catalog.description}"
     if coverage := report.coverage:
         fields |= {"tested": coverage.tested, "total": coverage.total}
-        checked += f", which test {percentage(coverage.tested, coverage.total)} of its rules"
-    return findings.report(
-        args,
-        [*_overlooked(catalog), *report.problems],
-        checked,
-        files=judged,
-        **fields,
-    )
+        checked += f", which test {coverage.percentage} of its rules"
+    problems = [*_overlooked(catalog), *report.problems]
+    return findings.report(args, problems, checked, files=_judged_files(catalog, report), **fields)
+
+
+def _judged_files(catalog: Catalog, report: GateReport) -> list[str]:
+    schemas = [catalog.schema(name).root.file.name for name in report.usable]
+    runs = (run for run in report.runs if run.was_read and run.fixture.schema in report.usable)
+    return [catalog.name, *schemas, *dict.fromkeys(run.fixture.name for run in runs)]
 
 
 def _percent(text: str) -> float:
@@ -91,18 +80,16 @@ def _percent(text: str) -> float:
     return float(text.rstrip("%"))
 
 
-def _overlooked(catalog: Catalog) -> list[Problem]:
+def _overlooked(catalog: Catalog) -> Iterator[Problem]:
     """A warning where the built-in registry stands in for the user's own, whose map is gone or elsewhere."""
-    nearby = (
-        [*glob(MAP_NAME), *sorted(glob(os.path.join("schemas", "*.schema.*")))] if catalog.is_builtin else []
-    )
-    message = (
-        f"this was not checked: with no schemas/{MAP_NAME}, the built-in registry was used\n"
-        "name your own with --registry"
-    )
-    return [
-        Problem(level="warning", code="builtin-registry", file=path, message=message) for path in nearby[:1]
-    ]
+    if not catalog.is_builtin:
+        return
+    if nearby := glob(MAP_NAME) or sorted(glob(os.path.join("schemas", "*.schema.*"))):
+        message = (
+            f"this was not checked: with no schemas/{MAP_NAME}, the built-in registry was used\n"
+            "name your own with --registry"
+        )
+        yield Problem(level="warning", code="builtin-registry", file=nearby[0], message=message)
 
 
 def _matrix_object(run: FixtureRun) -> dict[str, Any]:
@@ -116,16 +103,17 @@ def _matrix_object(run: FixtureRun) -> dict[str, Any]:
 
 
 def _matrix_table(report: GateReport, runs: list[FixtureRun]) -> str:
-    def cell(run: FixtureRun, schema: str) -> str:
-        mark = "+" if schema in (run.accepted_by or ()) else "." if schema in report.usable else "?"
-        return f"[{mark}]" if schema == run.fixture.schema else f" {mark}"
+    columns = dict(enumerate(report.schemas, start=1))
+    rows = [["fixture", *(f" {number}" for number in columns)]]
+    for run in runs:
+        cells = (_matrix_cell(report, run, schema) for schema in report.schemas)
+        rows.append([os.path.basename(run.fixture.path), *cells])
+    legend = [f"{number:>2}  {printable(schema)}" for number, schema in columns.items()]
+    return "\n".join([renderer_for(sys.stdout).table(rows), "", *legend, _MATRIX_KEY, ""])
 
-    numbers = range(1, len(report.schemas) + 1)
-    rows = [
-        [os.path.basename(run.fixture.path), *(cell(run, name) for name in report.schemas)] for run in runs
-    ]
-    table = renderer_for(sys.stdout).table([["fixture", *(f" {number}" for number in numbers)], *rows])
-    legend = [f"{number:>2}  {printable(name)}" for number, name in zip(numbers, report.schemas, strict=True)]
-    return "\n".join(
-        [table, "", *legend, "+ accepted   . rejected   ? unusable schema   [ ] the fixture's own schema", ""]
-    )
+
+def _matrix_cell(report: GateReport, run: FixtureRun, schema: str) -> str:
+    mark = "?"
+    if schema in report.usable:
+        mark = "+" if schema in run.accepted_by else "."
+    return f"[{mark}]" if schema == run.fixture.schema else f" {mark}"

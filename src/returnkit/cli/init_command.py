@@ -25,13 +25,22 @@ def run(args: Namespace) -> int:
     start = start_registry(args.folder)
     flag = _registry_flag(start.map_path)
     if start.adoption:
-        lines = [f"Wrote {display_name(start.map_path)}, and changed nothing else.", *_found(start.adoption)]
-        lines += ["", "Review the map, list your kinds of subagent under roles, then run:"]
-        lines += [f"  returnkit gate{flag}"]
+        lines = [
+            f"Wrote {display_name(start.map_path)}, and changed nothing else.",
+            *_found(start.adoption),
+            "",
+            "Review the map, list your kinds of subagent under roles, then run:",
+            f"  returnkit gate{flag}",
+        ]
     else:
-        lines = ["Started a registry:", *(f"  {display_name(path)}" for path in start.files)]
-        lines += ["", "Check it, then add a role of your own:", f"  returnkit gate --strict{flag}"]
-        lines += [f"  returnkit add triage --role inspector --status confirmed,dismissed{flag}"]
+        lines = [
+            "Started a registry:",
+            *(f"  {display_name(path)}" for path in start.files),
+            "",
+            "Check it, then add a role of your own:",
+            f"  returnkit gate --strict{flag}",
+            f"  returnkit add triage --role inspector --status confirmed,dismissed{flag}",
+        ]
     print("\n".join(map(printable, lines)))
     return 0
 
@@ -42,7 +51,9 @@ def _registry_flag(map_path: str) -> str:
     if found and os.path.realpath(found) == os.path.realpath(map_path):
         return ""
     folder = display_name(os.path.dirname(map_path))
-    return " --registry " + shlex.quote(os.path.join(os.curdir, folder) if folder.startswith("-") else folder)
+    if folder.startswith("-"):  # it would be taken for a flag
+        folder = os.path.join(os.curdir, folder)
+    return f" --registry {shlex.quote(folder)}"
 
 
 def _found(adoption: Adoption) -> list[str]:

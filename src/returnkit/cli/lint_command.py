@@ -34,66 +34,94 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    opener = _Opener(args.registry, args.ignore)
     problems: list[Problem] = []
-    fixed, is_incomplete = 0, False
-    try:
-        users = _users(args) if args.fix else {}
-    except UnusableError as error:
-        findings.report(args, error.problems, "the map cannot be read, so nothing was checked", fixed=0)
-        return 2
-    for path in args.files if args.fix else ():
+    unwritten: list[Problem] = []
+    fixed = 0
+    checked = count(len(args.files), "schema file")
+    if args.fix:
         try:
-            schema, ignored = _open(path, args)
-            others = [_open(user, args)[0] for user in users.get(os.path.abspath(path), ())]
-            fixed += fix_schema(schema, args.rules, ignored, notes=problems, users=others)
-        except UnusableError:
-            continue  # reported below
-        except OSError as error:
-            problems.append(
-                Problem(code="io", file=path, message=f"this cannot be written: {error.strerror}")
-            )
-            is_incomplete = True
+            users = opener.users(args.files)
+        except UnusableError as error:
+            return findings.report_unreadable_map(args, error.problems, fixed=0)
+        fixed, unwritten = _fix(args, opener, users, notes=problems)
+        problems += unwritten
+        checked += f", after {count(fixed, 'mend')}"
     linted = []
     for path in args.files:
         try:
-            schema, ignored = _open(path, args)
-            problems += (
-                finding for finding in lint_schema(schema, args.rules) if finding.code not in ignored
-            )
-            linted.append(path)
+            schema, ignored = opener.open(path)
+            found = lint_schema(schema, args.rules)
         except UnusableError as error:
             problems += error.problems
-            is_incomplete = True
-    checked = count(len(args.files), "schema file") + (f", after {count(fixed, 'mend')}" if args.fix else "")
+        else:
+            problems += (finding for finding in found if finding.code not in ignored)
+            linted.append(path)
     status = findings.report(args, in_file_order(problems), checked, files=linted, fixed=fixed)
-    return 2 if is_incomplete else status
+    return 2 if unwritten or linted != args.files else status
 
 
-def _users(args: Namespace) -> dict[str | None, list[str]]:
-    """For each file, the schemas that refer to it, among those named and those of their registries."""
-    paths = dict.fromkeys(map(os.path.abspath, args.files))
-    for catalog in filter(None, (_catalog(path, args) for path in args.files)):
-        paths |= dict.fromkeys(catalog.path_of(entry.file) for entry in catalog.map.entries.values())
-    users: dict[str | None, list[str]] = {}
-    for path in paths:
-        with suppress(UnusableError):
-            for file in _open(path, args)[0].files[1:]:
-                users.setdefault(file.path, []).append(path)
-    return users
+class _Opener:
+    """Opens schema files as their registries' gates would see them. Each map is read once."""
+
+    def __init__(self, registry: str | None, ignore: list[str]) -> None:
+        self._registry = registry
+        self._ignore = ignore
+        self._catalogs: dict[str | None, Catalog] = {}
+
+    def open(self, path: str) -> tuple[Schema, set[str]]:
+        """The schema, and the rules to ignore in it. Raises `UnusableError`."""
+        catalog = self._catalog_for(path)
+        schema = catalog.schema_at(path) if catalog else None
+        ignored = set(self._ignore)
+        if catalog and (schema or self._registry is not None):
+            ignored.update(catalog.map.ignored_rules)
+        return schema or lone_schema(path), ignored
+
+    def users(self, paths: list[str]) -> dict[str | None, list[str]]:
+        """For each file, the schemas that refer to it, among `paths` and those of their registries."""
+        candidates = [os.path.abspath(path) for path in paths]
+        for catalog in dict.fromkeys(filter(None, map(self._catalog_for, paths))):
+            candidates += (catalog.path_of(entry.file) for entry in catalog.map.entries.values())
+        users: dict[str | None, list[str]] = {}
+        for path in dict.fromkeys(candidates):
+            with suppress(UnusableError):
+                schema, _ = self.open(path)
+                for file in schema.files[1:]:
+                    users.setdefault(file.path, []).append(path)
+        return users
+
+    def forget(self) -> None:
+        """For when a file has changed: a catalog keeps the schemas that it has read."""
+        self._catalogs.clear()
+
+    def _catalog_for(self, path: str) -> Catalog | None:
+        """A map that cannot be read is an error only if it was asked for."""
+        map_path = find_map(self._registry, os.path.dirname(path))
+        if map_path not in self._catalogs:
+            try:
+                self._catalogs[map_path] = Catalog(map_path)
+            except UnusableError:
+                if self._registry is not None:
+                    raise
+        return self._catalogs.get(map_path)
 
 
-def _open(path: str, args: Namespace) -> tuple[Schema, set[str]]:
-    """The schema and the rules to ignore: as its registry's gate would see them, if it belongs to one."""
-    catalog = _catalog(path, args)
-    schema = catalog and catalog.schema_at(path)
-    ignored = catalog.map.ignored_rules if catalog and (schema or args.registry is not None) else ()
-    return schema or lone_schema(path), {*args.ignore, *ignored}
-
-
-def _catalog(path: str, args: Namespace) -> Catalog | None:
-    try:
-        return Catalog(find_map(args.registry, os.path.dirname(path)))
-    except UnusableError:
-        if args.registry is not None:
-            raise
-        return None
+def _fix(
+    args: Namespace, opener: _Opener, users: dict[str | None, list[str]], notes: list[Problem]
+) -> tuple[int, list[Problem]]:
+    """How many findings were mended, and a problem for each file that could not be written."""
+    fixed, unwritten = 0, []
+    for path in args.files:
+        try:
+            schema, ignored = opener.open(path)
+            others = [opener.open(user)[0] for user in users.get(os.path.abspath(path), ())]
+            if mended := fix_schema(schema, args.rules, ignored, notes=notes, users=others):
+                fixed += mended
+                opener.forget()
+        except UnusableError:
+            continue  # linting it says why
+        except OSError as error:
+            message = f"this cannot be written: {error.strerror}"
+            unwritten.append(Problem(code="io", file=path, message=message))
+    return fixed, unwritten

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from typing import Any
 
 from returnkit.cli import options
@@ -26,28 +27,36 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     catalog = Catalog(find_map(args.registry)).usable()
-    schemas = [_describe(catalog, name) for name in catalog.map.schemas]
-    envelope = catalog.map.envelope.name if catalog.map.envelope else None
+    schemas = [_describe_schema(catalog, name) for name in catalog.map.schemas]
     if args.format == "json":
-        where = {"path": catalog.name, "builtin": catalog.is_builtin, "version": catalog.map.version}
-        print(
-            record(True, registry={**where, "envelope": envelope}, schemas=schemas, roles=catalog.map.roles)
-        )
-        return 0
-    text = renderer_for(sys.stdout)
-    print(
-        printable(f"Using {catalog.description}" + (f", with the envelope {envelope}." if envelope else "."))
-    )
-    rows = [
-        (schema["name"], _cell(schema["prefixes"]), _cell(schema["statuses"], "any")) for schema in schemas
-    ]
-    print("\n" + text.table([("schema", "prefixes", "statuses"), *rows]))
-    if roles := [(role, _cell(names)) for role, names in catalog.map.roles.items()]:
-        print("\n" + text.table([("agent role", "may return"), *roles]))
+        print(record(True, registry=_describe_registry(catalog), schemas=schemas, roles=catalog.map.roles))
+    else:
+        _print_tables(catalog, schemas)
     return 0
 
 
-def _describe(catalog: Catalog, name: str) -> dict[str, Any]:
+def _print_tables(catalog: Catalog, schemas: list[dict[str, Any]]) -> None:
+    text = renderer_for(sys.stdout)
+    envelope = f", with the envelope {catalog.map.envelope.name}" if catalog.map.envelope else ""
+    print(printable(f"Using {catalog.description}{envelope}."))
+    rows = [("schema", "prefixes", "statuses")]
+    for schema in schemas:
+        rows.append((schema["name"], _cell(schema["prefixes"]), _cell(schema["statuses"], "any")))
+    print("\n" + text.table(rows))
+    if roles := [(role, _cell(names)) for role, names in catalog.map.roles.items()]:
+        print("\n" + text.table([("agent role", "may return"), *roles]))
+
+
+def _describe_registry(catalog: Catalog) -> dict[str, Any]:
+    return {
+        "path": catalog.name,
+        "builtin": catalog.is_builtin,
+        "version": catalog.map.version,
+        "envelope": catalog.map.envelope.name if catalog.map.envelope else None,
+    }
+
+
+def _describe_schema(catalog: Catalog, name: str) -> dict[str, Any]:
     entry, schema = catalog.map.schemas[name], catalog.schema(name)
     if schema.problems:
         raise UnusableError(in_file_order(schema.problems))
@@ -61,5 +70,5 @@ def _describe(catalog: Catalog, name: str) -> dict[str, Any]:
     }
 
 
-def _cell(values: Any, when_empty: str = "none") -> str:
+def _cell(values: Iterable[str], when_empty: str = "none") -> str:
     return ", ".join(values) or f"({when_empty})"

@@ -33,24 +33,28 @@ def _always_reaches(schema: Schema, node: Node, wanted: set[Node], seen: frozens
     # A broken reference may have been meant for the envelope, and is reported as it is.
     if any(part in wanted or ("$ref" in part.keywords and not schema.target(part)) for part in applied):
         return True
-    fields = schema.fields(node)
-    # A registry may hold its envelope under another name, but not beside a handover of its own.
-    is_field = node.steps[-2:-1] == ("properties",)
-    holders = (
-        [] if is_field else fields.get("handover") or [part for parts in fields.values() for part in parts]
-    )
-    unions = [part.under(keyword).values() for part in applied for keyword in ("anyOf", "oneOf")]
     seen |= {node}
-    return any(_always_reaches(schema, holder, wanted, seen) for holder in holders) or any(
+    if any(_always_reaches(schema, holder, wanted, seen) for holder in _holders(schema, node)):
+        return True
+    unions = [part.under(keyword).values() for part in applied for keyword in ("anyOf", "oneOf")]
+    return any(
         branches and all(_always_reaches(schema, branch, wanted, seen) for branch in branches)
         for branches in unions
     )
+
+
+def _holders(schema: Schema, node: Node) -> list[Node]:
+    """The fields of `node` that may hold the envelope. A field's own fields are too deep for that."""
+    if node.steps[-2:-1] == ("properties",):
+        return []
+    fields = schema.fields(node)
+    # A registry may hold its envelope under another name, but not beside a handover of its own.
+    return fields.get("handover") or [part for parts in fields.values() for part in parts]
 
 
 def _reference_to(envelope: Node, user: Node) -> str:
     declared = envelope.keywords.get("$id")
     if isinstance(declared, str):
         return declared
-    return os.path.relpath(envelope.file.path or "", os.path.dirname(user.file.path or "")).replace(
-        os.sep, "/"
-    )
+    path = os.path.relpath(envelope.file.path or "", os.path.dirname(user.file.path or ""))
+    return path.replace(os.sep, "/")

@@ -30,14 +30,15 @@ class Expectation:
 
 
 def expectations_in(source: Source) -> list[Expectation]:
-    scalars = [
-        range(header.end(), scalar_end(source.text, header)) for header in HEADER.finditer(source.text)
-    ]
-    return [
-        Expectation(" ".join(line[1].strip().removesuffix("-->").split()), source, *line.span())
-        for line in _LINE.finditer(source.text)
-        if not any(line.start() in scalar for scalar in scalars)
-    ]
+    text = source.text
+    # In a block scalar, a line that looks like a comment is part of the value.
+    scalars = [range(header.end(), scalar_end(text, header)) for header in HEADER.finditer(text)]
+    expectations = []
+    for line in _LINE.finditer(text):
+        if not any(line.start() in scalar for scalar in scalars):
+            words = line[1].strip().removesuffix("-->").split()
+            expectations.append(Expectation(" ".join(words), source, *line.span()))
+    return expectations
 
 
 def malformed_expectations(expectations: Sequence[Expectation]) -> list[Problem]:
@@ -54,13 +55,15 @@ def reason_problems(
         lines = "".join(f"\n# expect: {reason}" for reason in reasons_to_state(faults))
         message = f"this fixture does not say why it must fail; if that is why it does, add:{lines}"
         yield document.block.source.problem("no-expectation", message, 0, level="warning")
-    if not expectations or malformed_expectations(expectations):
+        return
+    if malformed_expectations(expectations):
         return
     unmet, unstated = mismatches([line.text for line in expectations], faults)
-    for line in (line for line in expectations if line.text in unmet):
-        actual = ", ".join(reasons_to_state(faults))
-        message = f"this fixture does not fail for {quote(line.text)}\nit fails for {actual}"
-        yield line.problem("unmet-expectation", message)
+    for line in expectations:
+        if line.text in unmet:
+            actual = ", ".join(reasons_to_state(faults))
+            message = f"this fixture does not fail for {quote(line.text)}\nit fails for {actual}"
+            yield line.problem("unmet-expectation", message)
     for fault in unstated:
         problem = contract.problem(document, fault)
         advice = f"mend this, or state it: # expect: {_stated(fault.reasons[0])}"
@@ -87,10 +90,10 @@ def _separate(faults: Sequence[Fault]) -> Iterator[Fault]:
 
 
 def _names(fault: Fault) -> set[str]:
+    """Every way to state a fault: each of its reasons, with and without the field."""
     return {_stated(form) for reason in fault.reasons for form in (reason, reason._replace(field=None))}
 
 
 def _stated(reason: Reason) -> str:
-    return printable(
-        " ".join(f"{to_pointer(reason.steps) or '/'} {reason.keyword} {reason.field or ''}".split())
-    )
+    text = f"{to_pointer(reason.steps) or '/'} {reason.keyword} {reason.field or ''}"
+    return printable(" ".join(text.split()))

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 from returnkit.phrases import did_you_mean, listing, quote
 from returnkit.problems import Problem
-from returnkit.reading.files import REPORT_EXTENSIONS, display_name, walk
+from returnkit.reading.decoding import decode
+from returnkit.reading.files import REPORT_EXTENSIONS, display_name, read_bytes, walk
 from returnkit.reading.report import syntax_of
+from returnkit.reading.source import Source
 from returnkit.registry.catalog import Catalog
 
 KINDS = ("valid", "invalid")
@@ -32,6 +34,11 @@ class Fixture:
     def name(self) -> str:
         return display_name(self.path)
 
+    def read(self) -> Source:
+        """Raises `UnreadableError`."""
+        name = self.name
+        return decode(read_bytes(self.path, name), name)
+
 
 @dataclass
 class Inventory:
@@ -41,43 +48,45 @@ class Inventory:
 
 def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> Inventory:
     """`schema_paths` are passed over, for a registry that keeps its fixtures beside its schemas."""
-    registry_map, inventory = catalog.map, Inventory()
-    folders = [folder for name in registry_map.entries if os.path.isdir(folder := own_folder(catalog, name))]
-    if registry_map.fixtures is not None:
-        folders.insert(0, catalog.path_of(registry_map.fixtures))
-        if not os.path.isdir(folders[0]):
-            message = f"there is no folder {quote(registry_map.fixtures)}, seen from the map"
-            return Inventory([], [registry_map.document.problem("no-fixtures", message, ("fixtures",))])
-    elif not folders:
-        message = "the map names no fixtures folder\nadd a line such as: fixtures: ../fixtures"
-        return Inventory(
-            [], [] if registry_map.problems else [registry_map.document.problem("no-fixtures", message)]
-        )
+    registry_map = catalog.map
+    folders = _folders(catalog)
+    if not folders:
+        return Inventory(problems=list(_why_no_folders(catalog)))
     named = [*registry_map.excluded, *(entry.file for entry in registry_map.entries.values())]
-    others = {catalog.path, *schema_paths, *map(catalog.path_of, named)}
-    strays = [path for path in walk(catalog.folder.path) if isinstance(path, str) and _owning_folder(path)]
-    for path in dict.fromkeys([*(path for folder in folders for path in walk(folder)), *strays]):
+    passed_over = {catalog.path, *schema_paths, *map(catalog.path_of, named)}
+    inventory = Inventory()
+    for path in dict.fromkeys(_candidates(catalog, folders)):
         if isinstance(path, Problem):
             inventory.problems.append(path)
-        elif path not in others and not _NOT_A_FIXTURE.fullmatch(os.path.basename(path)):
-            if fixture := match_fixture(path, registry_map.names):
-                inventory.fixtures.append(fixture)
-            elif path.lower().endswith(REPORT_EXTENSIONS) or _KIND_AND_CASE.search(os.path.basename(path)):
-                inventory.problems.append(_orphan(path, registry_map.names))
+        elif path in passed_over or _NOT_A_FIXTURE.fullmatch(os.path.basename(path)):
+            continue
+        elif fixture := match_fixture(path, registry_map.names):
+            inventory.fixtures.append(fixture)
+        elif path.lower().endswith(REPORT_EXTENSIONS) or _KIND_AND_CASE.search(os.path.basename(path)):
+            inventory.problems.append(_orphan(path, registry_map.names))
     inventory.problems += _missing_kinds(catalog, inventory.fixtures)
     return inventory
 
 
+def own_folder_name(name: str) -> str:
+    """What a folder that holds only one schema's fixtures is called."""
+    return name + _OWN_FOLDER
+
+
+def folder_beside(schema_path: str, name: str) -> str:
+    return os.path.join(os.path.dirname(schema_path), own_folder_name(name))
+
+
 def own_folder(catalog: Catalog, name: str) -> str:
-    """`<name>.fixtures`, beside the schema's file."""
-    return os.path.join(os.path.dirname(catalog.path_of(catalog.map.entries[name].file)), name + _OWN_FOLDER)
+    """`<name>.fixtures`, beside the file of a listed schema."""
+    return folder_beside(catalog.path_of(catalog.map.entries[name].file), name)
 
 
 def fixtures_folder(catalog: Catalog, name: str) -> str:
     """Where a new file of a schema goes."""
-    return (
-        own_folder(catalog, name) if catalog.map.fixtures is None else catalog.path_of(catalog.map.fixtures)
-    )
+    if catalog.map.fixtures is None:
+        return own_folder(catalog, name)
+    return catalog.path_of(catalog.map.fixtures)
 
 
 def match_fixture(path: str, names: Collection[str]) -> Fixture | None:
@@ -85,7 +94,7 @@ def match_fixture(path: str, names: Collection[str]) -> Fixture | None:
     stem, extension = os.path.splitext(os.path.basename(path))
     if extension.lower() not in REPORT_EXTENSIONS:
         return None
-    owner = _owning_folder(path)
+    owner = _owner(path)
     if owner in names and (suffix := _KIND_AND_CASE.fullmatch("-" + stem)):
         return Fixture(path, owner, suffix[1])
     if stem.endswith(CASES_SUFFIX) and (name := stem.removesuffix(CASES_SUFFIX)) in names:
@@ -97,7 +106,35 @@ def match_fixture(path: str, names: Collection[str]) -> Fixture | None:
     return None
 
 
-def _owning_folder(path: str) -> str:
+def _folders(catalog: Catalog) -> list[str]:
+    """The map's folder, then the schemas' own. None at all if the map names one that is not there."""
+    own = [own_folder(catalog, name) for name in catalog.map.entries]
+    present = list(filter(os.path.isdir, own))
+    if catalog.map.fixtures is None:
+        return present
+    shared = catalog.path_of(catalog.map.fixtures)
+    return [shared, *present] if os.path.isdir(shared) else []
+
+
+def _why_no_folders(catalog: Catalog) -> Iterator[Problem]:
+    registry_map = catalog.map
+    if registry_map.fixtures is not None:
+        message = f"there is no folder {quote(registry_map.fixtures)}, seen from the map"
+        yield registry_map.document.problem("no-fixtures", message, ("fixtures",))
+    elif not registry_map.problems:  # a malformed map may have tried to name one
+        message = "the map names no fixtures folder\nadd a line such as: fixtures: ../fixtures"
+        yield registry_map.document.problem("no-fixtures", message)
+
+
+def _candidates(catalog: Catalog, folders: list[str]) -> Iterator[str | Problem]:
+    for folder in folders:
+        yield from walk(folder)
+    # A `<name>.fixtures` folder whose schema is gone holds orphans.
+    yield from (path for path in walk(catalog.folder.path) if isinstance(path, str) and _owner(path))
+
+
+def _owner(path: str) -> str:
+    """The name in the `<name>.fixtures` folder that holds a file. Empty for any other folder."""
     folder = os.path.basename(os.path.dirname(path))
     return folder.removesuffix(_OWN_FOLDER) if folder.endswith(_OWN_FOLDER) else ""
 

@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
-from returnkit.evolution.changes import BUMPS, Diff
+from returnkit.evolution.changes import BUMPS, Change, Diff
 from returnkit.evolution.git import snapshot
 from returnkit.evolution.registries import compare_registries
 from returnkit.evolution.versions import bump_between, raised
@@ -48,10 +47,7 @@ def _version_problems(catalog: Catalog, before: str, diff: Diff, ref: str) -> It
         lines = [
             f"the version is {version}, but the changes since {before} at {quote(ref)} need a {diff.bump} bump, "
             f"to {raised(before, diff.bump)}",
-            *(
-                f"- {c.bump}{', unproven' * (not c.is_proven)}: {c.located_message}"
-                for c in uncovered[:_MOST_CHANGES_NAMED]
-            ),
+            *map(_change_line, uncovered[:_MOST_CHANGES_NAMED]),
             "returnkit diff shows them all, with documents that break",
         ]
         message = "\n".join(lines)
@@ -60,28 +56,37 @@ def _version_problems(catalog: Catalog, before: str, diff: Diff, ref: str) -> It
     yield catalog.map.document.problem("version", message, ("version",))
 
 
+def _change_line(change: Change) -> str:
+    bump = change.bump if change.is_proven else f"{change.bump}, unproven"
+    return f"- {bump}: {change.located_message}"
+
+
 def _changelog_problems(catalog: Catalog, top: str) -> Iterator[Problem]:
     version = catalog.map.version
-    folders = (
-        folder
-        for folder in upward(os.path.realpath(os.path.dirname(catalog.path)))
-        if len(folder) >= len(top)
-    )
-    paths = [
-        os.path.join(folder, name)
-        for folder in folders
-        for name in sorted(os.listdir(folder))
-        if _CHANGELOG.fullmatch(name)
-    ]
-    mention = re.compile(rf"(?<![\d.]){re.escape(version)}(?![\w+]|[.-]\w)")
-    for path in paths:
-        with suppress(UnreadableError):
-            if any(map(mention.search, _HEADING.findall(decode(read_bytes(path, path), path).text))):
-                return
-    where = (
-        f"{quote(display_name(paths[0]), 300)} has no heading"
-        if paths
-        else "there is no CHANGELOG.md with a heading"
-    )
-    message = f"the changelog has no entry: {where} for version {version}\nreturnkit diff --format markdown writes one"
+    paths = list(_changelogs(catalog, top))
+    if any(_has_entry(path, version) for path in paths):
+        return
+    if paths:
+        lack = f"{quote(display_name(paths[0]), 300)} has no heading"
+    else:
+        lack = "there is no CHANGELOG.md with a heading"
+    message = f"the changelog has no entry: {lack} for version {version}\nreturnkit diff --format markdown writes one"
     yield catalog.map.document.problem("changelog", message, ("version",))
+
+
+def _changelogs(catalog: Catalog, top: str) -> Iterator[str]:
+    """Those from the map's folder up to `top`, the nearest first."""
+    for folder in upward(os.path.realpath(os.path.dirname(catalog.path))):
+        if len(folder) < len(top):
+            break
+        for name in filter(_CHANGELOG.fullmatch, sorted(os.listdir(folder))):
+            yield os.path.join(folder, name)
+
+
+def _has_entry(path: str, version: str) -> bool:
+    try:
+        text = decode(read_bytes(path, path), path).text
+    except UnreadableError:
+        return False
+    mention = re.compile(rf"(?<![\d.]){re.escape(version)}(?![\w+]|[.-]\w)")
+    return any(map(mention.search, _HEADING.findall(text)))

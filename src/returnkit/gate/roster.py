@@ -30,9 +30,8 @@ def roster_problems(
             yield _at_exclusion(catalog, file, "is excluded, but there is no such file; remove this line")
         elif path in reached:
             yield _at_exclusion(catalog, file, "is excluded, but a $ref uses it; remove this line", "warning")
-    accounted_for = {
-        os.path.realpath(path) for path in (*listed, *reached, *excluded, *fixture_paths) if path
-    }
+    known = [*listed, *reached, *excluded, *fixture_paths]
+    accounted_for = {os.path.realpath(path) for path in known if path}
     for path in catalog.folder.data_files():
         if os.path.realpath(path) not in accounted_for and is_schema_file(catalog.folder, path):
             message = (
@@ -50,13 +49,19 @@ def is_schema_file(folder: SchemaFolder, path: str) -> bool:
     try:
         keywords = folder.open(path).root.keywords
     except UnreadableError:
-        with suppress(UnreadableError):
-            content = read_bytes(path, path)
-            with suppress(UnreadableError):
-                content = decode(content, path).text.encode()
-            return re.search(rb'\$(?:schema|id)"?:', content) is not None
-        return False
+        return _looks_like_a_schema(path)
     return "json-schema.org" in str(keywords.get("$schema")) or bool(keywords.keys() & _SIGNS_OF_A_SCHEMA)
+
+
+def _looks_like_a_schema(path: str) -> bool:
+    """For a file that cannot be parsed, and perhaps not even decoded."""
+    try:
+        content = read_bytes(path, path)
+    except UnreadableError:
+        return False
+    with suppress(UnreadableError):
+        content = decode(content, path).text.encode()
+    return re.search(rb'\$(?:schema|id)"?:', content) is not None
 
 
 def _shared_ids(schemas: Collection[Schema]) -> Iterator[Problem]:

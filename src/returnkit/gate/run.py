@@ -1,12 +1,15 @@
 """The whole gate, which goes on past every fault so that one run reports them all."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from __future__ import annotations
 
-from returnkit.gate.coverage.measuring import Coverage, percentage
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 from returnkit.gate.envelope import envelope_problems
 from returnkit.gate.fixtures import take_inventory
 from returnkit.gate.lint import RULES, lint_schema
+from returnkit.gate.lint.rules import site_of
 from returnkit.gate.roster import roster_problems
 from returnkit.gate.suite import FixtureRun, Judges, run_fixtures
 from returnkit.phrases import count, did_you_mean, quote
@@ -14,6 +17,9 @@ from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.map import Entry
 from returnkit.registry.schema import Schema
+
+if TYPE_CHECKING:
+    from returnkit.gate.coverage.measuring import Coverage
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,24 +40,12 @@ def run_gate(
     since: str | None = None,
 ) -> GateReport:
     registry_map = catalog.map
-    problems = [*registry_map.problems, *unknown_rule_codes(catalog)]
-    schemas: dict[str, Schema] = {}
-    judges: dict[str, Judges] = {}
-    for name in registry_map.entries:
-        try:
-            schemas[name] = catalog.schema(name)
-            judges[name] = Judges(schemas[name])
-        except UnusableError as error:
-            problems += error.problems
-    ignored = {*ignore, *registry_map.ignored_rules}
-    told = {_place(problem) for problem in problems}
-    findings = (finding for schema in schemas.values() for finding in lint_schema(schema))
-    problems += (
-        finding for finding in findings if finding.code not in ignored and _place(finding) not in told
-    )
-
+    schemas, judges, unusable = _open_schemas(catalog)
+    problems = [*registry_map.problems, *_unknown_rule_codes(catalog), *unusable]
+    problems += _lint(schemas.values(), {*ignore, *registry_map.ignored_rules}, told=problems)
     if registry_map.envelope and (envelope := schemas.get(registry_map.envelope.name)):
         problems += envelope_problems(envelope, schemas.values())
+
     inventory = take_inventory(catalog, {file.path for schema in schemas.values() for file in schema.files})
     problems += inventory.problems
     problems += roster_problems(catalog, schemas.values(), [fixture.path for fixture in inventory.fixtures])
@@ -62,29 +56,53 @@ def run_gate(
     if not (_role_schemas(catalog) and runs) and not has_errors(problems):
         message = "the map lists no role schema, so nothing was checked\nadd one under schemas"
         problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
-    coverage, is_usable = None, len(judges) == len(registry_map.entries)
-    if since is not None and is_usable and not registry_map.problems:
-        from returnkit.gate.releases import release_problems  # it loads the whole prover
+
+    # These two checks load much code that the others do without.
+    coverage = None
+    if since is not None and not unusable and not registry_map.problems:
+        from returnkit.gate.releases import release_problems
 
         problems += release_problems(catalog, since)
-    if min_coverage is not None and is_usable:
+    if min_coverage is not None and not unusable:
+        from returnkit.gate.coverage.measuring import Coverage
+
         coverage = Coverage(judges, runs)
         problems += _shortfall(catalog, coverage, min_coverage)
     return GateReport(in_file_order(problems), list(registry_map.entries), list(judges), runs, coverage)
+
+
+def _open_schemas(catalog: Catalog) -> tuple[dict[str, Schema], dict[str, Judges], list[Problem]]:
+    """The schemas that can be read, the judges of those that are also sound, and why the rest are not."""
+    schemas: dict[str, Schema] = {}
+    judges: dict[str, Judges] = {}
+    problems: list[Problem] = []
+    for name in catalog.map.entries:
+        try:
+            schemas[name] = catalog.schema(name)
+            judges[name] = Judges(schemas[name])
+        except UnusableError as error:
+            problems += error.problems
+    return schemas, judges, problems
+
+
+def _lint(schemas: Iterable[Schema], ignored: Collection[str], told: Iterable[Problem]) -> list[Problem]:
+    sites = set(map(site_of, told))
+    findings = (finding for schema in schemas for finding in lint_schema(schema))
+    return [finding for finding in findings if finding.code not in ignored and site_of(finding) not in sites]
 
 
 def _shortfall(catalog: Catalog, coverage: Coverage, least: float) -> Iterator[Problem]:
     if coverage.tested * 100 < least * coverage.total:
         message = (
             f"the fixtures test {coverage.tested:,} of {count(coverage.total, 'rule')} "
-            f"({percentage(coverage.tested, coverage.total)}), which is below {least:g}%\n"
+            f"({coverage.percentage}), which is below {least:g}%\n"
             "returnkit coverage --write adds the missing cases"
         )
         yield catalog.map.document.problem("coverage", message)
         yield from coverage.untested_rules()
 
 
-def unknown_rule_codes(catalog: Catalog) -> Iterator[Problem]:
+def _unknown_rule_codes(catalog: Catalog) -> Iterator[Problem]:
     for code in catalog.map.ignored_rules:
         if code not in RULES:
             index = catalog.map.document.value["lint"]["ignore"].index(code)
@@ -92,31 +110,22 @@ def unknown_rule_codes(catalog: Catalog) -> Iterator[Problem]:
             yield catalog.map.document.problem("map", message, ("lint", "ignore", index))
 
 
-def _place(problem: Problem) -> tuple[str, str, str | None]:
-    return problem.code, problem.file, problem.pointer
-
-
 def _role_schemas(catalog: Catalog) -> dict[str, Entry]:
+    """The listed schemas, less any entry for the envelope's own file."""
     envelope = catalog.map.envelope and catalog.path_of(catalog.map.envelope.file)
-    return {
-        name: entry for name, entry in catalog.map.schemas.items() if catalog.path_of(entry.file) != envelope
-    }
+    entries = catalog.map.schemas.items()
+    return {name: entry for name, entry in entries if catalog.path_of(entry.file) != envelope}
 
 
 def _overlaps(catalog: Catalog, runs: Sequence[FixtureRun]) -> Iterator[Problem]:
-    roles = _role_schemas(catalog)
+    roles, document = _role_schemas(catalog), catalog.map.document
+    valid = [run for run in runs if run.was_read and run.fixture.kind == "valid"]
     for owner in roles:
-        verdicts = [
-            run.accepted_by
-            for run in runs
-            if (run.fixture.schema, run.fixture.kind) == (owner, "valid") and run.accepted_by is not None
-        ]
+        own = [run for run in valid if run.fixture.schema == owner]
         for name, entry in roles.items():
-            if name != owner and verdicts and all(name in accepted_by for accepted_by in verdicts):
+            if name != owner and own and all(name in run.accepted_by for run in own):
                 message = (
                     f"{quote(name)} accepts every valid fixture of {quote(owner)}, so it would not catch a mix-up\n"
                     f"narrow its status list, or add a valid fixture that only {quote(owner)} accepts"
                 )
-                yield catalog.map.document.problem(
-                    "overlap", message, entry.steps[:2], level="warning", at_key=True
-                )
+                yield document.problem("overlap", message, entry.steps[:2], level="warning", at_key=True)

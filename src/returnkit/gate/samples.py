@@ -6,8 +6,6 @@ from typing import Any
 
 from returnkit.gate.fixtures import Fixture, take_inventory
 from returnkit.problems import UnreadableError
-from returnkit.reading.decoding import decode
-from returnkit.reading.files import read_bytes
 from returnkit.reading.report import read_document, syntax_of
 from returnkit.registry.catalog import Catalog
 
@@ -17,8 +15,7 @@ def valid_documents(fixtures: Iterable[Fixture]) -> Iterator[tuple[str, Any]]:
     for fixture in fixtures:
         if fixture.kind == "valid":
             with suppress(UnreadableError):
-                source = decode(read_bytes(fixture.path, fixture.name), fixture.name)
-                yield fixture.schema, read_document(source, syntax_of(fixture.path)).value
+                yield fixture.schema, read_document(fixture.read(), syntax_of(fixture.path)).value
 
 
 def samples_of(catalog: Catalog) -> dict[str, list[Any]]:

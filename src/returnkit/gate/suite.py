@@ -13,9 +13,7 @@ from returnkit.gate.expectations import Expectation, expectations_in, malformed_
 from returnkit.gate.fixtures import Fixture
 from returnkit.phrases import quote
 from returnkit.problems import Problem, UnreadableError
-from returnkit.reading.decoding import decode
 from returnkit.reading.document import Document
-from returnkit.reading.files import read_bytes
 from returnkit.reading.json_text import read_json
 from returnkit.reading.report import read_document, syntax_of
 from returnkit.reading.source import Source
@@ -25,6 +23,8 @@ from returnkit.validation.contract import Contract
 from returnkit.validation.engine import Engine
 from returnkit.validation.patterns import PatternLimitError
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
+
+_VALIDATORS = ("jsonschema-rs", "python-jsonschema")
 
 
 class Judges:
@@ -50,7 +50,7 @@ class Judges:
             yield document.problem("no-second-verdict", message, level="warning")
             return
         if first != second:
-            accepting, rejecting = ("jsonschema-rs", "python-jsonschema")[:: 1 if first else -1]
+            accepting, rejecting = _VALIDATORS if first else reversed(_VALIDATORS)
             message = (
                 f"{accepting} accepts this fixture and {rejecting} rejects it, so consumers would disagree too\n"
                 "a fractional multipleOf is the usual cause"
@@ -62,29 +62,28 @@ class Judges:
 class FixtureRun:
     fixture: Fixture
     problems: list[Problem]
-    accepted_by: list[str] | None = None
-    """None if the fixture could not be read."""
+    was_read: bool = False
+    """Whether there was a document to judge. The fields below say nothing otherwise."""
     value: Any = None
+    accepted_by: Sequence[str] = ()
     stated: Sequence[str] = ()
+    """The reasons for failing that the fixture states."""
 
 
 def run_fixtures(fixtures: Sequence[Fixture], judges: Mapping[str, Judges]) -> list[FixtureRun]:
     """One run for each fixture and each case. `judges` lacks the schemas that are unusable."""
     runs: list[FixtureRun] = []
+    # Cases come last, since they start from the others.
     for fixture in sorted(fixtures, key=lambda fixture: fixture.kind == "cases"):
         try:
-            source = decode(read_bytes(fixture.path, fixture.name), fixture.name)
-            if fixture.kind != "cases":
-                document = read_document(source, syntax_of(fixture.path))
-                runs.append(_run(fixture, document, expectations_in(source), judges))
-                runs[-1].problems.extend(_reading_warnings(document))
-            elif not has_no_cases(source.text):
-                runs += list(_run_cases(fixture, read_document(source, "yaml"), runs, judges))
+            if fixture.kind == "cases":
+                runs += _run_cases(fixture, _bases(fixture.schema, runs), judges)
+            else:
+                runs.append(_run_file(fixture, judges))
         except UnreadableError as error:
             message = f"this fixture cannot be read: {error.problem.message}"
-            runs.append(
-                FixtureRun(fixture, [replace(error.problem, code="unreadable-fixture", message=message)])
-            )
+            problem = replace(error.problem, code="unreadable-fixture", message=message)
+            runs.append(FixtureRun(fixture, [problem]))
     return runs
 
 
@@ -96,31 +95,46 @@ def _reading_warnings(document: Document) -> list[Problem]:
     return [*document.warnings(), *version_warnings(document)]
 
 
-def _run_cases(
-    file: Fixture, cases: Document, runs: Sequence[FixtureRun], judges: Mapping[str, Judges]
-) -> Iterator[FixtureRun]:
-    readable = (run for run in runs if run.accepted_by is not None and run.fixture.case is None)
-    values = {run.fixture.path: run.value for run in readable if run.fixture.schema == file.schema}
-    of_file = _reading_warnings(cases)
-    for case in read_cases(cases, {name: values[path] for name, path in base_names(list(values)).items()}):
+def _run_file(fixture: Fixture, judges: Mapping[str, Judges]) -> FixtureRun:
+    source = fixture.read()
+    document = read_document(source, syntax_of(fixture.path))
+    run = _run(fixture, document, expectations_in(source), judges)
+    return replace(run, problems=run.problems + _reading_warnings(document))
+
+
+def _bases(schema: str, runs: Sequence[FixtureRun]) -> dict[str, Any]:
+    """What each fixture file of a schema holds, by the names that a case may call it."""
+    files = (run for run in runs if run.was_read and run.fixture.case is None)
+    values = {run.fixture.path: run.value for run in files if run.fixture.schema == schema}
+    return {name: values[path] for name, path in base_names(list(values)).items()}
+
+
+def _run_cases(file: Fixture, bases: Mapping[str, Any], judges: Mapping[str, Judges]) -> list[FixtureRun]:
+    """A run for each case, and one for the file itself if anything is wrong with that."""
+    source = file.read()
+    if has_no_cases(source.text):
+        return []
+    cases = read_document(source, "yaml")
+    runs, of_file = [], _reading_warnings(cases)
+    for case in read_cases(cases, bases):
         if isinstance(case, Problem):
             of_file.append(case)
             continue
         fixture = replace(file, kind="invalid" if case.expectations else "valid", case=case.name)
         run = _run(fixture, document_of(case.value, ""), case.expectations, judges)
-        yield replace(run, problems=[_at_case(problem, cases, case.name) for problem in run.problems])
+        runs.append(replace(run, problems=[_at_case(problem, cases, case.name) for problem in run.problems]))
     if of_file:
-        yield FixtureRun(file, of_file)
+        runs.append(FixtureRun(file, of_file))
+    return runs
 
 
 def _at_case(problem: Problem, cases: Document, name: str) -> Problem:
     """The edited document has no text of its own, so its problems are shown at the case."""
     message = re.sub(r"^this (\w+ )?fixture", r"this \1case", problem.message).replace(": # expect:", ":")
-    if problem.file:
+    if problem.file:  # it is about an expectation, which has a place in the file
         return replace(problem, message=message)
-    return cases.problem(
-        problem.code, re.sub(r" on line 1\b", "", message), (name,), level=problem.level, at_key=True
-    )
+    message = re.sub(r" on line 1\b", "", message)
+    return cases.problem(problem.code, message, (name,), level=problem.level, at_key=True)
 
 
 def _run(
@@ -131,7 +145,10 @@ def _run(
         check = _check_valid if fixture.kind == "valid" else _check_invalid
         problems += [*check(own.contract, document, expectations), *own.disagreement(document)]
     accepted_by = [name for name, judge in judges.items() if judge.accepts(document)]
-    return FixtureRun(fixture, problems, accepted_by, document.value, [line.text for line in expectations])
+    stated = [line.text for line in expectations]
+    return FixtureRun(
+        fixture, problems, was_read=True, value=document.value, accepted_by=accepted_by, stated=stated
+    )
 
 
 def _check_valid(
@@ -141,9 +158,8 @@ def _check_valid(
         yield line.problem("unmet-expectation", "a valid fixture cannot expect a failure; remove this line")
     for fault in contract.faults(document):
         problem = contract.problem(document, fault)
-        yield replace(
-            problem, code="valid-fixture-fails", message=f"this valid fixture fails: {problem.message}"
-        )
+        message = f"this valid fixture fails: {problem.message}"
+        yield replace(problem, code="valid-fixture-fails", message=message)
 
 
 def _check_invalid(
@@ -152,7 +168,6 @@ def _check_invalid(
     if faults := list(contract.faults(document)):
         yield from reason_problems(contract, document, faults, expectations)
     else:
-        message = (
-            f"this invalid fixture passes {quote(contract.schema.name)}; break it, or tighten the schema"
-        )
+        name = quote(contract.schema.name)
+        message = f"this invalid fixture passes {name}; break it, or tighten the schema"
         yield document.problem("invalid-fixture-passes", message)

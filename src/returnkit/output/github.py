@@ -70,7 +70,6 @@ def _is_checkout(folder: Path) -> bool:
 
 def _command(name: str, message: str, **properties: str | int | None) -> str:
     # A path may keep its "##[": the runner looks for that only in a line that is no command already.
-    pairs = (
-        f"{key}={str(value).translate(_PROPERTY)}" for key, value in properties.items() if value is not None
-    )
-    return f"::{name} {','.join(pairs)}::{inert(message).translate(_DATA)}"
+    given = {key: str(value) for key, value in properties.items() if value is not None}
+    pairs = ",".join(f"{key}={value.translate(_PROPERTY)}" for key, value in given.items())
+    return f"::{name} {pairs}::{inert(message).translate(_DATA)}"

@@ -4,6 +4,7 @@ It keeps to what the JUnit schema of Jenkins' xUnit plugin allows, which rules o
 """
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -11,10 +12,11 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from returnkit.output.text import TextRenderer
 from returnkit.phrases import count, printable
-from returnkit.problems import Problem, Result
+from returnkit.problems import Outcome, Problem, Result
 
 Verdict = Literal["passed", "failure", "error"]
 
+_VERDICTS: dict[Outcome, Verdict] = {"valid": "passed", "invalid": "failure"}
 _NOT_READ = ("missing", "io")
 
 
@@ -28,21 +30,21 @@ class Case:
 
 
 def result_case(result: Result) -> Case:
-    verdict: Verdict = "passed" if result.ok else "failure" if result.outcome == "invalid" else "error"
-    return Case(result.source, verdict, result.problems, result.omitted)
+    return Case(result.source, _VERDICTS.get(result.outcome, "error"), result.problems, result.omitted)
 
 
 def file_cases(problems: Iterable[Problem], files: Iterable[str], *, strict: bool) -> Iterator[Case]:
     """A case for each of `files`, and for each other file that has a problem."""
-    found: dict[str, tuple[str, list[Problem]]] = {}
+    names: dict[str, str] = {}
+    found: dict[str, list[Problem]] = defaultdict(list)
     for file in files:
-        found.setdefault(_identity(file), (file, []))
+        names.setdefault(_identity(file), file)
     for problem in problems:
-        found.setdefault(_identity(problem.file), (problem.file, []))[1].append(problem)
-    for name, own in found.values():
-        codes = [problem.code for problem in own if strict or problem.level == "error"]
-        is_unread = any(code in _NOT_READ for code in codes)
-        yield Case(name, "error" if is_unread else "failure" if codes else "passed", own)
+        identity = _identity(problem.file)
+        names.setdefault(identity, problem.file)
+        found[identity].append(problem)
+    for identity, name in names.items():
+        yield Case(name, _verdict(found[identity], strict=strict), found[identity])
 
 
 def document(suite: str, cases: Sequence[Case]) -> str:
@@ -61,6 +63,13 @@ def document(suite: str, cases: Sequence[Case]) -> str:
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + body.decode()
 
 
+def _verdict(problems: Iterable[Problem], *, strict: bool) -> Verdict:
+    codes = [problem.code for problem in problems if strict or problem.level == "error"]
+    if any(code in _NOT_READ for code in codes):
+        return "error"
+    return "failure" if codes else "passed"
+
+
 def _element(suite: str, case: Case) -> Element:
     # Every character that XML forbids is one that `printable` spells out.
     element = Element("testcase", classname=suite, name=printable(case.name))
@@ -73,9 +82,8 @@ def _element(suite: str, case: Case) -> Element:
         first = min(case.problems, key=lambda problem: problem.level != "error")
         others = len(case.problems) + case.omitted - 1
         message = first.message.partition("\n")[0] + (f" (and {others:,} more)" if others else "")
-        SubElement(
-            element, case.verdict, type=printable(first.code), message=printable(message)
-        ).text = details
+        verdict = SubElement(element, case.verdict, type=printable(first.code), message=printable(message))
+        verdict.text = details
     elif details:
         SubElement(element, "system-out").text = details
     return element

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import reduce
+from itertools import product
 from typing import Any, NamedTuple
 
 from returnkit.gate.cases import base_names
@@ -15,12 +15,21 @@ from returnkit.pointers import members
 from returnkit.problems import UnreadableError
 from returnkit.reasoning.builder import Builder
 from returnkit.reasoning.edits import Edit, edits_between, identity, put
+from returnkit.reasoning.routes import Route
 from returnkit.reasoning.witnesses import WitnessSearch
 from returnkit.validation.patterns import PatternLimitError
 
 _MOST_BASES = 8
 _SHORT_VALUE = 20
 _ENCLOSING = ("then", "else", "$ref", "anyOf", "oneOf")
+
+
+class _Cost(NamedTuple):
+    """How hard a case is to read. The earlier a field, the more it weighs."""
+
+    is_unclear: bool
+    values: int
+    characters: int
 
 
 class NewCase(NamedTuple):
@@ -36,29 +45,35 @@ class NewCase(NamedTuple):
         return self.changes_verdict and len(self.sample.stated) < 2
 
     @property
-    def cost(self) -> tuple[bool, int, int]:
-        size = sum(_parts(edit.value) for edit in self.edits)
-        return not self.is_clear, size, sum(len(identity(edit.value)) for edit in self.edits)
+    def cost(self) -> _Cost:
+        values = sum(_count_values(edit.value) for edit in self.edits)
+        characters = sum(len(identity(edit.value)) for edit in self.edits)
+        return _Cost(not self.is_clear, values, characters)
+
+    @property
+    def is_good_enough(self) -> bool:
+        """Whether it clearly shows its rule with one short value, so that the search can end."""
+        cost = self.cost
+        return self.is_clear and cost.values == 1 and cost.characters < _SHORT_VALUE
 
 
-def _parts(value: Any) -> int:
-    return 1 + sum(_parts(member) for _, member in members(value))
+def _count_values(value: Any) -> int:
+    return 1 + sum(_count_values(member) for _, member in members(value))
 
 
 def generate(coverage: Coverage) -> dict[str, list[NewCase]]:
     """The new cases of each schema. A rule that one of them already tests gets none of its own."""
     cases: dict[str, list[NewCase]] = {}
-    untested = [mutation for tally in coverage.tallies for mutation in tally.untested]
+
+    def samples_of(subject: Subject) -> list[Sample]:
+        return [case.sample for case in cases.get(subject.schema.name, ())]
+
     # A case for a rule inside a conditional or a reference tests that too, so those come last.
-    for mutation in sorted(untested, key=lambda mutation: mutation.keyword in _ENCLOSING):
-        users = coverage.users(mutation)
-        mutants = [(subject, Mutant(subject.schema, mutation)) for subject in users]
-        if any(
-            mutant.is_noticed_by([case.sample for case in cases.get(s.schema.name, ())])
-            for s, mutant in mutants
-        ):
+    for mutation in sorted(coverage.untested, key=lambda mutation: mutation.keyword in _ENCLOSING):
+        mutants = {subject: Mutant(subject.schema, mutation) for subject in coverage.users(mutation)}
+        if any(mutant.is_noticed_by(samples_of(subject)) for subject, mutant in mutants.items()):
             continue
-        for subject, mutant in mutants:
+        for subject, mutant in mutants.items():
             if case := _Search(subject, mutation, mutant).best_case():
                 cases.setdefault(subject.schema.name, []).append(case)
                 break
@@ -68,66 +83,72 @@ def generate(coverage: Coverage) -> dict[str, list[NewCase]]:
 class _Search:
     def __init__(self, subject: Subject, mutation: Mutation, mutant: Mutant) -> None:
         self._subject, self._mutation, self._mutant = subject, mutation, mutant
-        self._witnesses = WitnessSearch(
-            subject.builder, Builder(mutant.schema, mutant.engine), mutation.node, mutant.node
-        )
+        without_rule = Builder(mutant.schema, mutant.engine)
+        self._witnesses = WitnessSearch(subject.builder, without_rule, mutation.node, mutant.node)
 
     def best_case(self) -> NewCase | None:
         best = None
         for case in self._cases():
-            best = min(best or case, case, key=lambda found: found.cost)
-            if best.cost[:2] == (False, 1) and best.cost[2] < _SHORT_VALUE:
+            if best is None or case.cost < best.cost:
+                best = case
+            if best.is_good_enough:
                 break
         return best
 
     def _cases(self) -> Iterator[NewCase]:
-        """For each route and base, the cases up to the first that is clear."""
-        for route in self._subject.routes[self._mutation.node]:
-            for base, start in self._bases():
-                with suppress(PatternLimitError, RecursionError, UnreadableError):
-                    for value in self._witnesses.candidates(start, route):
-                        if case := self._case(rule_name(self._mutation, route), base, start, value):
-                            yield (case := self._shrunk(case, start))
-                            if case.is_clear:
-                                break
+        for route, (base, start) in product(self._subject.routes[self._mutation.node], self._bases()):
+            with suppress(PatternLimitError, RecursionError, UnreadableError):
+                yield from self._cases_from(route, base, start)
+
+    def _cases_from(self, route: Route, base: str, start: Any) -> Iterator[NewCase]:
+        """The cases for one route and base, up to the first that is clear."""
+        name = rule_name(self._mutation, route)
+        for value in self._witnesses.candidates(start, route):
+            if case := self._case(name, base, start, value):
+                case = self._shrunk(case, start)
+                yield case
+                if case.is_clear:
+                    return
 
     def _bases(self) -> list[tuple[str, Any]]:
+        """The valid fixtures with the shortest names, each by its name and value."""
         runs = [run for run in self._subject.runs if run.fixture.case is None]
-        names = {
-            path: name for name, path in reversed(base_names([run.fixture.path for run in runs]).items())
-        }
-        valid = [
-            (names[run.fixture.path], run.value)
-            for run in runs
-            if run.fixture.kind == "valid" and run.fixture.path in names
-        ]
-        return sorted(valid, key=lambda base: len(base[0]))[:_MOST_BASES]
+        names: dict[str, str] = {}
+        for name, path in base_names([run.fixture.path for run in runs]).items():
+            names.setdefault(path, name)
+        valid = [run for run in runs if run.fixture.kind == "valid" and run.fixture.path in names]
+        bases = [(names[run.fixture.path], run.value) for run in valid]
+        return sorted(bases, key=lambda base: len(base[0]))[:_MOST_BASES]
 
     def _case(self, name: str, base: str, start: Any, value: Any) -> NewCase | None:
         """The case that turns `start` into `value`, if that tests the rule and both validators agree on it."""
-        judges = self._subject.judges
-        is_valid, is_valid_without = (
-            self._subject.builder.engine.accepts(value),
-            self._mutant.engine.accepts(value),
-        )
+        is_valid = self._subject.builder.engine.accepts(value)
+        is_valid_without = self._mutant.engine.accepts(value)
         if is_valid and is_valid_without:
             return None
-        document = document_of(value, "case")
-        faults = list(judges.contract.faults(document))
-        sample = Sample(value, is_valid, reasons_to_state(faults))
-        if ("",) in (edit.steps for edit in edits_between(start, value)):
+        edits = list(edits_between(start, value))
+        if any(edit.steps == ("",) for edit in edits):
             return None  # in a case, "/" is the whole document
+        judges, document = self._subject.judges, document_of(value, "case")
+        faults = list(judges.contract.faults(document))
         if document.doubts or any(fault.keyword in ("max-bytes", "schema") for fault in faults):
             return None
+        sample = Sample(value, is_valid, reasons_to_state(faults))
         if not self._mutant.is_noticed_by([sample]) or any(judges.disagreement(document)):
             return None
-        return NewCase(name, base, list(edits_between(start, value)), sample, is_valid != is_valid_without)
+        return NewCase(name, base, edits, sample, changes_verdict=is_valid != is_valid_without)
 
     def _shrunk(self, case: NewCase, start: Any) -> NewCase:
-        for needless in case.edits if len(case.edits) > 1 else ():
-            fewer = [edit for edit in case.edits if edit.steps != needless.steps]
-            smaller = self._case(
-                case.name, case.base, start, reduce(lambda value, edit: put(value, *edit), fewer, start)
-            )
-            case = min(case, smaller or case, key=lambda found: found.cost)
-        return case
+        """`case` without the edits that it can do without."""
+        if len(case.edits) < 2:
+            return case
+        best = case
+        for spare in case.edits:
+            value = start
+            for edit in best.edits:
+                if edit.steps != spare.steps:
+                    value = put(value, *edit)
+            smaller = self._case(case.name, case.base, start, value)
+            if smaller and smaller.cost < best.cost:
+                best = smaller
+        return best

@@ -1,9 +1,9 @@
 """Weakening each rule in turn, to see whether any fixture notices."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from returnkit.gate.coverage.mutations import Mutation, mutations
@@ -38,13 +38,8 @@ class Subject:
         self.judges = judges
         self.schema = schema = judges.contract.schema
         self.builder = Builder(schema, Engine(schema, formats=True))
-        self.runs = [
-            run
-            for run in runs
-            if run.fixture.schema == schema.name
-            and run.accepted_by is not None
-            and not has_errors(run.problems)
-        ]
+        own = (run for run in runs if run.fixture.schema == schema.name)
+        self.runs = [run for run in own if run.was_read and not has_errors(run.problems)]
         # One that is invalid only by max-bytes says nothing of the schema's rules.
         self.samples = [
             Sample(run.value, run.fixture.kind == "valid", run.stated)
@@ -60,6 +55,10 @@ class Subject:
     def places(self) -> Places:
         return Places(self.schema, across_files=True)
 
+    def uses(self, mutation: Mutation) -> bool:
+        """Whether the rule can matter in this schema."""
+        return mutation.node in self.routes and not changes_nothing(mutation, self.places)
+
 
 class Mutant:
     """A schema without one rule. Raises `UnusableError` if other parts of the schema need that rule's text."""
@@ -71,15 +70,22 @@ class Mutant:
         self.engine = Engine(self.schema, formats=True)
 
     def is_noticed_by(self, samples: Sequence[Sample]) -> bool:
-        with suppress(PatternLimitError):
-            return any(self.engine.accepts(sample.value) != sample.is_valid for sample in samples) or any(
-                self._changes_reason(sample) for sample in samples if sample.stated
-            )
-        return True  # the gate would fail on that too
+        try:
+            # Verdicts come first, since they cost far less than reasons.
+            return any(map(self._changes_verdict, samples)) or any(map(self._changes_reason, samples))
+        except PatternLimitError:
+            return True  # the gate would fail on that too
+
+    def _changes_verdict(self, sample: Sample) -> bool:
+        return self.engine.accepts(sample.value) != sample.is_valid
 
     def _changes_reason(self, sample: Sample) -> bool:
+        if not sample.stated:
+            return False
         faults = list(Explainer(self.schema, self.engine).faults([Rule(self.schema.root)], sample.value))
-        return any(mismatches([line for line in sample.stated if not line.endswith(" max-bytes")], faults))
+        stated = [reason for reason in sample.stated if not reason.endswith(" max-bytes")]
+        unmet, unstated = mismatches(stated, faults)
+        return bool(unmet or unstated)
 
 
 @dataclass
@@ -95,6 +101,10 @@ class Tally:
     def total(self) -> int:
         return self.tested + len(self.untested)
 
+    @property
+    def percentage(self) -> str:
+        return _percentage(self.tested, self.total)
+
 
 class Coverage:
     def __init__(self, judges: Mapping[str, Judges], runs: Sequence[FixtureRun]) -> None:
@@ -102,26 +112,22 @@ class Coverage:
         self.tallies = [self._tally(file, name) for file, name in self._files().items()]
         self.tested = sum(tally.tested for tally in self.tallies)
         self.total = sum(tally.total for tally in self.tallies)
+        self.percentage = _percentage(self.tested, self.total)
+        self.untested = [mutation for tally in self.tallies for mutation in tally.untested]
+        self.redundant = [mutation for tally in self.tallies for mutation in tally.redundant]
 
     def users(self, mutation: Mutation) -> list[Subject]:
         """The schemas in which a rule can matter, its file's own first."""
-        users = (
-            s for s in self.subjects if mutation.node in s.routes and not changes_nothing(mutation, s.places)
-        )
+        users = (subject for subject in self.subjects if subject.uses(mutation))
         return sorted(users, key=lambda subject: subject.schema.root.file is not mutation.node.file)
-
-    def is_tested(self, mutation: Mutation, users: Iterable[Subject]) -> bool:
-        with suppress(UnusableError):
-            return any(Mutant(subject.schema, mutation).is_noticed_by(subject.samples) for subject in users)
-        return True
 
     def untested_rules(self, *, is_unreached: bool = False) -> Iterator[Problem]:
         finding = "no case could be found for this rule" if is_unreached else "no fixture tests this rule"
-        for mutation in (mutation for tally in self.tallies for mutation in tally.untested):
+        for mutation in self.untested:
             yield self._problem(mutation, "untested-rule", finding)
 
     def redundant_rules(self) -> Iterator[Problem]:
-        for mutation in (mutation for tally in self.tallies for mutation in tally.redundant):
+        for mutation in self.redundant:
             yield self._problem(mutation, "redundant-rule", "this rule changes no verdict")
 
     def _problem(self, mutation: Mutation, code: str, finding: str) -> Problem:
@@ -131,28 +137,34 @@ class Coverage:
         return mutation.node.problem(code, message, *mutation.steps, level="warning", at_key=at_key)
 
     def _files(self) -> dict[SchemaFile, str]:
+        """Each schema's own file under the schema's name, then the shared ones under their paths."""
         schemas = [subject.schema for subject in self.subjects]
-        shared = {
-            file: schema.folder.relative(file.path or "") for schema in schemas for file in schema.files
-        }
-        own = {schema.root.file: schema.name for schema in schemas}
-        return own | {file: name for file, name in shared.items() if file not in own}
+        names = {schema.root.file: schema.name for schema in schemas}
+        for schema in schemas:
+            for file in schema.files:
+                names.setdefault(file, schema.folder.relative(file.path or ""))
+        return names
 
     def _tally(self, file: SchemaFile, name: str) -> Tally:
         tally = Tally(name)
-        nodes = dict.fromkeys(
-            node for subject in self.subjects for node in subject.schema.nodes if node.file is file
-        )
-        for mutation in (mutation for node in nodes for mutation in mutations(node)):
+        nodes = (node for subject in self.subjects for node in subject.schema.nodes if node.file is file)
+        for mutation in chain.from_iterable(map(mutations, dict.fromkeys(nodes))):
             if not (users := self.users(mutation)):
                 tally.redundant.append(mutation)
-            elif self.is_tested(mutation, users):
+            elif _is_tested(mutation, users):
                 tally.tested += 1
             else:
                 tally.untested.append(mutation)
         return tally
 
 
-def percentage(tested: int, total: int) -> str:
+def _is_tested(mutation: Mutation, users: Iterable[Subject]) -> bool:
+    try:
+        return any(Mutant(subject.schema, mutation).is_noticed_by(subject.samples) for subject in users)
+    except UnusableError:
+        return True  # without the rule the schema is broken, which the gate would notice
+
+
+def _percentage(tested: int, total: int) -> str:
     """Rounded down, so that 100% means every rule."""
     return f"{tested * 1000 // total / 10:g}%" if total else "100%"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from returnkit.gate.lint.subschemas import node_at
 from returnkit.pointers import Steps
 from returnkit.reasoning.edits import ABSENT, put
 from returnkit.registry.folder import FolderWithDraft
@@ -14,6 +15,7 @@ from returnkit.registry.schema_file import Node, SchemaFile
 _DROPPED_WHOLE = ASSERTIONS | {*REFERENCES, "anyOf", "oneOf", "not", "contains", "then", "else"}
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains")
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties", "maxContains")
+_BOUNDS_ON_NUMBERS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,18 +36,17 @@ class Mutation:
 
     def apply(self, schema: Schema) -> tuple[Schema, Node]:
         """`schema` without the rule, and the subschema there that had it."""
-        file = next(file for file in schema.files if file is self.node.file)
+        file = self.node.file
         value = put(file.root.value, self.node.steps, self.weakened)
         draft = SchemaFile(replace(file.document, value=value), file.location, file.path)
         root = draft if schema.root.file is file else schema.root.file
-        node = draft.root
-        for step in self.node.steps:
-            node = node.child(step)
-        return Schema(schema.name, root, FolderWithDraft(schema.folder, draft), schema.max_bytes), node
+        weakened = Schema(schema.name, root, FolderWithDraft(schema.folder, draft), schema.max_bytes)
+        return weakened, node_at(draft, self.node.steps)
 
 
 def mutations(node: Node) -> Iterator[Mutation]:
-    if node.value is False and not (node.steps[-2:-1] and node.steps[-2] in DEFINITIONS):
+    is_definition = len(node.steps) > 1 and node.steps[-2] in DEFINITIONS
+    if node.value is False and not is_definition:
         yield Mutation(node, (), True)
     for keyword, constraint in node.keywords.items():
         if keyword in _LOWER_BOUNDS or keyword in _UPPER_BOUNDS:
@@ -56,18 +57,16 @@ def mutations(node: Node) -> Iterator[Mutation]:
         if keyword in ("required", "enum"):
             yield from (Mutation(node, (keyword, index)) for index in range(len(constraint)))
         elif keyword in ("dependentRequired", "dependencies"):
-            lists = {trigger: names for trigger, names in constraint.items() if isinstance(names, list)}
-            yield from (
-                Mutation(node, (keyword, key, index))
-                for key, names in lists.items()
-                for index in range(len(names))
-            )
+            for trigger, names in constraint.items():
+                if isinstance(names, list):
+                    yield from (Mutation(node, (keyword, trigger, index)) for index in range(len(names)))
 
 
 def _loosened(node: Node, keyword: str) -> Any:
     """A bound moved by one, or to the next multiple that it excludes."""
-    bound, direction = node.value[keyword], 1 if keyword in _UPPER_BOUNDS else -1
-    if not keyword.endswith("imum"):
+    bound = node.value[keyword]
+    direction = 1 if keyword in _UPPER_BOUNDS else -1
+    if keyword not in _BOUNDS_ON_NUMBERS:  # it limits a count
         return max(bound + direction, 0)
     moved = bound + direction * max(node.keywords.get("multipleOf", 1), 1)
     return ABSENT if moved == bound else moved  # a float too large to tell from its neighbour

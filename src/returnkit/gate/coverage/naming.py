@@ -24,14 +24,20 @@ _OF_KEYWORD = {
 def rule_name(mutation: Mutation, route: Route | None) -> str:
     """`route` is None for a subschema that nothing uses."""
     setting = next((_SETTINGS[step] for step in reversed(mutation.node.steps) if step in _SETTINGS), None)
-    return _statement(mutation, route) + (f" ({setting})" if setting and route and route.wants else "")
+    statement = _statement(mutation, route)
+    return f"{statement} ({setting})" if setting and route and route.wants else statement
+
+
+def _subject(route: Route | None) -> str:
+    if route is None:
+        return "an unused subschema"
+    name = field_name(route.steps)
+    return f"each key of {name}" if route.is_about_keys else name
 
 
 def _statement(mutation: Mutation, route: Route | None) -> str:
-    steps, keyword = route.steps if route else (), mutation.keyword
-    subject = (
-        "an unused subschema" if route is None else "each key of " * route.is_about_keys + field_name(steps)
-    )
+    steps = route.steps if route else ()
+    subject, keyword = _subject(route), mutation.keyword
     rule = value_at(mutation.node.value, mutation.steps)
     if not mutation.steps:
         is_closing = steps and mutation.node.steps[-1] in _CLOSING
@@ -50,4 +56,4 @@ def _statement(mutation: Mutation, route: Route | None) -> str:
         return f"{subject} must be a valid {bare(rule)}"
     if asked := requirement(keyword, rule):
         return f"{subject} must {asked.partition(' (')[0]}"
-    return f"{subject} {_OF_KEYWORD.get(keyword) or f'follows its {keyword}'}"
+    return f"{subject} " + _OF_KEYWORD.get(keyword, f"follows its {keyword}")

@@ -18,6 +18,7 @@ from returnkit.validation.engine import checked_formats
 
 _FLAT = (ASSERTIONS - {"format"}) | {"required"}
 _INSIDE = HOLD_SUBSCHEMAS - DEFINITIONS
+_PLAIN_HOLDERS = frozenset({"allOf", "properties", "items"})
 
 
 def changes_nothing(mutation: Mutation, places: Places) -> bool:
@@ -28,43 +29,49 @@ def changes_nothing(mutation: Mutation, places: Places) -> bool:
     if keyword in ("then", "else"):
         return "if" not in node.keywords or _says_nothing(node.child(keyword), places)
     if keyword == "$ref":
-        target = places.schema.target(node)
-        return target is not None and not any(
-            any(mutations(part)) for part in reachable([target], _INSIDE, places.schema)
-        )
+        return _leads_to_no_rule(node, places)
     if keyword in ("minContains", "maxContains"):
         return "contains" not in node.keywords or mutation.weakened == node.value
-    if not mutation.steps:
-        return False
-    others = [fact for fact in places.at(node).facts if fact != node]
-    # A fact that applies this very subschema would let the rule prove itself.
-    apart = (fact for fact in others if node not in reachable([fact], SAME_VALUE, places.schema))
-    outer = places.around(node)
-    types = (outer.types if node.steps[-1:] == ("propertyNames",) else json_types.ANY).intersection(
-        *map(places.types_allowed_by, apart)
-    )
     if keyword == "format":
-        name = node.value["format"]
-        is_repeated = any(fact.keywords.get("format") == name for fact in others)
-        return (
-            name not in checked_formats(node.file.draft)
-            or is_repeated
-            or "string" not in places.at(node).types
-        )
-    if keyword not in _FLAT or not types:
+        return _is_idle_format(node, places)
+    return keyword in _FLAT and _is_implied(mutation, places)
+
+
+def _leads_to_no_rule(reference: Node, places: Places) -> bool:
+    target = places.schema.target(reference)
+    if target is None:
         return False
-    # What else is certain of the value, without subschemas: small enough to prove quickly.
-    context = [
-        {"type": json_types.as_keyword(types)},
-        *(_flat(fact.value) for fact in others if fact.keywords),
-    ]
-    before, after = ({"allOf": [*context, _flat(own)]} for own in (node.value, mutation.weakened))
+    return not any(any(mutations(part)) for part in reachable([target], _INSIDE, places.schema))
+
+
+def _is_idle_format(node: Node, places: Places) -> bool:
+    name, place = node.value["format"], places.at(node)
+    is_repeated = any(fact != node and fact.keywords.get("format") == name for fact in place.facts)
+    return is_repeated or name not in checked_formats(node.file.draft) or "string" not in place.types
+
+
+def _is_implied(mutation: Mutation, places: Places) -> bool:
+    """Whether a rule follows from what else is certain of the value."""
+    node = mutation.node
+    others = [fact for fact in places.at(node).facts if fact != node]
+    types = places.around(node).types if node.steps[-1:] == ("propertyNames",) else json_types.ANY
+    for fact in others:
+        # A fact that applies this very subschema would let the rule prove itself.
+        if node not in reachable([fact], SAME_VALUE, places.schema):
+            types &= places.types_allowed_by(fact)
+    if not types:
+        return False
+    # Without subschemas, the proof is small enough to be quick.
+    context = [{"type": json_types.as_keyword(types)}]
+    context += (_flat(fact.value) for fact in others if fact.keywords)
+    before = {"allOf": [*context, _flat(node.value)]}
+    after = {"allOf": [*context, _flat(mutation.weakened)]}
     return _are_equivalent(identity(before), identity(after))
 
 
 def _says_nothing(node: Node, places: Places) -> bool:
-    parts = reachable([node], ("allOf", "properties", "items"))
-    is_plain = not any(part.keywords.keys() & (_INSIDE - {"allOf", "properties", "items"}) for part in parts)
+    parts = reachable([node], _PLAIN_HOLDERS)
+    is_plain = not any(part.keywords.keys() & (_INSIDE - _PLAIN_HOLDERS) for part in parts)
     rules = [rule for part in parts for rule in mutations(part)]
     # Two rules may each be needless only thanks to the other, so only types, proven from outside, count.
     return is_plain and all(rule.keyword == "type" and changes_nothing(rule, places) for rule in rules)

@@ -60,3 +60,8 @@ def finding(node: Node, code: str, fault: str, mend: str, *steps: str | int, at_
     """What is wrong with `node`, or at `steps` below it, and how to mend that."""
     problem = node.problem(code, f"{fault}\n{mend}", *steps, level=RULES[code].level, at_key=at_key)
     return Finding(problem, node)
+
+
+def site_of(problem: Problem) -> tuple[str, str, str | None]:
+    """The same for one fault however it is worded, and on whichever line it lies."""
+    return problem.code, problem.file, problem.pointer

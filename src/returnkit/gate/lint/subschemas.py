@@ -3,14 +3,23 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from returnkit.gate.lint import json_types
+from returnkit.pointers import Steps
 from returnkit.registry.keywords import REFERENCES, SAME_VALUE
 from returnkit.registry.schema import Schema
-from returnkit.registry.schema_file import Node
+from returnkit.registry.schema_file import Node, SchemaFile
 
 
 def single(node: Node, keyword: str) -> Node | None:
     """The subschema in a keyword that holds just one."""
     return node.child(keyword) if isinstance(node.keywords.get(keyword), dict | bool) else None
+
+
+def node_at(file: SchemaFile, steps: Steps) -> Node:
+    """The subschema at `steps`, with the base that every `$id` on the way gives it."""
+    node = file.root
+    for step in steps:
+        node = node.child(step)
+    return node
 
 
 def required_names(node: Node) -> dict[str, int]:
