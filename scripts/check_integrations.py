@@ -136,6 +136,7 @@ def check_action(scratch, source):
 def check_hooks(scratch, source):
     project = user_project(scratch / "project", source)
     revision = run("git", "rev-parse", "HEAD", cwd=source).strip()
+    env = {"PRE_COMMIT_HOME": scratch / "cache", "PRE_COMMIT_COLOR": "never", "SKIP": ""}
 
     def configure(**gate):
         hooks = [{"id": "returnkit-gate", **gate}, {"id": "returnkit-lint"}, {"id": "returnkit-validate"}]
@@ -144,7 +145,6 @@ def check_hooks(scratch, source):
 
     def expect(verdicts, *flags, says=()):
         run("git", "add", "-A", cwd=project)
-        env = {"PRE_COMMIT_HOME": scratch / "cache", "PRE_COMMIT_COLOR": "never", "SKIP": ""}
         status = int("Failed" in verdicts)
         output = run("pre-commit", "run", *flags, cwd=project, env=env, status=status, says=says)
         lines = [line for line in output.splitlines() if line.startswith("returnkit ")]
@@ -152,12 +152,7 @@ def check_hooks(scratch, source):
         require(is_right, f"gate, lint and validate should be {verdicts}:\n{output}")
         run(*GIT, "reset", "-q", "--hard", cwd=project)
 
-    run(
-        "pre-commit",
-        "validate-manifest",
-        source / ".pre-commit-hooks.yaml",
-        env={"PRE_COMMIT_HOME": scratch / "cache"},
-    )
+    run("pre-commit", "validate-manifest", source / ".pre-commit-hooks.yaml", env=env)
     configure()
     commit_all(project)
     expect("Passed Passed Passed", "--all-files")
@@ -199,9 +194,8 @@ def check_junit(scratch, source):
         (2, "lint", "schemas/probe.schema.json", f"other/{odd}.schema.json", "absent.json"),
     ]
     for status, *arguments in calls:
-        report = run(
-            sys.executable, "-m", "returnkit", *arguments, "--format", "junit", cwd=project, status=status
-        )
+        command = (sys.executable, "-m", "returnkit", *arguments, "--format", "junit")
+        report = run(*command, cwd=project, status=status)
         run("xmlschema-validate", "--schema", schema, write(scratch / "report.xml", report))
     broken = write(scratch / "report.xml", report.replace("classname=", "class=", 1))
     run("xmlschema-validate", "--schema", schema, broken, status=1)

@@ -48,9 +48,15 @@ def ask_ajv(script: Path, schemas: list[Any]) -> list[dict[str, Any]]:
 
 def describe(schema: Any, verdict: dict[str, Any], problems: list[Problem]) -> str:
     found = "; ".join(f"{problem.code} at {problem.pointer}" for problem in problems)
-    return (
-        f"{json.dumps(schema)}\n  Ajv:  {verdict['ajv_message'] or 'accepts'}\n  lint: {found or 'accepts'}"
-    )
+    said = verdict["ajv_message"] or "accepts"
+    return f"{json.dumps(schema)}\n  Ajv:  {said}\n  lint: {found or 'accepts'}"
+
+
+def agrees(case: dict[str, Any], problems: list[Problem]) -> bool:
+    if case["ajv_ok"]:
+        return not problems
+    # "not-compiled" names no fault: its cases are about whether a fault of another kind is reached.
+    return any(case["kind"] in (problem.code, "not-compiled") for problem in problems)
 
 
 def check_recorded(path: Path, folder: SchemaFolder) -> list[str]:
@@ -58,10 +64,7 @@ def check_recorded(path: Path, folder: SchemaFolder) -> list[str]:
     disagreements = []
     for case in cases:
         problems = lint(case["schema"], folder)
-        codes = {problem.code for problem in problems}
-        # "not-compiled" names no fault: its cases are about whether a fault of another kind is reached.
-        has_kind = bool(codes) if case["kind"] == "not-compiled" else case["kind"] in codes
-        if codes if case["ajv_ok"] else not has_kind:
+        if not agrees(case, problems):
             disagreements.append(describe(case["schema"], case, problems))
     print(f"recorded cases: {len(cases) - len(disagreements)} of {len(cases)} agree")
     return disagreements if cases else [f"{path} holds no cases"]
@@ -81,9 +84,8 @@ def check_random(script: Path, count: int, seed: int, folder: SchemaFolder) -> l
         if verdict["ajv_ok"] == bool(problems)
     ]
     accepted = sum(verdict["ajv_ok"] for verdict in verdicts)
-    print(
-        f"random schemas, seed {seed}: {count - len(disagreements)} of {count} agree; Ajv accepts {accepted}"
-    )
+    agreed = count - len(disagreements)
+    print(f"random schemas, seed {seed}: {agreed} of {count} agree; Ajv accepts {accepted}")
     codes = Counter(code for problems in findings for code in {problem.code for problem in problems})
     print("  " + ", ".join(f"{code} {times}" for code, times in codes.most_common()))
     return sorted(disagreements, key=len) + (gaps(codes, accepted / count) if count >= FULL_RUN else [])

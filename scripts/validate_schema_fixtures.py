@@ -11,6 +11,5 @@ except ModuleNotFoundError:
     sys.exit(2)
 
 if __name__ == "__main__":
-    sys.exit(
-        main(["gate", "--registry", str(Path(__file__).resolve().parent.parent / "schemas"), *sys.argv[1:]])
-    )
+    registry = Path(__file__).resolve().parent.parent / "schemas"
+    sys.exit(main(["gate", "--registry", str(registry), *sys.argv[1:]]))

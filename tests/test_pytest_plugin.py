@@ -5,17 +5,8 @@ from support import edit, write, write_registry
 
 
 def run_pytest(*arguments):
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-rA",
-        "-p",
-        "no:cacheprovider",
-        "-p",
-        "no:hypothesispytest",
-        *arguments,
-    ]
+    without_plugins = ["-p", "no:cacheprovider", "-p", "no:hypothesispytest"]
+    command = [sys.executable, "-m", "pytest", "-rA", *without_plugins, *arguments]
     return subprocess.run(command, capture_output=True, text=True)
 
 

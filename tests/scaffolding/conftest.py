@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 
@@ -9,7 +7,7 @@ def snapshot(tmp_path):
 
     def take():
         return {
-            Path.as_posix(path.relative_to(tmp_path)): path.read_bytes() if path.is_file() else None
+            path.relative_to(tmp_path).as_posix(): path.read_bytes() if path.is_file() else None
             for path in tmp_path.rglob("*")
         }
 

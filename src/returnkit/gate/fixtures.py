@@ -68,6 +68,11 @@ def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> In
     return inventory
 
 
+def kinds_present(fixtures: Collection[Fixture]) -> set[tuple[str, str]]:
+    """Each schema's name with each kind of fixture that it has."""
+    return {(fixture.schema, fixture.kind) for fixture in fixtures}
+
+
 def own_folder_name(name: str) -> str:
     """What a folder that holds only one schema's fixtures is called."""
     return name + _OWN_FOLDER
@@ -152,7 +157,7 @@ def _orphan(path: str, names: Collection[str]) -> Problem:
 
 
 def _missing_kinds(catalog: Catalog, fixtures: Collection[Fixture]) -> Iterator[Problem]:
-    present = {(fixture.schema, fixture.kind) for fixture in fixtures}
+    present = kinds_present(fixtures)
     for name, entry in catalog.map.entries.items():
         for kind in KINDS:
             if (name, kind) not in present:

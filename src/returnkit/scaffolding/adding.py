@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from returnkit.gate.fixtures import KINDS, fixtures_folder, own_folder
+from returnkit.gate.fixtures import KINDS, folder_beside, own_folder, own_folder_name
+from returnkit.gate.lint.rules import site_of
 from returnkit.gate.run import run_gate
 from returnkit.gate.spelling import as_yaml
 from returnkit.phrases import did_you_mean, quote
@@ -43,15 +44,14 @@ def add_role(catalog: Catalog, request: Request) -> Addition:
 
 
 def _add(catalog: Catalog, request: Request) -> Addition:
-    envelope = Contract(catalog.schema(catalog.map.envelope.name)).schema if catalog.map.envelope else None
-    conventions = conventions_for(catalog, request.name)
+    envelope = _sound_envelope(catalog)
+    conventions = conventions_for(catalog, envelope, request.name)
     schema_path = catalog.path_of(conventions.file)
-    folder = _fixtures_folder(catalog, request.name, schema_path)
-    stem = "" if os.path.basename(folder) == f"{request.name}.fixtures" else f"{request.name}-"
-    valid_path, invalid_path = (os.path.join(folder, f"{stem}{kind}.yaml") for kind in KINDS)
+    valid_path, invalid_path = _fixture_paths(catalog, request.name, schema_path)
     check_absent(schema_path, valid_path, invalid_path)
 
-    old_map, version = read_bytes(catalog.path, catalog.name), _next_minor(catalog.map.version)
+    version = _next_minor(catalog.map.version)
+    old_map = read_bytes(catalog.path, catalog.name)
     new_map = _edited_map(MapEditor(old_map, catalog.name), catalog, request, conventions.file, version)
     before = run_gate(catalog).problems
     with all_or_nothing() as changes:
@@ -70,22 +70,35 @@ def _add(catalog: Catalog, request: Request) -> Addition:
         return Addition([schema_path, valid_path, invalid_path], version, brought, earlier, notes)
 
 
+def _sound_envelope(catalog: Catalog) -> Schema | None:
+    """Raises `UnusableError` if there is one that cannot be built on."""
+    if catalog.map.envelope is None:
+        return None
+    return Contract(catalog.schema(catalog.map.envelope.name)).schema
+
+
+def _fixture_paths(catalog: Catalog, name: str, schema_path: str) -> list[str]:
+    folder = _fixtures_folder(catalog, name, schema_path)
+    stem = "" if os.path.basename(folder) == own_folder_name(name) else f"{name}-"
+    return [os.path.join(folder, f"{stem}{kind}.yaml") for kind in KINDS]
+
+
 def _fixtures_folder(catalog: Catalog, name: str, schema_path: str) -> str:
-    own = os.path.join(os.path.dirname(schema_path), f"{name}.fixtures")
+    """Where the other schemas keep theirs: each beside itself, each in a subfolder, or all together."""
     others = list(catalog.map.schemas)
-    if catalog.map.fixtures is None or (
-        others and all(os.path.isdir(own_folder(catalog, n)) for n in others)
-    ):
-        return own
-    shared = fixtures_folder(catalog, name)
+    if catalog.map.fixtures is None or _all_exist([own_folder(catalog, other) for other in others]):
+        return folder_beside(schema_path, name)
+    shared = catalog.path_of(catalog.map.fixtures)
     if others and not os.path.isdir(shared):
         message = f"there is no folder {quote(catalog.map.fixtures)}, seen from the map; mend this or make it"
         raise UnusableError([catalog.map.document.problem("no-fixtures", message, ("fixtures",))])
-    return os.path.join(shared, f"{name}.fixtures") if _is_nested(shared, others) else shared
+    if _all_exist([os.path.join(shared, own_folder_name(other)) for other in others]):
+        return os.path.join(shared, own_folder_name(name))
+    return shared
 
 
-def _is_nested(shared: str, names: Sequence[str]) -> bool:
-    return bool(names) and all(os.path.isdir(os.path.join(shared, f"{name}.fixtures")) for name in names)
+def _all_exist(folders: Sequence[str]) -> bool:
+    return bool(folders) and all(map(os.path.isdir, folders))
 
 
 def _next_minor(version: str) -> str:
@@ -106,16 +119,18 @@ def _edited_map(editor: MapEditor, catalog: Catalog, request: Request, file: str
 
 def _told_apart(after: list[Problem], before: list[Problem]) -> tuple[list[Problem], list[Problem]]:
     """The new problems and the old. Lines move and hints change, so neither is compared."""
-    known = Counter((problem.code, problem.file, problem.pointer) for problem in before)
+    known = Counter(map(site_of, before))
     # With no fixtures folder at all, the gate had not yet said which fixtures are missing.
     was_hidden = any(problem.code == "no-fixtures" for problem in before)
     brought: list[Problem] = []
     earlier: list[Problem] = []
     for problem in after:
-        key = problem.code, problem.file, problem.pointer
-        is_old = known[key] > 0 or (was_hidden and problem.code == "missing-fixture")
-        (earlier if is_old else brought).append(problem)
-        known[key] -= 1
+        site = site_of(problem)
+        if known[site] > 0 or (was_hidden and problem.code == "missing-fixture"):
+            earlier.append(problem)
+        else:
+            brought.append(problem)
+        known[site] -= 1
     return brought, earlier
 
 

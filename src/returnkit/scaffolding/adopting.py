@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from returnkit.gate.fixtures import KINDS
+from returnkit.gate.fixtures import KINDS, kinds_present
 from returnkit.gate.spelling import block_lines, scalar
 from returnkit.phrases import listing, printable, quote
 from returnkit.registry.map import schema_name
@@ -29,10 +29,10 @@ def adopt(home: str, found: list[Found]) -> Adoption:
     sorting = sort_schemas(found, {fixture.schema for fixture in search.fixtures})
     if sorting.envelope:
         _name_envelope(sorting, sorting.envelope)
-    listed = [*filter(None, [sorting.envelope]), *sorting.roles]
-    search = find_fixtures(home, {one.name: one.path for one in listed})
+    # Again, now that it is known which schemas the map lists, and under which names.
+    search = find_fixtures(home, {one.name: one.path for one in sorting.listed})
     prefixes = infer_prefixes((one.name for one in sorting.roles), search.fixtures)
-    doubts = [*sorting.doubts, *_doubts(home, listed, search, prefixes)]
+    doubts = [*sorting.doubts, *_doubts(home, sorting.listed, search, prefixes)]
     lines = _map_lines(home, sorting, search, prefixes, doubts)
     return Adoption(sorting, search, prefixes, doubts, "".join(line + "\n" for line in lines))
 
@@ -47,7 +47,7 @@ def _name_envelope(sorting: Sorting, envelope: Found) -> None:
 def _doubts(
     home: str, listed: list[Found], search: FixtureSearch, prefixes: dict[str, list[str]]
 ) -> Iterator[str]:
-    present = {(fixture.schema, fixture.kind) for fixture in search.fixtures}
+    present = kinds_present(search.fixtures)
     if not present:
         yield "no fixtures were found; each schema needs a <name>-valid.yaml and a <name>-invalid.yaml"
     for kind in KINDS:

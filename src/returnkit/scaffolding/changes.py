@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from returnkit import storage
@@ -20,10 +21,8 @@ def refusal(code: str, path: str, message: str) -> UnusableError:
 
 def check_absent(*paths: str) -> None:
     message = "this already exists, and is never overwritten; move it away first"
-    if taken := [path for path in paths if os.path.lexists(path)]:
-        raise UnusableError(
-            Problem(code="exists", file=display_name(path), message=message) for path in taken
-        )
+    if taken := [display_name(path) for path in paths if os.path.lexists(path)]:
+        raise UnusableError(Problem(code="exists", file=name, message=message) for name in taken)
 
 
 class Changes:
@@ -46,7 +45,7 @@ class Changes:
         with _writing(path):
             if not os.access(path, os.W_OK):
                 raise refusal("io", path, "this is read-only")
-            if _content(path) != old:
+            if Path(path).read_bytes() != old:
                 raise refusal("io", path, "another program changed this meanwhile; try again")
             self._undoings.append((path, partial(_restore, path, old, new)))
             storage.write_atomically(path, new)
@@ -98,11 +97,6 @@ def _handling(handler: Any, *signals: signal.Signals) -> Iterator[None]:
                 signal.signal(number, earlier)
 
 
-def _content(path: str) -> bytes:
-    with open(path, "rb") as stream:
-        return stream.read()
-
-
 def _restore(path: str, old: bytes, new: bytes) -> None:
-    if _content(path) == new:
+    if Path(path).read_bytes() == new:
         storage.write_atomically(path, old)

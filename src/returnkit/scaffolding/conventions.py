@@ -43,8 +43,7 @@ class Conventions:
     """The way from there to the object with the status, for an envelope that describes the whole return."""
 
 
-def conventions_for(catalog: Catalog, name: str) -> Conventions:
-    envelope = catalog.schema(catalog.map.envelope.name) if catalog.map.envelope else None
+def conventions_for(catalog: Catalog, envelope: Schema | None, name: str) -> Conventions:
     model = _model(catalog, envelope)
     if model is None:
         return Conventions(f"{name}.schema.json", f"{name}.schema.json", "2020-12")
@@ -58,27 +57,37 @@ def conventions_for(catalog: Catalog, name: str) -> Conventions:
     target = use.target if use else envelope.root
     fields = envelope.fields(target)
     inner = _HANDOVER if "handover" in fields and "status" not in fields else ()
-    mount = use.mount if use else () if inner else _HANDOVER
+    usual_mount = () if inner else _HANDOVER
+    mount = use.mount if use else usual_mount
     return Conventions(file, own_id, draft, target, _reference(envelope, use, model), mount, inner)
 
 
 def uses_of(envelope: Schema, schema: Schema) -> Iterator[Use]:
-    fields = schema.fields(schema.root)
-    places = {_HANDOVER: fields.get("handover", []), (): schema.always_applied(schema.root)}
-    for mount, nodes in (places | {(key,): nodes for key, nodes in fields.items()}).items():
+    """The likeliest first: in `handover`, at the root, then in any other field."""
+    places: dict[tuple[str, ...], list[Node]] = {_HANDOVER: [], (): schema.always_applied(schema.root)}
+    places |= {(key,): nodes for key, nodes in schema.fields(schema.root).items()}
+    file = envelope.root.file
+    for mount, nodes in places.items():
         for node in nodes:
             target = schema.target(node)
-            is_entry = target and target.file is envelope.root.file and node.file is not target.file
-            if target and is_entry and (target == envelope.root or "status" in envelope.fields(target)):
+            if target is None or target.file is not file or node.file is file:
+                continue
+            if target == envelope.root or "status" in envelope.fields(target):
                 yield Use(mount, node, target)
 
 
-def _model(catalog: Catalog, envelope: Schema | None) -> Schema | None:
-    """The schema to take after: the latest that uses the envelope, in the folder that holds the most."""
+def readable_schemas(catalog: Catalog) -> list[Schema]:
+    """The listed schemas that can be read. The gate reports the others."""
     schemas = []
     for name in catalog.map.schemas:
         with suppress(UnusableError):
             schemas.append(catalog.schema(name))
+    return schemas
+
+
+def _model(catalog: Catalog, envelope: Schema | None) -> Schema | None:
+    """The schema to take after: the latest that uses the envelope, in the folder that holds the most."""
+    schemas = readable_schemas(catalog)
     users = [schema for schema in schemas if envelope and any(uses_of(envelope, schema))]
     folders = {schema: os.path.dirname(schema.root.file.path or "") for schema in reversed(users or schemas)}
     sizes = Counter(folders.values())

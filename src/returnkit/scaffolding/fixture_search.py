@@ -3,10 +3,9 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
-from returnkit.gate.fixtures import Fixture, match_fixture
+from returnkit.gate.fixtures import Fixture, folder_beside, kinds_present, match_fixture, own_folder_name
 from returnkit.reading.files import walk
 
 _LIKELY_NEIGHBOUR = re.compile(r"(?i).*(fixture|example|sample).*|_*(tests?|spec|testdata)_*")
@@ -25,28 +24,32 @@ class FixtureSearch:
 def find_fixtures(home: str, schemas: Mapping[str, str]) -> FixtureSearch:
     """Look inside `home` and beside it. `schemas` gives each name's file."""
     own: list[Fixture] = []
-    groups: dict[str, list[Fixture]] = {}
+    loose: list[Fixture] = []
     for fixture in _fixtures_in(home, schemas):
-        beside_schema = os.path.join(os.path.dirname(schemas[fixture.schema]), f"{fixture.schema}.fixtures")
-        if os.path.dirname(fixture.path) == beside_schema:
+        if os.path.dirname(fixture.path) == folder_beside(schemas[fixture.schema], fixture.schema):
             own.append(fixture)
         else:
-            top = os.path.relpath(os.path.dirname(fixture.path), home).split(os.sep)[0]
-            groups.setdefault(top, []).append(fixture)
-    # Subfolders that complete each other, such as valid/ and invalid/, are one set; others are rivals.
-    kinds = [kind for group in groups.values() for kind in {(f.schema, f.kind) for f in group}]
-    sets = list(groups.values())
-    if len(kinds) == len(set(kinds)):
-        sets = [[fixture for group in sets for fixture in group]]
-    sets += (list(_fixtures_in(neighbour, schemas)) for neighbour in _neighbours(home))
-    sets = sorted(filter(None, sets), key=_merit, reverse=True)
-    if not sets:
+            loose.append(fixture)
+    rivals = _rival_sets(loose, home)
+    rivals += (list(_fixtures_in(neighbour, schemas)) for neighbour in _neighbours(home))
+    ranked = sorted(filter(None, rivals), key=_merit, reverse=True)
+    if not ranked:
         return FixtureSearch(None if own else _empty_folder(home), own, [])
-    folder, *others = map(_folder_of, sets)
+    folder, *others = map(_folder_of, ranked)
     fixtures = list(dict.fromkeys([*own, *_fixtures_in(folder, schemas)]))
-    return FixtureSearch(
-        folder, fixtures, [other for other in others if not other.startswith(folder + os.sep)]
-    )
+    passed_over = [other for other in others if not other.startswith(folder + os.sep)]
+    return FixtureSearch(folder, fixtures, passed_over)
+
+
+def _rival_sets(fixtures: list[Fixture], home: str) -> list[list[Fixture]]:
+    """One set for each subfolder. Those that complete each other, such as valid/ and invalid/, are one."""
+    by_subfolder: dict[str, list[Fixture]] = {}
+    for fixture in fixtures:
+        subfolder = os.path.relpath(os.path.dirname(fixture.path), home).split(os.sep)[0]
+        by_subfolder.setdefault(subfolder, []).append(fixture)
+    sets = list(by_subfolder.values())
+    do_overlap = sum(len(kinds_present(some)) for some in sets) > len(kinds_present(fixtures))
+    return sets if do_overlap else [fixtures]
 
 
 def _fixtures_in(folder: str, schemas: Mapping[str, str]) -> Iterator[Fixture]:
@@ -57,24 +60,23 @@ def _fixtures_in(folder: str, schemas: Mapping[str, str]) -> Iterator[Fixture]:
 
 def _neighbours(home: str) -> list[str]:
     parent = os.path.dirname(home)
-    with suppress(OSError):
-        names = filter(_LIKELY_NEIGHBOUR.fullmatch, sorted(os.listdir(parent)))
-        return [
-            path for name in names if (path := os.path.join(parent, name)) != home and os.path.isdir(path)
-        ]
-    return []
+    try:
+        names = sorted(os.listdir(parent))
+    except OSError:
+        return []
+    paths = (os.path.join(parent, name) for name in names if _LIKELY_NEIGHBOUR.fullmatch(name))
+    return [path for path in paths if path != home and os.path.isdir(path)]
 
 
 def _merit(fixtures: list[Fixture]) -> tuple[int, bool]:
-    kinds = {(fixture.schema, fixture.kind) for fixture in fixtures}
-    return len(kinds), "fixture" in os.path.basename(_folder_of(fixtures)).lower()
+    return len(kinds_present(fixtures)), "fixture" in os.path.basename(_folder_of(fixtures)).lower()
 
 
 def _folder_of(fixtures: list[Fixture]) -> str:
     folder = os.path.commonpath([os.path.dirname(fixture.path) for fixture in fixtures])
     # A subfolder for a single schema or kind is not the folder for all.
     only = fixtures[0]
-    is_narrow = os.path.basename(folder) in (only.schema, only.kind, f"{only.schema}.fixtures")
+    is_narrow = os.path.basename(folder) in (only.schema, only.kind, own_folder_name(only.schema))
     is_inside = "fixture" in os.path.basename(os.path.dirname(folder)).lower()
     return os.path.dirname(folder) if is_narrow and is_inside else folder
 

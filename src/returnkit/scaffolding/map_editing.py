@@ -1,11 +1,12 @@
 """Edits to the map that leave every other byte as it was. Each is read back, to prove what it changed."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from returnkit.gate.spelling import Style, block_lines, flow, flow_field
+from returnkit.gate.spelling import PLAIN, Style, block_lines, flow, flow_field
 from returnkit.phrases import field_name
 from returnkit.pointers import Steps, members, value_at
 from returnkit.problems import UnreadableError, UnusableError
@@ -30,7 +31,7 @@ class MapEditor:
     def __init__(self, content: bytes, name: str) -> None:
         self.content = content
         self._name = name
-        self._document = self._first = self._read(content)
+        self._document = self._original = self._read(content)
         self._is_json = re.match(r'\s*\{\s*"', self._text) is not None
 
     def set_text(self, key: str, text: str) -> None:
@@ -79,9 +80,8 @@ class MapEditor:
             f"{field_name(steps)} cannot be edited without changing something else\n"
             "write it out in full, with no anchor, alias or merge key"
         )
-        raise UnusableError(
-            [self._first.problem("map", message, steps if steps[0] in self._first.value else ())]
-        )
+        place = steps if steps[0] in self._original.value else ()
+        raise UnusableError([self._original.problem("map", message, place)])
 
     def _field(self, steps: Steps, key: str, value: Any) -> list[_Edit]:
         style = self._style(steps)
@@ -90,20 +90,21 @@ class MapEditor:
         last = self._last(steps)
         is_one_line = bool(steps) and self._is_flow(last)
         lines = [flow_field(key, value, style)] if is_one_line else list(block_lines({key: value}, style))
-        is_spaced = self._text.endswith("\n\n", 0, self._line_start(self._document.spans(last)[0].start))
-        return self._in_block(steps, self._indent(last), [""] * is_spaced + lines)
+        if self._text.endswith("\n\n", 0, self._line_start(self._key_start(last))):
+            lines.insert(0, "")  # the members are set apart by blank lines
+        return self._in_block(steps, self._indent(last), lines)
 
     def _first_field(self, section: str, key: str, value: Any) -> list[_Edit]:
         start, end = self._document.spans((section,))[1]
         style = self._style(())
         if start < end or self._is_flow(()):
             return [_Edit(start, end, flow({key: value}, style))]
-        indent = " " * (self._indent((section,)) + style.step)
+        indent = self._indent((section,)) + style.step
         end = self._line_end(end)
-        return [_Edit(end, end, "".join(f"\n{indent}{line}" for line in block_lines({key: value}, style)))]
+        return [_Edit(end, end, _new_lines(block_lines({key: value}, style), indent))]
 
     def _in_flow(self, steps: Steps, text: str) -> list[_Edit]:
-        if not value_at(self._document.value, steps):
+        if not self._has_members(steps):
             inside = self._start(steps) + 1
             return [_Edit(inside, inside, text)]
         key, (_, end) = self._document.spans(self._last(steps))
@@ -122,30 +123,46 @@ class MapEditor:
         own_lines = re.compile(rf"^(?: *[^\s#]| {{{indent + 1},}}#)", re.MULTILINE)
         last = max((line.start() for line in own_lines.finditer(self._text, start, end)), default=start)
         end = self._line_end(last)
-        return [_Edit(end, end, "".join("\n" + (line and " " * indent + line) for line in lines))]
+        return [_Edit(end, end, _new_lines(lines, indent))]
 
     def _style(self, steps: Steps) -> Style:
         """How the last member at `steps` is written, so that a new one looks like it."""
         trail = [steps]
-        while value_at(self._document.value, trail[-1]) and self._is_collection(trail[-1]):
+        while self._has_members(trail[-1]):
             trail.append(self._last(trail[-1]))
-        keys = [place for place in trail[1:] if isinstance(place[-1], str)]
-        lists = [place for place in keys if isinstance(value_at(self._document.value, place), list)]
-        dash_steps = [self._dash_indent(p) - self._indent(p) for p in lists if not self._is_flow(p)]
-        is_nested = bool(self._document.value.get("schemas")) and not self._is_flow(("schemas",))
-        step = self._indent(self._last(("schemas",))) - self._indent(("schemas",)) if is_nested else 2
+        fields = [place for place in trail[1:] if isinstance(place[-1], str)]
         return Style(
-            key_quote=self._quote_at(self._document.spans(keys[0] if keys else ("format",))[0].start),
-            value_quote=self._quote_at(self._start(trail[-1])) or '"' * self._is_json,
-            step=max(step, 1),
-            dash_step=max(dash_steps[0], 0) if dash_steps else None,
+            key_quote=self._quote_at(self._key_start(fields[0] if fields else ("format",))),
+            value_quote=self._quote_at(self._start(trail[-1])) or ('"' if self._is_json else ""),
+            step=self._indent_step(),
+            dash_step=self._dash_step(fields),
         )
+
+    def _indent_step(self) -> int:
+        """How far the entries under `schemas` are indented."""
+        schemas = ("schemas",)
+        if not self._document.value.get("schemas") or self._is_flow(schemas):
+            return PLAIN.step
+        return max(self._indent(self._last(schemas)) - self._indent(schemas), 1)
+
+    def _dash_step(self, fields: list[Steps]) -> int | None:
+        """How far the first of `fields` that is a list with dashes indents them."""
+        for steps in fields:
+            if isinstance(self._value(steps), list) and not self._is_flow(steps):
+                return max(self._dash_indent(steps) - self._indent(steps), 0)
+        return None
 
     def _quote_at(self, offset: int) -> str:
         return self._text[offset] if self._text.startswith(("'", '"'), offset) else ""
 
-    def _is_collection(self, steps: Steps) -> bool:
-        return isinstance(value_at(self._document.value, steps), dict | list)
+    def _value(self, steps: Steps) -> Any:
+        return value_at(self._document.value, steps)
+
+    def _has_members(self, steps: Steps) -> bool:
+        return any(members(self._value(steps)))
+
+    def _key_start(self, steps: Steps) -> int:
+        return self._document.spans(steps)[0].start
 
     def _is_flow(self, steps: Steps) -> bool:
         return self._text.startswith(("[", "{"), self._start(steps))
@@ -157,11 +174,11 @@ class MapEditor:
         return prefix.end() if prefix else start
 
     def _last(self, steps: Steps) -> Steps:
-        places = ((*steps, step) for step, _ in members(value_at(self._document.value, steps)))
-        return max(places, key=lambda place: self._document.spans(place)[0].start)
+        places = ((*steps, step) for step, _ in members(self._value(steps)))
+        return max(places, key=self._key_start)
 
     def _indent(self, steps: Steps) -> int:
-        start = self._document.spans(steps)[0].start
+        start = self._key_start(steps)
         before = self._text[self._line_start(start) : start]
         return len(before) - len(before.lstrip(" "))
 
@@ -174,6 +191,11 @@ class MapEditor:
 
     def _line_end(self, offset: int) -> int:
         return (self._text + "\n").index("\n", offset)
+
+
+def _new_lines(lines: Iterable[str], indent: int) -> str:
+    """Text for the end of a line. A blank line gets no indent."""
+    return "".join("\n" + " " * indent + line if line else "\n" for line in lines)
 
 
 def _spliced(content: bytes, edits: list[_Edit]) -> bytes:

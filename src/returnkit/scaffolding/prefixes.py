@@ -32,7 +32,11 @@ def _proposed(name: str, labels: list[str]) -> list[str]:
         if len(rest) == 1 or not common:
             return []
         prefixes.append(common[-1])
-    return [prefix for prefix in prefixes if not any(prefix.startswith(p) for p in prefixes if p != prefix)]
+    return [prefix for prefix in prefixes if not _is_covered(prefix, prefixes)]
+
+
+def _is_covered(prefix: str, prefixes: list[str]) -> bool:
+    return any(prefix.startswith(other) for other in prefixes if other != prefix)
 
 
 def _from_name(name: str, label: str) -> str | None:
@@ -46,9 +50,18 @@ def _from_name(name: str, label: str) -> str | None:
 
 
 def _takers(prefixes: Mapping[str, list[str]], labels: Mapping[str, list[str]]) -> set[str]:
+    """The schemas that another's label would pick."""
     takers = set()
     for owner, own in labels.items():
         for label in own:
-            fits = [(len(p), name) for name, some in prefixes.items() for p in some if label.startswith(p)]
-            takers |= {name for length, name in fits if length == max(fits)[0] and name != owner}
+            takers |= _picked_by(label, prefixes) - {owner}
     return takers
+
+
+def _picked_by(label: str, prefixes: Mapping[str, list[str]]) -> set[str]:
+    """The schemas with the longest prefix that starts `label`."""
+    by_length: dict[int, set[str]] = {}
+    for name, own in prefixes.items():
+        for prefix in filter(label.startswith, own):
+            by_length.setdefault(len(prefix), set()).add(name)
+    return by_length[max(by_length)] if by_length else set()

@@ -49,14 +49,11 @@ def _faults(request: Request) -> Iterator[tuple[str, str]]:
         return
     if looks_like_path(request.name) or request.name.lower().endswith(".schema"):
         yield "NAME", f"{name} reads as a file's name; leave out the ending"
-    for flag, values in (
-        ("--role", request.roles),
-        ("--status", request.statuses),
-        ("--prefix", request.prefixes),
-    ):
+    flags = {"--role": request.roles, "--status": request.statuses, "--prefix": request.prefixes}
+    for flag, values in flags.items():
         for value in dict.fromkeys(values):
             if not value.strip():
-                yield flag, "a value is empty" + "; write them as a,b,c" * (flag == "--status")
+                yield flag, "a value is empty" + ("; write them as a,b,c" if flag == "--status" else "")
             elif not value.isprintable():
                 yield flag, f"{quote(value)} holds a character that cannot be printed"
             elif values.count(value) > 1:

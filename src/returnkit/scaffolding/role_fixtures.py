@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count, product
 from typing import Any
 
 from returnkit.gate.expectations import reasons_to_state
@@ -11,15 +11,15 @@ from returnkit.gate.samples import valid_documents
 from returnkit.gate.spelling import as_yaml
 from returnkit.phrases import quote
 from returnkit.pointers import field_or_none
-from returnkit.problems import UnreadableError, UnusableError
+from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.document import Document
 from returnkit.reading.yaml_text import read_yaml
 from returnkit.reasoning.builder import Builder
-from returnkit.reasoning.edits import ABSENT
+from returnkit.reasoning.edits import ABSENT, put
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.schema import Schema
-from returnkit.scaffolding.conventions import Conventions
+from returnkit.scaffolding.conventions import Conventions, readable_schemas
 from returnkit.scaffolding.request import Request
 from returnkit.validation.contract import Contract
 from returnkit.validation.engine import Engine
@@ -31,12 +31,13 @@ class RoleFixtures:
     def __init__(self, catalog: Catalog, request: Request, conventions: Conventions, schema: Schema) -> None:
         self._catalog, self._request, self._conventions = catalog, request, conventions
         self._contract = Contract(schema)
+        # The way to the object that holds the status, and the subschemas that describe it.
         self._way = (*conventions.mount, *conventions.inner)
         self._nodes = [schema.root]
         for key in self._way:
             self._nodes = schema.fields(*self._nodes)[key]
         self._valid = self._trimmed(self._first_valid())
-        self._check_statuses()
+        self._check_statuses(self._valid)
 
     @property
     def label(self) -> Any:
@@ -47,30 +48,36 @@ class RoleFixtures:
         return as_yaml(self._valid)
 
     def invalid(self) -> str:
-        words = ("unknown" if number == 1 else f"unknown-{number}" for number in count(1))
-        value = self._with(self._valid, status=next(w for w in words if w not in self._request.statuses))
+        words = chain(["unknown"], (f"unknown-{number}" for number in count(2)))
+        unlisted = next(word for word in words if word not in self._request.statuses)
+        value = self._with(self._valid, status=unlisted)
         reasons = reasons_to_state(list(self._contract.faults(_document(value))))
         return as_yaml(value, *(f"expect: {reason}" for reason in reasons))
 
     def _first_valid(self) -> Any:
-        bases, statuses = list(self._bases()), self._statuses()
-        prefix = self._request.prefixes[0]
-        has_role = "role" in self._contract.schema.fields(*self._nodes)
-        labels = [prefix + "example", prefix + "1", prefix, self._request.name] if has_role else []
-        # The last resort keeps a base's own label, for an envelope that allows only certain ones.
-        changes = [*({"role": label} for label in labels), {}]
-        tries = (self._with(base, **c, status=s) for c in changes for base in bases for s in statuses)
-        if found := next(filter(self._accepts, tries), None):
+        attempts = list(self._attempts())
+        if found := next(filter(self._accepts, attempts), None):
             return found
-        self._valid = self._with(bases[0], **changes[0], status=statuses[0])
-        self._check_statuses()
-        document = _document(self._valid)
+        likeliest = attempts[0]
+        self._check_statuses(likeliest)
+        document = _document(likeliest)
         reason = self._contract.problem(document, next(self._contract.faults(document))).message
         message = (
             f"no valid fixture of {quote(self._request.name)} could be made: {reason}\n"
             "give the envelope a valid fixture that still passes with one of the new statuses"
         )
         raise UnusableError([(self._conventions.envelope or self._nodes[0]).problem("envelope", message)])
+
+    def _attempts(self) -> Iterator[Any]:
+        bases, statuses = list(self._bases()), self._statuses()
+        if "role" in self._contract.schema.fields(*self._nodes):
+            prefix = self._request.prefixes[0]
+            labels = [prefix + "example", prefix + "1", prefix, self._request.name]
+            for label, base, status in product(labels, bases, statuses):
+                yield self._with(base, role=label, status=status)
+        # The last resort keeps a base's own label, for an envelope that allows only certain ones.
+        for base, status in product(bases, statuses):
+            yield self._with(base, status=status)
 
     def _bases(self) -> Iterator[Any]:
         """Returns that hold only an envelope: from its own fixtures, from the roles', and from its schema."""
@@ -87,32 +94,28 @@ class RoleFixtures:
 
     def _statuses(self) -> list[str]:
         """Those that no other schema has come first, so that the fixture tells the roles apart."""
-        taken: set[str] = set()
-        for name in self._catalog.map.schemas:
-            with suppress(UnusableError):
-                taken.update(self._catalog.schema(name).statuses)
-        return sorted(self._request.statuses, key=taken.__contains__)
+        taken = {status for schema in readable_schemas(self._catalog) for status in schema.statuses}
+        return sorted(self._request.statuses, key=lambda status: status in taken)
 
-    def _check_statuses(self) -> None:
-        problems = []
-        for status in self._request.statuses:
-            document = _document(self._with(self._valid, status=status))
-            for fault in self._contract.faults(document):
-                if fault.steps == (*self._way, "status") and not fault.rule.because:
-                    message = (
-                        f"the envelope does not allow the status {quote(status)}; widen it, or use another"
-                    )
-                    node = fault.rule.node
-                    steps = [fault.keyword] if fault.keyword in node.keywords else []
-                    problems.append(node.problem("envelope", message, *steps))
+    def _check_statuses(self, base: Any) -> None:
+        problems = [problem for status in self._request.statuses for problem in self._refusals(base, status)]
         if problems:
             raise UnusableError(problems)
 
+    def _refusals(self, base: Any, status: str) -> Iterator[Problem]:
+        """Each rule that forbids `status` whatever else the return holds."""
+        message = f"the envelope does not allow the status {quote(status)}; widen it, or use another"
+        for fault in self._contract.faults(_document(self._with(base, status=status))):
+            if fault.steps == (*self._way, "status") and not fault.rule.because:
+                node = fault.rule.node
+                steps = [fault.keyword] if fault.keyword in node.keywords else []
+                yield node.problem("envelope", message, *steps)
+
     def _trimmed(self, value: Any) -> Any:
         """Without the optional fields, which spoke of another role."""
-        for key in [key for key in field_or_none(value, self._way) if key not in ("role", "status")]:
-            rest = {name: member for name, member in field_or_none(value, self._way).items() if name != key}
-            if self._accepts(shorter := _replaced(value, self._way, rest)):
+        for key in field_or_none(value, self._way):
+            shorter = put(value, (*self._way, key), ABSENT)
+            if key not in ("role", "status") and self._accepts(shorter):
                 value = shorter
         return value
 
@@ -127,6 +130,7 @@ class RoleFixtures:
 
 
 def _replaced(value: Any, way: Sequence[str], new: Any) -> Any:
+    """Like `put`, but it makes any object on the way that is absent."""
     if not way:
         return new
     fields = value if isinstance(value, dict) else {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from returnkit.gate.envelope import envelope_problems
 from returnkit.phrases import quote, series
@@ -22,64 +23,74 @@ class Sorting:
     unused: list[Found] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 
+    @property
+    def listed(self) -> list[Found]:
+        """Those that the map names."""
+        return [self.envelope, *self.roles] if self.envelope else self.roles
+
+
+class _Rank(NamedTuple):
+    """How well a file does as the envelope. The earlier a field, the more it weighs."""
+
+    is_used_as_handover: bool
+    is_named_so: bool
+    has_status: bool
+    is_outermost: bool
+    users: int
+
 
 def sort_schemas(found: list[Found], with_fixtures: Collection[str]) -> Sorting:
-    sorting = Sorting()
-    sorting.envelope = envelope = _envelope(found, sorting.doubts)
+    candidates = _best_envelopes(found)
+    envelope = candidates[0] if len(candidates) == 1 else None
     others = [one for one in found if one is not envelope]
+    roles = [one for one in others if _is_role(one, found, envelope, has_fixtures=one.name in with_fixtures)]
+    sorting = Sorting(envelope, roles)
     for one in others:
-        has_fixtures = one.name in with_fixtures
-        if any(other.reaches(one) for other in found):
-            is_role = has_fixtures and (envelope is None or _uses(one, envelope))
+        if one in roles:
+            continue
+        if _is_reached(one, sorting.listed):
+            sorting.shared.append(one)
         else:
-            is_role = has_fixtures or not _only_defines(one)
-        if is_role:
-            sorting.roles.append(one)
-    listed = [*filter(None, [envelope]), *sorting.roles]
-    for one in others:
-        if one not in listed:
-            (sorting.shared if any(user.reaches(one) for user in listed) else sorting.unused).append(one)
-    sorting.doubts += _doubts(sorting, with_fixtures)
+            sorting.unused.append(one)
+    sorting.doubts = [*_envelope_doubts(candidates), *_doubts(sorting, with_fixtures)]
     return sorting
 
 
-def _envelope(found: list[Found], doubts: list[str]) -> Found | None:
-    tops = [one for one in found if one.schema and not any(other.reaches(one) for other in found)]
-    tops = [one for one in tops if not _only_defines(one)]
+def _is_role(one: Found, found: list[Found], envelope: Found | None, *, has_fixtures: bool) -> bool:
+    if _is_reached(one, found):
+        return has_fixtures and (envelope is None or _uses(one, envelope))
+    return has_fixtures or not _only_defines(one)
+
+
+def _is_reached(one: Found, users: list[Found]) -> bool:
+    return any(user.reaches(one) for user in users)
+
+
+def _best_envelopes(found: list[Found]) -> list[Found]:
+    tops = [one for one in found if one.schema and not _is_reached(one, found) and not _only_defines(one)]
     ranks = {one: rank for one in found if (rank := _rank(one, found, tops))}
-    best = [one for one, rank in ranks.items() if rank == max(ranks.values())]
-    if len(best) == 1:
-        return best[0]
-    if best:
-        doubts.append(f"the envelope could be {series((quote(one.file) for one in best), 'or')}; name it")
-    else:
-        doubts.append("no file is an envelope that the others refer to; if there is one, name it")
-    return None
+    return [one for one, rank in ranks.items() if rank == max(ranks.values())]
 
 
-def _rank(one: Found, found: list[Found], tops: list[Found]) -> tuple[int, ...] | None:
-    """How well a file does as the envelope. None if it cannot be."""
+def _rank(one: Found, found: list[Found], tops: list[Found]) -> _Rank | None:
+    """None if `one` cannot be the envelope. `tops` describe returns, and nothing refers to them."""
     if one.schema is None or _only_defines(one):
         return None
     users = [other for other in found if _uses(other, one)]
     mounts = [use.mount for user in users if user.schema for use in uses_of(one.schema, user.schema)]
-    as_handover = mounts.count(("handover",))
+    is_used_as_handover = ("handover",) in mounts
     is_named_so = schema_name(one.path).lower() in ("handover", "envelope")
     is_common = 2 * sum(top in users for top in tops) > len(tops)
-    if not (as_handover or is_common or (is_named_so and (users or len(found) == 1))):
+    if not (is_used_as_handover or is_common or (is_named_so and (users or len(found) == 1))):
         return None
     # An envelope that builds on another file outranks that file, which the roles reach only through it.
-    is_outermost = not any(
-        user.reaches(one) and all(other is user or _uses(other, user) for other in users) and user not in tops
-        for user in users
-    )
-    return (
-        bool(as_handover),
-        is_named_so,
-        "status" in one.schema.fields(one.schema.root),
-        is_outermost,
-        len(users),
-    )
+    is_outermost = not any(_is_used_by_the_rest(user, users) for user in users if user not in tops)
+    has_status = "status" in one.schema.fields(one.schema.root)
+    return _Rank(is_used_as_handover, is_named_so, has_status, is_outermost, len(users))
+
+
+def _is_used_by_the_rest(one: Found, group: list[Found]) -> bool:
+    return all(_uses(other, one) for other in group if other is not one)
 
 
 def _uses(user: Found, envelope: Found) -> bool:
@@ -96,6 +107,14 @@ def _only_defines(one: Found) -> bool:
     if keywords.get("type") in ("string", "integer", "number", "boolean") or "enum" in keywords:
         return True
     return not keywords.keys() & _RULES and ("type" not in keywords or bool(keywords.keys() & DEFINITIONS))
+
+
+def _envelope_doubts(candidates: list[Found]) -> Iterator[str]:
+    if not candidates:
+        yield "no file is an envelope that the others refer to; if there is one, name it"
+    elif len(candidates) > 1:
+        files = series((quote(one.file) for one in candidates), "or")
+        yield f"the envelope could be {files}; name it"
 
 
 def _doubts(sorting: Sorting, with_fixtures: Collection[str]) -> Iterator[str]:

@@ -17,9 +17,13 @@ _USUAL_FOLDER = "schemas"
 
 @dataclass(frozen=True, slots=True)
 class Start:
-    map_path: str
     files: list[str]
+    """Those that were written, with the map last."""
     adoption: Adoption | None
+
+    @property
+    def map_path(self) -> str:
+        return self.files[-1]
 
 
 def start_registry(given: str | None) -> Start:
@@ -31,23 +35,23 @@ def start_registry(given: str | None) -> Start:
     home = root if given or _holds_the_schemas(root) else os.path.join(root, _USUAL_FOLDER)
     _check_is_free(home)
     # From a linked folder, a map's ".." leads to the parent of its target.
-    found = survey(real := os.path.realpath(home) if os.path.islink(home) else home)
+    real = os.path.realpath(home) if os.path.islink(home) else home
+    found = survey(real)
     adoption = adopt(real, found) if found else None
     files = {os.path.join(home, MAP_NAME): adoption.map_text} if adoption else _starter_files(root)
     check_absent(*files)
     with all_or_nothing() as changes:
         for path, text in files.items():
             changes.create(path, text)
-    return Start(list(files)[-1], list(files), adoption)
+    return Start(list(files), adoption)
 
 
 def _check_is_free(folder: str) -> None:
     if not os.path.lexists(folder):
         return
     if not os.path.isdir(folder):
-        raise refusal(
-            "io", folder, "this is not a folder; name the folder that holds the schemas, or a new one"
-        )
+        message = "this is not a folder; name the folder that holds the schemas, or a new one"
+        raise refusal("io", folder, message)
     if not os.access(folder, os.R_OK | os.X_OK):
         raise refusal("io", folder, "this folder cannot be read")
     if os.path.lexists(existing := map_at(folder)):
@@ -59,25 +63,31 @@ def _holds_the_schemas(root: str) -> bool:
     """Whether the working folder is itself the folder of schemas, and not a project around one."""
     if os.path.isdir(os.path.join(root, _USUAL_FOLDER)):
         return False
+    if os.path.basename(root) == _USUAL_FOLDER:
+        return True
     folder = SchemaFolder(root)
     names = (name for name in os.listdir(root) if name.lower().endswith(DATA_SUFFIXES))
-    return os.path.basename(root) == _USUAL_FOLDER or any(
-        is_schema_file(folder, os.path.join(root, name)) for name in names if not name.startswith(".")
-    )
+    return any(is_schema_file(folder, os.path.join(root, name)) for name in names if not name.startswith("."))
 
 
 def _starter_files(root: str) -> dict[str, str]:
     """All below `root`, with the map last."""
     home = root if os.path.basename(root) == _USUAL_FOLDER else os.path.join(root, _USUAL_FOLDER)
-    places = [os.path.join(home, "fixtures"), os.path.join(home, "registry-fixtures")]
-    if home != root and not os.path.islink(home):
-        places.insert(0, os.path.join(root, "fixtures"))
-    # In a folder that is in use, the gate would take every other file for a stray fixture.
-    fixtures = next((p for p in places if not os.path.lexists(p) or not any(walk(p))), places[-1])
+    fixtures = _fixtures_folder(root, home)
+    map_text = starter.starter_map(os.path.relpath(fixtures, home).replace(os.sep, "/"))
     return {
         **{os.path.join(home, name): text for name, text in starter.SCHEMAS.items()},
         **{os.path.join(fixtures, name): text for name, text in starter.FIXTURES.items()},
-        os.path.join(home, MAP_NAME): starter.starter_map(
-            os.path.relpath(fixtures, home).replace(os.sep, "/")
-        ),
+        os.path.join(home, MAP_NAME): map_text,
     }
+
+
+def _fixtures_folder(root: str, home: str) -> str:
+    """One that is not in use, since the gate would take every other file in it for a stray fixture."""
+    usual = [os.path.join(home, "fixtures")]
+    if home != root and not os.path.islink(home):
+        usual.insert(0, os.path.join(root, "fixtures"))
+    for folder in usual:
+        if not os.path.lexists(folder) or not any(walk(folder)):
+            return folder
+    return os.path.join(home, "registry-fixtures")

@@ -28,12 +28,14 @@ class Found:
         return self.schema is not None and any(file.path == other.path for file in self.schema.files[1:])
 
 
-def survey(path: str) -> list[Found]:
-    folder = SchemaFolder(path)
+def survey(home: str) -> list[Found]:
+    folder = SchemaFolder(home)
     paths = [path for path in folder.data_files() if is_schema_file(folder, path)]
     # A fixture may well have a field called "required" or "properties".
     stems = {schema_name(path) for path in paths}
-    paths = [path for path in paths if _is_named_so(path) or not match_fixture(path, stems)]
+    paths = [
+        path for path in paths if path.lower().endswith(SCHEMA_SUFFIXES) or not match_fixture(path, stems)
+    ]
     found = []
     for path, name in _names(folder, paths).items():
         file = folder.relative(path)
@@ -46,10 +48,6 @@ def survey(path: str) -> list[Found]:
     return found
 
 
-def _is_named_so(path: str) -> bool:
-    return path.lower().endswith(SCHEMA_SUFFIXES)
-
-
 def _names(folder: SchemaFolder, paths: list[str]) -> dict[str, str]:
     """Each file's own name; where files share one, those in subfolders have the subfolder's in front."""
     stems = {path: _stem(folder, path) for path in paths}
@@ -60,7 +58,8 @@ def _names(folder: SchemaFolder, paths: list[str]) -> dict[str, str]:
         name = wanted = re.sub(r"[^\w.-]+", "-", wanted).strip("-.") or "schema"
         number = 1
         while name in names.values():
-            name = f"{wanted}-{(number := number + 1)}"
+            number += 1
+            name = f"{wanted}-{number}"
         names[path] = name
     return names
 

@@ -43,9 +43,7 @@ def test_each_enum_member_and_required_name_is_a_rule(coverage):
 def test_a_changed_reason_tests_a_rule_only_if_the_reason_was_stated(coverage):
     registry({"required": ["a", "b"]}, {"a": 1, "b": 1}, x="c: 1")
     assert coverage()["tested"] == 0
-    registry(
-        {"required": ["a", "b"]}, {"a": 1, "b": 1}, x="# expect: / required a\n# expect: / required b\nc: 1"
-    )
+    write("fixtures/one-invalid-x.yaml", "# expect: / required a\n# expect: / required b\nc: 1")
     assert coverage()["tested"] == 2
 
 
@@ -170,6 +168,5 @@ def test_these_rules_all_count_and_get_short_cases(coverage, schema):
     registry(schema, {"k": "a"})
     record = coverage("--write")
     assert (record["redundant"], record["problems"]) == ([], [])
-    assert [
-        line for line in CASES.read_text().splitlines() if len(line) > 200 and "maxLength" not in line
-    ] == []
+    long_lines = [line for line in CASES.read_text().splitlines() if len(line) > 200]
+    assert all("maxLength" in line for line in long_lines)

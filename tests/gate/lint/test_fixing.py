@@ -1,5 +1,6 @@
 import codecs
 import json
+import re
 
 import pytest
 
@@ -59,14 +60,7 @@ def fixed(fix_bytes):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("  ", "\t").encode(),
         lambda text: text.replace("  ", "    ").encode(),
-        lambda text: (
-            text.replace("{ ", "{")
-            .replace('" }', '"}')
-            .replace("} }", "}}")
-            .replace("] }", "]}")
-            .replace("} }", "}}")
-            .encode()
-        ),
+        lambda text: re.sub(r"(?<=\S) }", "}", text.replace("{ ", "{")).encode(),
         lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
         lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
         lambda text: json.dumps(json.loads(text)).encode(),

@@ -69,10 +69,10 @@ def test_fix_only_inserts_bytes_and_keeps_verdicts_unless_it_says_so(seed, tmp_p
     neutral_fixes = 0
     for _ in range(40):
         schema, notes = random_root(pick), []
-        text = json.dumps(schema, indent=pick.choice([None, 0, 2, "\t"])).replace(
-            "\n", pick.choice(["\n", "\r\n"])
-        )
-        path.write_bytes(before := text.encode(pick.choice(["utf-8", "utf-8-sig", "utf-16"])))
+        text = json.dumps(schema, indent=pick.choice([None, 0, 2, "\t"]))
+        text = text.replace("\n", pick.choice(["\n", "\r\n"]))
+        before = text.encode(pick.choice(["utf-8", "utf-8-sig", "utf-16"]))
+        path.write_bytes(before)
         mended = fix_schema(lone_schema(str(path)), "all", (), notes=notes)
         after = path.read_bytes()
         assert is_subsequence(before, after)

@@ -2,13 +2,13 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
+from support import ROOT
 
 from returnkit.gate.lint import RULES
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "lint.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/lint.md").read_text(encoding="utf-8")
 COMMON = json.loads(re.search(r"`common.json`: `(.*?)`", MANUAL)[1])
 EXAMPLES = {
     section.partition("\n")[0]: [json.loads(text) for text in re.findall(r"```json\n(.*?)```", section, re.S)]
@@ -26,9 +26,8 @@ def test_the_failing_example_breaks_only_its_rule(code, lint):
     assert (problem.code, problem.level) == (code, RULES[code].level)
     assert problem.line
     assert code == "metaschema" or len(problem.message.splitlines()) == 2
-    assert lint(EXAMPLES[code][0], "ajv", common=COMMON) == (
-        [problem] if RULES[code].rule_set == "ajv" else []
-    )
+    of_ajv = [problem] if RULES[code].rule_set == "ajv" else []
+    assert lint(EXAMPLES[code][0], "ajv", common=COMMON) == of_ajv
 
 
 @pytest.mark.parametrize("code", RULES)

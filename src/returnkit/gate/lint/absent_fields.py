@@ -20,6 +20,7 @@ def matches_when_absent(node: Node, places: Places) -> Iterator[Finding]:
     if condition is None or not ("then" in node.keywords or "else" in node.keywords):
         return
     visited = {condition}
+    # Each subschema that tests an object, with the path to it and the fields on that path that may be absent.
     pending: list[tuple[Node, Steps, list[Steps]]] = [(condition, (), [])]
     for holder, path, optional in pending:
         # A name in any `required` here, even under `not`, shows that the writer has thought about absence.
@@ -56,8 +57,9 @@ def _default_matches(test: Node, places: Places) -> bool:
 
 def _finding(test: Node, absent: list[Steps]) -> Finding:
     fault = f"this if also matches when {series(map(field_name, absent), 'or')} is absent"
-    additions = (
-        f"{quote(path[-1])} to required in " + (f"its {field_name(path[:-1])}" if path[:-1] else "the if")
-        for path in absent
-    )
-    return finding(test, "if-matches-absent", fault, f"add {series(additions)}", at_key=True)
+    return finding(test, "if-matches-absent", fault, f"add {series(map(_addition, absent))}", at_key=True)
+
+
+def _addition(path: Steps) -> str:
+    holder = f"its {field_name(path[:-1])}" if len(path) > 1 else "the if"
+    return f"{quote(path[-1])} to required in {holder}"

@@ -145,7 +145,8 @@ class _Compiler:
         if target is None:
             scope.fields = scope.fields.merged(_Evaluated.SOME)
         elif is_inlined(target.value):
-            yield (inlined := _Scope(target, scope.is_async, seen=scope.seen))
+            inlined = _Scope(target, scope.is_async, seen=scope.seen)
+            yield inlined
             scope.absorb(inlined)
         else:
             yield from self._function(target)
@@ -161,9 +162,8 @@ class _Compiler:
         if negated := self._compiled(scope, "not"):
             yield scope.for_same_value(negated)
         for keyword in ("anyOf", "oneOf", "allOf"):
-            yield from self._branches(
-                scope, self._compiled_members(scope, keyword), if_valid=keyword != "allOf"
-            )
+            branches = self._compiled_members(scope, keyword)
+            yield from self._branches(scope, branches, if_valid=keyword != "allOf")
 
     def _conditional(self, scope: _Scope) -> _Walk:
         if condition := single(scope.node, "if"):
@@ -174,7 +174,8 @@ class _Compiler:
 
     def _branches(self, scope: _Scope, nodes: list[Node], *, if_valid: bool) -> _Walk:
         for node in nodes:
-            yield (branch := scope.for_same_value(node))
+            branch = scope.for_same_value(node)
+            yield branch
             scope.absorb(branch, if_valid=if_valid)
 
     def _array_keywords(self, scope: _Scope) -> _Walk:

@@ -1,6 +1,7 @@
 """Ajv's checks that need nothing but the subschema itself. The compiler decides which subschemas get them."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from returnkit.gate.lint import json_types, regexes
 from returnkit.gate.lint.ajv_vocabulary import (
@@ -35,20 +36,25 @@ _NEAREST_FORMATS = {
 
 def unknown_keywords(node: Node) -> Iterator[Finding]:
     for key, value in node.keywords.items():
-        is_known = key in ACTIVE or key in INERT or key in INHERITED
-        # A $recursiveAnchor that is not a string has already failed the metaschema.
-        if is_known and key != "id" and not (key == "$recursiveAnchor" and isinstance(value, str)):
-            continue
-        if key in _REPLACEMENTS:
-            mend = _REPLACEMENTS[key]
-        elif not key.startswith("x-") and (meant := near_miss(key, _KEYWORDS)):
-            mend = f"did you mean {quote(meant)}?"
-        elif isinstance(value, dict) and "type" in value:
-            mend = "if it is a field, move it into properties; otherwise remove it"
-        else:
-            mend = "remove it, or move what it says into description or $comment"
-        fault = f"{quote(key)} is not a keyword that Ajv accepts"
-        yield finding(node, "unknown-keyword", fault, mend, key, at_key=True)
+        if not _is_accepted(key, value):
+            fault = f"{quote(key)} is not a keyword that Ajv accepts"
+            yield finding(node, "unknown-keyword", fault, _keyword_mend(key, value), key, at_key=True)
+
+
+def _is_accepted(key: str, value: Any) -> bool:
+    if key == "$recursiveAnchor":
+        return not isinstance(value, str)  # any other value has already failed the metaschema
+    return key != "id" and (key in ACTIVE or key in INERT or key in INHERITED)
+
+
+def _keyword_mend(key: str, value: Any) -> str:
+    if key in _REPLACEMENTS:
+        return _REPLACEMENTS[key]
+    if not key.startswith("x-") and (meant := near_miss(key, _KEYWORDS)):
+        return f"did you mean {quote(meant)}?"
+    if isinstance(value, dict) and "type" in value:
+        return "if it is a field, move it into properties; otherwise remove it"
+    return "remove it, or move what it says into description or $comment"
 
 
 def stray_async(node: Node) -> Finding:
@@ -133,12 +139,10 @@ def _tuple(node: Node) -> Iterator[Finding]:
     if keywords.get("maxItems") != len(prefix) and keywords.get("items") is not False:
         wanted.append('"items": false')
     if wanted:
-        fault = (
-            f"prefixItems describes {count(len(prefix), 'item')}, but the array's length is not set to that"
-        )
-        yield finding(
-            node, "open-tuple", fault, f"set {series(wanted)} beside it", "prefixItems", at_key=True
-        )
+        items = count(len(prefix), "item")
+        fault = f"prefixItems describes {items}, but the array's length is not set to that"
+        mend = f"set {series(wanted)} beside it"
+        yield finding(node, "open-tuple", fault, mend, "prefixItems", at_key=True)
 
 
 def _contains(node: Node) -> Iterator[Finding]:
@@ -199,15 +203,16 @@ def overlapping_properties(node: Node, pattern: str) -> Iterator[Finding]:
 
 def _regex(node: Node, pattern: str, *steps: str) -> Iterator[Finding]:
     if reason := regexes.syntax_fault(pattern):
-        if "(?P<" in pattern:
-            mend = "write a named group as (?<name>…)"
-        elif "(?i" in pattern:
-            mend = "spell out both cases, as in [Aa]"
-        elif "escape" in reason:
-            mend = r"escape only ^ $ \ . * + ? ( ) [ ] { } | and /; write ^ and $ for \A and \Z"
-        else:
-            mend = (
-                "write it as JavaScript reads it with the u flag, where a literal bracket or brace is escaped"
-            )
         fault = f"{quote(pattern)} is not an ECMAScript regular expression: {reason}"
+        mend = _regex_mend(pattern, reason)
         yield finding(node, "invalid-regex", fault, mend, *steps, at_key=len(steps) > 1)
+
+
+def _regex_mend(pattern: str, reason: str) -> str:
+    if "(?P<" in pattern:
+        return "write a named group as (?<name>…)"
+    if "(?i" in pattern:
+        return "spell out both cases, as in [Aa]"
+    if "escape" in reason:
+        return r"escape only ^ $ \ . * + ? ( ) [ ] { } | and /; write ^ and $ for \A and \Z"
+    return "write it as JavaScript reads it with the u flag, where a literal bracket or brace is escaped"

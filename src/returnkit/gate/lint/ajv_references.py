@@ -12,7 +12,8 @@ from returnkit.gate.lint.ajv_vocabulary import (
     without_empty_fragment,
 )
 from returnkit.gate.lint.json_types import KEYWORDS_OF_TYPE
-from returnkit.gate.lint.rules import Finding, finding
+from returnkit.gate.lint.rules import Finding, finding, site_of
+from returnkit.gate.lint.subschemas import node_at
 from returnkit.phrases import quote
 from returnkit.pointers import members, to_pointer
 from returnkit.problems import UnreadableError
@@ -64,17 +65,16 @@ class AjvReferences:
         entered: list[Node] = []
         target = self._look_up(node, [], entered)
         uri, fragment = _address(node)
-        if target:
-            # Anchors outside any `$id` are kept in a table of their own, which leads straight to them.
-            is_direct = uri == node.file.location and not _has_id(node.file.root) and fragment[:1] != "/"
-            if is_direct:
-                return Destination(target, entered)
-            target = self._past_aliases(target, [], entered)
-            is_built_in = bool(target.steps) and _is_alias(target) and _address(target)[0] in BUILT_IN_SCHEMAS
-            return Destination(None if is_built_in else target, entered)
-        if uri in BUILT_IN_SCHEMAS:
-            return Destination(None, entered)
-        raise UnresolvedError(self._unresolved(node))
+        if target is None:
+            if uri in BUILT_IN_SCHEMAS:
+                return Destination(None, entered)
+            raise UnresolvedError(self._unresolved(node))
+        # Anchors outside any `$id` are kept in a table of their own, which leads straight to them.
+        if uri == node.file.location and not _has_id(node.file.root) and not fragment.startswith("/"):
+            return Destination(target, entered)
+        target = self._past_aliases(target, [], entered)
+        is_built_in = bool(target.steps) and _is_alias(target) and _address(target)[0] in BUILT_IN_SCHEMAS
+        return Destination(None if is_built_in else target, entered)
 
     def _look_up(self, node: Node, trail: list[Node], entered: list[Node]) -> Node | None:
         uri, fragment = _address(node)
@@ -152,7 +152,7 @@ class AjvReferences:
             return finding(node, "reference", fault, "refer to a draft 2020-12 schema instead", "$ref")
         if not target.steps:
             fault, mend = "it does not see an anchor on the root of a file", "remove the anchor from the $ref"
-        elif node.base != _as_written(node).base:
+        elif node.base != node_at(node.file, node.steps).base:
             fault = "below a $dynamicAnchor it also resolves references against the root of the file"
             mend = "write the target's full $id in the $ref"
         else:
@@ -162,9 +162,9 @@ class AjvReferences:
 
     def _endless(self, cycle: list[Node]) -> Finding:
         for node in cycle:
-            place = (node.file.name, to_pointer((*node.steps, "$ref")))
+            site = ("reference-cycle", node.file.name, to_pointer((*node.steps, "$ref")))
             for problem in self._schema.problems:
-                if problem.code == "reference-cycle" and (problem.file, problem.pointer) == place:
+                if site_of(problem) == site:
                     return Finding(problem, node)
         node = min(cycle, key=lambda node: (node.file.name, to_pointer(node.steps)))
         fault = f"Ajv never finishes resolving {quote(node.value['$ref'])}, which leads through this schema"
@@ -199,13 +199,6 @@ def _address(node: Node) -> tuple[str, str]:
         return uris.join(node.base, address), fragment
     except ValueError:
         return address, fragment
-
-
-def _as_written(node: Node) -> Node:
-    written = node.file.root
-    for step in node.steps:
-        written = written.child(step)
-    return written
 
 
 def _has_id(node: Node) -> bool:

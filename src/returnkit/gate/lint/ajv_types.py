@@ -32,6 +32,7 @@ def check_types(node: Node, outer: TypeContext, places: Places) -> tuple[TypeCon
         needed = APPLIES_TO.get(keyword)
         if needed and not needed & (stated or reported):
             lacking.setdefault(needed, []).append(keyword)
+    # The type that another keyword asks for would do for `format` too.
     if any(needed < APPLIES_TO["format"] for needed in lacking):
         lacking.pop(APPLIES_TO["format"], None)
     for needed, keywords in lacking.items():
@@ -48,9 +49,8 @@ def _contradiction(node: Node, own: Types, outer: Types) -> Finding:
 
 def _missing(node: Node, keywords: list[str], stated: Types | None, places: Places) -> Finding:
     needed = APPLIES_TO[keywords[0]]
-    subject = (
-        f"{series(keywords)} {'applies' if len(keywords) == 1 else 'apply'} only to {in_words(needed)} values"
-    )
+    verb = "applies" if len(keywords) == 1 else "apply"
+    subject = f"{series(keywords)} {verb} only to {in_words(needed)} values"
     if stated:
         fault = f"{subject}, but the type here is {in_words(stated)}"
         mend = f"remove {series(keywords)}, or correct the type"

@@ -38,15 +38,18 @@ FORMATS = frozenset(
     | {"int32", "int64", "float", "double"}
 )
 
+_VOCABULARIES = (
+    "core",
+    "applicator",
+    "unevaluated",
+    "validation",
+    "meta-data",
+    "format-annotation",
+    "content",
+)
 BUILT_IN_SCHEMAS = frozenset(
     {METASCHEMAS["2020-12"], "http://json-schema.org/schema"}
-    | {
-        f"https://json-schema.org/draft/2020-12/meta/{vocabulary}"
-        for vocabulary in (
-            *("core", "applicator", "unevaluated", "validation"),
-            *("meta-data", "format-annotation", "content"),
-        )
-    }
+    | {f"https://json-schema.org/draft/2020-12/meta/{vocabulary}" for vocabulary in _VOCABULARIES}
 )
 
 _ARRAY_INDEX = re.compile("0|[1-9][0-9]{0,9}")

@@ -1,6 +1,6 @@
 """`lint --fix`: writes the missing types and stubs into a schema's own file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,7 +53,7 @@ def fix_schema(
         return 0
     content = Path(file.path).read_bytes()
     try:
-        decode(content, file.name)
+        decode(content, file.name)  # raises for what the next line could not decode
         whole = content.decode(encoding_of(content))
         text = whole.lstrip("\ufeff")
         mended_text, mended, narrowed = _mend(schema, users, text, rules, ignore)
@@ -64,7 +64,8 @@ def fix_schema(
     if mended:
         write_atomically(Path(file.path), content)
     if notes is not None:
-        notes += (document.problem("narrowed", _NARROWED, (*s, "type"), level="warning") for s in narrowed)
+        for steps in narrowed:
+            notes.append(document.problem("narrowed", _NARROWED, (*steps, "type"), level="warning"))
     return mended
 
 
@@ -78,11 +79,8 @@ def _mend(
     while True:
         # The text keeps its own line endings, so that offsets into it are exact.
         file = SchemaFile(read_json(Source(original.name, text).block()), original.location, original.path)
-        roots = [(schema, file), *((user, user.root.file) for user in users)]
-        drafts = [Schema(old.name, root, FolderWithDraft(old.folder, file)) for old, root in roots]
-        views = [Places(draft, across_files=True) for draft in drafts]
-        wanted = (f for view in views for f in findings(view, rules) if f.node.file is file)
-        found = list(dict.fromkeys(f for f in wanted if f.problem.code not in ignore))
+        views = [_view(schema, file, file), *(_view(user, user.root.file, file) for user in users)]
+        found = _findings_in(file, views, rules, ignore)
         editor, mends = JsonEditor(file.document), AgreedMends(views)
         step = _add_types(found, mends, editor) or _add_stubs(found, mends, editor)
         if step is None:
@@ -92,12 +90,24 @@ def _mend(
         narrowed += step.narrowed
 
 
+def _view(schema: Schema, root: SchemaFile, draft: SchemaFile) -> Places:
+    """`schema` read again from `root`, with `draft` in place of the file that is being mended."""
+    return Places(Schema(schema.name, root, FolderWithDraft(schema.folder, draft)), across_files=True)
+
+
+def _findings_in(
+    file: SchemaFile, views: list[Places], rules: RuleSet, ignore: Collection[str]
+) -> list[Finding]:
+    found = dict.fromkeys(finding for view in views for finding in findings(view, rules))
+    return [finding for finding in found if finding.node.file is file and finding.problem.code not in ignore]
+
+
 def _add_types(found: list[Finding], mends: AgreedMends, editor: JsonEditor) -> _Round | None:
     nodes = [finding.node for finding in found if finding.problem.code in _MENDED_BY_A_TYPE]
     chosen = {node: mend for node in dict.fromkeys(nodes) if (mend := mends.type_for(node))}
     insertions = []
     for node, mend in chosen.items():
-        after = [None, *takewhile(_BEFORE_TYPE.__contains__, node.keywords)][-1]
+        after = _last(takewhile(lambda keyword: keyword in _BEFORE_TYPE, node.keywords))
         insertions.append(editor.add(node.steps, {"type": json_types.as_keyword(mend.types)}, after))
     narrowed = [node.steps for node, mend in chosen.items() if mend.narrows]
     return _Round(insertions, sum(node in chosen for node in nodes), narrowed) if chosen else None
@@ -108,10 +118,15 @@ def _add_stubs(found: list[Finding], mends: AgreedMends, editor: JsonEditor) -> 
     for _, node, name in found:
         if name is not None and (stub := mends.stub_for(node, name)):
             chosen.setdefault(node, {})[name] = stub
-    insertions = [
-        editor.add((*node.steps, "properties"), stubs, [None, *node.value["properties"]][-1])
-        if "properties" in node.keywords
-        else editor.add(node.steps, {"properties": stubs}, "required")
-        for node, stubs in chosen.items()
-    ]
+    insertions = [_stub_insertion(node, stubs, editor) for node, stubs in chosen.items()]
     return _Round(insertions, sum(map(len, chosen.values())), []) if chosen else None
+
+
+def _stub_insertion(node: Node, stubs: dict[str, Any], editor: JsonEditor) -> Insertion:
+    if "properties" in node.keywords:
+        return editor.add((*node.steps, "properties"), stubs, after=_last(node.value["properties"]))
+    return editor.add(node.steps, {"properties": stubs}, after="required")
+
+
+def _last(keys: Iterable[str]) -> str | None:
+    return next(reversed(list(keys)), None)

@@ -57,23 +57,19 @@ def _stubs_below(then: Node, places: Places) -> Iterator[Finding]:
 def _holders(part: Node, then: Node, places: Places) -> list[Node]:
     """The subschemas of `then` in which a stub for a field that `part` requires may stand."""
     enclosing = [part]
-    while part != then and places.parents[part][1] != "properties":
-        part = places.parents[part][0]
+    while part != then and places.keyword_holding(part) != "properties":
+        part, _ = places.parents[part]
         enclosing.append(part)
     return places.schema.always_applied(*enclosing)
 
 
 def _disagreement(stub: Node, places: Places) -> Iterator[Finding]:
-    has_own_type = "type" in stub.keywords
-    stated = (
-        json_types.declared(stub.keywords)
-        if has_own_type or "$ref" not in stub.keywords
-        else places.types_allowed_by(stub)
-    )
+    if "$ref" in stub.keywords and "type" not in stub.keywords:
+        keyword, stated = "$ref", places.types_allowed_by(stub)
+    else:
+        keyword, stated = "type", json_types.declared(stub.keywords) or frozenset()
     real = places.apart_from(stub).types
     if stated and real and not stated & real:
         name = field_name(places.path(stub))
         fault = f"this stub says that {name} is {in_words(stated)}, but the field is {in_words(real)}"
-        yield finding(
-            stub, "stub-type", fault, f"write {as_member(real)}", "type" if has_own_type else "$ref"
-        )
+        yield finding(stub, "stub-type", fault, f"write {as_member(real)}", keyword)

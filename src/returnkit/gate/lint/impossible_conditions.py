@@ -7,7 +7,7 @@ from typing import Any
 from returnkit.gate.lint import json_types
 from returnkit.gate.lint.places import Place, Places
 from returnkit.gate.lint.rules import Finding, finding
-from returnkit.gate.lint.subschemas import reachable, single
+from returnkit.gate.lint.subschemas import outcomes, reachable, single
 from returnkit.gate.lint.values import listed_values, possible_values, refusal
 from returnkit.phrases import field_name, listing, near_miss, quote
 from returnkit.registry.keywords import is_number
@@ -29,14 +29,15 @@ def impossible_conditions(node: Node, places: Places) -> Iterator[Finding]:
     for part in reachable([condition], (*_PARTS, "not"), places.schema):
         if part.file is node.file:
             # Under `not`, a type or range that cannot occur is mere caution, but such a value is a slip.
-            faults = list(_impossible_values(part, places))
-            yield from faults or (_impossible_range(part, places) if part in tested else ())
-    outcomes = filter(None, (single(node, "then"), single(node, "else")))
-    for part in reachable(outcomes, ("properties", "allOf")):
+            yield from _impossible_values(part, places)
+            if part in tested:
+                yield from _impossible_range(part, places)
+    for part in reachable(outcomes(node), ("properties", "allOf")):
         # An outcome may list more values than can occur, as long as one of them can.
         faults = list(_impossible_values(part, places))
         if len(faults) == len(listed_values(part) or ()):
-            yield from faults or _impossible_range(part, places)
+            yield from faults
+        yield from _impossible_range(part, places)
 
 
 def _impossible_values(node: Node, places: Places) -> Iterator[Finding]:
@@ -51,10 +52,9 @@ def _impossible_values(node: Node, places: Places) -> Iterator[Finding]:
 
 
 def _mend(node: Node, value: Any, field: Place, places: Places) -> str:
-    path = places.path(node)
-    parent, keyword = places.parents.get(node, (node, ""))
-    if not field.types and keyword == "properties":
-        meant = near_miss(str(path[-1]), places.field_names(places.at(parent)))
+    if not field.types and places.keyword_holding(node) == "properties":
+        parent, _ = places.parents[node]
+        meant = near_miss(str(node.steps[-1]), places.field_names(places.at(parent)))
         return f"did you mean the field {quote(meant)}?" if meant else _CORRECT_IT
     words = [word for word in possible_values(field.facts, places) or () if isinstance(word, str)]
     if isinstance(value, str) and (meant := near_miss(value, words)):
@@ -75,6 +75,7 @@ def _retyped(value: Any) -> list[Any]:
 
 
 def _impossible_range(node: Node, places: Places) -> Iterator[Finding]:
+    """For a subschema that lists no values, but limits their type or size."""
     if listed_values(node) or not any(key == "type" or key in json_types.APPLIES_TO for key in node.keywords):
         return
     field = places.apart_from(node)

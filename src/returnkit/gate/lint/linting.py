@@ -10,7 +10,7 @@ from returnkit.gate.lint.house_rules import conditional_types, stubs_in_then
 from returnkit.gate.lint.impossible_conditions import impossible_conditions
 from returnkit.gate.lint.places import Places
 from returnkit.gate.lint.portability import unportable_reference
-from returnkit.gate.lint.rules import Finding, RuleSet
+from returnkit.gate.lint.rules import Finding, RuleSet, site_of
 from returnkit.problems import Problem, in_file_order
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
@@ -38,8 +38,8 @@ def lint_schema(schema: Schema, rules: RuleSet = "all") -> list[Problem]:
     """Everything that `rules` find in a schema and the files that it refers to, in file order."""
     problems = [finding.problem for finding in findings(Places(schema), rules)]
     if rules == "all":
-        places = {(problem.code, problem.file, problem.pointer) for problem in schema.problems}
-        problems = [p for p in problems if (p.code, p.file, p.pointer) not in places] + schema.problems
+        told = set(map(site_of, schema.problems))
+        problems = [problem for problem in problems if site_of(problem) not in told] + schema.problems
     return in_file_order(problems)
 
 
@@ -50,14 +50,17 @@ def findings(places: Places, rules: RuleSet) -> list[Finding]:
             found += [*unchecked_format(node), *unportable_reference(node, places.schema)]
             if "if" in node.keywords:
                 found += (finding for rule in _RULES_FOR_CONDITIONALS for finding in rule(node, places))
+    return _one_for_each_fault(found)
+
+
+def _one_for_each_fault(found: list[Finding]) -> list[Finding]:
     reported = {(finding.problem.code, finding.node, finding.field) for finding in found}
     kept: dict[tuple[str, str, str | None], Finding] = {}
     for finding in found:
         problem, node, field = finding
         applies = node.file.draft == "2020-12" or problem.code in _CODES_FOR_ANY_DRAFT
-        if applies and not any(
-            (code, node, field) in reported for code in _GIVES_WAY_TO.get(problem.code, ())
-        ):
+        gives_way = any((code, node, field) in reported for code in _GIVES_WAY_TO.get(problem.code, ()))
+        if applies and not gives_way:
             kept.setdefault(_identity(problem), finding)
     return list(kept.values())
 

@@ -9,7 +9,7 @@ from returnkit.gate.lint.ajv_vocabulary import INERT
 from returnkit.gate.lint.json_types import ANY, OBJECT, Types
 from returnkit.gate.lint.places import Places
 from returnkit.gate.lint.stubs import Stub, name_meant, stub_for
-from returnkit.gate.lint.subschemas import is_only_about_objects, reachable, single
+from returnkit.gate.lint.subschemas import is_only_about_objects, outcomes, reachable
 from returnkit.registry.keywords import DEFINITIONS, HOLD_SUBSCHEMAS, REFERENCES, SAME_VALUE
 from returnkit.registry.schema_file import Node
 
@@ -59,10 +59,10 @@ class Mends:
 
     def _is_guard_for_objects(self, node: Node) -> bool:
         """Whether `node` is an `if` whose outcomes pass any other value, so that its own answer is moot."""
-        parent, keyword = self._places.parents.get(node, (node, ""))
-        if keyword != "if" or node in self._places.referrers:
+        if self._places.keyword_holding(node) != "if" or node in self._places.referrers:
             return False
-        starts = filter(None, (node, single(parent, "then"), single(parent, "else")))
+        parent, _ = self._places.parents[node]
+        starts = [node, *outcomes(parent)]
         return all(
             part.value is not False and part.keywords.keys() <= _IDLE_FOR_OTHER_TYPES
             for part in reachable(starts, ("allOf", "anyOf"))
@@ -70,7 +70,7 @@ class Mends:
 
     def _is_meant_for_objects(self, node: Node) -> bool:
         """Whether `node` describes a whole value, and nothing hints that this may be other than an object."""
-        if self._places.parents.get(node, (node, ""))[1] in SAME_VALUE or node in self._tested:
+        if self._places.keyword_holding(node) in SAME_VALUE or node in self._tested:
             return False
         describers = [*self._places.at(node).facts, *self._places.referrers.get(node, ())]
         return is_only_about_objects(node, self._schema) and all(
@@ -134,7 +134,10 @@ class AgreedMends:
 
     def stub_for(self, node: Node, name: str) -> Stub | None:
         stubs = [mends.stub_for(node, name) for mends in self._users(node)]
-        return None if None in stubs else stubs[0] if all(stub == stubs[0] for stub in stubs) else True
+        if None in stubs:
+            return None
+        # Where they differ on the field's type, the stub that says nothing suits them all.
+        return stubs[0] if all(stub == stubs[0] for stub in stubs) else True
 
     def _users(self, node: Node) -> list[Mends]:
         return [mends for mends in self._views if node in mends.in_use] or self._views[:1]

@@ -37,17 +37,18 @@ class Places:
 
     def around(self, node: Node, references_back: int = _MOST_REFERENCES_BACK) -> Place:
         """What holds on every route to `node`."""
+        if node not in self.parents or "$dynamicAnchor" in node.keywords:
+            return Place()  # it may be entered from anywhere
         if (node, references_back) not in self._around:
             routes = []
-            parent, keyword = self.parents.get(node, (None, ""))
-            if parent and keyword not in DEFINITIONS:
+            parent, keyword = self.parents[node]
+            if keyword not in DEFINITIONS:
                 outer = self._with(self.around(parent, references_back), parent)
                 routes.append(self._step(outer, parent, keyword, node))
             for referrer in self.referrers.get(node, ()):
                 is_known = references_back and self.schema.target(referrer) == node
                 routes.append(self.at(referrer, references_back - 1) if is_known else Place())
-            is_entry = parent is None or "$dynamicAnchor" in node.keywords
-            self._around[node, references_back] = Place() if is_entry else _common(routes)
+            self._around[node, references_back] = _common(routes)
         return self._around[node, references_back]
 
     def at(self, node: Node, references_back: int = _MOST_REFERENCES_BACK) -> Place:
@@ -87,6 +88,10 @@ class Places:
             node = parent
         return tuple(reversed(names))
 
+    def keyword_holding(self, node: Node) -> str | None:
+        """The keyword of its parent that `node` stands in. None if it has no parent."""
+        return self.parents[node][1] if node in self.parents else None
+
     def applied(self, node: Node) -> list[Node]:
         """`node`, and all that it applies to the same value whatever that value is."""
         if node not in self._applied:
@@ -102,8 +107,8 @@ class Places:
             types = ANY
             for part in self.applied(node):
                 types &= _own_types(part)
-                for keyword in ("anyOf", "oneOf") if choices else ():
-                    if branches := part.under(keyword).values():
+                for keyword in ("anyOf", "oneOf"):
+                    if choices and (branches := part.under(keyword).values()):
                         allowed = [self.types_allowed_by(branch, choices - 1) for branch in branches]
                         types &= frozenset().union(*allowed)
             self._types[node, choices] = types
@@ -142,7 +147,7 @@ class Places:
 
     def _with(self, place: Place, node: Node) -> Place:
         # Each of many `allOf` branches is already among its parent's facts; copying them all is slow.
-        is_known = self.parents.get(node, (None, ""))[1] == "allOf" and node not in self.referrers
+        is_known = self.keyword_holding(node) == "allOf" and node not in self.referrers
         facts = place.facts if is_known and place.facts else (*place.facts, *self.applied(node))
         return Place(facts, place.types & self.types_allowed_by(node))
 

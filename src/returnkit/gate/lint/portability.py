@@ -22,16 +22,15 @@ def unportable_reference(node: Node, schema: Schema) -> Iterator[Finding]:
     address, fragment = uris.split_fragment(node.value["$ref"])
     sought = uris.join(uris.join(_ANYWHERE, own), address)
     is_found = sought == uris.join(_ANYWHERE, wanted) if wanted else sought.startswith("file:")
-    if not is_found:
-        fault = (
-            f"this reaches {quote(target.file.name)} only by its path; Ajv and others look a $ref up by $id"
-        )
-        mend = (
-            f"write {quote(wanted + '#' * bool(fragment) + fragment, 300)}"
-            if wanted
-            else "give that file an $id beside this one's"
-        )
-        yield finding(node, "unportable-reference", fault, mend, "$ref")
+    if is_found:
+        return
+    name = quote(target.file.name)
+    fault = f"this reaches {name} only by its path; Ajv and others look a $ref up by $id"
+    if wanted:
+        mend = "write " + quote(f"{wanted}#{fragment}" if fragment else wanted, 300)
+    else:
+        mend = "give that file an $id beside this one's"
+    yield finding(node, "unportable-reference", fault, mend, "$ref")
 
 
 def _declared_id(file: SchemaFile) -> str | None:

@@ -14,6 +14,11 @@ def single(node: Node, keyword: str) -> Node | None:
     return node.child(keyword) if isinstance(node.keywords.get(keyword), dict | bool) else None
 
 
+def outcomes(node: Node) -> list[Node]:
+    """Its `then` and its `else`, where it has them."""
+    return [outcome for keyword in ("then", "else") if (outcome := single(node, keyword))]
+
+
 def node_at(file: SchemaFile, steps: Steps) -> Node:
     """The subschema at `steps`, with the base that every `$id` on the way gives it."""
     node = file.root

@@ -30,13 +30,12 @@ def refusal(
     for fact in facts:
         if reason := _own_refusal(value, fact):
             return reason
-        for keyword in ("anyOf", "oneOf") if choices else ():
-            branches = fact.under(keyword).values()
-            if branches and all(refusal(value, places.applied(b), places, choices - 1) for b in branches):
-                allowed = possible_values([fact], places)
-                return (
-                    f"it allows {listing(allowed)}" if allowed else f"no branch of its {keyword} allows that"
-                )
+        for keyword in ("anyOf", "oneOf"):
+            branches = [places.applied(branch) for branch in fact.under(keyword).values()]
+            if choices and branches and all(refusal(value, parts, places, choices - 1) for parts in branches):
+                if allowed := possible_values([fact], places):
+                    return f"it allows {listing(allowed)}"
+                return f"no branch of its {keyword} allows that"
     return None
 
 
@@ -58,9 +57,14 @@ def possible_values(facts: Iterable[Node], places: Places) -> list[Any] | None:
 
 
 def _values_of_branches(node: Node, places: Places) -> list[Any] | None:
-    branches = (node.under("oneOf") or node.under("anyOf")).values()
-    lists = [next(filter(None, map(listed_values, places.applied(branch))), None) for branch in branches]
-    return [value for values in lists for value in values or ()] if lists and all(lists) else None
+    """None unless every branch lists its values."""
+    values = []
+    for branch in (node.under("oneOf") or node.under("anyOf")).values():
+        listed = next(filter(None, map(listed_values, places.applied(branch))), None)
+        if listed is None:
+            return None
+        values += listed
+    return values or None
 
 
 def _own_refusal(value: Any, node: Node) -> str | None:
