@@ -41,6 +41,7 @@ def test_edits_apply_to_a_copy_of_the_base():
         ("remove: /count, expect: valid", "malformed-case", 'removes "/count"'),
         ("remove: [1], expect: valid", "malformed-case", "needs a text"),
         ("sets: {}, expect: valid", "malformed-case", 'did you mean "set"?'),
+        ("p: 1, q: 1, r: 1, s: 1, t: 1, expect: valid", "malformed-case", 'the unknown key "p"'),
         ("expect: []", "malformed-case", "expects nothing"),
         ("set: {}", "malformed-case", "has no expect"),
     ],

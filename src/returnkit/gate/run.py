@@ -92,7 +92,8 @@ def _lint(schemas: Iterable[Schema], ignored: Collection[str], told: Iterable[Pr
 
 
 def _shortfall(catalog: Catalog, coverage: Coverage, least: float) -> Iterator[Problem]:
-    if coverage.tested * 100 < least * coverage.total:
+    # Dividing rounds just as reading the flag did. Multiplied out, 161 of 250 would fall short of 64.4%.
+    if coverage.total and coverage.tested * 100 / coverage.total < least:
         message = (
             f"the fixtures test {coverage.tested:,} of {count(coverage.total, 'rule')} "
             f"({coverage.percentage}), which is below {least:g}%\n"

@@ -138,6 +138,13 @@ def test_the_gate_enforces_a_minimum(cli, project):
     assert cli("gate", "--min-coverage", "100").status == 1
 
 
+def test_the_very_percentage_that_is_shown_meets_the_minimum(cli):
+    registry({"enum": list(range(249))}, 0, x="# expect: / enum\nnone")
+    write(CASES, {str(n): {"base": "one-valid", "set": {"/": n}, "expect": "valid"} for n in range(160)})
+    run = cli("gate", "--min-coverage", "64.4")
+    assert (run.status, "which test 64.4% of its rules" in run.out) == (0, True)
+
+
 def test_without_fixtures_nothing_counts_as_measured(cli, project):
     shutil.rmtree("fixtures")
     assert cli("coverage").status == 1
