@@ -8,7 +8,7 @@ from returnkit.cli import findings
 from returnkit.cli.rule_codes import add_ignore
 from returnkit.gate.lint import fix_schema, lint_schema
 from returnkit.phrases import count
-from returnkit.problems import Problem, UnusableError, in_file_order
+from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog, lone_schema
 from returnkit.registry.locating import find_map
 from returnkit.registry.schema import Schema
@@ -35,30 +35,25 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     opener = _Opener(args.registry, args.ignore)
-    problems: list[Problem] = []
-    unwritten: list[Problem] = []
-    fixed = 0
-    checked = count(len(args.files), "schema file")
-    if args.fix:
-        try:
-            users = opener.users(args.files)
-        except UnusableError as error:
-            return findings.report_unreadable_map(args, error.problems, fixed=0)
-        fixed, unwritten = _fix(args, opener, users, notes=problems)
-        problems += unwritten
-        checked += f", after {count(fixed, 'mend')}"
+    try:
+        fixed, problems = _fix(args, opener) if args.fix else (0, [])
+    except UnusableError as error:
+        return findings.report_unreadable_map(args, error.problems, fixed=0)
+    is_incomplete = has_errors(problems)
     linted = []
     for path in args.files:
         try:
             schema, ignored = opener.open(path)
-            found = lint_schema(schema, args.rules)
+            problems += (found for found in lint_schema(schema, args.rules) if found.code not in ignored)
+            linted.append(path)
         except UnusableError as error:
             problems += error.problems
-        else:
-            problems += (finding for finding in found if finding.code not in ignored)
-            linted.append(path)
+            is_incomplete = True
+    checked = count(len(args.files), "schema file")
+    if args.fix:
+        checked += f", after {count(fixed, 'mend')}"
     status = findings.report(args, in_file_order(problems), checked, files=linted, fixed=fixed)
-    return 2 if unwritten or linted != args.files else status
+    return 2 if is_incomplete else status
 
 
 class _Opener:
@@ -107,21 +102,24 @@ class _Opener:
         return self._catalogs.get(map_path)
 
 
-def _fix(
-    args: Namespace, opener: _Opener, users: dict[str | None, list[str]], notes: list[Problem]
-) -> tuple[int, list[Problem]]:
-    """How many findings were mended, and a problem for each file that could not be written."""
-    fixed, unwritten = 0, []
+def _fix(args: Namespace, opener: _Opener) -> tuple[int, list[Problem]]:
+    """How many findings were mended, with a warning for each that narrows and an error for each unwritten file.
+
+    Raises `UnusableError` if the map that was asked for cannot be read.
+    """
+    users = opener.users(args.files)
+    problems: list[Problem] = []
+    fixed = 0
     for path in args.files:
         try:
             schema, ignored = opener.open(path)
             others = [opener.open(user)[0] for user in users.get(os.path.abspath(path), ())]
-            if mended := fix_schema(schema, args.rules, ignored, notes=notes, users=others):
+            if mended := fix_schema(schema, args.rules, ignored, notes=problems, users=others):
                 fixed += mended
                 opener.forget()
         except UnusableError:
             continue  # linting it says why
         except OSError as error:
             message = f"this cannot be written: {error.strerror}"
-            unwritten.append(Problem(code="io", file=path, message=message))
-    return fixed, unwritten
+            problems.append(Problem(code="io", file=path, message=message))
+    return fixed, problems

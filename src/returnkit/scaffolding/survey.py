@@ -31,11 +31,8 @@ class Found:
 def survey(home: str) -> list[Found]:
     folder = SchemaFolder(home)
     paths = [path for path in folder.data_files() if is_schema_file(folder, path)]
-    # A fixture may well have a field called "required" or "properties".
     stems = {schema_name(path) for path in paths}
-    paths = [
-        path for path in paths if path.lower().endswith(SCHEMA_SUFFIXES) or not match_fixture(path, stems)
-    ]
+    paths = [path for path in paths if not _is_fixture(path, stems)]
     found = []
     for path, name in _names(folder, paths).items():
         file = folder.relative(path)
@@ -46,6 +43,11 @@ def survey(home: str) -> list[Found]:
         except UnreadableError as error:
             found.append(Found(path, file, name, None, error.problem))
     return found
+
+
+def _is_fixture(path: str, names: set[str]) -> bool:
+    """A fixture may look like a schema, with a field called "required" or "properties"."""
+    return not path.lower().endswith(SCHEMA_SUFFIXES) and match_fixture(path, names) is not None
 
 
 def _names(folder: SchemaFolder, paths: list[str]) -> dict[str, str]:

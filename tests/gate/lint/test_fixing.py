@@ -3,6 +3,7 @@ import json
 import re
 
 import pytest
+from support import edit
 
 from returnkit.gate.lint import fix_schema, lint_schema
 from returnkit.registry.catalog import lone_schema
@@ -153,6 +154,14 @@ def test_other_files_are_read_but_not_mended(saved, tmp_path):
     assert fix_schema(schema, "all", ()) == 2
     assert json.loads((tmp_path / "main.json").read_text())["properties"] == {"note": TEXT}
     assert json.loads((tmp_path / "other.json").read_text()) == other
+
+
+def test_each_file_of_a_registry_is_linted_as_it_was_mended(project, cli):
+    paths = ["schemas/scout.schema.json", "schemas/envelope.schema.json"]
+    for path in paths:
+        edit(path, '"type": "object",', "")
+    assert cli("lint", *paths).status == 1
+    assert cli("lint", *paths, "--fix").status == 0
 
 
 def test_yaml_is_left_alone(fix_bytes):
