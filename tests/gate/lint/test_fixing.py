@@ -1,7 +1,9 @@
 import codecs
 import json
+import re
 
 import pytest
+from support import edit
 
 from returnkit.gate.lint import fix_schema, lint_schema
 from returnkit.registry.catalog import lone_schema
@@ -59,14 +61,7 @@ def fixed(fix_bytes):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("  ", "\t").encode(),
         lambda text: text.replace("  ", "    ").encode(),
-        lambda text: (
-            text.replace("{ ", "{")
-            .replace('" }', '"}')
-            .replace("} }", "}}")
-            .replace("] }", "]}")
-            .replace("} }", "}}")
-            .encode()
-        ),
+        lambda text: re.sub(r"(?<=\S) }", "}", text.replace("{ ", "{")).encode(),
         lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
         lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
         lambda text: json.dumps(json.loads(text)).encode(),
@@ -159,6 +154,14 @@ def test_other_files_are_read_but_not_mended(saved, tmp_path):
     assert fix_schema(schema, "all", ()) == 2
     assert json.loads((tmp_path / "main.json").read_text())["properties"] == {"note": TEXT}
     assert json.loads((tmp_path / "other.json").read_text()) == other
+
+
+def test_each_file_of_a_registry_is_linted_as_it_was_mended(project, cli):
+    paths = ["schemas/scout.schema.json", "schemas/envelope.schema.json"]
+    for path in paths:
+        edit(path, '"type": "object",', "")
+    assert cli("lint", *paths).status == 1
+    assert cli("lint", *paths, "--fix").status == 0
 
 
 def test_yaml_is_left_alone(fix_bytes):
