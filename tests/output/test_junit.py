@@ -8,12 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import CLEAN, write
 
-from returnkit.output.junit import document, file_cases
+from returnkit.output.junit import Suite, file_cases
 from returnkit.phrases import printable
 from returnkit.problems import Excerpt, Problem
 
 PIECES = ["]]>", "<", "&", "&#0;", '"', "'", "\0", "\x1b", "\r", "\n", "\udcff", "\ufffe", "\uffff", "😀"]
 hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join)
+
+
+def xml_for(problems):
+    suite = Suite("suite")
+    for case in file_cases(problems, (), strict=False):
+        suite.add(case)
+    return "\n".join(suite.lines())
 
 
 def verdicts(output):
@@ -35,7 +42,7 @@ def verdicts(output):
 def test_any_problem_gives_well_formed_ascii(file, code, message, level):
     excerpt = Excerpt(message, code, file)
     problem = Problem(level=level, code=code, file=file, line=1, message=message, _excerpt=excerpt)
-    output = document("suite", list(file_cases([problem], (), strict=False))).encode("ascii")
+    output = xml_for([problem]).encode("ascii")
     assert verdicts(output) == [(printable(file), "failure" if level == "error" else "passed")]
     assert printable(message.split("\n")[-1]) in ElementTree.fromstring(output)[0][0][0].text
 
@@ -45,7 +52,7 @@ def test_a_failure_is_headed_by_an_error_and_holds_the_warnings_too():
         Problem(level="warning", code="early", file="a", message="odd"),
         Problem(code="late", file="a", message="wrong\nmend it"),
     ]
-    (failure,) = ElementTree.fromstring(document("s", list(file_cases(problems, (), strict=False))))[0][0]
+    (failure,) = ElementTree.fromstring(xml_for(problems))[0][0]
     assert failure.attrib == {"type": "late", "message": "wrong (and 1 more)"}
     assert failure.text == "a: warning: odd [early]\na: error: wrong [late]\n  mend it"
 

@@ -2,12 +2,13 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from returnkit.cli import findings, options
 from returnkit.cli.console import summary_stream
 from returnkit.cli.inputs import Inputs
 from returnkit.phrases import count, printable
-from returnkit.problems import Problem, UnusableError
+from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import find_map
 from returnkit.review.audit import Auditor
@@ -43,10 +44,7 @@ def run(args: Namespace) -> int:
         raise UnusableError([Problem(code="missing", file=args.state_dir, message="there is no such folder")])
     checker = Checker(catalog, Options(max_size=args.max_size))
     auditor = Auditor(checker, args.schema, args.mode, args.state_dir, args.roster_size)
-    audits = [
-        [found] if isinstance(found, Problem) else auditor.audit(*found)
-        for found in Inputs(args.max_size).contents(args.paths)
-    ]
+    audits = list(_audits(auditor, Inputs(args.paths, args.max_size)))
     modes = [{"work": work, "mode": mode.name, "origin": mode.origin} for work, mode in auditor.modes.items()]
     lines = [f"Mode for each {mode['work']}: {mode['mode']}, from {mode['origin']}." for mode in modes]
     for line in lines or ["The dispatch contract covers none of these returns."]:
@@ -54,3 +52,13 @@ def run(args: Namespace) -> int:
     checked = f"{count(len(audits), 'report')} against {catalog.description}"
     problems = [problem for audit in audits for problem in audit]
     return findings.report(args, problems, checked, reports=len(audits), modes=modes)
+
+
+def _audits(auditor: Auditor, inputs: Inputs) -> Iterator[list[Problem]]:
+    for report in inputs:
+        try:
+            name, content = inputs.read(report)
+        except UnreadableError as error:
+            yield [error.problem]
+        else:
+            yield auditor.audit(name, content)

@@ -31,10 +31,14 @@ def print_errors(problems: Iterable[Problem]) -> None:
         print(renderer_for(stream).problem(problem), file=stream)
 
 
-def print_utf8(lines: Iterable[str]) -> None:
-    """Print for a program that reads UTF-8 whatever the locale is."""
+def use_utf8() -> None:
+    """From now on, print for a program that reads UTF-8 whatever the locale is."""
     if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.encoding != "utf-8":
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def print_utf8(lines: Iterable[str]) -> None:
+    use_utf8()
     for line in lines:
         print(line)
 

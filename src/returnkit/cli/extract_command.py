@@ -8,7 +8,7 @@ from returnkit.cli import options
 from returnkit.cli.console import print_errors
 from returnkit.cli.inputs import Inputs
 from returnkit.phrases import count, printable
-from returnkit.problems import Problem, UnreadableError
+from returnkit.problems import UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.report import read_document, syntax_of
 
@@ -27,11 +27,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    found = Inputs(args.max_size).read(args.path)
     try:
-        if isinstance(found, Problem):
-            raise UnreadableError(found)
-        name, content = found
+        name, content = Inputs([args.path], args.max_size).read(args.path)
         document = read_document(decode(content, name, args.max_size, may_be_cut=True), syntax_of(name))
     except UnreadableError as error:
         print_errors([error.problem])

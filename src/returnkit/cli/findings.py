@@ -39,11 +39,13 @@ def report(
 
         print_utf8(map(Annotator(os.environ.get("GITHUB_WORKSPACE")).problem, problems))
     elif args.format == "junit":
-        from returnkit.output.junit import Case, document, file_cases
+        from returnkit.output.junit import Case, Suite, file_cases
 
+        suite = Suite(args.prog)
         # Some readers fail a report that holds no case.
-        cases = list(file_cases(problems, files, strict=args.strict)) or [Case(args.prog, "passed")]
-        print_utf8([document(args.prog, cases)])
+        for case in list(file_cases(problems, files, strict=args.strict)) or [Case(args.prog, "passed")]:
+            suite.add(case)
+        print_utf8(suite.lines())
     else:
         for problem in problems:
             print(renderer_for(sys.stdout).problem(problem, with_code=True))

@@ -2,8 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from returnkit.phrases import series
@@ -12,44 +11,49 @@ from returnkit.reading.files import REPORT_EXTENSIONS, read_bytes, read_stream, 
 
 STDIN = "-"
 
+Input = str | Problem
+"""The path of a report, or why a folder gave none."""
 
-@dataclass
+
 class Inputs:
-    max_size: int
-    passed_over: int = 0
-    """How many files in folders had an extension that reports do not have."""
+    def __init__(self, paths: Sequence[str], max_size: int) -> None:
+        self._paths = paths
+        self._max_size = max_size
+        self.streams = set(filter(_is_stream, paths))
+        """Standard input and the pipes that were named. One that lies in a folder is never read."""
+        self.passed_over = 0
+        """How many files in folders had an extension that reports do not have."""
 
-    def contents(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes] | Problem]:
-        """Yield each input's name and bytes, or why it has none."""
-        for path in paths:
+    def __iter__(self) -> Iterator[Input]:
+        for path in self._paths:
             if path != STDIN and os.path.isdir(path):
-                yield from self._folder(path)
+                yield from self._in_folder(path)
             else:
-                yield self.read(path)
+                yield path
 
-    def read(self, path: str, *, is_named: bool = True) -> tuple[str, bytes] | Problem:
-        try:
-            return path, self._stdin if path == STDIN else read_bytes(
-                path, path, self.max_size, allow_pipe=is_named
-            )
-        except UnreadableError as error:
-            return error.problem
+    def read(self, report: Input) -> tuple[str, bytes]:
+        """Its name and its bytes. Raises `UnreadableError`."""
+        if isinstance(report, Problem):
+            raise UnreadableError(report)
+        if report == STDIN:
+            return report, self._stdin
+        return report, read_bytes(report, report, self._max_size, allow_pipe=report in self.streams)
 
-    def _folder(self, folder: str) -> Iterator[tuple[str, bytes] | Problem]:
+    def _in_folder(self, folder: str) -> Iterator[Input]:
         is_empty = True
         for found in walk(folder):
-            if isinstance(found, str) and _is_other_file(found):
+            if isinstance(found, Problem) or found.lower().endswith(REPORT_EXTENSIONS):
+                is_empty = False
+                yield found
+            else:
                 self.passed_over += 1
-                continue
-            is_empty = False
-            yield found if isinstance(found, Problem) else self.read(found, is_named=False)
         if is_empty:
             message = f"this folder holds no report: no {series(REPORT_EXTENSIONS, 'or')} file"
             yield Problem(code="missing", file=folder, message=message)
 
     @cached_property
     def _stdin(self) -> bytes:
-        return read_stdin(self.max_size)
+        return read_stdin(self._max_size)
 
 
 def read_stdin(max_size: int) -> bytes:
@@ -60,5 +64,5 @@ def read_stdin(max_size: int) -> bytes:
         raise UnreadableError(problem) from None
 
 
-def _is_other_file(path: str) -> bool:
-    return not path.lower().endswith(REPORT_EXTENSIONS)
+def _is_stream(path: str) -> bool:
+    return path == STDIN or (not os.path.isfile(path) and not os.path.isdir(path) and os.path.exists(path))

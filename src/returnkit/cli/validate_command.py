@@ -4,15 +4,18 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import closing
 
 from returnkit.cli import options
-from returnkit.cli.console import print_errors, print_utf8, renderer_for, summary_stream
+from returnkit.cli.batch import Batch, Checked
+from returnkit.cli.console import print_errors, print_utf8, renderer_for, summary_stream, use_utf8
 from returnkit.cli.inputs import Inputs
+from returnkit.cli.progress import Progress
+from returnkit.output.commonest import Commonest
 from returnkit.output.json_output import result_record
 from returnkit.phrases import count, printable
-from returnkit.problems import Problem, Result, UnusableError
-from returnkit.reading.report import syntax_of
+from returnkit.problems import Result, UnusableError
 from returnkit.registry.catalog import catalog_for
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
 
@@ -20,6 +23,7 @@ EXAMPLES = """\
 examples:
   returnkit validate report.md
   returnkit validate reports/ --schema probe --format json
+  returnkit validate archive/ --quiet
   returnkit validate reports/ --format junit > reports.xml
   cat report.md | returnkit validate - --schema my.schema.json
 """
@@ -39,6 +43,12 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help=f"problems to show for each report; the rest are counted (default: {MAX_PROBLEMS})",
     )
+    parser.add_argument(
+        "--jobs",
+        type=options.positive_integer,
+        metavar="N",
+        help="processes to check with (default: one for each core, unless the reports are few)",
+    )
 
 
 def run(args: Namespace) -> int:
@@ -48,65 +58,78 @@ def run(args: Namespace) -> int:
         return _run_for_junit(args)
     text = renderer_for(sys.stdout)
 
-    def show(result: Result) -> None:
-        if args.format == "json":
-            print(result_record(result))
-        elif result.problems or not args.quiet:
-            print(text.result(result))
+    def as_text(result: Result) -> str:
+        return text.result(result) if result.problems or not args.quiet else ""
 
-    return _check(args, show)
+    return _check(args, result_record if args.format == "json" else as_text, _print_part)
 
 
 def _run_for_github(args: Namespace) -> int:
     from returnkit.output.github import Annotator
 
     annotator = Annotator(os.environ.get("GITHUB_WORKSPACE"))
+    use_utf8()
     try:
-        return _check(args, lambda result: print_utf8(annotator.result(result)))
+        return _check(args, lambda result: "\n".join(annotator.result(result)), _print_part)
     except UnusableError as error:
         print_utf8(map(annotator.problem, error.problems))
         return 2
 
 
 def _run_for_junit(args: Namespace) -> int:
-    from returnkit.output.junit import Case, document, result_case
+    from returnkit.output.junit import Case, Suite, result_case, verdict_of
 
-    cases: list[Case] = []
+    suite = Suite(args.prog)
+
+    def collect(part: Checked) -> None:
+        for outcome, xml in zip(part.outcomes, part.outputs, strict=True):
+            suite.add_xml(verdict_of(outcome), xml)
+
     try:
-        status = _check(args, lambda result: cases.append(result_case(result)))
+        status = _check(args, lambda result: suite.xml_of(result_case(result)), collect)
     except UnusableError as error:
         # Without this case, a run that stopped after some valid reports would read as a pass.
-        cases.append(Case(args.prog, "error", error.problems))
+        suite.add(Case(args.prog, "error", error.problems))
         print_errors(error.problems)
         status = 2
-    print_utf8([document(args.prog, cases)])
+    print_utf8(suite.lines())
     return status
 
 
-def _check(args: Namespace, show: Callable[[Result], None]) -> int:
-    checker = Checker(
-        catalog_for(args.registry, args.schema),
-        Options(not args.no_formats, args.max_size, args.max_problems),
-    )
+def _print_part(part: Checked) -> None:
+    if outputs := list(filter(None, part.outputs)):
+        print("\n".join(outputs), flush=True)
+
+
+def _check(args: Namespace, render: Callable[[Result], str], deliver: Callable[[Checked], None]) -> int:
+    settings = Options(not args.no_formats, args.max_size, args.max_problems)
+    checker = Checker(catalog_for(args.registry, args.schema), settings)
+    inputs = Inputs(args.paths, args.max_size)
+    outcomes, commonest = _follow(Batch(checker, args.schema, inputs, render, args.jobs), deliver)
+
     against = checker.catalog.description
     if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
         against = f"the schema file {args.schema}"
-    inputs = Inputs(args.max_size)
-    outcomes = Counter[str]()
-    for result in _results(checker, inputs, args):
-        outcomes[result.outcome] += 1
-        show(result)
     tally = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
     others = f"; passed over {count(inputs.passed_over, 'other file')}" if inputs.passed_over else ""
     summary = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
-    print(summary, file=summary_stream(args.format))
+    stream = summary_stream(args.format)
+    print("\n".join([*commonest.lines(renderer_for(stream)), summary]), file=stream)
     return 0 if outcomes.keys() == {"valid"} else 1
 
 
-def _results(checker: Checker, inputs: Inputs, args: Namespace) -> Iterator[Result]:
-    for found in inputs.contents(args.paths):
-        if isinstance(found, Problem):
-            yield checker.unread(found, args.schema)
-        else:
-            name, content = found
-            yield checker.check(content, name, args.schema, syntax_of(name))
+def _follow(batch: Batch, deliver: Callable[[Checked], None]) -> tuple[Counter[str], Commonest]:
+    """Deliver each part as it comes, under a progress bar, and keep count."""
+    outcomes, commonest = Counter[str](), Commonest()
+    progress = Progress(len(batch.reports), sys.stderr)
+    with closing(batch.parts()) as parts, closing(progress):
+        for part in parts:
+            if any(part.outputs):
+                progress.erase()
+            deliver(part)
+            if part.stopped_by:
+                raise part.stopped_by
+            outcomes.update(part.outcomes)
+            commonest.add(part.sightings)
+            progress.show(done=outcomes.total(), failed=outcomes.total() - outcomes["valid"])
+    return outcomes, commonest

@@ -4,9 +4,10 @@ It keeps to what the JUnit schema of Jenkins' xUnit plugin allows, which rules o
 """
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -29,8 +30,12 @@ class Case:
     omitted: int = 0
 
 
+def verdict_of(outcome: Outcome) -> Verdict:
+    return _VERDICTS.get(outcome, "error")
+
+
 def result_case(result: Result) -> Case:
-    return Case(result.source, _VERDICTS.get(result.outcome, "error"), result.problems, result.omitted)
+    return Case(result.source, verdict_of(result.outcome), result.problems, result.omitted)
 
 
 def file_cases(problems: Iterable[Problem], files: Iterable[str], *, strict: bool) -> Iterator[Case]:
@@ -47,20 +52,39 @@ def file_cases(problems: Iterable[Problem], files: Iterable[str], *, strict: boo
         yield Case(name, _verdict(found[identity], strict=strict), found[identity])
 
 
-def document(suite: str, cases: Sequence[Case]) -> str:
-    """The whole report, in ASCII, so that no reader's encoding can misread it."""
-    verdicts = [case.verdict for case in cases]
-    totals = {
-        "name": suite,
-        "tests": str(len(cases)),
-        "failures": str(verdicts.count("failure")),
-        "errors": str(verdicts.count("error")),
-    }
-    root = Element("testsuites", totals)
-    SubElement(root, "testsuite", totals, skipped="0").extend(_element(suite, case) for case in cases)
-    indent(root)
-    body: bytes = tostring(root, encoding="us-ascii")
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + body.decode()
+class Suite:
+    """The whole report, in ASCII, so that no reader's encoding can misread it.
+
+    Its cases are kept as text, which takes a small part of the memory that their problems or elements would.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._verdicts = Counter[Verdict]()
+        self._cases: list[str] = []
+
+    def add(self, case: Case) -> None:
+        self.add_xml(case.verdict, self.xml_of(case))
+
+    def xml_of(self, case: Case) -> str:
+        element = _element(self._name, case)
+        indent(element, level=2)
+        return "    " + tostring(element, encoding="unicode").encode("ascii", "xmlcharrefreplace").decode()
+
+    def add_xml(self, verdict: Verdict, xml: str) -> None:
+        self._verdicts[verdict] += 1
+        self._cases.append(xml)
+
+    def lines(self) -> Iterator[str]:
+        verdicts = self._verdicts
+        totals = f'tests="{verdicts.total()}" failures="{verdicts["failure"]}" errors="{verdicts["error"]}"'
+        attributes = f'name="{escape(self._name)}" {totals}'
+        yield '<?xml version="1.0" encoding="UTF-8"?>'
+        yield f"<testsuites {attributes}>"
+        yield f'  <testsuite {attributes} skipped="0">'
+        yield from self._cases
+        yield "  </testsuite>"
+        yield "</testsuites>"
 
 
 def _verdict(problems: Iterable[Problem], *, strict: bool) -> Verdict:

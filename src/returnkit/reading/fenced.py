@@ -9,6 +9,7 @@ from returnkit.reading.fences import Fence, FenceScanner
 from returnkit.reading.json_text import read_json
 from returnkit.reading.shapes import LOOKS_LIKE_YAML
 from returnkit.reading.source import Block
+from returnkit.reading.yaml_text import read_yaml
 
 LABELS: dict[str, Syntax] = {"json": "json", "yaml": "yaml", "yml": "yaml"}
 
@@ -19,17 +20,13 @@ _MARKER_STARTING_A_LINE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
 
 
 def read_block(block: Block, syntax: Syntax) -> Document:
-    if syntax == "json":
-        return read_json(block)
-    from returnkit.reading.yaml_text import read_yaml  # PyYAML is slow to import
-
-    return read_yaml(block)
+    return read_json(block) if syntax == "json" else read_yaml(block)
 
 
 def read_labelled_fence(body: Block, fence: Fence) -> Document:
     syntax = LABELS[fence.label]
     check_fence_is_whole(body, fence, syntax)
-    if re.match(r"\S+\s+(?:[{\[]\s*(?:\"|$)|[\w-]+:(?:\s|$))", fence.info):
+    if fence.info not in LABELS and re.match(r"\S+\s+(?:[{\[]\s*(?:\"|$)|[\w-]+:(?:\s|$))", fence.info):
         message = "the document starts on the line of the opening fence; the fence needs its own line"
         raise body.error("syntax", message, fence.start)
     return read_block(fence.content, syntax)

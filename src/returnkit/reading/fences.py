@@ -23,6 +23,8 @@ _HEADING = re.compile(r"#{1,6}(?:[ \t]|$)")
 _UNDERLINE = re.compile(r"(?:=+|-+)[ \t]*$")
 _BLANKS = re.compile(r"[ \t]*")
 _NOT_PLAIN_PROSE = re.compile(r"^(?:[-+*>`~<#=_0-9]|[ \t]+[^ \t\n]|.*: +[&!|>])", re.MULTILINE)
+_MARKER = re.compile("```|~~~")
+_LONG_PREFIX = re.compile(rf"\n[-+*>0-9.) \t]{{{MAX_DEPTH // 2}}}")  # one tab can continue two list items
 _FILLED_LINE = re.compile(r"^[ \t]*[^ \t\n]", re.MULTILINE)
 
 
@@ -56,7 +58,10 @@ class FenceScanner:
         self._at = self._column = self._spare = self._line_start = self._line_end = 0
 
     def fences(self) -> Iterator[Fence]:
-        return (part for part in self.parts() if isinstance(part, Fence))
+        while fence := self._fence_at_the_margin():
+            yield fence
+        if _MARKER.search(self._text, self._next_line) or self._may_be_too_deep(len(self._text)):
+            yield from (part for part in self.parts() if isinstance(part, Fence))
 
     def parts(self) -> Iterator[Fence | range]:
         """Yield each fence, and the offsets of each block scalar."""
@@ -68,6 +73,29 @@ class FenceScanner:
                 self._skip_blank_lines()
             elif part := self._read_line(matched):
                 yield part
+
+    def _fence_at_the_margin(self) -> Fence | None:
+        """A shortcut to the next fence, if it opens and closes at the margin and nothing before it could hide it.
+
+        A marker there ends any list, quote or block scalar, so the prose before it need not be read.
+        """
+        text, prose_start = self._text, self._next_line
+        start = text.find("```", prose_start)
+        if start < 0 or (start and text[start - 1] != "\n"):
+            return None
+        prose, opener = text[prose_start:start], OPENER.match(text, start)
+        if opener is None or "~~~" in prose or "<!--" in prose or self._may_be_too_deep(start):
+            return None
+        marker, content_start = opener[1], opener.end() + 1
+        closer = text.find("```", content_start)
+        if closer < 0 or text[closer - 1 : closer + len(marker) + 1] not in (f"\n{marker}\n", f"\n{marker}"):
+            return None
+        self._next_line = min(closer + len(marker) + 1, len(text))
+        content = self._block.slice(content_start, closer)
+        return Fence(marker, opener[2].strip(), content, start, self._next_line, closer_indent=0)
+
+    def _may_be_too_deep(self, end: int) -> bool:
+        return _LONG_PREFIX.search("\n" + self._text[self._next_line : end]) is not None
 
     def _advance(self, *, in_fence: bool = False) -> bool:
         text, start = self._text, self._next_line

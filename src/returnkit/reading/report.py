@@ -20,6 +20,7 @@ from returnkit.reading.no_document import LABELLED_MARKER, explain_absence
 from returnkit.reading.preamble import report_body, stray_reasoning_tag
 from returnkit.reading.shapes import LOOKS_LIKE_JSON, LOOKS_LIKE_YAML, first_content, looks_like_data
 from returnkit.reading.source import Block, Source
+from returnkit.reading.yaml_text import read_yaml_mapping
 
 _STARTS_WITH_BRACE = re.compile(r"\s*\{")
 _STARTS_WITH_FENCE = re.compile(r"\s*(?:```|~~~)")
@@ -81,14 +82,7 @@ def _read_mapping(block: Block) -> Document | None:
     """Read unlabelled text. None if it does not even start as a mapping."""
     if _starts_as_json(block):
         return read_json(block)
-    if ":" not in block.text:
-        return None
-    from returnkit.reading.yaml_text import NotAMappingError, read_yaml
-
-    try:
-        return read_yaml(block, only_mapping=True)
-    except NotAMappingError:
-        return None
+    return read_yaml_mapping(block) if ":" in block.text else None
 
 
 class _Search:

@@ -79,7 +79,7 @@ class Checker:
         schema: Contract | str | None = None,
         syntax: Syntax | None = None,
     ) -> Result:
-        contract = given = self.contract(schema) if isinstance(schema, str) else schema
+        contract = given = self._given(schema)
         source = None
         try:
             source = decode(content, name, self.options.max_size, may_be_cut=True)
@@ -97,10 +97,13 @@ class Checker:
             others = self._passing_blocks(source, given) if source and error.problem.code != "limit" else ()
             return _result(name, "unreadable", contract, [error.problem, *others])
 
-    def unread(self, problem: Problem, schema: str | None) -> Result:
+    def unread(self, problem: Problem, schema: Contract | str | None) -> Result:
         """The result for an input whose bytes could not be had."""
         outcome: Outcome = "missing" if problem.code == "missing" else "unreadable"
-        return _result(problem.file, outcome, None if schema is None else self.contract(schema), [problem])
+        return _result(problem.file, outcome, self._given(schema), [problem])
+
+    def _given(self, schema: Contract | str | None) -> Contract | None:
+        return self.contract(schema) if isinstance(schema, str) else schema
 
     def _judge(
         self, source: Source, document: Document, contract: Contract, given: Contract | None
