@@ -2,6 +2,7 @@ import pytest
 from support import version_of
 
 from returnkit.evolution.comparing import compare
+from returnkit.registry.keywords import METASCHEMAS
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 
@@ -225,3 +226,12 @@ def test_a_witness_holds_nothing_that_it_does_not_need():
 def test_a_changed_default_is_a_patch_with_a_warning():
     diff = compare(*(version_of(holding(a={"default": value})) for value in (1, 2)))
     assert (diff.bump, [warning.pointer for warning in diff.warnings]) == ("patch", ["/properties/a/default"])
+
+
+@pytest.mark.parametrize(
+    ("draft", "keyword"),
+    [("draft-07", "$dynamicRef"), ("2019-09", "$dynamicRef"), ("2020-12", "$recursiveRef")],
+)
+def test_a_reference_that_its_draft_ignores_is_no_rule(draft, keyword):
+    old, new = ({"$schema": METASCHEMAS[draft], **holding(a={key: "#"})} for key in (keyword, "$ref"))
+    assert compare(version_of(old), version_of(new)).narrows is True

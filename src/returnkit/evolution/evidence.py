@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-from returnkit.evolution.terms import InexpressibleError, Term, all_of, term_of, to_json
+from returnkit.evolution.converting import term_of
+from returnkit.evolution.terms import InexpressibleError, Term, all_of, to_json
 from returnkit.pointers import Steps, members
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reasoning.builder import Builder

@@ -8,10 +8,12 @@ import json
 import re
 from typing import Any
 
-from returnkit.export.dialects import check_dialect, modern_keywords, refuse
+from returnkit.export.names import unused_name
+from returnkit.export.refusals import check_content_keyword, check_dialect, refuse
 from returnkit.gate.lint.regexes import syntax_fault
 from returnkit.phrases import quote
 from returnkit.problems import Problem
+from returnkit.reasoning.dialects import modern_keywords
 from returnkit.registry import uris
 from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, METASCHEMAS, REFERENCES
 from returnkit.registry.map import schema_name
@@ -61,16 +63,6 @@ def reopened(bundled: dict[str, Any] | bool, name: str) -> Schema:
     return literal_schema(name, bundled, "bundle.json")
 
 
-def unused_name(wanted: str, taken: set[str]) -> str:
-    """Add `wanted` to `taken`, with a number if need be. Case is ignored, as type generators ignore it."""
-    name, number = wanted, 1
-    while name.lower() in taken:
-        number += 1
-        name = f"{wanted}-{number}"
-    taken.add(name.lower())
-    return name
-
-
 class _Bundler:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -103,36 +95,31 @@ class _Bundler:
             return node.value
         scope, copy, references = self._entering(node, scope), Copy(node), []
         for written, keyword, value in modern_keywords(node):
+            if keyword in ("contentMediaType", "contentEncoding"):
+                check_content_keyword(node, keyword)
             if keyword in REFERENCES:
                 references.append(self._reference(node, keyword, scope))
                 copy.setdefault("$ref", references[0])
-            elif keyword in HOLD_A_MAP:
-                copy[keyword] = {
-                    name: held if isinstance(held, list) else self._copy(node.child(written, name), scope)
-                    for name, held in value.items()
-                }
-            elif keyword in HOLD_SUBSCHEMAS and isinstance(value, list):
-                copy[keyword] = [self._copy(child, scope) for child in node.under(written).values()]
+            elif keyword in HOLD_SUBSCHEMAS:
+                copy[keyword] = self._copy_subschemas(node, written, value, scope)
             else:
-                copy[keyword] = (
-                    self._copy(node.child(written), scope) if keyword in HOLD_SUBSCHEMAS else value
-                )
-        _respell_patterns(copy)
+                copy[keyword] = value
         if "contains" in copy and node.file.draft != "2020-12" and self._counts_evaluated_items:
-            refuse(
-                node, "contains", f"unevaluatedItems heeds contains in 2020-12, but not in {node.file.draft}"
-            )
-        # Type generators let the fields beside a $ref replace its own, but they merge those of an allOf.
-        # Strict Ajv compiles not, anyOf and oneOf between the two, and they may need the fields of the $ref.
-        if references and "properties" in copy and copy.keys().isdisjoint(("not", "anyOf", "oneOf")):
-            del copy["$ref"]
-        else:
-            references = references[1:]
-        for reference in reversed(references):
-            part = Copy(node)
-            part["$ref"] = reference
-            copy["allOf"] = [part, *copy.get("allOf", ())]
+            reason = f"unevaluatedItems heeds contains in 2020-12, but not in {node.file.draft}"
+            refuse(node, "contains", reason)
+        _respell_patterns(copy)
+        _place_references(copy, references)
         return copy
+
+    def _copy_subschemas(self, node: Node, keyword: str, value: Any, scope: _Scope) -> Any:
+        if keyword in HOLD_A_MAP:  # in dependencies, a list of names may stand for a subschema
+            return {
+                name: held if isinstance(held, list) else self._copy(node.child(keyword, name), scope)
+                for name, held in value.items()
+            }
+        if isinstance(value, list):
+            return [self._copy(child, scope) for child in node.under(keyword).values()]
+        return self._copy(node.child(keyword), scope)
 
     def _reference(self, node: Node, keyword: str, scope: _Scope) -> str:
         target = self.schema.target(node, keyword)
@@ -168,11 +155,28 @@ class _Bundler:
 
     def _entering(self, node: Node, scope: _Scope) -> _Scope:
         """`scope`, with the dynamic anchors of the resource that `node` is in."""
-        declared = (
-            (name, node.file.anchors.get((node.base, name)) if name else node.file.resources.get(node.base))
-            for name in self._dynamic - dict(scope).keys()
-        )
-        return scope | {(name, found) for name, found in declared if found and _declares(found, name)}
+        for anchor in self._dynamic - dict(scope).keys():
+            if anchor == _RECURSIVE:
+                holder = node.file.resources.get(node.base)
+            else:
+                holder = node.file.anchors.get((node.base, anchor))
+            if holder and _declares(holder, anchor):
+                scope |= {(anchor, holder)}
+        return scope
+
+
+def _place_references(copy: Copy, references: list[str]) -> None:
+    """Leave at most one reference as `$ref`, and put the others first in `allOf`."""
+    # Type generators let the fields beside a $ref replace its own, but they merge those of an allOf.
+    # Strict Ajv compiles not, anyOf and oneOf between the two, and they may need the fields of the $ref.
+    if references and "properties" in copy and copy.keys().isdisjoint(("not", "anyOf", "oneOf")):
+        del copy["$ref"]
+    else:
+        references = references[1:]
+    for reference in reversed(references):
+        part = Copy(copy.origin)
+        part["$ref"] = reference
+        copy["allOf"] = [part, *copy.get("allOf", ())]
 
 
 def _respell_patterns(copy: Copy) -> None:

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from returnkit.export.bundle import DEFINITION, Copy, traced_bundle, unused_name
+from returnkit.export.bundle import DEFINITION, Copy, traced_bundle
 from returnkit.export.caveats import lost_size_limit
 from returnkit.export.evaluated import evaluated
+from returnkit.export.names import unused_name
 from returnkit.gate.lint.regexes import finds
 from returnkit.phrases import quote
 from returnkit.problems import Problem, in_file_order

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from returnkit.evolution.changes import Diff
 from returnkit.export.bundle import bundle
+from returnkit.export.names import unused_name
 from returnkit.problems import Problem
 from returnkit.publishing.index import PAGE, Record, digest_of, json_bytes
 from returnkit.publishing.pages import version_pages
@@ -59,12 +60,10 @@ def build_release(catalog: Catalog, sources: Sources, previous: str | None, diff
 
 def _file_stems(names: Iterable[str]) -> dict[str, str]:
     """A plain file name for each schema, distinct also on a host that ignores case."""
-    stems: dict[str, str] = {}
-    for name in names:
-        plain = re.sub(r"[^\w.-]+", "-", name).encode()[:_LONGEST_STEM].decode(errors="ignore")
-        stem = plain = plain.lstrip(".-") or "schema"
-        taken, number = {other.casefold() for other in stems.values()}, 1
-        while stem.casefold() in taken:
-            stem = f"{plain}-{(number := number + 1)}"
-        stems[name] = stem
-    return stems
+    taken: set[str] = set()
+    return {name: unused_name(_plain(name), taken) for name in names}
+
+
+def _plain(name: str) -> str:
+    shortened = re.sub(r"[^\w.-]+", "-", name).encode()[:_LONGEST_STEM].decode(errors="ignore")
+    return shortened.lstrip(".-") or "schema"

@@ -1,20 +1,18 @@
 """One subschema's keywords, from any draft, as draft 2020-12 spells them."""
 
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import Any
 
-from returnkit.phrases import quote
-from returnkit.problems import UnusableError
-from returnkit.registry.keywords import ASSERTIONS, Draft, draft_named
+from returnkit.registry.keywords import ASSERTIONS, Draft
 from returnkit.registry.schema_file import Node
 
-ANNOTATIONS = frozenset(
+_ANNOTATIONS = frozenset(
     {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"}
     | {"contentMediaType", "contentEncoding"}
 )
 
 _DRAFT_06 = (
-    ANNOTATIONS
+    _ANNOTATIONS
     | ASSERTIONS
     | {"$ref", "allOf", "anyOf", "oneOf", "not", "items", "additionalItems", "contains", "dependencies"}
     | {"required", "properties", "patternProperties", "additionalProperties", "propertyNames"}
@@ -50,30 +48,15 @@ def modern_keywords(node: Node) -> Iterator[tuple[str, str, Any]]:
         if keyword not in known or (keyword == "format" and value in _LATER_FORMATS.get(draft, ())):
             continue
         if keyword == "items" and is_tuple:
-            yield from [(keyword, "prefixItems", value)] if value else ()
+            if value:
+                yield keyword, "prefixItems", value
         elif keyword == "additionalItems":
-            yield from [(keyword, "items", value)] if is_tuple else ()
+            if is_tuple:
+                yield keyword, "items", value
         elif keyword == "dependencies" and draft.startswith("draft"):
-            lists = {name: needs for name, needs in value.items() if isinstance(needs, list)}
-            schemas = {name: needs for name, needs in value.items() if name not in lists}
-            yield from [(keyword, "dependentRequired", lists)] if lists else ()
-            yield from [(keyword, "dependentSchemas", schemas)] if schemas else ()
-        elif keyword in ("contentMediaType", "contentEncoding") and draft == "draft-07":
-            if value == "application/json" or value.startswith(("base16", "base32", "base64")):
-                refuse(node, keyword, f"{keyword} is a rule in {draft}, but only a remark in draft 2020-12")
-            yield keyword, keyword, value
+            if lists := {name: needs for name, needs in value.items() if isinstance(needs, list)}:
+                yield keyword, "dependentRequired", lists
+            if schemas := {name: needs for name, needs in value.items() if name not in lists}:
+                yield keyword, "dependentSchemas", schemas
         else:
             yield keyword, keyword, value
-
-
-def check_dialect(node: Node) -> None:
-    """Refuse a `$schema` under which the keywords may not mean what their file's draft says."""
-    declared = node.keywords.get("$schema")
-    if isinstance(declared, str) and draft_named(declared) != node.file.draft:
-        what = "another draft than its file's" if draft_named(declared) else "a custom metaschema"
-        refuse(node, "$schema", f"{quote(declared)} is {what}, and an export has only one $schema")
-
-
-def refuse(node: Node, keyword: str, reason: str) -> NoReturn:
-    message = f"this schema cannot be exported: {reason}"
-    raise UnusableError([node.problem("export", message, keyword, at_key=True)])
