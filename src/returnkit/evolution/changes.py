@@ -9,6 +9,7 @@ from returnkit.reasoning.edits import ABSENT
 
 Bump = Literal["none", "patch", "minor", "major"]
 Direction = Literal["narrows", "widens"]
+Consumer = Literal["writers", "readers"]
 
 BUMPS: tuple[Bump, ...] = ("none", "patch", "minor", "major")
 
@@ -18,7 +19,7 @@ class Change:
     message: str
     """One sentence in plain words, without its full stop. Users' text in it is escaped for a terminal."""
     bump: Bump
-    hurts: tuple[Literal["writers", "readers"], ...] = ()
+    hurts: tuple[Consumer, ...] = ()
     schemas: tuple[str, ...] = ()
     """Every schema that it shows in. Empty for a change to the map's roles."""
     direction: Direction | None = None
@@ -49,7 +50,17 @@ class Diff:
         return max((change.bump for change in self.changes), key=BUMPS.index, default="none")
 
 
+def by_cause(changes: Iterable[Change]) -> list[list[Change]]:
+    """The changes that one edit brought about, in one list for each edit."""
+    groups: dict[Hashable, list[Change]] = {}
+    for change in changes:
+        groups.setdefault((change.cause, change.bump, change.is_proven), []).append(change)
+    return list(groups.values())
+
+
 def any_of(answers: Iterable[bool | None]) -> bool | None:
     """True if one is, else None if one is unproven."""
     answers = list(answers)
-    return True if any(answers) else None if None in answers else False
+    if any(answers):
+        return True
+    return None if None in answers else False

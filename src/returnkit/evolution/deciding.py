@@ -9,19 +9,13 @@ from typing import Any
 import jsonschema_rs
 
 from returnkit.evolution import languages, texts
-from returnkit.evolution.terms import InexpressibleError, Term, to_json
+from returnkit.evolution.terms import LOGIC, NAMING, InexpressibleError, Term, rules_of, to_json
 
 _ABOUT_NAMES = ("properties", "required")
 _COMPOSITE = ("if", "anyOf", "oneOf", "not")
 _ABOUT_ALL_NAMES = frozenset(
-    {
-        "additionalProperties",
-        "patternProperties",
-        "unevaluatedProperties",
-        "propertyNames",
-        "minProperties",
-        "maxProperties",
-    }
+    {"additionalProperties", "patternProperties", "unevaluatedProperties", "propertyNames"}
+    | {"minProperties", "maxProperties", "enum"}
 )
 _MOST_COMPOSITES = 4
 _MOST_PATTERNS = 6
@@ -47,55 +41,53 @@ def difference(known: Sequence[Term], clause: Term) -> Iterator[Term]:
             if isinstance(described, dict) and "$ref" not in json.dumps(described):
                 yield Term({"raw": {key: value for key, value in described.items() if key != "$schema"}})
     if clause.kind == "pattern":
-        for other in (other for other in known if other.kind == "pattern"):
-            if strings := languages.only_in(other.get("pattern"), clause.get("pattern")):
+        for pattern in rules_of(known, "pattern"):
+            if strings := languages.only_in(pattern, clause.rule):
                 yield Term({"enum": list(strings)})
 
 
 def bearing_on(known: Sequence[Term], clause: Term) -> list[Term]:
     """The composite clauses that look at a field which `clause` looks at, or at no field."""
-    names = _names(clause)
-    return [
-        other
-        for other in known
-        if other.kind in _COMPOSITE and (not names or not (own := _names(other)) or own & names)
-    ]
+    composites = [other for other in known if other.kind in _COMPOSITE]
+    if not (names := _names(clause)):
+        return composites
+    return [other for other in composites if not _names(other) or _names(other) & names]
 
 
 def _names(clause: Term) -> set[str]:
-    return {
-        name
-        for part in clause.applied((*_COMPOSITE, "then", "else"))
-        for key in _ABOUT_NAMES
-        for name in part.get(key)
-    }
+    return {name for part in clause.applied(LOGIC) for key in _ABOUT_NAMES for name in part.get(key)}
 
 
 def _questions(known: Sequence[Term], clause: Term) -> Iterator[str]:
     """Leaving out a known clause is always safe, so each question holds only those that may matter."""
-    composites = bearing_on(known, clause)
-    parts = [
-        part
-        for term in (clause, *composites[:_MOST_COMPOSITES])
-        for part in term.applied((*_COMPOSITE, "then", "else"))
-    ]
-    needs_all = any(part.keywords.keys() & (_ABOUT_ALL_NAMES | {"enum"}) for part in parts)
-    for chosen in ([], composites[:_MOST_COMPOSITES]) if composites else ([],):
-        names = _names(clause).union(*map(_names, chosen))
-        simple = (
-            other
-            for other in known
-            if other.kind not in _COMPOSITE
-            and (other.kind not in _ABOUT_NAMES or needs_all or _names(other) & names)
-        )
-        given = []
-        for other in (*simple, *chosen):
-            with suppress(InexpressibleError):
-                given.append(to_json(other, may_recurse=False))
+    composites = bearing_on(known, clause)[:_MOST_COMPOSITES]
+    parts = [part for term in (clause, *composites) for part in term.applied(LOGIC)]
+    needs_all_names = any(part.keywords.keys() & _ABOUT_ALL_NAMES for part in parts)
+
+    def simple_clauses(about: Sequence[Term]) -> list[Term]:
+        simple = [other for other in known if other.kind not in _COMPOSITE]
+        if needs_all_names:
+            return simple
+        names = {name for term in about for name in _names(term)}
+        return [other for other in simple if other.kind not in _ABOUT_NAMES or _names(other) & names]
+
+    if question := _question(simple_clauses([clause]), clause):
+        yield question
+    if composites and (question := _question(simple_clauses([clause, *composites]) + composites, clause)):
+        yield question
+
+
+def _question(known: Sequence[Term], clause: Term) -> str | None:
+    """The two schemas as JSON text, which can be cached. None if that is too much to ask."""
+    given = []
+    for other in known:
         with suppress(InexpressibleError):
-            question = json.dumps([{"allOf": [True, *given]}, to_json(clause, may_recurse=False)])
-            if len(question) <= _LONGEST_QUESTION:
-                yield question
+            given.append(to_json(other, may_recurse=False))
+    try:
+        question = json.dumps([{"allOf": [True, *given]}, to_json(clause, may_recurse=False)])
+    except InexpressibleError:
+        return None
+    return question if len(question) <= _LONGEST_QUESTION else None
 
 
 @lru_cache(maxsize=4096)
@@ -108,22 +100,19 @@ def _covers(question: str) -> bool:
 
 def _canonical_pair(question: str) -> list[jsonschema_rs.CanonicalSchema]:
     pair = json.loads(question)
-    _relate_patterns([holder for schema in pair for holder in _subschemas(schema) if "pattern" in holder])
+    _relate_patterns([holder for holder in _subschemas(pair) if "pattern" in holder])
     return [jsonschema_rs.canonicalize(schema, validate_formats=True, offline=True) for schema in pair]
 
 
 def _subschemas(schema: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(schema, dict):
+    if isinstance(schema, list):
+        for part in schema:
+            yield from _subschemas(part)
+    elif isinstance(schema, dict):
         yield schema
         for keyword, value in schema.items():
-            inner = (
-                value.values()
-                if keyword in ("properties", "patternProperties")
-                else value
-                if isinstance(value, list)
-                else [value]
-            )
-            yield from (found for part in inner if keyword != "enum" for found in _subschemas(part))
+            if keyword != "enum":
+                yield from _subschemas(list(value.values()) if keyword in NAMING else value)
 
 
 def _relate_patterns(holders: list[dict[str, Any]]) -> None:
@@ -134,9 +123,6 @@ def _relate_patterns(holders: list[dict[str, Any]]) -> None:
         others = [other for other in found if other != own]
         implied: list[Any] = [{"minLength": languages.shortest_match(own)}]
         implied += ({"pattern": other} for other in others if languages.only_in(own, other) == ())
-        implied += (
-            {"not": {"type": "string", "pattern": other}}
-            for other in others
-            if languages.are_disjoint(own, other)
-        )
+        disjoint = (other for other in others if languages.are_disjoint(own, other))
+        implied += ({"not": {"type": "string", "pattern": other}} for other in disjoint)
         holder["allOf"] = [*holder.get("allOf", ()), *implied]

@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 from returnkit.evolution.places import ANY_FIELD, ANY_ITEM, Place, place_name
 from returnkit.evolution.tags import pinned, tag_of
-from returnkit.evolution.terms import ANYTHING, NOTHING, Term, with_field
+from returnkit.evolution.terms import ANYTHING, NOTHING, UNIONS, Term, with_field
 from returnkit.phrases import listing
 from returnkit.reasoning.edits import identity
 from returnkit.registry.schema_file import Node
 from returnkit.validation import patterns
+
+_Fields = dict[str, list[Term]]
 
 
 class Declared(NamedTuple):
@@ -39,74 +41,84 @@ class Declarations:
         """Rules out each field that only the new version declares."""
 
     def _walk(self, old: Sequence[Term], new: Sequence[Term], place: Place) -> Term:
+        """Record what differs at `place` and below. The result rules out the fields that are new there."""
         key = frozenset(old), frozenset(new)
         if not old or not new or key in self._walked:
             return self._walked.get(key, ANYTHING)
-        restriction = self._walked[key] = Term({})
+        limit = self._walked[key] = Term({})
         self._compare_values(old, new, place)
-        branches = _by_tag(old), _by_tag(new)
-        old, new = ([part for term in terms for part in term.with_branches()] for terms in (old, new))
-        before, after = _fields(old), _fields(new)
-        self.removed += (
-            Declared((*place, name), before[name][0].origin) for name in before if name not in after
-        )
-        self.added += (
-            Declared((*place, name), after[name][0].origin) for name in after if name not in before
-        )
+        old_parts, new_parts = _parts(old), _parts(new)
+        before, after = _fields(old_parts), _fields(new_parts)
+        kept = [name for name in after if name in before]
+        ruled_out = self._compare_fields(old_parts, before, after, place)
+        inner = {name: self._walk(before[name], after[name], (*place, name)) for name in kept}
+        limit.keywords["properties"] = dict.fromkeys((*before, *after), ANYTHING) | ruled_out | inner
+        others = self._walk(_of_other_fields(old_parts), _of_other_fields(new_parts), (*place, ANY_FIELD))
+        if others is not ANYTHING:
+            limit.keywords["additionalProperties"] = others
+        items = self._walk(_of_items(old_parts), _of_items(new_parts), (*place, ANY_ITEM))
+        if items is not ANYTHING:
+            limit.keywords["items"] = items
+        if by_branch := list(self._compare_branches(old, new, place, kept)):
+            limit.keywords["allOf"] = by_branch
+        return limit
+
+    def _compare_fields(
+        self, old_parts: list[Term], before: _Fields, after: _Fields, place: Place, when: str = ""
+    ) -> dict[str, Term]:
+        """Record the fields that went and came, and rule out those that came."""
+        gone = [name for name in before if name not in after]
+        came = [name for name in after if name not in before]
+        self.removed += (Declared((*place, name), before[name][0].origin, when) for name in gone)
+        self.added += (Declared((*place, name), after[name][0].origin, when) for name in came)
         # In a map every key was in use already, so declaring one of them tightens it.
-        ruled_out = {name: NOTHING for name in after if name not in before and not _is_in_map(old, name)}
-        shared = {
-            name: self._walk(before[name], after[name], (*place, name)) for name in after if name in before
-        }
-        others = self._walk(_of_other_fields(old), _of_other_fields(new), (*place, ANY_FIELD))
-        items = self._walk(_of_items(old), _of_items(new), (*place, ANY_ITEM))
-        undeclared = dict.fromkeys((*before, *after), ANYTHING)
-        restriction.keywords["properties"] = undeclared | ruled_out | shared
-        restriction.keywords |= {
-            key: term
-            for key, term in (("additionalProperties", others), ("items", items))
-            if term is not ANYTHING
-        }
-        if by_branch := list(self._compare_branches(*branches, shared.keys(), place)):
-            restriction.keywords["allOf"] = by_branch
-        return restriction
+        return {name: NOTHING for name in came if not _is_in_map(old_parts, name)}
 
     def _compare_branches(
-        self, old: dict[Hashable, _Branch], new: dict[Hashable, _Branch], kept: Container[str], place: Place
+        self, old: Sequence[Term], new: Sequence[Term], place: Place, kept: Container[str]
     ) -> Iterator[Term]:
-        """Finds the fields that came or went in one branch alone, and rules out those that came."""
-        for key in (key for key in new if key in old):
-            tag, value, parts = new[key]
-            before, after = _fields(old[key].parts), _fields(parts)
-            gone, came = (
-                [name for name in own if name in kept and name not in other]
-                for own, other in ((before, after), (after, before))
-            )
+        """The same for each branch of a tagged union, among the fields that the union as a whole has kept."""
+
+        def kept_fields(parts: list[Term]) -> _Fields:
+            return {name: terms for name, terms in _fields(parts).items() if name in kept}
+
+        old_branches = _by_tag(old)
+        for key, (tag, value, new_parts) in _by_tag(new).items():
+            if key not in old_branches:
+                continue
+            old_parts = old_branches[key].parts
+            before, after = kept_fields(old_parts), kept_fields(new_parts)
             when = f" when {place_name((*place, tag))} is {listing([value])}"
-            self.removed += (Declared((*place, name), before[name][0].origin, when) for name in gone)
-            self.added += (Declared((*place, name), after[name][0].origin, when) for name in came)
-            if ruled_out := {name: NOTHING for name in came if not _is_in_map(old[key].parts, name)}:
-                yield Term(
-                    {"if": with_field(tag, Term({"enum": [value]})), "then": Term({"properties": ruled_out})}
-                )
+            if ruled_out := self._compare_fields(old_parts, before, after, place, when):
+                is_this_branch = with_field(tag, Term({"enum": [value]}))
+                yield Term({"if": is_this_branch, "then": Term({"properties": ruled_out})})
 
     def _compare_values(self, old: Sequence[Term], new: Sequence[Term], place: Place) -> None:
-        has_enum = any("enum" in part.keywords for term in old for part in term.with_branches())
+        has_enum = any("enum" in part.keywords for part in _parts(old))
         if has_enum and any(map(_is_listed, old)) and not any(map(_is_listed, new)):
             self.opened_enums.append(place)
-        before, after = (_with_default(terms) for terms in (old, new))
+        before, after = _with_default(old), _with_default(new)
         if before and after and identity(before.value["default"]) != identity(after.value["default"]):
             self.changed_defaults.append((place, after, before.value["default"]))
 
 
+def _parts(terms: Sequence[Term]) -> list[Term]:
+    return [part for term in terms for part in term.with_branches()]
+
+
+def _unions(parts: Sequence[Term]) -> list[list[Term]]:
+    return [part.get(key) for part in parts for key in UNIONS if part.get(key)]
+
+
 def _by_tag(terms: Sequence[Term]) -> dict[Hashable, _Branch]:
     found: dict[Hashable, _Branch] = {}
-    everything = [part for term in terms for part in term.with_branches()]
-    for union in (part.get(key) for part in everything for key in ("anyOf", "oneOf")):
+    everything = _parts(terms)
+    for union in _unions(everything):
         if (tag := tag_of(union)) is not None:
-            inside = {part for branch in union for part in branch.with_branches()}
+            inside = set(_parts(union))
             outside = [part for part in everything if part not in inside]
-            outside += terms[0].applied() if len(terms) == 1 else ()  # a branch may repeat what all share
+            if len(terms) == 1:  # a branch may repeat what all share
+                outside += terms[0].applied()
             for branch in union:
                 value = pinned(branch)[tag]
                 entry = found.setdefault((tag, identity(value)), _Branch(tag, value, []))
@@ -114,9 +126,9 @@ def _by_tag(terms: Sequence[Term]) -> dict[Hashable, _Branch]:
     return found
 
 
-def _fields(parts: Sequence[Term]) -> dict[str, list[Term]]:
+def _fields(parts: Sequence[Term]) -> _Fields:
     """Each name in `properties` or `required`, with what describes it. A forbidden field is not declared."""
-    fields: dict[str, list[Term]] = {}
+    fields: _Fields = {}
     for part in parts:
         for name, term in dict(part.get("properties")).items():
             if "false" not in term.keywords and term is not ANYTHING:
@@ -134,39 +146,30 @@ def _is_in_map(parts: Sequence[Term], name: str) -> bool:
 
 
 def _of_other_fields(parts: Sequence[Term]) -> list[Term]:
-    terms = (
-        term
-        for part in parts
-        for term in (part.get("additionalProperties"), *dict(part.get("patternProperties")).values())
-    )
+    terms: list[Term] = []
+    for part in parts:
+        terms += (part.get("additionalProperties"), *dict(part.get("patternProperties")).values())
     return [term for term in terms if term and term is not ANYTHING]
 
 
 def _of_items(parts: Sequence[Term]) -> list[Term]:
-    return [
-        term
-        for part in parts
-        for term in (part.get("items"), part.get("contains"), *part.get("prefixItems"))
-        if term
-    ]
+    terms: list[Term] = []
+    for part in parts:
+        terms += (part.get("items"), part.get("contains"), *part.get("prefixItems"))
+    return [term for term in terms if term]
 
 
 def _is_listed(term: Term) -> bool:
     """Whether a term allows only a few values."""
     parts = term.applied()
+    keywords = {keyword for part in parts for keyword in part.keywords}
     stated = [part.get("type") for part in parts]
-    types = {name for kind in stated for name in ([kind] if isinstance(kind, str) else kind)}
-    is_range = types == {"integer"} and all(
-        any(key in part.keywords for part in parts) for key in ("minimum", "maximum")
-    )
-    unions = (part.get(key) for part in parts for key in ("anyOf", "oneOf"))
+    types = {name for names in stated for name in ([names] if isinstance(names, str) else names)}
+    is_range = types == {"integer"} and {"minimum", "maximum"} <= keywords
     is_small = bool(types) and types <= {"null", "boolean"}
-    return (
-        is_range
-        or is_small
-        or any("enum" in p.keywords for p in parts)
-        or any(u and all(map(_is_listed, u)) for u in unions)
-    )
+    if is_range or is_small or "enum" in keywords:
+        return True
+    return any(all(map(_is_listed, union)) for union in _unions(parts))
 
 
 def _with_default(terms: Sequence[Term]) -> Node | None:

@@ -48,6 +48,10 @@ class Version:
                 kept.append(clause)
         return all_of(Term({}), *kept)
 
+    def surely(self, document: Any, *, is_valid: bool) -> bool:
+        """Whether both validators give this verdict."""
+        return self.engine.accepts(document) == is_valid and self.second_opinion.accepts(document) == is_valid
+
 
 def find_witness(accepting: Version, rejecting: Version, leads: Iterable[Term], limit: Term) -> Any:
     """A document that follows one of `leads` and is within `limit`; or `ABSENT`."""
@@ -55,19 +59,14 @@ def find_witness(accepting: Version, rejecting: Version, leads: Iterable[Term], 
         with suppress(InexpressibleError, UnusableError, UnreadableError, PatternLimitError, RecursionError):
             target = _builder(all_of(lead, accepting.expressible, limit))
             for candidate in _candidates(target, accepting):
-                if is_witness(candidate, accepting, rejecting):
+                if _is_witness(candidate, accepting, rejecting):
                     return _shrunk(candidate, target.engine, accepting, rejecting)
     return ABSENT
 
 
-def is_witness(document: Any, accepting: Version, rejecting: Version) -> bool:
+def _is_witness(document: Any, accepting: Version, rejecting: Version) -> bool:
     with suppress(NoVerdictError, PatternLimitError):
-        judges = ((version.engine, version.second_opinion) for version in (accepting, rejecting))
-        return all(
-            j.accepts(document) == verdict
-            for pair, verdict in zip(judges, (True, False), strict=True)
-            for j in pair
-        )
+        return accepting.surely(document, is_valid=True) and rejecting.surely(document, is_valid=False)
     return False
 
 
@@ -84,16 +83,14 @@ def _candidates(target: Builder, accepting: Version) -> Iterator[Any]:
     yield from (value for value in mended if value is not ABSENT)
     own = Builder(accepting.schema, accepting.engine)
     for start in chain(islice(own.examples([accepting.schema.root]), 1), accepting.samples[:1]):
-        yield from filter(
-            target.engine.accepts, islice(target.variations(root, start, _VARIED_DEPTH), _MOST_VARIATIONS)
-        )
+        variations = islice(target.variations(root, start, _VARIED_DEPTH), _MOST_VARIATIONS)
+        yield from filter(target.engine.accepts, variations)
 
 
 def _shrunk(document: Any, lead: Engine, accepting: Version, rejecting: Version) -> Any:
     for steps in list(_removable(document, ())):
-        if lead.accepts(smaller := put(document, steps, ABSENT)) and is_witness(
-            smaller, accepting, rejecting
-        ):
+        smaller = put(document, steps, ABSENT)
+        if lead.accepts(smaller) and _is_witness(smaller, accepting, rejecting):
             document = smaller
     return document
 

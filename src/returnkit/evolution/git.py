@@ -13,6 +13,8 @@ from returnkit.registry.catalog import Catalog
 from returnkit.registry.folder import DATA_SUFFIXES
 
 _LINK = b"120000"
+# A partial clone would otherwise download what it lacks.
+_GIT_SETTINGS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "1"}
 
 
 class Snapshot:
@@ -25,15 +27,12 @@ class Snapshot:
             start = os.path.dirname(start)
         top = self._git(start, "rev-parse", "--show-toplevel")
         if top is None:
-            raise self._error(
-                f"this is no file or folder, and as a git ref it needs a repository at {quote(start, 300)}"
-            )
+            where = quote(start, 300)
+            raise self._error(f"this is no file or folder, and as a git ref it needs a repository at {where}")
         self.top = os.fsdecode(top).rstrip("\r\n")
-        commit = (
-            None
-            if ref.startswith("-")
-            else self._git(self.top, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
-        )
+        commit = None
+        if not ref.startswith("-"):  # git would take it for an option
+            commit = self._git(self.top, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
         if commit is None:
             raise self._error(self._explain_absent_ref())
         self._commit = commit.decode().strip()
@@ -65,50 +64,59 @@ class Snapshot:
 
     def _before_move(self, path: str) -> str:
         """Where git says that a file lay, or its folder: an edited map may not count as moved itself."""
-        listing = self._git(
+        moves, relative = self._moves(), self._relative(path)
+        folder, name = os.path.split(relative)
+        old_folders = [os.path.dirname(old) for new, old in moves.items() if os.path.dirname(new) == folder]
+        for candidate in (moves.get(relative, relative), *(os.path.join(old, name) for old in old_folders)):
+            former = os.path.join(self.top, candidate)
+            # A map that is still in its old place is another registry.
+            if not os.path.exists(former) and self.file(former):
+                return former
+        return path
+
+    def _moves(self) -> dict[str, str]:
+        """The old path of each file that has moved since, by its new one."""
+        output = self._git(
             self.top, "diff", "--name-status", "-z", "-M", "--diff-filter=R", self._commit, "--"
         )
-        fields = os.fsdecode(listing or b"").split("\0")
-        moves = dict(zip(fields[2::3], fields[1::3], strict=True))
-        relative = self._relative(path)
-        folder, name = os.path.split(relative)
-        beside = (
-            os.path.join(os.path.dirname(old), name)
-            for new, old in moves.items()
-            if os.path.dirname(new) == folder
-        )
-        former = (os.path.join(self.top, old) for old in (moves.get(relative, relative), *beside))
-        # A map that is still in its old place is another registry.
-        return next((old for old in former if not os.path.exists(old) and self.file(old)), path)
+        fields = os.fsdecode(output or b"").split("\0")
+        return dict(zip(fields[2::3], fields[1::3], strict=True))
 
     def _relative(self, path: str) -> str:
         folder, name = os.path.split(os.path.abspath(path))
         return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.top).replace(os.sep, "/")
 
     def _extract(self, paths: Iterable[str]) -> None:
-        inside = [path for path in paths if not path.startswith("../")]
-        listing = self._git(self.top, "ls-tree", "-r", "-z", self._commit, "--", *inside) if inside else b""
-        for entry in filter(None, (listing or b"").split(b"\0")):
-            details, _, raw_name = entry.partition(b"\t")
-            (mode, kind, blob), name = details.split(), os.fsdecode(raw_name)
+        for name, mode, blob in self._data_files(paths):
             copy = os.path.normpath(os.path.join(self._folder, name))
-            is_wanted = (
-                kind == b"blob" and name.lower().endswith(DATA_SUFFIXES) and ".." not in name.split("/")
-            )
-            if not is_wanted or os.path.lexists(copy):
+            if os.path.lexists(copy):
                 continue
             # A link becomes a copy of what it led to, so that nothing leads out of the folder.
             request = f"{self._commit}:{name}".encode(errors="surrogateescape") if mode == _LINK else blob
-            header, _, content = (
-                self._git(self.top, "cat-file", "--batch", "--follow-symlinks", given=request) or b""
-            ).partition(b"\n")
-            if b" blob " not in header:
-                if mode == _LINK:
-                    continue
+            if (content := self._content(request)) is not None:
+                os.makedirs(os.path.dirname(copy), exist_ok=True)
+                with open(copy, "wb") as stream:
+                    stream.write(content)
+            elif mode != _LINK:
                 raise self._error(f"git does not have the content of {quote(name, 300)} here; fetch it first")
-            os.makedirs(os.path.dirname(copy), exist_ok=True)
-            with open(copy, "wb") as stream:
-                stream.write(content[:-1])
+
+    def _data_files(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes, bytes]]:
+        """The name, mode and object of each data file at or below `paths`."""
+        inside = [path for path in paths if not path.startswith("../")]
+        if not inside:
+            return
+        listing = self._git(self.top, "ls-tree", "-r", "-z", self._commit, "--", *inside) or b""
+        for entry in filter(None, listing.split(b"\0")):
+            details, _, raw_name = entry.partition(b"\t")
+            mode, kind, blob = details.split()
+            name = os.fsdecode(raw_name)
+            if kind == b"blob" and name.lower().endswith(DATA_SUFFIXES) and ".." not in name.split("/"):
+                yield name, mode, blob
+
+    def _content(self, request: bytes) -> bytes | None:
+        output = self._git(self.top, "cat-file", "--batch", "--follow-symlinks", given=request) or b""
+        header, _, content = output.partition(b"\n")
+        return content.removesuffix(b"\n") if b" blob " in header else None
 
     def _explain_absent_ref(self) -> str:
         if not self._ref:
@@ -133,21 +141,12 @@ class Snapshot:
         )
 
     def _git(self, folder: str, *arguments: str, given: bytes = b"") -> bytes | None:
-        # A partial clone would otherwise download what it lacks.
-        environment = {
-            **os.environ,
-            "GIT_NO_LAZY_FETCH": "1",
-            "GIT_ALLOW_PROTOCOL": "",
-            "GIT_LITERAL_PATHSPECS": "1",
-        }
+        command, environment = ["git", *arguments], os.environ | _GIT_SETTINGS
         try:
-            run = subprocess.run(
-                ["git", *arguments], cwd=folder, input=given, capture_output=True, env=environment
-            )
+            run = subprocess.run(command, cwd=folder, input=given, capture_output=True, env=environment)
         except (OSError, ValueError) as error:
-            raise self._error(
-                f"this is no file or folder, and git cannot be run to look it up: {error}"
-            ) from None
+            message = f"this is no file or folder, and git cannot be run to look it up: {error}"
+            raise self._error(message) from None
         return run.stdout if run.returncode == 0 else None
 
     def _error(self, message: str) -> UnusableError:

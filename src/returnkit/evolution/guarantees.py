@@ -1,7 +1,7 @@
 """What a reader may rely on in a schema: which fields are there, and of which types."""
 
 from returnkit.evolution.tags import describing, required_by, tag_of
-from returnkit.evolution.terms import ANYTHING, Term, all_of, with_field
+from returnkit.evolution.terms import ANYTHING, NAMING, UNIONS, Term, all_of, with_field
 from returnkit.registry.keywords import type_of
 
 
@@ -20,13 +20,12 @@ class _Loosener:
         loose = self._done[term] = Term({}, term.origin)
         also: list[Term] = []
         for keyword, value in term.keywords.items():
-            if keyword in ("type", "required", "if") or (
-                keyword == "not" and value.keywords.keys() == {"type"}
-            ):
+            bans_a_type = keyword == "not" and value.keywords.keys() == {"type"}
+            if keyword in ("type", "required", "if") or bans_a_type:
                 loose.keywords[keyword] = value
             elif keyword in ("then", "else", "items", "additionalProperties"):
                 loose.keywords[keyword] = self.loosen(value)
-            elif keyword in ("properties", "patternProperties"):
+            elif keyword in NAMING:
                 loose.keywords[keyword] = {name: self.loosen(inner) for name, inner in value.items()}
             elif keyword == "prefixItems":
                 loose.keywords[keyword] = list(map(self.loosen, value))
@@ -34,7 +33,7 @@ class _Loosener:
                 also += map(self.loosen, value)
             elif keyword == "enum" and value:
                 also.append(Term({"type": sorted(set(map(type_of, value)))}, term.origin))
-            elif keyword in ("anyOf", "oneOf"):
+            elif keyword in UNIONS:
                 also.append(self._union(value, term))
         if also:
             loose.keywords["allOf"] = also
@@ -45,23 +44,24 @@ class _Loosener:
         branches = [branch for branch in branches if "false" not in branch.keywords] or branches
         if (tag := tag_of(branches)) is None:
             return Term({"anyOf": list(map(self.loosen, branches))}, holder.origin)
-        required = [
-            name for name in required_by(branches[0]) if all(name in required_by(b) for b in branches)
-        ]
-        shared = {
-            name: Term(
-                {"anyOf": [all_of(ANYTHING, *map(self.loosen, describing(b, name))) for b in branches]},
-                holder.origin,
-            )
-            for name in required
-        }
-        is_object = all(any(part.get("type") == "object" for part in branch.applied()) for branch in branches)
-        common = Term(
-            {"required": required, "properties": shared} | ({"type": "object"} if is_object else {}),
-            holder.origin,
-        )
-        own = (
-            Term({"if": with_field(tag, all_of(*describing(b, tag))), "then": self.loosen(b)}, b.origin)
-            for b in branches
-        )
-        return all_of(common, *own)
+        conditionals = []
+        for branch in branches:
+            is_this_branch = with_field(tag, all_of(*describing(branch, tag)))
+            conditionals.append(Term({"if": is_this_branch, "then": self.loosen(branch)}, branch.origin))
+        return all_of(self._common_to(branches, holder), *conditionals)
+
+    def _common_to(self, branches: list[Term], holder: Term) -> Term:
+        demands = list(map(required_by, branches))
+        required = [name for name in demands[0] if all(name in names for names in demands)]
+        fields = {}
+        for name in required:
+            forms = [all_of(ANYTHING, *map(self.loosen, describing(branch, name))) for branch in branches]
+            fields[name] = Term({"anyOf": forms}, holder.origin)
+        common = Term({"required": required, "properties": fields}, holder.origin)
+        if all(map(_is_object, branches)):
+            common.keywords["type"] = "object"
+        return common
+
+
+def _is_object(term: Term) -> bool:
+    return any(part.get("type") == "object" for part in term.applied())

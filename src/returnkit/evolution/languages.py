@@ -4,7 +4,7 @@ import re
 import warnings
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, dropwhile
 from typing import Any
 
 from greenery import Bound, Charclass, Fsm, Multiplier, Pattern
@@ -16,6 +16,7 @@ _MOST_POSITIONS = 150
 _MOST_UNDECIDED = 10
 _MOST_KINDS = 5000
 _SURROGATES = range(0xD800, 0xE000)
+_LAST_CODE = 0x10FFFF
 _READABLE = "a1A-_!"
 _SPACES = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
 _CATEGORIES = {
@@ -25,6 +26,9 @@ _CATEGORIES = {
 }
 _ANY_TEXT = Mult(~Charclass(), Multiplier(Bound(0), Bound(None)))
 _ONCE = Multiplier(Bound(1), Bound(1))
+
+_Margin = tuple[Mult, ...]
+"""What may stand on one side of a match."""
 
 
 class _IrregularError(Exception):
@@ -83,15 +87,16 @@ def _alphabet(machines: list[Fsm], spelled: set[str]) -> dict[str, tuple[Charcla
     ranges = (span for machine in machines for members in machine.alphabet for span in members.ord_ranges)
     spans = [*ranges, *((ord(char), ord(char)) for char in spelled)]
     edges = sorted({0, _SURROGATES.stop, *(code for low, high in spans for code in (low, high + 1))})
-    chosen: dict[tuple[tuple[Charclass, ...], str], str] = {}
-    for char in (
-        *_READABLE,
-        " ",
-        *(chr(code) for code in edges if code <= 0x10FFFF and code not in _SURROGATES),
-    ):
-        classes = tuple(next(c for c in machine.alphabet if c.accepts(char)) for machine in machines)
-        chosen.setdefault((classes, char * (char in spelled)), char)
+    at_edges = [chr(code) for code in edges if code <= _LAST_CODE and code not in _SURROGATES]
+    chosen: dict[tuple[tuple[Charclass, ...], str | None], str] = {}
+    for char in (*_READABLE, " ", *at_edges):
+        classes = tuple(_class_of(char, machine) for machine in machines)
+        chosen.setdefault((classes, char if char in spelled else None), char)
     return {char: classes for (classes, _), char in chosen.items()}
+
+
+def _class_of(char: str, machine: Fsm) -> Charclass:
+    return next(members for members in machine.alphabet if members.accepts(char))
 
 
 @lru_cache(maxsize=256)
@@ -104,7 +109,7 @@ def _machine(pattern: str) -> Fsm | None:
         warnings.simplefilter("ignore")
         tree = PARSER.parse(re.sub(r"\(\?<\w+>", "(", pattern))
         if _positions(tree) <= _MOST_POSITIONS and _undecided(list(tree)) <= _MOST_UNDECIDED:
-            return Pattern(*_searching(list(tree), True, True)).to_fsm()
+            return Pattern(*_searching(list(tree))).to_fsm()
     return None
 
 
@@ -122,38 +127,38 @@ def _shortest(machine: Fsm) -> tuple[str, ...]:
 
 
 def _member_of(characters: Charclass) -> str:
-    edges = (chr(min(code, 0x10FFFF)) for low, high in characters.ord_ranges for code in (low, high + 1))
+    edges = (chr(min(code, _LAST_CODE)) for low, high in characters.ord_ranges for code in (low, high + 1))
     return next(filter(characters.accepts, chain(_READABLE, edges, "\0")), "")
 
 
 def _undecided(parts: list[Any]) -> int:
     """How many classes follow a stretch of unknown length. The machine can double in size with each."""
-    is_anchored = bool(parts) and str(parts[0][1]) == "AT_BEGINNING"
-    widths = [PARSER.SubPattern(PARSER.State(), [part]).getwidth() for part in parts]
-    first = (
-        next((i for i, (least, most) in enumerate(widths) if least != most), len(parts)) if is_anchored else 0
-    )
-    is_plain_repeat = (
-        first < len(parts)
-        and str(parts[first][0]).endswith("_REPEAT")
-        and _positions(parts[first][1][2]) == 1
-    )
-    return _positions(parts[first + (is_anchored and is_plain_repeat) :], literals=0)
+    if parts and str(parts[0][1]) == "AT_BEGINNING":
+        parts = list(dropwhile(_has_fixed_width, parts))
+        if parts and _repeats_one_character(*parts[0]):
+            parts = parts[1:]
+    return _positions(parts, literals=0)
 
 
-def _searching(parts: list[Any], is_open_before: bool, is_open_after: bool) -> list[Conc]:
+def _has_fixed_width(part: Any) -> bool:
+    least, most = PARSER.SubPattern(PARSER.State(), [part]).getwidth()
+    return bool(least == most)
+
+
+def _repeats_one_character(kind: Any, argument: Any) -> bool:
+    return str(kind).endswith("_REPEAT") and _positions(argument[2]) == 1
+
+
+def _searching(parts: list[Any], before: _Margin = (_ANY_TEXT,), after: _Margin = (_ANY_TEXT,)) -> list[Conc]:
     """A pattern matches anywhere, except at an end where it is anchored."""
     if parts and str(parts[0][1]) == "AT_BEGINNING":
-        return _searching(parts[1:], False, is_open_after)
+        return _searching(parts[1:], (), after)
     if parts and str(parts[-1][1]) == "AT_END":
-        return _searching(parts[:-1], is_open_before, False)
+        return _searching(parts[:-1], before, ())
     if len(parts) == 1 and str(parts[0][0]) == "BRANCH":
-        return [
-            conc
-            for branch in parts[0][1][1]
-            for conc in _searching(list(branch), is_open_before, is_open_after)
-        ]
-    return [Conc(*[_ANY_TEXT] * is_open_before, *_sequence(parts).mults, *[_ANY_TEXT] * is_open_after)]
+        _, (_, branches) = parts[0]
+        return [conc for branch in branches for conc in _searching(list(branch), before, after)]
+    return [Conc(*before, *_sequence(parts).mults, *after)]
 
 
 def _sequence(parts: Any) -> Conc:
@@ -163,10 +168,8 @@ def _sequence(parts: Any) -> Conc:
 def _part(kind: str, argument: Any) -> Mult:
     if kind in ("MAX_REPEAT", "MIN_REPEAT"):
         least, most, inner = argument
-        return Mult(
-            Pattern(_sequence(inner)),
-            Multiplier(Bound(least), Bound(None if most == PARSER.MAXREPEAT else most)),
-        )
+        times = Multiplier(Bound(least), Bound(None if most == PARSER.MAXREPEAT else most))
+        return Mult(Pattern(_sequence(inner)), times)
     if kind == "BRANCH":
         return Mult(Pattern(*map(_sequence, argument[1])), _ONCE)
     if kind == "SUBPATTERN" and not (argument[1] or argument[2]):
@@ -199,10 +202,10 @@ def _positions(parts: Any, literals: int = 1) -> int:
         if kind.endswith("_REPEAT"):
             least, most, inner = argument
             total += max(least if most == PARSER.MAXREPEAT else most, 1) * _positions(inner, literals)
-        elif kind in ("BRANCH", "SUBPATTERN"):
-            total += sum(
-                _positions(inner, literals) for inner in (argument[1] if kind == "BRANCH" else argument[3:])
-            )
+        elif kind == "BRANCH":
+            total += sum(_positions(branch, literals) for branch in argument[1])
+        elif kind == "SUBPATTERN":
+            total += _positions(argument[3], literals)
         else:
             total += literals if kind in ("LITERAL", "AT") else 1
     return total

@@ -17,9 +17,8 @@ _LONGEST_WITNESS = 400
 def as_text(diff: Diff, text: TextRenderer) -> str:
     lines = []
     for change in diff.changes:
-        lines.append(
-            f"{text.paint(change.bump + ':', _STYLES[change.bump])} {printable(change.located_message)}"
-        )
+        bump = text.paint(f"{change.bump}:", _STYLES[change.bump])
+        lines.append(f"{bump} {printable(change.located_message)}")
         lines += (f"  {remark}" for remark in _remarks(change))
         if change.direction:
             lines.append(f"  {_SHOWS[change.direction]}: {_witness(change)}")
@@ -33,51 +32,44 @@ def as_markdown(diff: Diff, version: str | None) -> str:
         if changes := [change for change in diff.changes if change.bump == bump]:
             blocks += [f"### {title}", "\n".join(map(_markdown_item, changes))]
     if diff.warnings:
-        blocks += [
-            "### Defaults",
-            "\n".join(f"- {_escaped(w.message.splitlines()[0])}." for w in diff.warnings),
-        ]
+        items = (f"- {_escaped(warning.message.splitlines()[0])}." for warning in diff.warnings)
+        blocks += ["### Defaults", "\n".join(items)]
     return "\n\n".join(blocks if diff.changes else [*blocks, "No changes."])
 
 
 def as_objects(diff: Diff) -> list[dict[str, Any]]:
-    return [
-        {
-            "message": change.message,
-            "bump": change.bump,
-            "hurts": change.hurts,
-            "schemas": change.schemas,
-            "proven": change.is_proven,
-            **(
-                {} if change.witness is ABSENT else {"direction": change.direction, "witness": change.witness}
-            ),
-        }
-        for change in diff.changes
-    ]
+    return list(map(_as_object, diff.changes))
+
+
+def _as_object(change: Change) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "message": change.message,
+        "bump": change.bump,
+        "hurts": change.hurts,
+        "schemas": change.schemas,
+        "proven": change.is_proven,
+    }
+    if change.witness is not ABSENT:
+        fields |= {"direction": change.direction, "witness": change.witness}
+    return fields
 
 
 def _remarks(change: Change) -> list[str]:
-    hurts = [f"hurts {series(change.hurts)}"] if change.hurts else []
-    return (
-        hurts
-        if change.is_proven
-        else ["unproven: no witness and no proof was found, so it counts as breaking"]
-    )
+    if not change.is_proven:
+        return ["unproven: no witness and no proof was found, so it counts as breaking"]
+    return [f"hurts {series(change.hurts)}"] if change.hurts else []
 
 
 def _witness(change: Change) -> str:
     shown = in_full(change.witness)
-    return (
-        shown
-        if len(shown) <= _LONGEST_WITNESS
-        else shown[:_LONGEST_WITNESS] + "… (--format json has all of it)"
-    )
+    if len(shown) > _LONGEST_WITNESS:
+        return shown[:_LONGEST_WITNESS] + "… (--format json has all of it)"
+    return shown
 
 
 def _markdown_item(change: Change) -> str:
-    item = "- " + " ".join(
-        f"{_escaped(part)}." for part in (change.located_message, *map(str.capitalize, _remarks(change)))
-    )
+    sentences = [change.located_message, *map(str.capitalize, _remarks(change))]
+    item = "- " + " ".join(f"{_escaped(sentence)}." for sentence in sentences)
     if change.direction and change.bump == "major":
         witness = _witness(change)
         ticks = "`" * (max(map(len, re.findall("`+", witness)), default=0) + 1)

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
-from returnkit.evolution.terms import Term
+from returnkit.evolution.terms import Term, clauses_of, rules_of
 from returnkit.reasoning.edits import identity
 
 
 def tag_of(branches: Sequence[Term]) -> str | None:
+    if len(branches) < 2:
+        return None
     pins = list(map(pinned, branches))
-    for name in pins[0] if len(pins) > 1 else ():
+    for name in pins[0]:
         if len({identity(own[name]) for own in pins if name in own}) == len(pins):
             return name
     return None
@@ -25,10 +27,9 @@ def describing(branch: Term, name: str) -> list[Term]:
 
 def pinned(branch: Term) -> dict[str, Any]:
     """The required fields that a branch pins to one value."""
-    lists = (
-        (name, part.get("enum"))
-        for name in required_by(branch)
-        for term in describing(branch, name)
-        for part in term.applied()
-    )
-    return {name: values[0] for name, values in lists if len(values) == 1}
+    pins = {}
+    for name in required_by(branch):
+        for values in rules_of(clauses_of(describing(branch, name)), "enum"):
+            if len(values) == 1:
+                pins[name] = values[0]
+    return pins

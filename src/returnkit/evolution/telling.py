@@ -30,11 +30,6 @@ _WORDS = {
 }
 
 
-def subject_of(doubt: Doubt) -> Place:
-    """The place that a doubt is about: for `required`, the field itself."""
-    return (*doubt.place, *doubt.clause.get("required")) if doubt.clause.kind == "required" else doubt.place
-
-
 def tell(doubt: Doubt, direction: Direction) -> str:
     facts = [fact for place, condition in doubt.conditions for fact in _facts(condition, place)]
     when = f" when {series(facts)}" if facts else " under a condition" * bool(doubt.conditions)
@@ -43,7 +38,7 @@ def tell(doubt: Doubt, direction: Direction) -> str:
 
 
 def _statement(doubt: Doubt, narrows: bool) -> str:
-    kind, name = doubt.clause.kind, place_name(subject_of(doubt))
+    kind, name = doubt.clause.kind, place_name(doubt.subject)
     constraint = doubt.clause.get(kind)
     if kind == "false" and doubt.place[-1:] == (ANY_FIELD,):
         return f"{place_name(doubt.place[:-1])} {'no longer' if narrows else 'now'} allows other fields"

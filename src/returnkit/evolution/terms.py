@@ -67,6 +67,22 @@ class InexpressibleError(Exception):
 
 ANYTHING, NOTHING = Term({}), Term({"false": True})
 
+_KEYWORDS_BY_TYPE = {
+    "object": (
+        *NAMING,
+        "required",
+        "additionalProperties",
+        "propertyNames",
+        "minProperties",
+        "maxProperties",
+    ),
+    "array": ("items", "prefixItems", "contains", "minItems", "maxItems", "uniqueItems"),
+    "string": ("minLength", "maxLength", "pattern", "format"),
+    "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+}
+TYPE_IT_IS_ABOUT = {key: Term({"type": name}) for name, keys in _KEYWORDS_BY_TYPE.items() for key in keys}
+"""A value of any other type passes the keyword."""
+
 Known = list[Term]
 """Clauses that hold of a value."""
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from returnkit.evolution import languages
-from returnkit.evolution.terms import Term
+from returnkit.evolution.terms import LOGIC, Term, clauses_of
 from returnkit.validation import patterns
 
-_LOGIC = ("anyOf", "oneOf", "not", "if", "then", "else")
 _UNTESTABLE = ("format", "opaque", "raw")
 _COUNTED = re.compile(r"\^(\.|\\[dDwWsS]|\[(?:\\.|[^\]\\])+\])\{(\d+)(?:,(\d*))?\}\$")
 
@@ -19,8 +18,10 @@ def outside(known: Sequence[Term], clause: Term) -> tuple[str, ...] | None:
         return None
     if (samples := one_of_each_kind([*given, clause])) is None:
         return None
-    breaking = (text for text in samples if not accepts([clause], text) and accepts(given, text))
-    return next(((text,) for text in breaking), ())
+    for text in samples:
+        if not accepts([clause], text) and accepts(given, text):
+            return (text,)
+    return ()
 
 
 def one_of_each_kind(
@@ -32,23 +33,26 @@ def one_of_each_kind(
     parts = _parts(terms)
     lengths = [int(part.keywords.get(key, 0)) for part in parts for key in ("minLength", "maxLength")]
     literals = {value for part in parts for value in part.get("enum") if isinstance(value, str)}
+    literals.update(more_literals)
+    own_patterns = [part.get("pattern") for part in parts if "pattern" in part.keywords]
     shapes = set()
-    for pattern in (*more_patterns, *(part.get("pattern") for part in parts if "pattern" in part.keywords)):
+    for pattern in (*more_patterns, *own_patterns):
         if counted := _COUNTED.fullmatch(pattern):  # a class and a length, which need no large machine
-            lengths.append(int(counted[3] or counted[2]))
-        shapes.add(f"^{counted[1]}*$" if counted else pattern)
-    return languages.representatives(
-        frozenset(shapes), frozenset({*literals, *more_literals}), max(lengths, default=0)
-    )
+            characters, least, most = counted.groups()
+            lengths.append(int(most or least))
+            shapes.add(f"^{characters}*$")
+        else:
+            shapes.add(pattern)
+    return languages.representatives(frozenset(shapes), frozenset(literals), max(lengths, default=0))
 
 
 def accepts(terms: Iterable[Term], text: str) -> bool:
     """Only for terms that `one_of_each_kind` could handle."""
-    return all(_holds(clause, text) for term in terms for clause in term.clauses)
+    return all(_holds(clause, text) for clause in clauses_of(terms))
 
 
 def _holds(clause: Term, text: str) -> bool:
-    rule = clause.get(clause.kind)
+    rule = clause.rule
     match clause.kind:
         case "false":
             return False
@@ -74,7 +78,7 @@ def _holds(clause: Term, text: str) -> bool:
 
 
 def _parts(terms: Iterable[Term]) -> list[Term]:
-    return [part for term in terms for part in term.applied(_LOGIC)]
+    return [part for term in terms for part in term.applied(LOGIC)]
 
 
 def _is_testable(term: Term) -> bool:

@@ -40,7 +40,7 @@ def newest_first(records: Iterable[Record]) -> list[Record]:
 
 
 def is_prerelease(version: str) -> bool:
-    return "-" in version.partition("+")[0]
+    return not version_key(version).is_release
 
 
 def latest(records: Iterable[Record]) -> Record:
