@@ -1,20 +1,21 @@
-"""Building values that subschemas accept, and variations that they may not.
+"""Building values that subschemas accept.
 
 This is a search, steered by the faults that the validator finds. It may give up, but what it returns is checked.
 """
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice
+from string import ascii_lowercase
 from typing import Any
 
-from returnkit.pointers import Steps, members
-from returnkit.reasoning.edits import ABSENT, get, identity, put
-from returnkit.reasoning.seeds import constraints, seeds, sizes
-from returnkit.reasoning.strings import strings_for
+from returnkit.pointers import Steps
+from returnkit.reasoning.applying import member_nodes, with_branches
+from returnkit.reasoning.edits import ABSENT, agree_at, get, identity, put
+from returnkit.reasoning.seeds import new_keys, seeds
+from returnkit.reasoning.variations import Variations
 from returnkit.registry.keywords import ASSERTIONS
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
-from returnkit.validation import patterns
 from returnkit.validation.engine import Engine
 from returnkit.validation.explaining import Explainer
 from returnkit.validation.faults import Fault, Rule
@@ -23,8 +24,9 @@ _MOST_MENDS = 60
 _DEEPEST_NESTING = 12
 _DEEPEST_PLACE = 10
 _MOST_EFFORT = 1500
-_ITEMS_VARIED = 2
 _OF_SIZE = ("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties")
+_CURED_BY_MEMBERS = ("min", "max", "contains", "unique", "not", "oneOf")
+"""How the keywords start that a list or an object may meet with more members, or fewer."""
 
 
 class Builder:
@@ -45,20 +47,19 @@ class Builder:
             self._examples[key] = next(self.examples(nodes), ABSENT)
         return self._examples[key]
 
+    def filler(self, nodes: Sequence[Node]) -> Any:
+        """An example, or else any value, for a place that must hold something."""
+        value = self.example(nodes)
+        return 1 if value is ABSENT else value
+
     def examples(self, nodes: Sequence[Node]) -> Iterator[Any]:
         """Distinct values that all of `nodes` accept."""
-        applied, seen = self.schema.always_applied(*nodes), set()
-        rules = [(node, keyword) for node in applied for keyword in node.keywords if keyword in ASSERTIONS]
-        for seed in seeds(self.with_branches(nodes)):
-            is_empty = seed in ([], {})
-            if all(
-                self.engine.keyword_accepts(n, k, seed) for n, k in rules if not (is_empty and k in _OF_SIZE)
-            ):
-                value = self.mend(nodes, seed, keep=[()]) if is_empty else seed
-                for variant in self._with_other_members(nodes, value):
-                    if identity(variant) not in seen and all(self.accepts(node, variant) for node in nodes):
-                        seen.add(identity(variant))
-                        yield variant
+        seen = set()
+        for start in self._starts(nodes):
+            for value in chain([start], self._others_like(nodes, start)):
+                if identity(value) not in seen and all(self.accepts(node, value) for node in nodes):
+                    seen.add(identity(value))
+                    yield value
 
     def mend(self, nodes: Sequence[Node], value: Any, keep: Collection[Steps] = ()) -> Any:
         """`value`, changed until all of `nodes` accept it; or `ABSENT`.
@@ -67,217 +68,123 @@ class Builder:
         """
         if self._nesting > _DEEPEST_NESTING:
             return ABSENT
-        self._effort = self._effort if self._nesting else 0
+        if not self._nesting:
+            self._effort = 0
         self._nesting += 1
         try:
-            seen = {identity(value)}
-            for _ in range(_MOST_MENDS):
-                fault = next(
-                    Explainer(self.schema, self.engine).faults([Rule(node) for node in nodes], value), None
-                )
-                if fault is None:
-                    return value
-                self._effort += 1
-                if self._effort > _MOST_EFFORT or len(fault.steps) > _DEEPEST_PLACE:
-                    break
-                mends = chain(self._mends(fault, value, keep), self._escapes(fault, value, keep))
-                untried = (new for new in mends if identity(new) not in seen)
-                if (value := next(untried, ABSENT)) is ABSENT:
-                    break
-                seen.add(identity(value))
-            return ABSENT
+            return self._mend(nodes, value, keep)
         finally:
             self._nesting -= 1
 
     def variations(self, nodes: Sequence[Node], value: Any, depth: int = 0) -> Iterator[Any]:
         """Values near `value`, each of which may break a rule of `nodes`, down to `depth` levels inside it."""
-        near = self.with_branches(nodes)
-        if isinstance(value, dict):
-            yield from self._other_objects(near, value)
-        elif isinstance(value, list):
-            yield from self._other_lists(near, value)
-        elif isinstance(value, str):
-            yield from ("other", value + "!", "!" + value[1:])
-        yield from seeds(near)
-        for step, member in (
-            islice(members(value), None if isinstance(value, dict) else _ITEMS_VARIED) if depth else ()
-        ):
-            if inner := self.member_nodes(near, step):
-                yield from (put(value, (step,), other) for other in self.variations(inner, member, depth - 1))
+        return Variations(self).of(nodes, value, depth)
 
-    def with_branches(self, nodes: Sequence[Node]) -> list[Node]:
-        """`nodes`, and every subschema that may apply to the same value."""
-        found = self.schema.always_applied(*nodes)
-        for node in found:
-            inner = (
-                child
-                for key, child in node.subschemas()
-                if key in ("anyOf", "oneOf", "not", "if", "then", "else")
-            )
-            found += (new for new in self.schema.always_applied(*inner) if new not in found)
-        return found
-
-    def member_nodes(self, nodes: Sequence[Node], step: str | int) -> list[Node]:
-        """The subschemas that `nodes` always apply to one field or item."""
-        found = []
-        for node in self.schema.always_applied(*nodes):
-            if isinstance(step, str):
-                own = [child for key, child in node.under("properties").items() if key == step]
-                own += (
-                    child
-                    for key, child in node.under("patternProperties").items()
-                    if patterns.matches(key, step)
-                )
-                rest = "additionalProperties"
-            else:
-                is_old_tuple = isinstance(node.keywords.get("items"), list)
-                head, rest = ("items", "additionalItems") if is_old_tuple else ("prefixItems", "items")
-                own = [child for index, child in node.under(head).items() if index == step]
-            found += own or ([node.child(rest)] if rest in node.keywords else [])
-        return found
-
-    def new_keys(self, nodes: Sequence[Node], value: dict[str, Any]) -> Iterator[str]:
-        """Names that could be added to an object: the declared ones first."""
+    def _starts(self, nodes: Sequence[Node]) -> Iterator[Any]:
+        """The seeds that pass the simple rules. An empty list or object is filled as need be."""
         applied = self.schema.always_applied(*nodes)
-        declared = [name for node in applied for name in node.under("properties")]
-        naming = [node.child("propertyNames") for node in applied if "propertyNames" in node.keywords]
-        patterned = (
-            text for node in applied for key in node.under("patternProperties") for text in strings_for(key)
-        )
-        made_up = chain(
-            patterned,
-            ["extra"],
-            (seed for seed in seeds(self.with_branches(naming)) if isinstance(seed, str)),
-        )
-        names = chain(declared, made_up, (f"extra{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"))
-        return (name for name in dict.fromkeys(names) if name not in value)
+        rules = [(node, keyword) for node in applied for keyword in node.keywords if keyword in ASSERTIONS]
+        rules_before_filling = [(node, keyword) for node, keyword in rules if keyword not in _OF_SIZE]
+        for seed in seeds(with_branches(self.schema, nodes)):
+            is_empty = seed in ([], {})
+            to_pass = rules_before_filling if is_empty else rules
+            if all(self.engine.keyword_accepts(node, keyword, seed) for node, keyword in to_pass):
+                value = self.mend(nodes, seed, keep=[()]) if is_empty else seed
+                if value is not ABSENT:
+                    yield value
 
-    def _mends(self, fault: Fault, root: Any, keep: Collection[Steps]) -> Iterator[Any]:
-        steps, value = fault.steps, fault.value
-        nodes = fault.siblings or [fault.rule.node]
+    def _others_like(self, nodes: Sequence[Node], value: Any) -> Iterator[Any]:
+        """More values of the same kind, for a list whose items must differ."""
+        if isinstance(value, dict):
+            for key in [*value, *islice(new_keys(self.schema, nodes, value), 3)]:
+                members = islice(self.examples(member_nodes(self.schema, nodes, key)), 60)
+                yield from (put(value, (key,), member) for member in members)
+        elif type(value) is int:
+            yield from range(value + 1, value + 30)
+        elif isinstance(value, str):
+            yield from (value[:-1] + char for char in ascii_lowercase + "123456789")
+            yield from (f"{value[:-2]}{number}" for number in range(10, 100))
+
+    def _mend(self, nodes: Sequence[Node], value: Any, keep: Collection[Steps]) -> Any:
+        rules, seen = [Rule(node) for node in nodes], {identity(value)}
+        for _ in range(_MOST_MENDS):
+            fault = next(self._faults(rules, value), None)
+            if fault is None:
+                return value
+            self._effort += 1
+            if self._effort > _MOST_EFFORT or len(fault.steps) > _DEEPEST_PLACE:
+                break
+            edits = chain(self._cures(fault, value, keep), self._escapes(fault, value, keep))
+            value = next((new for new in edits if identity(new) not in seen), ABSENT)
+            if value is ABSENT:
+                break
+            seen.add(identity(value))
+        return ABSENT
+
+    def _faults(self, rules: list[Rule], value: Any) -> Iterator[Fault]:
+        return Explainer(self.schema, self.engine).faults(rules, value)
+
+    def _cures(self, fault: Fault, root: Any, keep: Collection[Steps]) -> Iterator[Any]:
+        """Edits of `root` that may do away with the fault."""
+        steps = fault.steps
+        kept_here = [kept[len(steps) :] for kept in keep if kept[: len(steps)] == steps]
         if fault.is_missing:
-            place = (*steps, fault.constraint)
-            # The siblings of a union's shared fault come from all its branches, which may contradict each other.
-            for described in () if place in keep else (nodes, [fault.rule.node]):
-                if (new := self.example(own := self.member_nodes(described, fault.constraint))) is not ABSENT:
-                    yield from (
-                        put(root, place, other) for other in chain([new], islice(self.examples(own), 1, 4))
-                    )
+            if (fault.constraint,) not in kept_here:
+                yield from (put(root, (*steps, fault.constraint), new) for new in self._missing_values(fault))
         elif fault.is_forbidden or fault.at_key:
-            if steps and not any(kept[: len(steps)] == steps for kept in keep):
+            if steps and not kept_here:
                 yield put(root, steps, ABSENT)
         elif fault.options:
             for option in filter(None, fault.options):
-                yield from self._mends(option[0], root, keep)
+                yield from self._cures(option[0], root, keep)
         else:
-            is_kept = any(kept[: len(steps)] == steps for kept in keep)
-            is_resized = fault.keyword.startswith(("min", "max", "contains", "unique", "not", "oneOf"))
-            resized = self.variations(nodes, value) if is_resized and isinstance(value, dict | list) else ()
-            resized = (new for new in resized if type(new) is type(value) and self._cures(fault, new))
-            kept_inside = [
-                kept[len(steps) :] for kept in keep if kept[: len(steps)] == steps and kept != steps
-            ]
-            resized = (
-                new for new in resized if all(get(new, kept) == get(value, kept) for kept in kept_inside)
-            )
-            replaced = (
-                ()
-                if is_kept
-                else chain(islice(self.examples(nodes), 3), islice(self.examples([fault.rule.node]), 3))
-            )
-            yield from (put(root, steps, new) for new in chain(resized, replaced))
+            for new in self._resized(fault):
+                if all(get(new, kept) == get(fault.value, kept) for kept in kept_here if kept):
+                    yield put(root, steps, new)
+            if not kept_here:
+                for nodes in _describing(fault):
+                    yield from (put(root, steps, new) for new in islice(self.examples(nodes), 3))
+
+    def _missing_values(self, fault: Fault) -> Iterator[Any]:
+        for nodes in _describing(fault):
+            own = member_nodes(self.schema, nodes, fault.constraint)
+            if (first := self.example(own)) is not ABSENT:
+                yield first
+                yield from islice(self.examples(own), 1, 4)
+
+    def _resized(self, fault: Fault) -> Iterator[Any]:
+        """The list or object at fault, with other members so that it meets the keyword."""
+        if fault.keyword.startswith(_CURED_BY_MEMBERS) and isinstance(fault.value, dict | list):
+            for new in self.variations(fault.siblings or [fault.rule.node], fault.value):
+                if type(new) is type(fault.value) and self._is_cured(fault, new):
+                    yield new
+
+    def _is_cured(self, fault: Fault, value: Any) -> bool:
+        if fault.keyword in ASSERTIONS:
+            return self.engine.keyword_accepts(fault.rule.node, fault.keyword, value)
+        remaining = self._faults([fault.rule], value)
+        return not any(other.keyword == fault.keyword and not other.steps for other in remaining)
 
     def _escapes(self, fault: Fault, root: Any, keep: Collection[Steps]) -> Iterator[Any]:
         """Edits after which the condition that brought a fault comes out the other way."""
+        kept_inside = [kept for kept in keep if kept]
         for test, value, steps, held in reversed(fault.rule.because):
             if isinstance(test, str):
                 continue
+            nodes = [test] if steps else [self.schema.root, test]
             others = (
-                islice(self.variations([self.schema.root] * (not steps) + [test], value, 2), 200)
-                if held
-                else [self.mend([test], value)]
+                islice(self.variations(nodes, value, depth=2), 200) if held else [self.mend([test], value)]
             )
             for other in others:
                 if type(other) is type(value) and self.accepts(test, other) != held:
                     new = put(root, steps, other)
-                    if all(identity(get(new, kept)) == identity(get(root, kept)) for kept in keep if kept):
+                    if agree_at(new, root, kept_inside):
                         yield new
 
-    def _cures(self, fault: Fault, value: Any) -> bool:
-        if fault.keyword in ASSERTIONS:
-            return self.engine.keyword_accepts(fault.rule.node, fault.keyword, value)
-        faults = Explainer(self.schema, self.engine).faults([fault.rule], value)
-        return not any(other.keyword == fault.keyword and not other.steps for other in faults)
 
-    def _with_other_members(self, nodes: Sequence[Node], value: Any) -> Iterator[Any]:
-        """`value`, then more like it, for a list whose items must differ."""
-        if value is ABSENT:
-            return
-        yield value
-        if isinstance(value, dict):
-            for key in [*value, *islice(self.new_keys(nodes, value), 3)]:
-                yield from (
-                    put(value, (key,), other)
-                    for other in islice(self.examples(self.member_nodes(nodes, key)), 60)
-                )
-        elif type(value) is int:
-            yield from range(value + 1, value + 30)
-        elif isinstance(value, str):
-            yield from (value[:-1] + char for char in "abcdefghijklmnopqrstuvwxyz123456789")
-            yield from (f"{value[:-2]}{number}" for number in range(10, 100))
+def _describing(fault: Fault) -> list[list[Node]]:
+    """All the subschemas of the value at fault, and then only the one that found it.
 
-    def _other_objects(self, nodes: Sequence[Node], value: dict[str, Any]) -> Iterator[Any]:
-        yield from (put(value, (key,), ABSENT) for key in value)
-        for size in sizes(nodes, "Properties"):
-            required = {name for names in constraints(nodes, "required") for name in names}
-            kept = sorted(value, key=lambda key: key not in required)[:size]
-            added = islice(self._new_fields(nodes, value), size - len(kept))
-            yield {key: value[key] for key in value if key in kept} | dict(added)
-        for key in self.new_keys(nodes, value):
-            member = self.example(self.member_nodes(nodes, key))
-            yield put(value, (key,), 1 if member is ABSENT else member)
-
-    def _new_fields(self, nodes: Sequence[Node], value: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-        naming = [node.child("propertyNames") for node in nodes if "propertyNames" in node.keywords]
-        for key in self.new_keys(nodes, value):
-            member = self.example(self.member_nodes(nodes, key))
-            if member is not ABSENT and all(self.accepts(node, key) for node in naming):
-                yield key, member
-
-    def _other_lists(self, nodes: Sequence[Node], value: list[Any]) -> Iterator[Any]:
-        wanted = [node.child("contains") for node in nodes if "contains" in node.keywords]
-        for size in sorted({*sizes(nodes, "Items"), len(value) + 1}):
-            yield self._filled(nodes, value[:size], size)
-        if first := self._filled(nodes, value[:1], 1):
-            yield [*(value or first)[:-1], *first] if len(value) > 1 else first * 2
-            yield [*value, 1]
-        for node in wanted:
-            others = [item for item in value if not self.accepts(node, item)]
-            yield others
-            spare = (
-                item
-                for item in self.examples(self.member_nodes(nodes, len(value)))
-                if not self.accepts(node, item)
-            )
-            yield [*others, *islice(spare, len(value) - len(others) or 1)]
-            for number in (1, *sizes(nodes, "Contains")):
-                yield self._filled(nodes, others, len(others) + number, [node])
-        yield list({identity(item): item for item in value}.values())
-
-    def _filled(
-        self, nodes: Sequence[Node], items: list[Any], size: int, also: Sequence[Node] = ()
-    ) -> list[Any]:
-        """`items`, with examples added up to `size` if there are any."""
-        items, is_unique = list(items), True in constraints(nodes, "uniqueItems")
-        while len(items) < size:
-            described = [*self.member_nodes(nodes, len(items)), *also]
-            taken = set(map(identity, items)) if is_unique else ()
-            fresh = (
-                (item for item in self.examples(described) if identity(item) not in taken)
-                if taken
-                else iter(())
-            )
-            if (item := next(fresh, ABSENT) if taken else self.example(described)) is ABSENT:
-                break
-            items.append(item)
-        return items
+    The siblings of a union's shared fault come from all its branches, which may contradict each other.
+    """
+    return [fault.siblings or [fault.rule.node], [fault.rule.node]]

@@ -1,7 +1,7 @@
 """Changing JSON values without touching the original, and finding the changes between two."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -26,12 +26,10 @@ def get(value: Any, steps: Steps) -> Any:
     for step in steps:
         if isinstance(value, dict):
             value = value.get(step, ABSENT)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
         else:
-            value = (
-                value[step]
-                if isinstance(value, list) and isinstance(step, int) and step < len(value)
-                else ABSENT
-            )
+            return ABSENT
     return value
 
 
@@ -48,6 +46,10 @@ def put(value: Any, steps: Steps, new: Any) -> Any:
 def identity(value: Any) -> str:
     """Equal for equal values. Unlike `==`, it tells true from 1."""
     return "absent" if value is ABSENT else json.dumps(value, sort_keys=True)
+
+
+def agree_at(one: Any, other: Any, places: Iterable[Steps]) -> bool:
+    return all(identity(get(one, steps)) == identity(get(other, steps)) for steps in places)
 
 
 def edits_between(old: Any, new: Any, steps: Steps = ()) -> Iterator[Edit]:

@@ -5,9 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from returnkit.pointers import Steps
+from returnkit.reasoning.applying import member_nodes, with_branches
 from returnkit.reasoning.builder import Builder
+from returnkit.reasoning.seeds import new_keys
 from returnkit.reasoning.strings import strings_for
 from returnkit.registry.keywords import DEFINITIONS, REFERENCES
+from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
 
 _MOST_ROUTES = 3
@@ -42,18 +45,21 @@ def all_routes(builder: Builder) -> dict[Node, list[Route]]:
         known = routes.setdefault(node, [])
         if len(known) < _MOST_ROUTES and route not in known:
             known.append(route)
-            pending += _onward(builder, node, route)
+            pending += _onward(builder.schema, node, route)
     return routes
 
 
-def _onward(builder: Builder, node: Node, route: Route) -> Iterator[tuple[Node, Route]]:
-    yield from ((target, route) for key in REFERENCES if (target := builder.schema.target(node, key)))
-    for keyword, child in () if node.file.ignores_siblings_of_ref(node.keywords) else node.subschemas():
+def _onward(schema: Schema, node: Node, route: Route) -> Iterator[tuple[Node, Route]]:
+    yield from ((target, route) for key in REFERENCES if (target := schema.target(node, key)))
+    if node.file.ignores_siblings_of_ref(node.keywords):
+        return
+    for keyword, child in node.subschemas():
         if keyword in DEFINITIONS or keyword == "contentSchema":
             continue
-        for step in _steps_into(builder, node, keyword, child):
-            wants = (Want((*route.steps, step), child, True),) * (keyword == "contains")
-            yield child, route._replace(steps=(*route.steps, step), wants=route.wants + wants)
+        for step in _steps_into(schema, node, keyword, child):
+            steps = (*route.steps, step)
+            wants: tuple[Want, ...] = (Want(steps, child, True),) if keyword == "contains" else ()
+            yield child, route._replace(steps=steps, wants=route.wants + wants)
         for wanted in _wants(node, keyword, child):
             wants = tuple(Want(route.steps, other, holds) for other, holds in wanted)
             trigger = ((*route.steps, child.steps[-1]),) if keyword.startswith("depend") else ()
@@ -61,20 +67,16 @@ def _onward(builder: Builder, node: Node, route: Route) -> Iterator[tuple[Node, 
             yield child, Route(route.steps, route.wants + wants, route.present + trigger, is_about_keys)
 
 
-def _steps_into(builder: Builder, node: Node, keyword: str, child: Node) -> list[str | int]:
+def _steps_into(schema: Schema, node: Node, keyword: str, child: Node) -> list[str | int]:
     last = child.steps[-1]
     if keyword == "properties" or (keyword in ("prefixItems", "items") and isinstance(last, int)):
         return [last]
     if keyword == "patternProperties":
         return list(strings_for(str(last))[:2]) or ["extra"]
     if keyword in _OF_ANY_FIELD:
-        declared = builder.schema.fields(*builder.with_branches([node]))
-        unknown = (
-            key
-            for key in builder.new_keys([node], declared)
-            if builder.member_nodes([node], key) in ([], [child])
-        )
-        return list(islice(unknown, 2))
+        declared = schema.fields(*with_branches(schema, [node]))
+        keys = new_keys(schema, [node], declared)
+        return list(islice((key for key in keys if member_nodes(schema, [node], key) in ([], [child])), 2))
     if keyword in _OF_LATER_ITEMS:
         head = node.keywords.get("prefixItems", node.keywords.get("items"))
         return [len(head) if isinstance(head, list) else 0]
@@ -84,9 +86,8 @@ def _steps_into(builder: Builder, node: Node, keyword: str, child: Node) -> list
 def _wants(node: Node, keyword: str, child: Node) -> list[list[tuple[Node, bool]]]:
     """The alternative ways to make a subschema of the same value count. None at all, if it never does."""
     if keyword in ("anyOf", "oneOf"):
-        return [
-            [(branch, branch == child) for branch in sorted(node.under(keyword).values(), key=child.__ne__)]
-        ]
+        rivals = [(branch, False) for branch in node.under(keyword).values() if branch != child]
+        return [[(child, True), *rivals]]
     if keyword == "if":
         outcomes = [node.child(outcome) for outcome in ("then", "else") if outcome in node.keywords]
         return [[(child, True), (outcome, False)] for outcome in outcomes]

@@ -34,20 +34,18 @@ def strings_for(pattern: str, length: int | None = None) -> tuple[str, ...]:
     with suppress(re.error, OverflowError, RecursionError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about syntax that Python may one day read otherwise
         tree = PARSER.parse(pattern)
-        return tuple(
-            dict.fromkeys(text for style in range(_STYLES) for text in _written(tree, style, length))
-        )
+        texts = (text for style in range(_STYLES) for text in _written(tree, style, length))
+        return tuple(dict.fromkeys(texts))
     return ()
 
 
 def _written(tree: Any, style: int, length: int | None) -> Iterator[str]:
     shortest = _Writer(style, 0).write(tree)
-    spare = 0 if length is None else length - len(shortest)
     if length is None:
         yield shortest
-    if 0 <= spare <= _LONGEST:
-        text = _Writer(style, spare or (length is None)).write(tree)
-        yield text if length is None else text.ljust(length, "a")
+        yield _Writer(style, 1).write(tree)
+    elif 0 <= length - len(shortest) <= _LONGEST:
+        yield _Writer(style, length - len(shortest)).write(tree).ljust(length, "a")
 
 
 class _Writer:
@@ -65,9 +63,10 @@ class _Writer:
     def _part(self, kind: str, argument: Any) -> str:
         if kind == "LITERAL":
             return chr(argument)
-        if kind in ("ANY", "NOT_LITERAL", "IN"):
-            members = argument if kind == "IN" else [("NEGATE", None), ("LITERAL", argument or 10)]
-            return self._character([(str(name), detail) for name, detail in members])
+        if kind == "IN":
+            return self._character([(str(name), detail) for name, detail in argument])
+        if kind in ("ANY", "NOT_LITERAL"):
+            return self._character([("NEGATE", None), ("LITERAL", argument or ord("\n"))])
         if kind == "BRANCH":
             return self.write(argument[1][self._style % len(argument[1])])
         if kind == "SUBPATTERN":
@@ -75,9 +74,8 @@ class _Writer:
             return self._groups[argument[0]]
         if kind.endswith("_REPEAT"):
             return self._repeat(*argument)
-        if (
-            kind == "ASSERT" and argument[0] > 0
-        ):  # a lookahead such as (?=.*\d) wants its characters somewhere
+        # A lookahead such as (?=.*\d) wants its characters somewhere.
+        if kind == "ASSERT" and argument[0] > 0:
             self._demanded += _Writer(0, 0).write(argument[1])
         return self._groups.get(argument, "") if kind == "GROUPREF" else ""
 
@@ -113,6 +111,6 @@ def _holds(name: str, detail: Any, char: str) -> bool:
     if name == "CATEGORY":
         category = str(detail)
         return bool(re.match(_CATEGORIES[category.rpartition("_")[2]], char, re.ASCII)) != ("NOT" in category)
-    return bool(
-        ord(char) == detail if name == "LITERAL" else name == "RANGE" and detail[0] <= ord(char) <= detail[1]
-    )
+    if name == "RANGE":
+        return bool(detail[0] <= ord(char) <= detail[1])
+    return name == "LITERAL" and ord(char) == detail

@@ -5,10 +5,11 @@ from itertools import islice
 from typing import Any
 
 from returnkit.pointers import Steps
+from returnkit.reasoning.applying import children, member_nodes
 from returnkit.reasoning.builder import Builder
-from returnkit.reasoning.edits import ABSENT, edits_between, get, identity, put
+from returnkit.reasoning.edits import ABSENT, agree_at, edits_between, get, identity, put
 from returnkit.reasoning.routes import Route, Want
-from returnkit.reasoning.seeds import seeds
+from returnkit.reasoning.seeds import string_seeds
 from returnkit.registry.schema_file import Node
 
 _MOST_VALUES = 6
@@ -43,97 +44,95 @@ class WitnessSearch:
 
     def _set_out(self, document: Any, route: Route) -> Any:
         """A document that takes the route, and is otherwise valid as far as it can be."""
-        builder, root = self._old, self._old.schema.root
         keep: list[Steps] = []
         for index, want in enumerate(route.wants):
-            before = document = self._reach(document, want.steps, route.wants[: index + 1])
-            if before is ABSENT:
-                return ABSENT
-            value = get(document, want.steps)
-            if want.holds and not builder.accepts(want.node, value):
-                nodes = self._nodes_at(want.steps, route.wants[: index + 1])
-                mended = (
-                    builder.mend(nodes, value),
-                    builder.example(nodes),
-                    builder.mend([want.node], value),
-                )
-                if (value := next((found for found in mended if found is not ABSENT), ABSENT)) is ABSENT:
-                    return ABSENT
-                document = put(document, want.steps, value)
-            elif not want.holds and want.node.steps[-1] == "if":
+            so_far = route.wants[: index + 1]
+            before = document = self._reach(document, want.steps, so_far)
+            if want.holds:
+                document = self._meet(document, want, so_far)
+            elif want.node.steps[-1] == "if":
                 document = next(self._break(document, [want], keep), document)
+            if document is ABSENT:
+                return ABSENT
             keep += (edit.steps for edit in edits_between(before, document))
         for steps in (*route.present, route.steps):
-            if (document := self._reach(document, steps, route.wants)) is ABSENT:
-                return ABSENT
-        mended = builder.mend([root], document, [*keep, route.steps])
-        mended = builder.mend([root], document, keep) if mended is ABSENT else mended
-        return document if mended is ABSENT or get(mended, route.steps) is ABSENT else mended
+            document = self._reach(document, steps, route.wants)
+        root = [self._old.schema.root]
+        mended = self._old.mend(root, document, [*keep, route.steps])
+        if mended is ABSENT:
+            mended = self._old.mend(root, document, keep)
+        return document if get(mended, route.steps) is ABSENT else mended
+
+    def _meet(self, document: Any, want: Want, wants: Sequence[Want]) -> Any:
+        """`document`, with a value that the wanted subschema accepts; or `ABSENT`."""
+        builder, value = self._old, get(document, want.steps)
+        if builder.accepts(want.node, value):
+            return document
+        nodes = self._nodes_at(want.steps, wants)
+        for found in (builder.mend(nodes, value), builder.example(nodes), builder.mend([want.node], value)):
+            if found is not ABSENT:
+                return put(document, want.steps, found)
+        return ABSENT
 
     def _reach(self, document: Any, steps: Steps, wants: Sequence[Want]) -> Any:
         """`document` with something at `steps`."""
         for depth, step in enumerate(steps):
-            holder, kind = get(document, steps[:depth]), list if isinstance(step, int) else dict
+            place, kind = steps[:depth], list if isinstance(step, int) else dict
+            holder = get(document, place)
             if not isinstance(holder, kind):
-                holder = self._old.mend(self._nodes_at(steps[:depth], wants), kind(), keep=[()])
-                document = put(document, steps[:depth], holder := kind() if holder is ABSENT else holder)
-            for missing in (
-                range(len(holder), step + 1) if isinstance(step, int) else [step] * (step not in holder)
-            ):
-                place = (*steps[:depth], missing)
-                example = self._old.example(self._nodes_at(place, wants))
-                document = put(document, place, 1 if example is ABSENT else example)
+                mended = self._old.mend(self._nodes_at(place, wants), kind(), keep=[()])
+                holder = kind() if mended is ABSENT else mended
+                document = put(document, place, holder)
+            for missing in _missing_steps(holder, step):
+                inner = (*place, missing)
+                document = put(document, inner, self._old.filler(self._nodes_at(inner, wants)))
         return document
 
     def _nodes_at(self, steps: Steps, wants: Sequence[Want]) -> list[Node]:
-        nodes = [self._old.schema.root]
-        for depth in range(len(steps) + 1):
-            nodes = self._old.member_nodes(nodes, steps[depth - 1]) if depth else nodes
-            nodes += (want.node for want in wants if want.holds and want.steps == steps[:depth])
-        return nodes
+        schema = self._old.schema
+        nodes = member_nodes(schema, self._nodes_at(steps[:-1], wants), steps[-1]) if steps else [schema.root]
+        return nodes + [want.node for want in wants if want.holds and want.steps == steps]
 
     def _telling_values(self, route: Route, current: Any) -> Iterator[Any]:
-        old, node = self._old, self._old_node
         if route.is_about_keys:
-            keys = (seed for seed in ["extra", *seeds(old.with_branches([node]))] if isinstance(seed, str))
-            for key in filter(self._tells, keys) if isinstance(current, dict) else ():
-                member = old.example(self._nodes_at((*route.steps, key), route.wants))
-                yield put(current, (key,), 1 if member is ABSENT else member)
+            yield from self._with_telling_keys(route, current)
             return
-        nodes, seen = [node, *self._nodes_at(route.steps, route.wants)], set()
+        nodes, seen = [self._old_node, *self._nodes_at(route.steps, route.wants)], set()
         for value in self._values_near(nodes, current):
             if identity(value) not in seen and self._tells(value):
                 seen.add(identity(value))
                 yield value
 
+    def _with_telling_keys(self, route: Route, current: Any) -> Iterator[Any]:
+        if not isinstance(current, dict):
+            return
+        for key in filter(self._tells, ["extra", *string_seeds(self._old.schema, [self._old_node])]):
+            yield put(current, (key,), self._old.filler(self._nodes_at((*route.steps, key), route.wants)))
+
     def _values_near(self, nodes: list[Node], current: Any) -> Iterator[Any]:
-        old, node = self._old, self._old_node
-        starts = [current]
-        # A conditional, or a dependency, shows only in a value that meets it.
-        for condition in (child for keyword, child in node.subschemas() if keyword == "if"):
-            starts.append(old.mend([condition, node], current))
-            starts += islice(
-                (
-                    v
-                    for v in old.variations([condition], current, _VARIED_DEPTH)
-                    if type(v) is type(current) and not old.accepts(condition, v)
-                ),
-                2,
-            )
-        for trigger in (
-            name for key in ("dependentRequired", "dependencies") for name in node.keywords.get(key, ())
-        ):
-            if (
-                isinstance(current, dict)
-                and (member := old.example(old.member_nodes(nodes, trigger))) is not ABSENT
-            ):
-                starts.append(old.mend([node], {trigger: member} | current, keep=[(trigger,)]))
-        for branch in (child for keyword, child in node.subschemas() if keyword == "not"):
-            starts.append(old.mend([branch], current))
+        starts = [start for start in (current, *self._triggering(nodes, current)) if start is not ABSENT]
         for depth in (0, _VARIED_DEPTH):
-            for start in (start for start in starts if start is not ABSENT):
+            for start in starts:
                 yield start
-                yield from islice(old.variations(nodes, start, depth), _MOST_VARIATIONS)
+                yield from islice(self._old.variations(nodes, start, depth), _MOST_VARIATIONS)
+
+    def _triggering(self, nodes: list[Node], current: Any) -> Iterator[Any]:
+        """A conditional, a dependency or a ban shows only in a value that sets it off."""
+        builder, node = self._old, self._old_node
+        for condition in children([node], "if"):
+            yield builder.mend([condition, node], current)
+            near = builder.variations([condition], current, _VARIED_DEPTH)
+            yield from islice(self._rejected(condition, near, like=current), 2)
+        if isinstance(current, dict):
+            for name in (*node.keywords.get("dependentRequired", ()), *node.keywords.get("dependencies", ())):
+                member = builder.example(member_nodes(builder.schema, nodes, name))
+                if member is not ABSENT:
+                    yield builder.mend([node], {name: member} | current, keep=[(name,)])
+        for banned in children([node], "not"):
+            yield builder.mend([banned], current)
+
+    def _rejected(self, node: Node, values: Iterator[Any], like: Any) -> Iterator[Any]:
+        return (value for value in values if type(value) is type(like) and not self._old.accepts(node, value))
 
     def _tells(self, value: Any) -> bool:
         return self._old.accepts(self._old_node, value) != self._new.accepts(self._new_node, value)
@@ -146,18 +145,16 @@ class WitnessSearch:
             return
         (steps, node, _), *others = holding
         value = get(document, steps)
-        near = islice(
-            self._old.variations([node, *self._nodes_at(steps, ())], value, _VARIED_DEPTH), _MOST_VARIATIONS
-        )
-        broken = (
-            put(document, steps, new)
-            for new in near
-            if type(new) is type(value) and not self._old.accepts(node, new)
-        )
-        intact = (
-            new
-            for new in broken
-            if all(identity(get(new, kept)) == identity(get(document, kept)) for kept in keep)
-        )
+        near = self._old.variations([node, *self._nodes_at(steps, ())], value, _VARIED_DEPTH)
+        rejected = self._rejected(node, islice(near, _MOST_VARIATIONS), like=value)
+        broken = (put(document, steps, new) for new in rejected)
+        intact = (new for new in broken if agree_at(new, document, keep))
         for new in islice(intact, _MOST_BREAKS):
             yield from islice(self._break(new, others, keep), 1)
+
+
+def _missing_steps(holder: Any, step: str | int) -> Sequence[str | int]:
+    """The members that a list or an object must gain to have one at `step`."""
+    if isinstance(step, int):
+        return range(len(holder), step + 1)
+    return [] if step in holder else [step]
