@@ -97,7 +97,7 @@ def tree(name):
             "minor",
             False,
             True,
-            "allows a new form",
+            "op now also allows c",
         ),
         (
             {"oneOf": [branch("a", "p"), branch("b", "p")]},
@@ -215,6 +215,55 @@ def test_a_field_is_new_or_removed_in_one_branch_though_another_has_it():
 )
 def test_a_change_to_some_items_or_keys_says_which(old, new, message):
     assert [change.message for change in compare(version_of(old), version_of(new)).changes] == [message]
+
+
+def any_of(*branches):
+    return holding(a={"anyOf": list(branches)})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (any_of(TEXT, WHOLE, {"type": "null"}), any_of(TEXT, WHOLE), "a must now be a string or an integer"),
+        (any_of({"const": 1}, {"const": 2}), any_of({"const": 1}, {"const": 3}), "a no longer allows 2"),
+        (holding(a={}), any_of({"pattern": "x"}, WHOLE), "a must now match the pattern x or be an integer"),
+        (holding(a={}), any_of(holding(b=TEXT), WHOLE), "a must now fit an anyOf that is new or stricter"),
+        (
+            any_of(branch("x"), branch("y"), branch("z")),
+            any_of(branch("x"), branch("y")),
+            "a.op no longer allows z",
+        ),
+        (
+            any_of(branch("x"), branch("y")),
+            any_of(branch("x", "p"), branch("y")),
+            "a.p is now required when a.op is x",
+        ),
+        (
+            any_of(WHOLE, {"minimum": 0}),
+            holding(a={"oneOf": [WHOLE, {"minimum": 0}]}),
+            "a may no longer fit two forms of its oneOf at once",
+        ),
+        (holding(a={}), holding(a={"contains": TEXT}), "a must now contain an item that is a string"),
+        (
+            holding(a=TEXT),
+            holding(a={**TEXT, "not": {"pattern": "x"}}),
+            "a may no longer match the pattern x",
+        ),
+        (
+            holding(a={"propertyNames": {"enum": ["x", "y", "z"]}}),
+            holding(a={"propertyNames": {"enum": ["x", "y"]}}),
+            "each key of a must now be one of x, y",
+        ),
+        (
+            holding(a=WHOLE, b=TEXT),
+            holding(a=WHOLE, b=TEXT) | {"if": holding(["a"], a={"minimum": 1}), "then": {"required": ["b"]}},
+            "b is now required when a is at least 1",
+        ),
+    ],
+)
+def test_a_breaking_change_names_the_rule_and_has_a_witness(old, new, message):
+    change = compare(version_of(old), version_of(new)).changes[0]
+    assert (change.message, change.bump, change.direction) == (message, "major", "narrows")
 
 
 def test_a_witness_holds_nothing_that_it_does_not_need():

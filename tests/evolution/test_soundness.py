@@ -9,22 +9,19 @@ from support import random_schema, random_value, version_of
 
 from returnkit.evolution.comparing import compare
 from returnkit.reasoning.edits import ABSENT
+from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS
 
 
 def subschemas(schema):
+    """The very objects that `schema` is made of, so that an edit to one is an edit to it."""
     if isinstance(schema, dict):
         yield schema
         for keyword, value in schema.items():
-            inner = (
-                value
-                if isinstance(value, list)
-                else value.values()
-                if keyword.endswith(("roperties", "Schemas")) and isinstance(value, dict) and "a" in value
-                else [value]
-            )
-            yield from (
-                found for part in inner if keyword != "dependentRequired" for found in subschemas(part)
-            )
+            if keyword in HOLD_A_MAP:
+                value = list(value.values())
+            if keyword in HOLD_SUBSCHEMAS:
+                for part in value if isinstance(value, list) else [value]:
+                    yield from subschemas(part)
 
 
 def edited(generator, schema):
@@ -33,7 +30,8 @@ def edited(generator, schema):
     if part and generator.random() < 0.5:
         del part[generator.choice(sorted(part))]
     else:
-        part.update(new if isinstance(new := random_schema(generator, 1), dict) else {"minLength": 2})
+        added = random_schema(generator, 1)
+        part.update(added if isinstance(added, dict) else {"minLength": 2})
     return schema
 
 
@@ -42,12 +40,9 @@ def check_edits(seed, rounds):
     generator, answers = random.Random(seed), []
     documents = [random_value(generator) for _ in range(150)]
     for _ in range(rounds):
-        old = {
-            "allOf": [random_schema(generator, 2)],
-            "properties": {"b": {"$ref": "#"}} if generator.random() < 0.2 else {},
-        }
-        old = {key: value for key, value in old.items() if value}
-        new = edited(generator, {"allOf": old["allOf"]}) | {key: old[key] for key in old if key != "allOf"}
+        rules = {"allOf": [random_schema(generator, 2)]}
+        recursion = {"properties": {"b": {"$ref": "#"}}} if generator.random() < 0.2 else {}
+        old, new = rules | recursion, edited(generator, rules) | recursion
         diff = compare(version_of(old), version_of(new))
         before, after = (jsonschema.Draft202012Validator(schema).is_valid for schema in (old, new))
         for direction, answer, was, is_now in (
@@ -70,12 +65,9 @@ def test_every_true_has_a_witness_and_no_false_has_one():
 
 
 def random_text_rules(generator, depth=2):
+    patterns = ["a", "^a+$", "^[ab]{1,3}$", "^(ab)*$", "b$", "^[^a]", "^.{2}$", "^(a|ab)$"]
     rules = [
-        {
-            "pattern": generator.choice(
-                ["a", "^a+$", "^[ab]{1,3}$", "^(ab)*$", "b$", "^[^a]", "^.{2}$", "^(a|ab)$"]
-            )
-        },
+        {"pattern": generator.choice(patterns)},
         {generator.choice(["minLength", "maxLength"]): generator.randrange(4)},
         {"enum": generator.sample(["", "a", "ab", "bb", "abab", 1], 2)},
     ]

@@ -9,7 +9,16 @@ from typing import Any
 import jsonschema_rs
 
 from returnkit.evolution import languages, texts
-from returnkit.evolution.terms import LOGIC, NAMING, InexpressibleError, Term, rules_of, to_json
+from returnkit.evolution.terms import (
+    ANYTHING,
+    LOGIC,
+    NAMING,
+    InexpressibleError,
+    Term,
+    rules_of,
+    to_json,
+    with_field,
+)
 
 _ABOUT_NAMES = ("properties", "required")
 _COMPOSITE = ("if", "anyOf", "oneOf", "not")
@@ -40,6 +49,11 @@ def difference(known: Sequence[Term], clause: Term) -> Iterator[Term]:
             described = old.subtract(new).to_json_schema()
             if isinstance(described, dict) and "$ref" not in json.dumps(described):
                 yield Term({"raw": {key: value for key, value in described.items() if key != "$schema"}})
+    if clause.kind == "propertyNames":
+        allowed = rules_of(known, "propertyNames")
+        for name in texts.one_of_each_kind([*allowed, clause.rule]) or ():
+            if texts.accepts(allowed, name) and not texts.accepts([clause.rule], name):
+                yield with_field(name, ANYTHING)
     if clause.kind == "pattern":
         for pattern in rules_of(known, "pattern"):
             if strings := languages.only_in(pattern, clause.rule):

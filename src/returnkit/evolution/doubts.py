@@ -19,6 +19,8 @@ class Doubt:
     conditions: tuple[tuple[Place, Term], ...] = ()
     only: tuple[str, ...] = ()
     """Which items or keys are meant, in words, where `place` stands for all of them."""
+    is_overlap: bool = False
+    """For a `oneOf`: the value may fit two branches, rather than none."""
 
     @property
     def subject(self) -> Place:
@@ -59,4 +61,4 @@ def doubt_about(known: Known, clause: Term, nearest: Sequence[Doubt] = ()) -> Do
 
 def doubt_about_overlap(known: Known, clause: Term, both: Term) -> Doubt:
     """A value may meet `both` of two branches of a `oneOf`."""
-    return Doubt(clause, known, lambda: iter([both]))
+    return Doubt(clause, known, lambda: iter([both]), is_overlap=True)

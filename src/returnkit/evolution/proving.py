@@ -8,7 +8,7 @@ witness. So no doubts is a proof, and a doubt alone shows nothing.
 from collections.abc import Sequence
 from itertools import combinations
 
-from returnkit.evolution import deciding, texts
+from returnkit.evolution import deciding, tags, texts
 from returnkit.evolution.cases import branch_cases, value_cases
 from returnkit.evolution.doubts import Doubt, doubt_about, doubt_about_overlap
 from returnkit.evolution.members import applying, members_under, of_field, required_names
@@ -24,7 +24,9 @@ from returnkit.evolution.terms import (
     clauses_of,
     rules_of,
     same,
+    with_field,
 )
+from returnkit.reasoning.edits import identity
 
 _ON_MEMBERS = (*NAMING, "additionalProperties", "prefixItems", "items")
 _ON_KEYS = ("patternProperties", "additionalProperties", "propertyNames")
@@ -108,6 +110,8 @@ class Prover:
         possible = [branch for branch in union.rule if not self._contradicts(known, branch)]
         attempts = [self._doubts(known, branch) for branch in possible]
         if all(attempts) and not deciding.follows(known, union) and not self._is_impossible(known):
+            if doubts := self._in_tagged_branch(known, union):
+                return doubts
             if len(attempts) == 1:
                 return attempts[0]
             nearest = [doubt for attempt in sorted(attempts, key=len)[:2] for doubt in attempt]
@@ -118,6 +122,15 @@ class Prover:
         return [
             doubt_about_overlap(known, union, both) for both in pairs if not self._contradicts(known, both)
         ]
+
+    def _in_tagged_branch(self, known: Known, union: Term) -> list[Doubt]:
+        """Where the value's tag picks a branch, it is that branch's rules which it may break."""
+        tag, pins = tags.tag_of(union.rule), tags.pinned(all_of(*known))
+        if tag is None or tag not in pins:
+            return []
+        has_tag = with_field(tag, Term({"enum": [pins[tag]]}))
+        own = [branch for branch in union.rule if identity(tags.pinned(branch)[tag]) == identity(pins[tag])]
+        return [doubt.when(has_tag) for branch in own for doubt in self._doubts(known, branch)]
 
     def _rules_out(self, known: Known, banned: Term) -> bool:
         if self._contradicts(known, banned):
