@@ -86,8 +86,6 @@ def _for_claude_code(schema: Schema, is_exact: bool) -> int:
     print_utf8([as_json(form)])
     if lost:
         print_errors(lost)
-        print(
-            f"The form loses {count(len(lost), 'rule')}: check answers with returnkit validate.",
-            file=sys.stderr,
-        )
+        loss = count(len(lost), "rule")
+        print(f"The form loses {loss}: check answers with returnkit validate.", file=sys.stderr)
     return 0

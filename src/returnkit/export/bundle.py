@@ -58,6 +58,11 @@ def traced_bundle(schema: Schema) -> Copy | bool:
     return _Bundler(schema).run()
 
 
+def resolve(bundled: Copy, reference: str) -> Any:
+    """The subschema that one of the bundle's references leads to. None for the metaschema."""
+    return bundled if reference == "#" else bundled.get("$defs", {}).get(reference.removeprefix(DEFINITION))
+
+
 def reopened(bundled: dict[str, Any] | bool, name: str) -> Schema:
     """A bundle as a schema in its own right."""
     return literal_schema(name, bundled, "bundle.json")

@@ -28,10 +28,18 @@ def _strict_faults(schema: Schema) -> Iterator[Problem]:
     if isinstance(bundled, bool):
         return
     for problem in lint_schema(reopened(bundled, schema.name), "ajv"):
-        holder, keyword = bundled, None
-        value: Any = bundled
-        for step in follow_pointer(bundled, problem.pointer or "") or ():
-            keyword = str(step) if value is holder else keyword
-            if isinstance(value := value[step], Copy):
-                holder, keyword = value, None
+        holder, keyword = _innermost(bundled, problem.pointer or "")
         yield holder.warning(problem.code, f"strict Ajv will refuse the bundle: {problem.message}", keyword)
+
+
+def _innermost(bundled: Copy, pointer: str) -> tuple[Copy, str | None]:
+    """The last subschema on a pointer's way, and the keyword by which the pointer goes on from it."""
+    holder, keyword = bundled, None
+    value: Any = bundled
+    for step in follow_pointer(bundled, pointer) or ():
+        value = value[step]
+        if isinstance(value, Copy):
+            holder, keyword = value, None
+        elif keyword is None:
+            keyword = str(step)
+    return holder, keyword

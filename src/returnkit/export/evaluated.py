@@ -1,17 +1,26 @@
 """Which fields and items a subschema of a bundle evaluates, as far as that is known without a document."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-Resolve = Callable[[str], Any]
-"""Gives a reference's target, or None for the metaschema."""
+from returnkit.export.bundle import Copy, resolve
+
+UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 
 _CONDITIONAL = ("if", "then", "else")
 
 
+def for_the_rest(root: Copy, schema: Copy, keyword: str, rest: Any, *, is_loose: bool) -> dict[str, Any]:
+    """Keywords of draft-07 that apply `rest` where the keyword, one of `UNEVALUATED`, would.
+
+    Where that depends on the document, a loose result spares all that may be evaluated.
+    """
+    found = _evaluated(root, schema, at_most=is_loose)
+    return found.rest_of_items(rest) if keyword == "unevaluatedItems" else found.rest_of_fields(rest)
+
+
 @dataclass
-class Evaluated:
+class _Evaluated:
     names: dict[str, bool] = field(default_factory=dict)
     patterns: dict[str, bool] = field(default_factory=dict)
     has_all_fields: bool = False
@@ -32,9 +41,9 @@ class Evaluated:
         return {"items": [True] * self.items, "additionalItems": rest} if self.items else {"items": rest}
 
 
-def evaluated(start: dict[str, Any], resolve: Resolve, *, at_most: bool) -> Evaluated:
+def _evaluated(root: Copy, start: Copy, *, at_most: bool) -> _Evaluated:
     """What `start` evaluates in every document that it accepts, or with `at_most`, in any of them."""
-    found, pending, seen = Evaluated(), [start], set()
+    found, pending, seen = _Evaluated(), [start], set()
     for schema in pending:
         if not isinstance(schema, dict) or id(schema) in seen:
             continue
@@ -48,14 +57,13 @@ def evaluated(start: dict[str, Any], resolve: Resolve, *, at_most: bool) -> Eval
         found.has_all_items |= "items" in schema or (is_inner and "unevaluatedItems" in schema)
         pending += schema.get("allOf", ())
         if "$ref" in schema:
-            pending.append(target := resolve(schema["$ref"]))
+            target = resolve(root, schema["$ref"])
+            pending.append(target)
             found.has_all_fields |= at_most and target is None
         if at_most:
             found.has_all_items |= "contains" in schema
             pending += [*schema.get("anyOf", ()), *schema.get("oneOf", ())]
             pending += (schema[keyword] for keyword in _CONDITIONAL if keyword in schema)
-            pending += [
-                *schema.get("dependentSchemas", {}).values(),
-                *schema.get("dependencies", {}).values(),
-            ]
+            pending += schema.get("dependentSchemas", {}).values()
+            pending += schema.get("dependencies", {}).values()
     return found

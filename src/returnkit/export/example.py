@@ -36,21 +36,20 @@ def example(catalog: Catalog | None, schema: Schema, status: str | None = None) 
         message = f"{quote(schema.name)} has no status {quote(status)}; it has {listing(schema.statuses)}"
         message += did_you_mean(status, schema.statuses)
         raise UnusableError([Problem(code="unknown-status", file=schema.root.file.name, message=message)])
-    search, fallback = _Search(catalog, schema, status), ABSENT
-    with suppress(PatternLimitError, RecursionError):
-        for value in filter(search.is_valid, search.candidates()):
-            if search.is_routed(value):
-                return value
-            fallback = value if fallback is ABSENT else fallback
-    if fallback is not ABSENT:
-        return fallback
-    wanted = "" if status is None else f" with the status {quote(status)}"
-    wanted += "" if schema.max_bytes is None else f" within {count(schema.max_bytes, 'byte')}"
-    message = (
-        f"found no valid document of {quote(schema.name)}{wanted}\n"
-        "if there is one, add it as a valid fixture, or under examples in the schema"
-    )
-    raise UnusableError([Problem(code="no-example", file=schema.root.file.name, message=message)])
+    document = _Search(catalog, schema, status).best()
+    if document is ABSENT:
+        raise UnusableError([_no_example(schema, status)])
+    return document
+
+
+def _no_example(schema: Schema, status: str | None) -> Problem:
+    message = f"found no valid document of {quote(schema.name)}"
+    if status is not None:
+        message += f" with the status {quote(status)}"
+    if schema.max_bytes is not None:
+        message += f" within {count(schema.max_bytes, 'byte')}"
+    message += "\nif there is one, add it as a valid fixture, or under examples in the schema"
+    return Problem(code="no-example", file=schema.root.file.name, message=message)
 
 
 class _Search:
@@ -65,7 +64,18 @@ class _Search:
         self._builder = Builder(schema, self._engine)
         self._second = SecondOpinion(schema)
 
-    def is_valid(self, value: Any) -> bool:
+    def best(self) -> Any:
+        """The first valid document whose role picks the schema, else the first valid one, else `ABSENT`."""
+        first = ABSENT
+        with suppress(PatternLimitError, RecursionError):
+            for value in filter(self._is_valid, self._candidates()):
+                if self._is_routed(value):
+                    return value
+                if first is ABSENT:
+                    first = value
+        return first
+
+    def _is_valid(self, value: Any) -> bool:
         if value is ABSENT or (self.status is not None and get(value, _STATUS) != self.status):
             return False
         if self.schema.max_bytes is not None and compact_size(value) > self.schema.max_bytes:
@@ -74,17 +84,17 @@ class _Search:
             return self._engine.accepts(value) and self._second.accepts(value)
         return False
 
-    def is_routed(self, value: Any) -> bool:
+    def _is_routed(self, value: Any) -> bool:
         if self.catalog is None or not self.prefixes:
             return True
         role = get(value, _ROLE)
         return isinstance(role, str) and self.catalog.name_for(role) == self.schema.name
 
-    def candidates(self) -> Iterator[Any]:
+    def _candidates(self) -> Iterator[Any]:
         """The fixtures as they are; then with a fitting role; then built documents; then mended fixtures."""
         fixtures, root = self._fixtures(), [self.schema.root]
         yield from fixtures
-        for fixture in filter(self.is_valid, fixtures):
+        for fixture in filter(self._is_valid, fixtures):
             yield from self._with_roles(fixture)
         # A fixture's prose tells of its own status, so a document that is built afresh misleads less.
         built = list(islice(self._builder.examples(root), _MOST_BUILT))

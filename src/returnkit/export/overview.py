@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from returnkit.export.bundle import bundle, reopened
 from returnkit.export.rules import Place, RuleWriter
-from returnkit.export.words import demand, member, other_members
+from returnkit.export.words import demand, later_items, member, other_members
 from returnkit.phrases import count, in_full, series
 from returnkit.reasoning.seeds import constraints
 from returnkit.registry.keywords import HOLD_SUBSCHEMAS
@@ -46,15 +46,15 @@ def overview(schema: Schema) -> Overview:
     """Raises `UnusableError` as `bundle` does: it reads the bundle, where all drafts look alike."""
     bundled = reopened(bundle(schema), schema.name)
     survey, root = _Survey(bundled), bundled.always_applied(bundled.root)
-    if (kind := survey.kind(root)) == _NOT_ALLOWED:
+    kind = survey.kind(root)
+    if kind == _NOT_ALLOWED:
         survey.rules.append("No document is valid.")
     elif kind not in ("an object", "any value", _SEE_RULES):
         survey.rules.append(f"The document must be {kind}.")
     survey.visit("", root, 0, is_certain=True)
     if schema.max_bytes is not None:
-        survey.rules.append(
-            f"The document must be at most {count(schema.max_bytes, 'byte')} as compact JSON."
-        )
+        size = count(schema.max_bytes, "byte")
+        survey.rules.append(f"The document must be at most {size} as compact JSON.")
     return Overview(
         title=_first(root[:1], "title") or schema.name,
         description=_first(root, "description"),
@@ -78,46 +78,50 @@ class _Survey:
         self._shown[self._identity(nodes)] = name or "the document"
         if (widened := self._with_shaped_branches(nodes)) != nodes:
             nodes, is_certain = widened, False
+        place = Place(name, tuple(nodes))
         for node in nodes:
             self.rules += self._writer.rules(
-                node, Place(name, tuple(nodes)), unions=not self._is_choice(node), is_certain=is_certain
+                node, place, unions=not self._is_choice(node), is_certain=is_certain
             )
         for inner, is_required, described in self._members(name, nodes):
             kind, shape = self.kind(described), self._identity(described)
             is_new = bool(shape) and shape not in self._shown and depth < _DEEPEST
             if shape and not is_new and (self._has_members(described) or depth == _DEEPEST):
                 kind += f", shaped like {self._shown[shape]}" if shape in self._shown else ", nested further"
-            description = _first(described, "description")
-            self.fields.append(Field(inner, is_required, kind, description))
+            self.fields.append(Field(inner, is_required, kind, _first(described, "description")))
             if is_new or (shape and not self._has_members(described)):
                 self.visit(inner, described, depth + 1, is_certain=is_certain and is_required)
 
     def kind(self, nodes: Sequence[Node]) -> str:
         if any(node.value is False for node in nodes):
             return _NOT_ALLOWED
-        lists = [*([value] for value in constraints(nodes, "const")), *constraints(nodes, "enum")]
-        if lists:
-            allowed = [v for v in lists[0] if all(self._engine.subschema_accepts(node, v) for node in nodes)]
-            shown = ", ".join(map(in_full, allowed))
-            return f"one of {shown}" if len(allowed) > 1 else shown or _NOT_ALLOWED
-        asked = [demand(k, v) for node in nodes for k, v in node.keywords.items() if k != "type"]
-        traits = [as_fact(text) for text in asked if text]
-        if False in constraints(nodes, "additionalProperties"):
-            traits.append("has no other fields")
-        if any(node.keywords.get("items") is False for node in nodes):
-            traits.append("has no other items")
-        if (noun := _noun(nodes)) == _NOT_ALLOWED:
+        if listed := self._listed_values(nodes):
+            return listed
+        noun, traits = _noun(nodes), _traits(nodes)
+        if noun == _NOT_ALLOWED:
             return noun
-        for node in filter(self._is_choice, nodes):
-            keyword = "anyOf" if "anyOf" in node.keywords else "oneOf"
-            kinds = [self.kind(self.schema.always_applied(branch)) for branch in node.under(keyword).values()]
-            choice = ", or ".join(kinds) + (" (only one of these)" if keyword == "oneOf" else "")
-            if not (noun or traits) and sum(map(self._is_choice, nodes)) == 1:
-                return choice
-            traits.append(f"is {choice}")
+        choices = [self._choice(node) for node in nodes if self._is_choice(node)]
+        if len(choices) == 1 and not noun and not traits:
+            return choices[0]
+        traits += (f"is {choice}" for choice in choices)
         if not noun and any(self._branches(node) for node in nodes if not self._is_choice(node)):
             noun = _SEE_RULES
         return f"{noun or 'a value'} that {series(traits)}" if traits else noun or "any value"
+
+    def _listed_values(self, nodes: Sequence[Node]) -> str | None:
+        """The kind of a value that `const` or `enum` limits."""
+        lists = [[value] for value in constraints(nodes, "const")] + constraints(nodes, "enum")
+        if not lists:
+            return None
+        accepts = self._engine.subschema_accepts
+        allowed = [in_full(value) for value in lists[0] if all(accepts(node, value) for node in nodes)]
+        if len(allowed) > 1:
+            return f"one of {', '.join(allowed)}"
+        return allowed[0] if allowed else _NOT_ALLOWED
+
+    def _choice(self, node: Node) -> str:
+        kinds = ", or ".join(map(self.kind, self._branches(node)))
+        return f"{kinds} (only one of these)" if "oneOf" in node.keywords else kinds
 
     def _is_choice(self, node: Node) -> bool:
         """Whether it is a union that a field's kind can tell: of plain values, and at most one list or object."""
@@ -125,9 +129,8 @@ class _Survey:
             return False
         branches = self._branches(node)
         plain = [branch for branch in branches if not _shape(branch)]
-        return len(plain) == len(branches) or (
-            len(plain) == len(branches) - 1 and all(map(_is_scalar, plain))
-        )
+        shaped = len(branches) - len(plain)
+        return shaped == 0 or (shaped == 1 and all(map(_is_scalar, plain)))
 
     def _branches(self, node: Node) -> list[list[Node]]:
         return [self.schema.always_applied(branch) for key in _UNIONS for branch in node.under(key).values()]
@@ -136,8 +139,9 @@ class _Survey:
         """`nodes`, and the one list or object in each of their choices."""
         found = list(nodes)
         for node in found:
-            for branch in filter(_shape, self._branches(node) if self._is_choice(node) else ()):
-                found += [inner for inner in branch if inner not in found]
+            if self._is_choice(node):
+                for branch in filter(_shape, self._branches(node)):
+                    found += [inner for inner in branch if inner not in found]
         return found
 
     def _has_members(self, nodes: list[Node]) -> bool:
@@ -150,12 +154,11 @@ class _Survey:
         return self._is_choice(node) and _STRUCTURE.isdisjoint(node.keywords.keys() - _UNIONS)
 
     def _members(self, name: str, nodes: list[Node]) -> Iterator[tuple[str, bool, list[Node]]]:
-        applied = self.schema.always_applied
+        """The name of each field or group of members, whether it is required, and its subschemas."""
         required = [field for names in constraints(nodes, "required") for field in names]
         declared = self.schema.fields(*nodes)
-        for field in dict.fromkeys(
-            [*(field for field in required if field in declared), *declared, *required]
-        ):
+        listed_first = [field for field in required if field in declared]
+        for field in dict.fromkeys([*listed_first, *declared, *required]):
             yield member(name, field), field in required, declared.get(field, [])
         others: dict[str, list[Node]] = {}
         for node in nodes:
@@ -163,15 +166,13 @@ class _Survey:
                 others.setdefault(other_members(name, pattern), []).append(child)
             for index, child in node.under("prefixItems").items():
                 others.setdefault(member(name, index), []).append(child)
-            start = len(node.under("prefixItems"))
-            rest = {
-                "additionalProperties": other_members(name),
-                "items": name + (f"[{start}:]" if start else "[]"),
-            }
-            for keyword, inner in rest.items():
-                if isinstance(node.keywords.get(keyword), dict):
-                    others.setdefault(inner, []).append(node.child(keyword))
-        yield from ((inner, False, applied(*children)) for inner, children in others.items())
+            if isinstance(node.keywords.get("additionalProperties"), dict):
+                others.setdefault(other_members(name), []).append(node.child("additionalProperties"))
+            if isinstance(node.keywords.get("items"), dict):
+                items = later_items(name, len(node.under("prefixItems")))
+                others.setdefault(items, []).append(node.child("items"))
+        for inner, children in others.items():
+            yield inner, False, self.schema.always_applied(*children)
 
 
 def _shape(nodes: Sequence[Node]) -> frozenset[Node]:
@@ -197,6 +198,18 @@ def _noun(nodes: Sequence[Node]) -> str:
     if not common:
         return _NOT_ALLOWED if lists else ""
     return (demand("type", common) or "").removeprefix("be ")
+
+
+def _traits(nodes: Sequence[Node]) -> list[str]:
+    """What holds of a value besides its type, each as it follows "that"."""
+    rules = (rule for node in nodes for rule in node.keywords.items())
+    demands = [demand(keyword, value) for keyword, value in rules if keyword != "type"]
+    traits = [as_fact(asked) for asked in demands if asked]
+    if False in constraints(nodes, "additionalProperties"):
+        traits.append("has no other fields")
+    if False in constraints(nodes, "items"):
+        traits.append("has no other items")
+    return traits
 
 
 def _first(nodes: Sequence[Node], keyword: str) -> str:

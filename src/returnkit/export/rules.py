@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from returnkit.export.words import all_of, demand, member, other_members
+from returnkit.export.words import all_of, demand, later_items, member, other_members
 from returnkit.phrases import count, printable, series
+from returnkit.reasoning.applying import children
 from returnkit.reasoning.seeds import constraints
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
@@ -57,8 +58,7 @@ class RuleWriter:
         clauses = [*self._logic(node, place), *(self._unions(node, place) if unions else ())]
         if not is_certain:
             return [f"Wherever {place.subject} is present: {text}." for text in clauses]
-        openings = ("if ", "unless ", "at least ", "exactly ", "it ", "the ", "each ")
-        return [(text[0].upper() + text[1:] if text.startswith(openings) else text) + "." for text in clauses]
+        return list(map(_as_sentence, clauses))
 
     def _clauses(self, start: Node, place: Place) -> list[str]:
         """All that a subschema says. Empty if it accepts whatever may be at `place`."""
@@ -77,16 +77,14 @@ class RuleWriter:
             elif node not in place.known:
                 clauses += [*self._assertions(node, place), *self._fields(node, place)]
                 clauses += [*self._other_members(node, place), *self._unions(node, place)]
-                clauses += (
-                    f"({c})" if c.startswith(("if ", "unless ")) else c for c in self._logic(node, place)
-                )
+                clauses += map(_set_apart, self._logic(node, place))
         return list(dict.fromkeys(clauses))
 
     def _assertions(self, node: Node, place: Place) -> Iterator[str]:
         for keyword, value in node.keywords.items():
-            if (asked := demand(keyword, value)) and not any(
-                demand(keyword, known) == asked for known in constraints(place.known, keyword)
-            ):
+            asked = demand(keyword, value)
+            known = [demand(keyword, other) for other in constraints(place.known, keyword)]
+            if asked and asked not in known:
                 yield place.says(asked)
 
     def _fields(self, node: Node, place: Place) -> Iterator[str]:
@@ -98,18 +96,10 @@ class RuleWriter:
             clauses = self._clauses(declared[name], inner) if name in declared else []
             if name in always or (name not in required and clauses == [inner.says("be absent")]):
                 yield from clauses
-            elif name not in required:
-                yield from [f"({series(clauses)}, or {inner.name} is absent)"] if clauses else ()
-            elif place.is_demand:
-                own = [text for text in clauses if text.startswith(f"{inner.name} must ")]
-                asked = [text.removeprefix(f"{inner.name} must ") for text in own]
-                yield inner.says(series(["be present", *asked]))
-                yield from (text for text in clauses if text not in own)
-            else:
-                about_it = (text for text in clauses if text.startswith((f"{inner.name} ", f"{inner.name}.")))
-                if all(text.endswith(" is absent") for text in about_it):
-                    yield inner.says("be present")
-                yield from clauses
+            elif name in required:
+                yield from _with_presence(inner, clauses)
+            elif clauses:
+                yield f"({series(clauses)}, or {inner.name} is absent)"
 
     def _other_members(self, node: Node, place: Place) -> Iterator[str]:
         for index, child in node.under("prefixItems").items():
@@ -117,13 +107,9 @@ class RuleWriter:
         for pattern, child in node.under("patternProperties").items():
             yield from self._clauses(child, place.inside(other_members(place.name, pattern)))
         if "items" in node.keywords:
-            start = len(node.under("prefixItems"))
-            known = [other.child("items") for other in place.known if "items" in other.keywords]
-            is_plain = not constraints(place.known, "prefixItems")
-            item = place.inside(
-                place.name + (f"[{start}:]" if start else "[]"),
-                tuple(self.schema.always_applied(*known)) if is_plain else (),
-            )
+            is_tuple = bool(constraints(place.known, "prefixItems"))
+            known = [] if is_tuple else self.schema.always_applied(*children(place.known, "items"))
+            item = place.inside(later_items(place.name, len(node.under("prefixItems"))), tuple(known))
             if clauses := self._clauses(node.child("items"), item):
                 yield f"for each item of {place.subject}, {all_of(clauses)}"
         if node.keywords.get("additionalProperties") is False:
@@ -131,15 +117,13 @@ class RuleWriter:
             names += (other_members("", pattern) for pattern in node.under("patternProperties"))
             yield place.says(f"have no fields besides {series(names)}" if names else "have no fields")
         elif "additionalProperties" in node.keywords:
-            yield from self._clauses(
-                node.child("additionalProperties"), place.inside(other_members(place.name))
-            )
+            other = place.inside(other_members(place.name))
+            yield from self._clauses(node.child("additionalProperties"), other)
 
     def _unions(self, node: Node, place: Place) -> Iterator[str]:
+        condition = place.as_condition()
         for keyword, how_many in (("anyOf", "at least"), ("oneOf", "exactly")):
-            branches = [
-                self._clauses(branch, place.as_condition()) for branch in node.under(keyword).values()
-            ]
+            branches = [self._clauses(branch, condition) for branch in node.under(keyword).values()]
             if branches and (all(branches) or keyword == "oneOf"):
                 options = "; ".join(series(clauses) if clauses else "anything" for clauses in branches)
                 yield f"{how_many} one of these {'must hold' if place.is_demand else 'holds'}: [{options}]"
@@ -147,40 +131,47 @@ class RuleWriter:
     def _logic(self, node: Node, place: Place) -> Iterator[str]:
         keywords = node.keywords
         if "if" in keywords:
-            test = self._clauses(node.child("if"), place.as_condition())
-            for keyword, sentence in (("then", "if {}, then {}"), ("else", "unless {}, {}")):
-                if keyword in keywords and (clauses := self._clauses(node.child(keyword), place)):
-                    if test:
-                        yield sentence.format(series(test), _in_turn(clauses))
-                    elif keyword == "then":
-                        yield from clauses
+            yield from self._conditional(node, place)
         if "not" in keywords:
             test = self._clauses(node.child("not"), place.as_condition())
             opening = "it must not be that" if place.is_demand else "it is not so that"
             yield f"{opening} {all_of(test)}" if test else place.says("be absent")
-        for keyword in ("dependentRequired", "dependentSchemas", "dependencies"):
-            for name, needs in keywords.get(keyword, {}).items():
-                if isinstance(needs, list):
-                    clauses = [place.inside(member(place.name, need)).says("be present") for need in needs]
-                else:
-                    clauses = self._clauses(node.child(keyword, name), place)
-                yield from (
-                    [f"if {member(place.name, name)} is present, then {_in_turn(clauses)}"] if clauses else ()
-                )
+        yield from self._dependencies(node, place)
         if "contains" in keywords:
             yield from self._contains(node, place)
         if "propertyNames" in keywords:
             names = place.inside(f"each field name in {place.subject}")
             yield from self._clauses(node.child("propertyNames"), names)
-        for keyword, noun in (("unevaluatedProperties", "field"), ("unevaluatedItems", "item")):
-            if keywords.get(keyword) is False:
-                yield place.says(f"have no {noun}s besides those described for its case")
-            elif keyword in keywords:
-                yield from self._clauses(
-                    node.child(keyword), place.inside(f"each other {noun} of {place.subject}")
-                )
+        yield from self._unevaluated(node, place)
         if "$ref" in keywords and self.schema.target(node) is None:
             yield place.says(f"be a JSON Schema ({printable(keywords['$ref'])})")
+
+    def _conditional(self, node: Node, place: Place) -> Iterator[str]:
+        test = self._clauses(node.child("if"), place.as_condition())
+        for keyword, sentence in (("then", "if {}, then {}"), ("else", "unless {}, {}")):
+            clauses = self._clauses(node.child(keyword), place) if keyword in node.keywords else []
+            if clauses and test:
+                yield sentence.format(series(test), _in_turn(clauses))
+            elif keyword == "then":  # a test that says nothing always holds
+                yield from clauses
+
+    def _dependencies(self, node: Node, place: Place) -> Iterator[str]:
+        for keyword in ("dependentRequired", "dependentSchemas", "dependencies"):
+            for name, needs in node.keywords.get(keyword, {}).items():
+                if isinstance(needs, list):
+                    clauses = [place.inside(member(place.name, need)).says("be present") for need in needs]
+                else:
+                    clauses = self._clauses(node.child(keyword, name), place)
+                if clauses:
+                    yield f"if {member(place.name, name)} is present, then {_in_turn(clauses)}"
+
+    def _unevaluated(self, node: Node, place: Place) -> Iterator[str]:
+        for keyword, noun in (("unevaluatedProperties", "field"), ("unevaluatedItems", "item")):
+            if node.keywords.get(keyword) is False:
+                yield place.says(f"have no {noun}s besides those described for its case")
+            elif keyword in node.keywords:
+                other = place.inside(f"each other {noun} of {place.subject}")
+                yield from self._clauses(node.child(keyword), other)
 
     def _contains(self, node: Node, place: Place) -> Iterator[str]:
         least, most = node.keywords.get("minContains", 1), node.keywords.get("maxContains")
@@ -189,6 +180,30 @@ class RuleWriter:
         test = self._clauses(node.child("contains"), place.inside(f"{place.name}[]").as_condition())
         if bounds:
             yield place.says(f"have {series(bounds)}" + (f" where {all_of(test)}" if test else ""))
+
+
+def _with_presence(field: Place, clauses: list[str]) -> list[str]:
+    """The clauses about a required field, with its presence among them."""
+    if field.is_demand:
+        opening = f"{field.name} must "
+        asked = [text.removeprefix(opening) for text in clauses if text.startswith(opening)]
+        others = [text for text in clauses if not text.startswith(opening)]
+        return [field.says(series(["be present", *asked])), *others]
+    about_it = (text for text in clauses if text.startswith((f"{field.name} ", f"{field.name}.")))
+    goes_without_saying = any(not text.endswith(" is absent") for text in about_it)
+    return clauses if goes_without_saying else [field.says("be present"), *clauses]
+
+
+def _as_sentence(text: str) -> str:
+    """A field's name keeps its case, even at the start."""
+    if text.startswith(("if ", "unless ", "at least ", "exactly ", "it ", "the ", "each ")):
+        text = text[0].upper() + text[1:]
+    return f"{text}."
+
+
+def _set_apart(text: str) -> str:
+    """Among other clauses, a conditional needs brackets to show where it ends."""
+    return f"({text})" if text.startswith(("if ", "unless ")) else text
 
 
 def _in_turn(clauses: list[str]) -> str:

@@ -33,6 +33,11 @@ def other_members(parent: str, pattern: str | None = None) -> str:
     return f"{parent}.{name}" if parent else name
 
 
+def later_items(parent: str, start: int) -> str:
+    """The name of a list's items, from the index `start` on."""
+    return f"{parent}[{start}:]" if start else f"{parent}[]"
+
+
 def all_of(phrases: Sequence[str]) -> str:
     """Several phrases as one, fit to stand among alternatives."""
     return phrases[0] if len(set(phrases)) == 1 else f"({series(phrases)})"
