@@ -18,6 +18,10 @@ def version(value):
     return Version(literal_schema("pair", value, "pair.json"))
 
 
+def told(change):
+    return f"{change.bump}: {change.message}{'' if change.is_proven else ' (unproven)'}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, default=ROOT.parent / "shared", help="holds compat/pairs.json")
@@ -32,16 +36,10 @@ def main():
         unproven += list(answers.values()).count(None)
         wrong += sum(answer is not None and answer != pair[key] for key, answer in answers.items())
         if faults or args.verbose:
-            print(
-                pair["name"],
-                *faults,
-                *(f"{c.bump}: {c.message}" + " (unproven)" * (not c.is_proven) for c in diff.changes),
-                sep="\n  ",
-            )
-    print(
-        f"{len(pairs)} pairs: {wrong} wrong answers or bumps, {unproven} of {2 * len(pairs)} questions unproven"
-    )
-    return bool(wrong or not pairs or unproven > MOST_UNPROVEN * 2 * len(pairs))
+            print(pair["name"], *faults, *map(told, diff.changes), sep="\n  ")
+    questions = 2 * len(pairs)
+    print(f"{len(pairs)} pairs: {wrong} wrong answers or bumps, {unproven} of {questions} questions unproven")
+    return bool(wrong or not pairs or unproven > MOST_UNPROVEN * questions)
 
 
 if __name__ == "__main__":

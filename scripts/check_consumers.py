@@ -38,16 +38,8 @@ def with_ajv(file, paths):
 
 
 def with_check_jsonschema(file, paths):
-    command = [
-        sys.executable,
-        "-m",
-        "check_jsonschema",
-        "--output-format",
-        "json",
-        "--schemafile",
-        file,
-        *paths,
-    ]
+    options = ["--output-format", "json", "--schemafile", file]
+    command = [sys.executable, "-m", "check_jsonschema", *options, *paths]
     report = json.loads(subprocess.run(command, cwd=SCHEMAS, stdout=subprocess.PIPE, check=False).stdout)
     if report.get("parse_errors"):
         sys.exit(f"check-jsonschema could not parse: {report['parse_errors']}")
@@ -70,24 +62,25 @@ VALIDATORS = {
 }
 
 
+def misjudged(judge, catalog, fixtures):
+    for name, entry in catalog.map.entries.items():
+        own = [fixture for fixture in fixtures if fixture.schema == name]
+        verdicts = judge(entry.file, [fixture.path for fixture in own])
+        for fixture, is_accepted in zip(own, verdicts, strict=True):
+            if is_accepted != (fixture.kind == "valid"):
+                yield fixture
+
+
 def main():
     catalog = Catalog(str(SCHEMAS / "registry.yaml")).usable()
     fixtures = [fixture for fixture in take_inventory(catalog, ()).fixtures if fixture.kind != "cases"]
     failed = not fixtures
     for title, judge in VALIDATORS.items():
-        right = 0
-        for name, entry in catalog.map.entries.items():
-            own = [fixture for fixture in fixtures if fixture.schema == name]
-            for fixture, accepted in zip(
-                own, judge(entry.file, [fixture.path for fixture in own]), strict=True
-            ):
-                if accepted == (fixture.kind == "valid"):
-                    right += 1
-                else:
-                    print(
-                        f"FAILED {title} {'accepts' if accepted else 'rejects'} {fixture.name}",
-                        file=sys.stderr,
-                    )
+        wrong = list(misjudged(judge, catalog, fixtures))
+        for fixture in wrong:
+            verb = "rejects" if fixture.kind == "valid" else "accepts"
+            print(f"FAILED {title} {verb} {fixture.name}", file=sys.stderr)
+        right = sum(fixture.schema in catalog.map.entries for fixture in fixtures) - len(wrong)
         print(f"{title}: {right} of {len(fixtures)} fixtures behave as named")
         failed |= right != len(fixtures)
     return failed

@@ -30,6 +30,12 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs" / "export.md"
 REMOTES = "http://localhost:1234/"  # only a name for the suite's folder; nothing listens there
 RANDOM_SCHEMAS = 600
+ROWS = {
+    "bundle": "`bundle`: the suite's verdict",
+    "form": "`claude-code`: the suite's verdict",
+    "lost": "`claude-code`: an invalid document passes, and a lost rule is listed",
+    "refused": "both: the schema is refused",
+}
 
 AJV = """
 const make = {
@@ -46,9 +52,8 @@ console.log(JSON.stringify(JSON.parse(require("node:fs").readFileSync(0, "utf8")
 def ajv_errors(mode, schemas):
     """For each schema, why Ajv refuses it, or None."""
     command = ["node", "-e", AJV, mode]
-    return json.loads(
-        subprocess.run(command, input=json.dumps(schemas).encode(), stdout=subprocess.PIPE, check=True).stdout
-    )
+    run = subprocess.run(command, input=json.dumps(schemas).encode(), stdout=subprocess.PIPE, check=True)
+    return json.loads(run.stdout)
 
 
 def judge(exported):
@@ -58,43 +63,50 @@ def judge(exported):
     return Engine(schema, formats=False).accepts
 
 
-def run_suite(suite):
-    folder, tally, forms = SchemaFolder(suite / "remotes", location=REMOTES), Counter(), {}
+def suite_groups(suite):
+    """The title, the schema and the tests of each group."""
+    folder = SchemaFolder(suite / "remotes", location=REMOTES)
     for file in sorted((suite / "draft2020-12").glob("*.json")):
         for group in json.loads(file.read_text(encoding="utf-8")):
-            title = f"{file.name}: {group['description']}"
             schema = Schema("case", folder.literal(group["schema"], "case.json"), folder)
-            tally["all"] += len(group["tests"])
-            try:
-                as_bundle = judge(bundle(schema))
-            except UnusableError:
-                tally["refused"] += len(group["tests"])
-                continue
-            overview(schema)
-            forms[title], lost = claude_code_form(schema)
-            as_form = judge(forms[title])
-            for test in group["tests"]:
-                if as_bundle(test["data"]) == test["valid"]:
-                    tally["bundle"] += 1
-                else:
-                    yield f"bundle: {title}: {test['description']}"
-                if as_form(test["data"]) == test["valid"]:
-                    tally["form"] += 1
-                elif lost and not test["valid"]:
-                    tally["lost"] += 1
-                else:
-                    yield f"claude-code: {title}: {test['description']}"
+            yield f"{file.name}: {group['description']}", schema, group["tests"]
+
+
+def run_suite(suite):
+    tally, forms = Counter(), {}
+    for title, schema, tests in suite_groups(suite):
+        tally["all"] += len(tests)
+        try:
+            as_bundle = judge(bundle(schema))
+        except UnusableError:
+            tally["refused"] += len(tests)
+            continue
+        overview(schema)  # it must not crash
+        forms[title], lost = claude_code_form(schema)
+        as_form = judge(forms[title])
+        for test in tests:
+            if as_bundle(test["data"]) == test["valid"]:
+                tally["bundle"] += 1
+            else:
+                yield f"bundle: {title}: {test['description']}"
+            if as_form(test["data"]) == test["valid"]:
+                tally["form"] += 1
+            elif lost and not test["valid"]:
+                tally["lost"] += 1
+            else:
+                yield f"claude-code: {title}: {test['description']}"
     for title, error in zip(forms, ajv_errors("client", list(forms.values())), strict=True):
         if error:
             yield f"claude-code: {title}: {error}"
-    for key, title in (
-        ("bundle", "`bundle`: the suite's verdict"),
-        ("form", "`claude-code`: the suite's verdict"),
-        ("lost", "`claude-code`: an invalid document passes, and a lost rule is listed"),
-        ("refused", "both: the schema is refused"),
-    ):
-        print(row := f"| {title} | {tally[key]:,} of {tally['all']:,} |")
-        if not tally["all"] or row not in PAGE.read_text(encoding="utf-8"):
+    yield from check_figures(tally)
+
+
+def check_figures(tally):
+    page = PAGE.read_text(encoding="utf-8")
+    for key, title in ROWS.items():
+        row = f"| {title} | {tally[key]:,} of {tally['all']:,} |"
+        print(row)
+        if not tally["all"] or row not in page:
             yield f"{PAGE.name} does not have the row {row}"
 
 
@@ -106,23 +118,24 @@ def run_builtin():
     print(f"{errors.count(None)} of {len(names)} built-in bundles compile in strict Ajv")
 
 
-def run_random():
-    cases = []
+def random_cases():
+    """The seed, source, bundle, caveats and Claude Code form of each random schema that can be exported."""
     for seed in range(RANDOM_SCHEMAS):
         source = SchemaMaker(seed).schema()
         schema = literal_schema("case", source, "case.json")
         try:
-            cases.append(
-                (seed, source, bundle(schema), bundle_caveats(schema), claude_code_form(schema).schema)
-            )
+            exports = bundle(schema), bundle_caveats(schema), claude_code_form(schema).schema
         except UnusableError:
             continue
-        overview(schema)
-    seeds, sources, bundles, caveats, forms = zip(*cases, strict=True)
-    errors = ajv_errors("strict", sources), ajv_errors("strict", bundles), ajv_errors("client", forms)
-    for seed, source, warnings, before, after, in_client in zip(
-        seeds, sources, caveats, *errors, strict=True
-    ):
+        overview(schema)  # it must not crash
+        yield seed, source, *exports
+
+
+def run_random():
+    seeds, sources, bundles, caveats, forms = zip(*random_cases(), strict=True)
+    in_sources, in_bundles = ajv_errors("strict", sources), ajv_errors("strict", bundles)
+    results = zip(seeds, sources, caveats, in_sources, in_bundles, ajv_errors("client", forms), strict=True)
+    for seed, source, warnings, before, after, in_client in results:
         # Ajv does not look at what a $dynamicRef leads to, and so misses the faults in it.
         is_worse = after and not before and "$dynamicRef" not in json.dumps(source)
         if is_worse or bool(after) != bool(warnings):
@@ -130,8 +143,8 @@ def run_random():
         if in_client:
             yield f"claude-code: seed {seed}: {in_client}"
     print(
-        f"of {len(cases)} random schemas, strict Ajv compiles {errors[0].count(None)}, "
-        f"and {errors[1].count(None)} of their bundles"
+        f"of {len(seeds)} random schemas, strict Ajv compiles {in_sources.count(None)}, "
+        f"and {in_bundles.count(None)} of their bundles"
     )
 
 

@@ -18,14 +18,19 @@ from markdown_it import MarkdownIt
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def run_page(page, folder):
-    """Return how many recipes ran. Exits at the first that fails."""
-    # The recipes must work with what they install, not with what this machine happens to have.
-    environment = {
-        name: value for name, value in os.environ.items() if name not in ("NODE_PATH", "PYTHONPATH")
-    }
+def recipe_environment():
+    """The recipes must work with what they install, not with what this machine happens to have."""
+    environment = dict(os.environ)
+    for name in ("NODE_PATH", "PYTHONPATH"):
+        environment.pop(name, None)
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment["RETURNKIT_REGISTRY"] = str(ROOT / "schemas")
+    return environment
+
+
+def run_page(page, folder):
+    """Return how many recipes ran. Exits at the first that fails."""
+    environment = recipe_environment()
     (folder / "package.json").write_text("{}\n")  # or npm would install into a project further up
     recipes, printed = 0, None
     for block in MarkdownIt().parse(page.read_text(encoding="utf-8")):

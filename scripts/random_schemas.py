@@ -25,14 +25,8 @@ DRAFTS = [
     *("http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2019-09/schema", "urn:none"),
 ]
 PATTERNS = [
-    "^x",
-    "^y[0-9]+$",
-    r"^\p{Lu}",
-    r"^[\w\-]{9}$",
-    r"(?<n>z)\k<n>",
-    "^(x|y+)*z$",
-    r"^\u{78}",
-    "q(?!r)",
+    *("^x", "^y[0-9]+$", r"^\p{Lu}", r"^[\w\-]{9}$"),
+    *(r"(?<n>z)\k<n>", "^(x|y+)*z$", r"^\u{78}", "q(?!r)"),
 ]
 ODD_PATTERNS = [
     *("a", "^[0-9]", ".", r"^\p{L}$", "^(a|b)+$", r"\-", "(?P<n>a)", "(", "a{", "]", r"\A", r"\b+", "(?i)a"),
@@ -92,9 +86,8 @@ class SchemaMaker:
 
     def subschema(self, depth: int, context: list[str]) -> Any:
         if self.chance(0.15):
-            return self.random.choice(
-                [True, False, {}, {"title": "t"}, {"x-note": 1} if self.slip(4) else {}]
-            )
+            odd = {"x-note": 1} if self.slip(4) else {}
+            return self.random.choice([True, False, {}, {"title": "t"}, odd])
         return self.keywords(depth, context)
 
     def keywords(self, depth: int, context: list[str]) -> Keywords:
@@ -144,10 +137,9 @@ class SchemaMaker:
         if self.chance(0.35):
             length = pick.randint(1, 2)
             closing = pick.choice([{"items": False}, {"maxItems": length}])
-            return {
-                "prefixItems": [self.subschema(depth, []) for _ in range(length)],
-                "minItems": length - self.slip(4),
-            } | ({"unevaluatedItems": False} if self.slip(4) else closing)
+            prefix = [self.subschema(depth, []) for _ in range(length)]
+            found = {"prefixItems": prefix, "minItems": length - 1 if self.slip(4) else length}
+            return found | ({"unevaluatedItems": False} if self.slip(4) else closing)
         if self.chance(0.4):
             bounds = [{}, {"minContains": 2}, {"minContains": 0, "maxContains": 0}, {"maxContains": 1}]
             odd = [{"minContains": 0}, {"maxContains": 0}, {"minContains": 3, "maxContains": 2}]

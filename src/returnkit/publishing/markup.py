@@ -53,18 +53,20 @@ def _prose(text: str) -> Markup:
 
 def _coloured(value: Any) -> Markup:
     """A value as JSON. Each line knows its indent, so that on a narrow screen it wraps under itself."""
-    return Markup().join(
-        Markup('<span class="line" style="--indent:{}ch">{}\n</span>').format(
-            len(line) - len(line.lstrip(" ")), _tokens(line)
-        )
-        for line in json.dumps(value, indent=2, ensure_ascii=False).split("\n")
-    )
+    span = Markup('<span class="line" style="--indent:{}ch">{}\n</span>')
+    lines = json.dumps(value, indent=2, ensure_ascii=False).split("\n")
+    return Markup().join(span.format(len(line) - len(line.lstrip(" ")), _tokens(line)) for line in lines)
 
 
 def _tokens(line: str) -> Markup:
     parts = _JSON_TOKEN.split(line)
     pieces = [escape(parts[0])]
     for token, after in zip(parts[1::2], parts[2::2], strict=True):
-        kind = "key" if after.startswith(":") else "string" if token.startswith('"') else "literal"
-        pieces.append(Markup('<span class="{}">{}</span>{}').format(kind, token, after))
+        pieces.append(Markup('<span class="{}">{}</span>{}').format(_kind(token, after), token, after))
     return Markup().join(pieces)
+
+
+def _kind(token: str, after: str) -> str:
+    if after.startswith(":"):
+        return "key"
+    return "string" if token.startswith('"') else "literal"

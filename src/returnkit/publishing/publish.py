@@ -49,10 +49,11 @@ def publish(catalog: Catalog, folder: str) -> Publication:
 
 def _add(site: Site, catalog: Catalog, sources: Sources) -> Publication:
     version = catalog.map.version
-    before = index.previous(site.records, version)
-    old = Catalog(site.path_of(before["map"])).usable() if before else None
-    diff = compare_registries(old, catalog, samples_of(catalog)) if old else None
-    release = build_release(catalog, sources, before["version"] if before else None, diff)
+    previous = diff = None
+    if before := index.previous(site.records, version):
+        previous = before["version"]
+        diff = compare_registries(Catalog(site.path_of(before["map"])).usable(), catalog, samples_of(catalog))
+    release = build_release(catalog, sources, previous, diff)
     records = [*site.records, release.record]
     files = _front(records)
     if not os.path.lexists(site.path_of(version)):

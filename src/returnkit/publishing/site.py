@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from returnkit.problems import Problem, UnusableError
 from returnkit.publishing.index import INDEX, PAGE, Record, digest_of, read_index
@@ -33,27 +34,11 @@ def open_site(path: str, version: str) -> Site:
         raise UnusableError([problem_at(path, "io", "this is not a folder, so it cannot hold a site")])
     index_path, page_path = os.path.join(path, INDEX), os.path.join(path, PAGE)
     for own in (index_path, page_path):
-        if os.path.islink(own) or (os.path.exists(own) and not os.path.isfile(own)):
-            message = (
-                "the site needs this name for a plain file\nmove it away, or publish into another folder"
-            )
-            raise RefusedError([problem_at(own, "foreign", message)])
-    content, page = content_of(index_path), content_of(page_path)
+        _check_is_plain_file(own)
+    content = content_of(index_path)
     index = None if content is None else read_index(content, index_path)
-    site = Site(path, content, page, index["versions"] if index else [])
-    problems = [*_unlisted_versions(site, version), *_altered_files(site)]
-    if page is not None and index is None:
-        message = f"this page is not known to be returnkit's, as there is no {INDEX} beside it\n"
-        message += (
-            f"restore {INDEX} if this is a site; if not, move the page away or publish into another folder"
-        )
-        problems.append(problem_at(page_path, "foreign", message))
-    elif page is not None and index is not None and digest_of(page) != index["files"][PAGE]:
-        message = f"this is not the page that was published with {INDEX}\n"
-        problems.append(
-            problem_at(page_path, "altered", message + "move it away, and publish writes it anew")
-        )
-    if problems:
+    site = Site(path, content, content_of(page_path), index["versions"] if index else [])
+    if problems := [*_unlisted_versions(site, version), *_altered_files(site), *_strange_page(site, index)]:
         raise RefusedError(problems)
     return site
 
@@ -65,14 +50,38 @@ def content_of(path: str) -> bytes | None:
         return stream.read()
 
 
+def _check_is_plain_file(path: str) -> None:
+    if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
+        message = "the site needs this name for a plain file\nmove it away, or publish into another folder"
+        raise RefusedError([problem_at(path, "foreign", message)])
+
+
+def _strange_page(site: Site, index: dict[str, Any] | None) -> Iterator[Problem]:
+    if site.page is None:
+        return
+    if index is None:
+        message = (
+            f"this page is not known to be returnkit's, as there is no {INDEX} beside it\n"
+            f"restore {INDEX} if this is a site; if not, move the page away or publish into another folder"
+        )
+        yield problem_at(site.path_of(PAGE), "foreign", message)
+    elif digest_of(site.page) != index["files"][PAGE]:
+        message = (
+            f"this is not the page that was published with {INDEX}\nmove it away, and publish writes it anew"
+        )
+        yield problem_at(site.path_of(PAGE), "altered", message)
+
+
 def _altered_files(site: Site) -> Iterator[Problem]:
     for record in site.records:
-        if not os.path.isdir(folder := site.path_of(record["version"])):
+        folder = site.path_of(record["version"])
+        if not os.path.isdir(folder):
             message = f"the folder of this published version is missing\n{_RESTORE.replace('the file', 'it')}"
             yield problem_at(folder, "missing", message)
             continue
         for file, digest in record["files"].items():
-            content = content_of(path := site.path_of(file))
+            path = site.path_of(file)
+            content = content_of(path)
             if content is None:
                 yield problem_at(path, "missing", f"this published file is missing\n{_RESTORE}")
             elif digest_of(content) != digest:
@@ -84,7 +93,8 @@ def _altered_files(site: Site) -> Iterator[Problem]:
 def _unlisted_versions(site: Site, version: str) -> Iterator[Problem]:
     """Versions that a new index would forget, because the old one is lost or out of date."""
     known = {version, *(record["version"] for record in site.records)}
-    for name in sorted(os.listdir(site.path)) if os.path.isdir(site.path) else ():
+    names = os.listdir(site.path) if os.path.isdir(site.path) else []
+    for name in sorted(names):
         parts = (site.path_of(f"{name}/{part}") for part in (PAGE, "schemas", "bundles", "pages"))
         if name not in known and _VERSION_START.match(name) and all(map(os.path.exists, parts)):
             message = f"this is a published version that {INDEX} does not list\n"

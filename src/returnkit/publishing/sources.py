@@ -3,6 +3,7 @@
 import ntpath
 import os
 import posixpath
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -42,10 +43,15 @@ def read_sources(catalog: Catalog) -> Sources:
         files = {name: read_bytes(path, display_name(path)) for name, path in sorted(paths.items())}
     except UnreadableError as error:
         raise UnusableError([error.problem]) from None
-    # For "../common/a.json" to lead to the same file, the copy needs that many of the folders above the map.
-    depth = max(name.split("/").count("..") for name in files)
+    return Sources(files, _home(catalog, files))
+
+
+def _home(catalog: Catalog, names: Iterable[str]) -> str:
+    """For "../common/a.json" to lead to the same file, the copy needs that many of the folders above the map."""
+    depth = max(name.split("/").count("..") for name in names)
     above = PurePath(catalog.folder.path).parts[1:][-depth:] if depth else ()
-    return Sources(files, posixpath.join("schemas", *above, *["_"] * (depth - len(above))))
+    padding = ["_"] * (depth - len(above))
+    return posixpath.join("schemas", *above, *padding)
 
 
 def schema_files(catalog: Catalog) -> dict[str, SchemaFile]:
@@ -61,17 +67,20 @@ def schema_files(catalog: Catalog) -> dict[str, SchemaFile]:
 def check_copy(catalog: Catalog, copied_map: str) -> None:
     """Raises `UnusableError` unless each schema in the copy is the one in `catalog`."""
     for name, entry in catalog.map.entries.items():
-        try:
-            copy = Catalog(copied_map).schema(name)
-            if not copy.problems and copy.digest == catalog.schema(name).digest:
-                continue
-        except UnusableError:
-            pass
-        message = (
-            f"{quote(name)} is not the same schema in a copy of the registry\n"
-            "move the files that it needs into the map's folder, and do not edit them during a publish"
-        )
-        raise UnusableError([catalog.map.document.problem("unportable", message, entry.steps)])
+        if not _holds(copied_map, name, catalog.schema(name).digest):
+            message = (
+                f"{quote(name)} is not the same schema in a copy of the registry\n"
+                "move the files that it needs into the map's folder, and do not edit them during a publish"
+            )
+            raise UnusableError([catalog.map.document.problem("unportable", message, entry.steps)])
+
+
+def _holds(map_path: str, name: str, digest: str) -> bool:
+    try:
+        schema = Catalog(map_path).schema(name)
+    except UnusableError:
+        return False
+    return not schema.problems and schema.digest == digest
 
 
 def _unusable(catalog: Catalog) -> list[Problem]:

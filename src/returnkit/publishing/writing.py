@@ -76,11 +76,14 @@ def _move_in(site: Site, draft: str) -> None:
             os.replace(os.path.join(draft, name), site.path_of(name))
     except BaseException:
         for name in reversed(names):
-            drafted_path = os.path.join(draft, name)
-            if os.path.exists(drafted_path):
-                continue
-            if os.path.exists(f"{drafted_path}.old"):
-                os.replace(f"{drafted_path}.old", site.path_of(name))
-            else:
-                os.replace(site.path_of(name), drafted_path)
+            _move_back(site.path_of(name), os.path.join(draft, name))
         raise
+
+
+def _move_back(path: str, drafted_path: str) -> None:
+    if os.path.exists(drafted_path):  # it never left the draft
+        return
+    if os.path.exists(f"{drafted_path}.old"):
+        os.replace(f"{drafted_path}.old", path)
+    else:
+        os.replace(path, drafted_path)
