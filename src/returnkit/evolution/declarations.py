@@ -4,8 +4,8 @@ from collections.abc import Container, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from returnkit.evolution.places import ANY_FIELD, ANY_ITEM, Place, place_name
-from returnkit.evolution.tags import pinned, tag_of
-from returnkit.evolution.terms import ANYTHING, NOTHING, UNIONS, Term, with_field
+from returnkit.evolution.tags import has_tag, pinned, tag_of
+from returnkit.evolution.terms import ANYTHING, NOTHING, UNIONS, Term
 from returnkit.phrases import listing
 from returnkit.reasoning.edits import identity
 from returnkit.registry.schema_file import Node
@@ -90,8 +90,7 @@ class Declarations:
             before, after = kept_fields(old_parts), kept_fields(new_parts)
             when = f" when {place_name((*place, tag))} is {listing([value])}"
             if ruled_out := self._compare_fields(old_parts, before, after, place, when):
-                is_this_branch = with_field(tag, Term({"enum": [value]}))
-                yield Term({"if": is_this_branch, "then": Term({"properties": ruled_out})})
+                yield Term({"if": has_tag(tag, value), "then": Term({"properties": ruled_out})})
 
     def _compare_values(self, old: Sequence[Term], new: Sequence[Term], place: Place) -> None:
         has_enum = any("enum" in part.keywords for part in _parts(old))

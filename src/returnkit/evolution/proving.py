@@ -24,9 +24,7 @@ from returnkit.evolution.terms import (
     clauses_of,
     rules_of,
     same,
-    with_field,
 )
-from returnkit.reasoning.edits import identity
 
 _ON_MEMBERS = (*NAMING, "additionalProperties", "prefixItems", "items")
 _ON_KEYS = ("patternProperties", "additionalProperties", "propertyNames")
@@ -108,29 +106,25 @@ class Prover:
     def _one_case(self, known: Known, union: Term) -> list[Doubt]:
         """Some branch must hold, and of a `oneOf`, no two."""
         possible = [branch for branch in union.rule if not self._contradicts(known, branch)]
-        attempts = [self._doubts(known, branch) for branch in possible]
-        if all(attempts) and not deciding.follows(known, union) and not self._is_impossible(known):
-            if doubts := self._in_tagged_branch(known, union):
-                return doubts
-            if len(attempts) == 1:
-                return attempts[0]
-            nearest = [doubt for attempt in sorted(attempts, key=len)[:2] for doubt in attempt]
-            return [doubt_about(known, union, nearest)]
+        attempts = {branch: self._doubts(known, branch) for branch in possible}
+        if all(attempts.values()) and not deciding.follows(known, union) and not self._is_impossible(known):
+            return self._blame(known, union, attempts)
         if union.kind == "anyOf":
             return []
-        pairs = [all_of(*pair) for pair in combinations(possible, 2)]
-        return [
-            doubt_about_overlap(known, union, both) for both in pairs if not self._contradicts(known, both)
-        ]
+        pairs = (all_of(*pair) for pair in combinations(possible, 2))
+        overlaps = [both for both in pairs if not self._contradicts(known, both)]
+        return [doubt_about_overlap(known, union, both) for both in overlaps]
 
-    def _in_tagged_branch(self, known: Known, union: Term) -> list[Doubt]:
-        """Where the value's tag picks a branch, it is that branch's rules which it may break."""
-        tag, pins = tags.tag_of(union.rule), tags.pinned(all_of(*known))
-        if tag is None or tag not in pins:
-            return []
-        has_tag = with_field(tag, Term({"enum": [pins[tag]]}))
-        own = [branch for branch in union.rule if identity(tags.pinned(branch)[tag]) == identity(pins[tag])]
-        return [doubt.when(has_tag) for branch in own for doubt in self._doubts(known, branch)]
+    def _blame(self, known: Known, union: Term, attempts: dict[Term, list[Doubt]]) -> list[Doubt]:
+        """The doubts of the branch that the value is meant for, or else one about the whole union."""
+        if picked := tags.picked_branch(union.rule, all_of(*known)):
+            branch, condition = picked
+            if doubts := attempts.get(branch) or self._doubts(known, branch):
+                return [doubt.when(condition) for doubt in doubts]
+        shortest_first = sorted(attempts.values(), key=len)
+        if len(shortest_first) == 1:
+            return shortest_first[0]
+        return [doubt_about(known, union, [doubt for doubts in shortest_first[:2] for doubt in doubts])]
 
     def _rules_out(self, known: Known, banned: Term) -> bool:
         if self._contradicts(known, banned):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from returnkit.evolution.terms import Term, clauses_of, rules_of
-from returnkit.reasoning.edits import identity
+from returnkit.evolution.terms import Term, clauses_of, rules_of, with_field
+from returnkit.reasoning.edits import ABSENT, identity
 
 
 def tag_of(branches: Sequence[Term]) -> str | None:
@@ -15,6 +15,21 @@ def tag_of(branches: Sequence[Term]) -> str | None:
         if len({identity(own[name]) for own in pins if name in own}) == len(pins):
             return name
     return None
+
+
+def picked_branch(branches: Sequence[Term], value: Term) -> tuple[Term, Term] | None:
+    """The branch whose tag `value` is sure to have, and the condition that says so."""
+    if (tag := tag_of(branches)) is None:
+        return None
+    own = identity(pinned(value).get(tag, ABSENT))
+    for branch in branches:
+        if identity(pinned(branch)[tag]) == own:
+            return branch, has_tag(tag, pinned(branch)[tag])
+    return None
+
+
+def has_tag(tag: str, value: Any) -> Term:
+    return with_field(tag, Term({"enum": [value]}))
 
 
 def required_by(branch: Term) -> list[str]:

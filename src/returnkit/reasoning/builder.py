@@ -3,7 +3,7 @@
 This is a search, steered by the faults that the validator finds. It may give up, but what it returns is checked.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from string import ascii_lowercase
 from typing import Any
@@ -171,10 +171,12 @@ class Builder:
         for test, value, steps, held in reversed(fault.rule.because):
             if isinstance(test, str):
                 continue
-            nodes = [test] if steps else [self.schema.root, test]
-            others = (
-                islice(self.variations(nodes, value, depth=2), 200) if held else [self.mend([test], value)]
-            )
+            others: Iterable[Any]
+            if held:
+                nodes = [test] if steps else [self.schema.root, test]
+                others = islice(self.variations(nodes, value, depth=2), 200)
+            else:
+                others = [self.mend([test], value)]
             for other in others:
                 if type(other) is type(value) and self.accepts(test, other) != held:
                     new = put(root, steps, other)
