@@ -3,16 +3,33 @@
 from collections.abc import Sequence
 from typing import Any
 
-from returnkit.evolution.terms import Term
-from returnkit.reasoning.edits import identity
+from returnkit.evolution.terms import Term, clauses_of, rules_of, with_field
+from returnkit.reasoning.edits import ABSENT, identity
 
 
 def tag_of(branches: Sequence[Term]) -> str | None:
+    if len(branches) < 2:
+        return None
     pins = list(map(pinned, branches))
-    for name in pins[0] if len(pins) > 1 else ():
+    for name in pins[0]:
         if len({identity(own[name]) for own in pins if name in own}) == len(pins):
             return name
     return None
+
+
+def picked_branch(branches: Sequence[Term], value: Term) -> tuple[Term, Term] | None:
+    """The branch whose tag `value` is sure to have, and the condition that says so."""
+    if (tag := tag_of(branches)) is None:
+        return None
+    own = identity(pinned(value).get(tag, ABSENT))
+    for branch in branches:
+        if identity(pinned(branch)[tag]) == own:
+            return branch, has_tag(tag, pinned(branch)[tag])
+    return None
+
+
+def has_tag(tag: str, value: Any) -> Term:
+    return with_field(tag, Term({"enum": [value]}))
 
 
 def required_by(branch: Term) -> list[str]:
@@ -25,10 +42,9 @@ def describing(branch: Term, name: str) -> list[Term]:
 
 def pinned(branch: Term) -> dict[str, Any]:
     """The required fields that a branch pins to one value."""
-    lists = (
-        (name, part.get("enum"))
-        for name in required_by(branch)
-        for term in describing(branch, name)
-        for part in term.applied()
-    )
-    return {name: values[0] for name, values in lists if len(values) == 1}
+    pins = {}
+    for name in required_by(branch):
+        for values in rules_of(clauses_of(describing(branch, name)), "enum"):
+            if len(values) == 1:
+                pins[name] = values[0]
+    return pins
