@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from returnkit.pointers import Steps
@@ -18,9 +19,11 @@ def printable(text: str) -> str:
     """Spell out every character that a terminal would obey or hide."""
     if text.isprintable():
         return text
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text).replace(
-        "\x7f", "\\u007f"
-    )
+    return "".join(char if char.isprintable() else _escaped(char) for char in text)
+
+
+def _escaped(char: str) -> str:
+    return "\\u007f" if char == "\x7f" else json.dumps(char)[1:-1]
 
 
 def quote(value: Any, longest: int = _LONGEST_QUOTE) -> str:
@@ -76,12 +79,19 @@ def byte_size(size: int) -> str:
 
 def near_miss(word: str, candidates: Iterable[str]) -> str | None:
     """Return the candidate that `word` is most likely a slip for, if any."""
-    from difflib import get_close_matches
-
     if len(word) > _LONGEST_QUOTE:
         return None
+    return _near_miss(
+        word, tuple(name for name in candidates if name != word and len(name) <= _LONGEST_QUOTE)
+    )
+
+
+@lru_cache(maxsize=256)  # the reports of a batch have the same keys
+def _near_miss(word: str, candidates: tuple[str, ...]) -> str | None:
+    from difflib import get_close_matches
+
     letters = _letters(word)
-    by_letters = {_letters(name): name for name in candidates if name != word and len(name) <= _LONGEST_QUOTE}
+    by_letters = {_letters(name): name for name in candidates}
     # "unapproved" is no slip for "approved", and a model that is told so would flip its verdict.
     for negation in _NEGATIONS:
         by_letters.pop(negation + letters, None)

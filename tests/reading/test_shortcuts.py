@@ -6,11 +6,13 @@ import random
 import pytest
 from support import ROOT
 
+from returnkit.pointers import members
 from returnkit.problems import UnreadableError
 from returnkit.reading.fences import Fence, FenceScanner
 from returnkit.reading.source import Source
 from returnkit.reading.yaml_builder import build_document
 from returnkit.reading.yaml_shortcut import read_simple_yaml
+from returnkit.reading.yaml_text import read_yaml
 
 SEED, ROUNDS = 1, 6000
 
@@ -56,6 +58,10 @@ def random_yaml(generator):
 def assert_as_the_full_reader(text, value):
     document = build_document(Source(repr(text), text).block())
     assert (json.dumps(value), []) == (json.dumps(document.value), document.doubts), text
+    shortcut, pending = read_yaml(document.block), [((), value)]
+    for steps, part in pending:
+        pending += (((*steps, step), member) for step, member in members(part))
+        assert shortcut.spans(steps) == document.spans(steps), (text, steps)
 
 
 def test_simple_yaml_is_read_as_the_full_reader_reads_it():

@@ -58,7 +58,7 @@ class Inputs:
 
 def read_stdin(max_size: int) -> bytes:
     try:
-        return read_stream(sys.stdin.buffer, max_size)
+        return read_stream(sys.stdin.buffer.read, max_size)
     except (AttributeError, OSError):  # sys.stdin is None when it was closed
         problem = Problem(code="io", file=STDIN, message="standard input cannot be read")
         raise UnreadableError(problem) from None

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from returnkit.pointers import Steps, to_pointer
 from returnkit.problems import Level, Problem
-from returnkit.reading.outline import Outline, Span
+from returnkit.reading.outline import Places, Span
 from returnkit.reading.source import Block
 
 Syntax = Literal["json", "yaml"]
@@ -23,12 +23,12 @@ class Doubt(NamedTuple):
     steps: Steps
 
 
-@dataclass(frozen=True)
+@dataclass
 class Document:
     value: Any
     block: Block
     syntax: Syntax
-    build_outline: Callable[[], Outline]
+    find_places: Callable[[], Places]
     doubts: Sequence[Doubt] = ()
     remarks: Sequence[Problem] = ()
     """Warnings about the report around the document."""
@@ -36,13 +36,13 @@ class Document:
     """Warnings that are worth showing only if the document fails."""
 
     @cached_property
-    def _outline(self) -> Outline:
+    def _places(self) -> Places:
         # Positions take a second pass, which a valid report never pays for.
-        return self.build_outline()
+        return self.find_places()
 
     def spans(self, steps: Steps) -> tuple[Span, Span]:
         """The key and the value at `steps`, as offsets into the block."""
-        return self._outline.spans(steps)
+        return self._places.spans(steps)
 
     def written(self, steps: Steps) -> str:
         start, end = self.spans(steps)[1]

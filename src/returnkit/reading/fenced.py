@@ -62,10 +62,10 @@ def _leaves_a_fence_open(rest: Block) -> bool:
 
 def _resumes_after_inner_fence(body: Block, fence: Fence) -> bool:
     """Whether the closer really opened a fence in a value: code follows at once, and more fields follow that."""
-    if not fence.closer_indent and scalar_open_at_end(fence.content.text, len(fence.content.text)) is None:
-        return False
     inner = _CODE_AND_CLOSER.match(body.text, fence.end)
-    return inner is not None and LOOKS_LIKE_YAML.match(body.text, inner.end()) is not None
+    if inner is None or not LOOKS_LIKE_YAML.match(body.text, inner.end()):
+        return False
+    return bool(fence.closer_indent or scalar_open_at_end(fence.content.text, len(fence.content.text)))
 
 
 def _never_closes(body: Block, fence: Fence) -> UnreadableError:

@@ -9,7 +9,7 @@ a fence, and so does a YAML block scalar.
 import re
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from returnkit.reading.block_scalars import HEADER, scalar_end, scalar_open_at_end
 from returnkit.reading.limits import MAX_DEPTH
@@ -28,8 +28,7 @@ _LONG_PREFIX = re.compile(rf"\n[-+*>0-9.) \t]{{{MAX_DEPTH // 2}}}")  # one tab c
 _FILLED_LINE = re.compile(r"^[ \t]*[^ \t\n]", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
-class Fence:
+class Fence(NamedTuple):
     marker: str
     info: str
     """What follows the marker on its line."""

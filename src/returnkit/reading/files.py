@@ -2,8 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Callable, Iterator
 
 from returnkit.phrases import quote
 from returnkit.problems import Problem, UnreadableError
@@ -12,6 +11,7 @@ from returnkit.reading.limits import MAX_SIZE
 REPORT_EXTENSIONS = (".md", ".markdown", ".txt", ".json", ".yaml", ".yml")
 
 _CHUNK = 2**16
+_FOR_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 def read_bytes(
@@ -24,8 +24,11 @@ def read_bytes(
             raise _error(name, "io", "this is a folder, not a file")
         if not stat.S_ISREG(mode) and not allow_pipe:
             raise _error(name, "io", "this is a pipe, a socket or a device, not a regular file")
-        with open(path, "rb", buffering=0) as stream:
-            return read_stream(stream, max_size)
+        descriptor = os.open(path, _FOR_READING)  # a file object would double the time for a small file
+        try:
+            return read_stream(lambda size: os.read(descriptor, size), max_size)
+        finally:
+            os.close(descriptor)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         if os.path.islink(path):
             message = f"this is a link to {quote(os.readlink(path))}, which does not exist"
@@ -35,9 +38,9 @@ def read_bytes(
         raise _error(name, "io", f"this cannot be read: {error.strerror}") from None
 
 
-def read_stream(stream: BinaryIO, max_size: int) -> bytes:
+def read_stream(read: Callable[[int], bytes], max_size: int) -> bytes:
     chunks, size = [], 0
-    while size <= max_size and (chunk := stream.read(_CHUNK)):
+    while size <= max_size and (chunk := read(_CHUNK)):
         chunks.append(chunk)
         size += len(chunk)
     return b"".join(chunks)

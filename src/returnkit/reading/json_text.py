@@ -16,7 +16,7 @@ from returnkit.reading.values import RefusedValueError
 _TOKEN = re.compile(r'[][{}"]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN|-?Infinity')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_LONG_NUMBER = re.compile("[0-9]{16}")
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
 def read_json(block: Block) -> Document:
@@ -32,7 +32,7 @@ def read_json(block: Block) -> Document:
     except (RefusedValueError, RecursionError):
         _TokenWalk(block).run()
         raise
-    if _SURROGATE_ESCAPE.search(text) or _LONG_NUMBER.search(text) or _is_too_deep(value, text):
+    if _SURROGATE_ESCAPE.search(text) or _has_long_number(text) or _is_too_deep(value, text):
         walk = _TokenWalk(block)
         outline = walk.run()
         return Document(value, block, "json", lambda: outline, walk.doubts)
@@ -56,6 +56,11 @@ _DECODER = json.JSONDecoder(
     parse_float=values.to_float,
     parse_constant=_refuse_constant,
 )
+
+
+def _has_long_number(text: str) -> bool:
+    # A pattern takes ten times as long.
+    return b"0" * len(str(values.LARGEST_EXACT_INTEGER)) in text.encode().translate(_DIGITS_AS_ZEROS)
 
 
 def _is_too_deep(value: Any, text: str) -> bool:

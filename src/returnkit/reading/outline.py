@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from returnkit.pointers import Steps
 
@@ -10,6 +10,11 @@ from returnkit.pointers import Steps
 class Span(NamedTuple):
     start: int
     end: int
+
+
+class Places(Protocol):
+    def spans(self, steps: Steps) -> tuple[Span, Span]:
+        """The key that leads to `steps`, and the value there. Where there is no key, the value stands in."""
 
 
 class Outline:
@@ -56,7 +61,6 @@ class Outline:
         self._following[node] = len(self._starts)
 
     def spans(self, steps: Steps) -> tuple[Span, Span]:
-        """The key that leads to `steps`, and the value there. Where there is no key, the value stands in."""
         key = node = 0
         for step in steps:
             node = self._alias_targets.get(node, node)

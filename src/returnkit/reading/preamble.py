@@ -27,7 +27,7 @@ def report_body(block: Block) -> Block:
 
 def stray_reasoning_tag(body: Block, document: Block) -> Problem | None:
     """A warning where a tag that the rules do not act on suggests that the document is only a draft."""
-    if not _ANY_TAG.search(body.text):
+    if "<" not in body.text or not _ANY_TAG.search(body.text):
         return None
     offset = body.source_offset(0)
     start, end = document.source_offset(0) - offset, document.source_ends[-1] - offset
@@ -41,6 +41,8 @@ def stray_reasoning_tag(body: Block, document: Block) -> Problem | None:
 
 
 def _skip_reasoning(block: Block) -> Block:
+    if "<" not in block.text:
+        return block
     text, start = block.text, _skip_tagged_blocks(block, 0)
     if _CLOSING_TAG.search(text, start):
         offset, content_end = start, len(text.rstrip())

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
 from returnkit.problems import Excerpt, Level, Problem, UnreadableError
 
@@ -12,7 +13,7 @@ _CHUNK = 4096
 _EXCERPT_MARGIN = 60
 
 
-@dataclass(frozen=True)
+@dataclass
 class Source:
     """All of one input. Its lines end in a line feed, whatever they ended in on disk."""
 
@@ -62,8 +63,7 @@ class Source:
         return [0, *accumulate(self.text.count("\n", start, start + _CHUNK) for start in starts)]
 
 
-@dataclass(frozen=True, slots=True)
-class Block:
+class Block(NamedTuple):
     """Text taken from a source, perhaps with list indentation or quote markers removed from its lines.
 
     It is made of unbroken runs: the one that ends at `ends[i]` here ends at `source_ends[i]` in the source.

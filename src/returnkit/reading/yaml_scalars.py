@@ -27,6 +27,8 @@ _TAGGED_TYPES = {"null": (type(None),), "bool": (bool,), "int": (int,), "float":
 def resolve_plain(text: str) -> Any:
     if text in _CONSTANTS:
         return _CONSTANTS[text]
+    if text.isdigit() and text.isascii():  # by far the commonest number
+        return values.to_integer(text)
     number = _NUMBER.fullmatch(text)
     if number is None:
         return text

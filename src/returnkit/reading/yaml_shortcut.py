@@ -1,4 +1,4 @@
-"""The simple YAML that most reports are, read by one pattern instead of event by event.
+"""The simple YAML that most reports are, read row by row instead of event by event.
 
 It takes a block mapping whose values are nested blocks, one-line scalars, one-line brackets and block scalars.
 At anything else, and at anything that would earn an error or a warning, it gives up, and the full reader
@@ -11,35 +11,13 @@ from json import loads
 from typing import Any
 
 from returnkit.reading.values import LARGEST_EXACT_INTEGER, RefusedValueError
+from returnkit.reading.yaml_rows import QUOTED, ROW, first_row
 from returnkit.reading.yaml_scalars import MAY_NOT_BE_TEXT, resolve_plain
 
 _LONGEST_TEXT = 2**16  # the pattern's memory grows with the text
 _DEEPEST = 32
 
-_QUOTED = r""" "[^"\\\n]*(?:\\["\\nt][^"\\\n]*)*" | '[^'\n]*(?:''[^'\n]*)*' """
-_COMMENT = r"\ +\#(?:\ (?![0-9]).*)?"  # "#42" may be part of the value, and earns a warning
-_EMPTY_LINES = r"(?:\ *(?:\#.*)?\n)*"
-_ROW = re.compile(
-    rf"""
-    (\ *) (?!\ ) (-\ )? (?: (\w[\w./-]{{0,200}}) : (?=\s) )?
-    (?:
-        \ * (
-            (?: [^-\s?:,\[\]{{}}\#&*!|>'"%@`] | -[0-9] )
-            [^\n:\#]* (?: (?: :(?=\S) | (?<!\ )\# ) [^\n:\#]* )* (?<!\ )
-        )                                                        # plain
-        (?:{_COMMENT}|\ *) \n
-      | \ * ( {_QUOTED} | [\[{{][^\n\#]*[\]}}] )                 # quoted, or in brackets
-        (?:{_COMMENT}|\ *) \n
-      | \ * ( [|>]-?\n (\ +)\S.*\n (?:\7.*\n|\ *\n)* )           # a block scalar, and its indentation
-      | (?:{_COMMENT}|\ *) \n                                    # nothing
-    )
-    {_EMPTY_LINES}
-    | (?s:.+)                                                    # anything else: a row with no key and no value
-    """,
-    re.VERBOSE,
-)
-_START = re.compile(rf"(?:---\n)?{_EMPTY_LINES}", re.VERBOSE)
-_IN_BRACKETS = re.compile(rf"""\ *( {_QUOTED} | -?[\w./][^][{{}},:?]*(?<!\ ) | :\  | . )""", re.VERBOSE)
+_IN_BRACKETS = re.compile(rf"""\ *( {QUOTED} | -?[\w./][^][{{}},:?]*(?<!\ ) | :\  | . )""", re.VERBOSE)
 _LINE_BREAKS = re.compile(r"\n(\n*)")
 
 
@@ -52,12 +30,11 @@ def read_simple_yaml(text: str) -> dict[str, Any] | None:
     if len(text) > _LONGEST_TEXT or not text.replace("\n", "").isprintable():
         return None
     if not text.endswith("\n"):
-        if "|" in text or ">" in text:  # in a block scalar, the last line break counts
+        if "|" in text or ">" in text or text.endswith(" "):  # there, the last line break counts
             return None
         text += "\n"
-    start = _START.match(text)
     try:
-        return _nest(_ROW.findall(text, start.end() if start else 0)) or None
+        return _nest(ROW.findall(text, first_row(text))) or None
     except (_NotSimpleError, RefusedValueError):
         return None
 
@@ -108,6 +85,8 @@ def _nest(rows: list[tuple[str, ...]]) -> dict[str, Any]:
 
 
 def _resolved(plain: str) -> Any:
+    if plain[0] not in MAY_NOT_BE_TEXT:
+        return plain
     value = resolve_plain(plain)
     if type(value) is int and abs(value) > LARGEST_EXACT_INTEGER:
         raise _NotSimpleError

@@ -1,8 +1,9 @@
 """One YAML document becomes a JSON value. PyYAML is slow to import, so it loads only when it is needed."""
 
 from returnkit.reading.document import Document
-from returnkit.reading.outline import Outline
+from returnkit.reading.outline import Places
 from returnkit.reading.source import Block
+from returnkit.reading.yaml_row_places import RowPlaces
 from returnkit.reading.yaml_shortcut import read_simple_yaml
 
 
@@ -27,10 +28,14 @@ def read_yaml_mapping(block: Block) -> Document | None:
 
 
 def _by_shortcut(block: Block) -> Document | None:
-    def outline() -> Outline:
+    value = read_simple_yaml(block.text)
+    return None if value is None else Document(value, block, "yaml", lambda: _places_in_rows(block))
+
+
+def _places_in_rows(block: Block) -> Places:
+    def in_full() -> Places:
         from returnkit.reading.yaml_builder import build_outline
 
         return build_outline(block)
 
-    value = read_simple_yaml(block.text)
-    return None if value is None else Document(value, block, "yaml", outline)
+    return RowPlaces(block.text, in_full)

@@ -3,31 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from returnkit.registry.keywords import ASSERTIONS, Draft
+from returnkit.registry.keywords import KNOWN_TO_DRAFT, Draft
 from returnkit.registry.schema_file import Node
 
-_ANNOTATIONS = frozenset(
-    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"}
-    | {"contentMediaType", "contentEncoding"}
-)
-
-_DRAFT_06 = (
-    _ANNOTATIONS
-    | ASSERTIONS
-    | {"$ref", "allOf", "anyOf", "oneOf", "not", "items", "additionalItems", "contains", "dependencies"}
-    | {"required", "properties", "patternProperties", "additionalProperties", "propertyNames"}
-)
-_DRAFT_07 = _DRAFT_06 | {"if", "then", "else"}
-_SINCE_2019 = _DRAFT_07.union(
-    ("dependentRequired", "dependentSchemas", "minContains", "maxContains"),
-    ("unevaluatedItems", "unevaluatedProperties", "contentSchema"),
-)
-_KEYWORDS: dict[Draft, frozenset[str]] = {
-    "draft-06": _DRAFT_06,
-    "draft-07": _DRAFT_07,
-    "2019-09": _SINCE_2019 | {"$recursiveRef"},
-    "2020-12": (_SINCE_2019 - {"additionalItems"}) | {"prefixItems", "$dynamicRef"},
-}
 _LATER_FORMATS: dict[Draft, tuple[str, ...]] = {
     "draft-06": ("duration", "uuid", "idn-hostname", "iri", "iri-reference", "relative-json-pointer"),
     "draft-07": ("duration", "uuid"),
@@ -40,7 +18,7 @@ def modern_keywords(node: Node) -> Iterator[tuple[str, str, Any]]:
     Identifiers, anchors and definitions are left out, and so is all that the draft ignores.
     """
     keywords, draft = node.keywords, node.file.draft
-    known = _KEYWORDS[draft]
+    known = KNOWN_TO_DRAFT[draft]
     if node.file.ignores_siblings_of_ref(keywords):
         known = frozenset({"$ref", "title", "description"})
     is_tuple = isinstance(keywords.get("items"), list)

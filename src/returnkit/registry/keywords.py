@@ -44,13 +44,29 @@ SIGNS_OF_A_SCHEMA = (
     HOLD_SUBSCHEMAS | ASSERTIONS | {*REFERENCES, "$schema", "$id", "required", "dependentRequired"}
 )
 
-_SINCE_2019 = ("dependentRequired", "dependentSchemas", "unevaluatedProperties", "unevaluatedItems")
-UNKNOWN_TO_DRAFT = {
-    "2020-12": ("additionalItems",),
-    "2019-09": ("prefixItems",),
-    "draft-07": ("prefixItems", "minContains", "maxContains", *_SINCE_2019),
-    "draft-06": ("prefixItems", "minContains", "maxContains", "if", *_SINCE_2019),
+_ANNOTATIONS = frozenset(
+    {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"}
+    | {"contentMediaType", "contentEncoding"}
+)
+
+_DRAFT_06 = (
+    _ANNOTATIONS
+    | ASSERTIONS
+    | {"$ref", "allOf", "anyOf", "oneOf", "not", "items", "additionalItems", "contains", "dependencies"}
+    | {"required", "properties", "patternProperties", "additionalProperties", "propertyNames"}
+)
+_DRAFT_07 = _DRAFT_06 | {"if", "then", "else"}
+_SINCE_2019 = _DRAFT_07.union(
+    ("dependentRequired", "dependentSchemas", "minContains", "maxContains"),
+    ("unevaluatedItems", "unevaluatedProperties", "contentSchema"),
+)
+KNOWN_TO_DRAFT: dict[Draft, frozenset[str]] = {
+    "draft-06": _DRAFT_06,
+    "draft-07": _DRAFT_07,
+    "2019-09": _SINCE_2019 | {"$recursiveRef"},
+    "2020-12": (_SINCE_2019 - {"additionalItems"}) | {"prefixItems", "$dynamicRef"},
 }
+"""The keywords that count in each draft, apart from identifiers, anchors and definitions."""
 
 
 def draft_named(uri: str) -> Draft | None:

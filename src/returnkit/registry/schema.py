@@ -55,6 +55,13 @@ class Schema:
                 fields.setdefault(name, []).extend(self.always_applied(child))
         return fields
 
+    def field(self, name: str, *nodes: Node) -> list[Node]:
+        """The subschemas that describe one of the `fields`."""
+        holders = (
+            node for node in self.always_applied(*nodes) if name in node.keywords.get("properties", ())
+        )
+        return self.always_applied(*(node.child("properties", name) for node in holders))
+
     @cached_property
     def statuses(self) -> list[str]:
         """The values that `handover.status` is limited to. Empty if it is not."""

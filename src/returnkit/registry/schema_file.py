@@ -1,53 +1,63 @@
 """One schema file, and the subschemas in it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
 
-from returnkit.pointers import Steps, follow_pointer, members
+from returnkit.pointers import Steps, follow_pointer, members, to_pointer, value_at
 from returnkit.problems import Level, Problem
 from returnkit.reading.document import Document
 from returnkit.registry import uris
-from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, UNKNOWN_TO_DRAFT, Draft, draft_named
+from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, KNOWN_TO_DRAFT, Draft, draft_named
 
 
-@dataclass(frozen=True, slots=True)
 class Node:
     """A subschema at its place in a file. It may be malformed: nothing here assumes a metaschema check."""
 
-    file: "SchemaFile"
-    steps: Steps
-    value: Any = field(compare=False, repr=False)
-    base: str = field(compare=False, repr=False)
-    """The URI that references in it resolve against."""
+    __slots__ = ("_children", "_hash", "base", "file", "keywords", "steps", "value")
 
-    @property
-    def keywords(self) -> dict[str, Any]:
-        """Its keywords, which for `true` and `false` are none."""
-        return self.value if isinstance(self.value, dict) else {}
+    def __init__(self, file: "SchemaFile", steps: Steps, value: Any, base: str) -> None:
+        self.file = file
+        self.steps = steps
+        self.value = value
+        self.base = base
+        """The URI that references in it resolve against."""
+        self.keywords: dict[str, Any] = value if isinstance(value, dict) else {}
+        """For `true` and `false` there are none."""
+        self._hash = hash((file, steps))
+        self._children: dict[Steps, Node] = {}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and self.file is other.file and self.steps == other.steps
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __repr__(self) -> str:
+        return f"<Node {self.file.name}#{to_pointer(self.steps)}>"
 
     @property
     def effective_keywords(self) -> dict[str, Any]:
         """Its keywords, less those that its draft passes over."""
         if self.file.ignores_siblings_of_ref(self.keywords):
             return {"$ref": self.value["$ref"]}
-        unknown = UNKNOWN_TO_DRAFT[self.file.draft]
-        return {keyword: value for keyword, value in self.keywords.items() if keyword not in unknown}
+        known = KNOWN_TO_DRAFT[self.file.draft]
+        return {keyword: value for keyword, value in self.keywords.items() if keyword in known}
 
     def child(self, *steps: str | int) -> "Node":
-        value = self.value
-        for step in steps:
-            value = value[step]
-        return Node(self.file, self.steps + steps, value, self.file.base_of(value, self.base))
+        if steps not in self._children:
+            value = value_at(self.value, steps)
+            self._children[steps] = Node(
+                self.file, self.steps + steps, value, self.file.base_of(value, self.base)
+            )
+        return self._children[steps]
 
     def under(self, keyword: str) -> dict[Any, "Node"]:
         """The subschemas in a keyword's map or list, by name or index. Empty if it is absent."""
-        return {
-            step: self.child(keyword, step)
-            for step, value in members(self.keywords.get(keyword))
-            if isinstance(value, dict | bool)
-        }
+        if keyword not in self.keywords:
+            return {}
+        held = members(self.keywords[keyword])
+        return {step: self.child(keyword, step) for step, value in held if isinstance(value, dict | bool)}
 
     def subschemas(self) -> Iterator[tuple[str, "Node"]]:
         """Each subschema directly inside this one, with the keyword that holds it."""

@@ -108,6 +108,8 @@ class Checker:
     def _judge(
         self, source: Source, document: Document, contract: Contract, given: Contract | None
     ) -> Result:
+        if not document.warning_count and contract.accepts(document):
+            return _result(source.name, "valid", contract, [], document.value)
         most = self.options.max_problems
         faults = contract.faults(document)
         errors = [contract.problem(document, fault) for fault in islice(faults, most)]

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from returnkit.phrases import count, printable, quote
@@ -27,8 +26,10 @@ class Contract:
         self._engine = Engine(schema, formats=formats)
 
     def accepts(self, document: Document) -> bool:
-        with _backtracking_limit(document):
+        try:
             return self._fits(document.value) and self._engine.accepts(document.value)
+        except PatternLimitError as error:
+            raise _past_backtracking_limit(document, error) from None
 
     def faults(self, document: Document) -> Iterator[Fault]:
         """Yield each fault, in the order of the document."""
@@ -36,15 +37,16 @@ class Contract:
         if not self._fits(value):
             yield Fault("max-bytes", root, (), value)
         is_explained = False
-        with _backtracking_limit(document):
+        try:
             if self._engine.accepts(value):
                 return
-            try:
-                for fault in Explainer(self.schema, self._engine).faults([root], value):
-                    is_explained = True
-                    yield fault
-            except RecursionError:
-                is_explained = False
+            for fault in Explainer(self.schema, self._engine).faults([root], value):
+                is_explained = True
+                yield fault
+        except RecursionError:
+            is_explained = False
+        except PatternLimitError as error:
+            raise _past_backtracking_limit(document, error) from None
         if not is_explained:  # the verdict stands even where it cannot be traced to a keyword
             yield Fault("schema", root, (), value)
 
@@ -70,17 +72,13 @@ def compact_size(value: Any) -> int:
     return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
 
 
-@contextmanager
-def _backtracking_limit(document: Document) -> Iterator[None]:
-    try:
-        yield
-    except PatternLimitError as error:
-        message = (
-            f"this text is past the backtracking limit for the pattern {quote(error.pattern)}\n"
-            "shorten the text, or rewrite the pattern without lookarounds and backreferences"
-        )
-        steps = next(_places_of(error.text, document.value, ()), ())
-        raise UnreadableError(document.problem("limit", message, steps)) from None
+def _past_backtracking_limit(document: Document, error: PatternLimitError) -> UnreadableError:
+    message = (
+        f"this text is past the backtracking limit for the pattern {quote(error.pattern)}\n"
+        "shorten the text, or rewrite the pattern without lookarounds and backreferences"
+    )
+    steps = next(_places_of(error.text, document.value, ()), ())
+    return UnreadableError(document.problem("limit", message, steps))
 
 
 def _places_of(text: str, value: Any, steps: Steps) -> Iterator[Steps]:

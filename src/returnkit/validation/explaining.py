@@ -5,7 +5,7 @@ from 7, and it forgets which condition made a rule apply. So this walks the docu
 keywords that fail. Every verdict on the way is still the validator's.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -40,6 +40,9 @@ class _Place:
     def fault(self, keyword: str, rule: Rule, constraint: Any = None) -> None:
         self.faults.append(Fault(keyword, rule, self.steps, self.value, constraint, siblings=self.nodes))
 
+    def rules_for(self, step: str | int) -> list[Rule]:
+        return [rule for select in self.selectors for rule in select(step)]
+
 
 class Explainer:
     """Explains one document."""
@@ -54,10 +57,7 @@ class Explainer:
     ) -> Iterator[Fault]:
         """Yield the faults of `value`, then those inside it. `known` were found further up."""
         place = _Place(value, steps, list(known))
-        # In a recursive schema, a rule that arrives by two ways would otherwise double at every level.
-        for rule in {
-            (rule.node, rule.scope): rule for rule in sorted(rules, key=lambda r: -len(r.because))
-        }.values():
+        for rule in _distinct(rules):
             self._apply(rule, place)
         own = merge([fault for fault in place.faults if fault.steps == steps])
         inner: dict[Any, list[Fault]] = {}
@@ -66,20 +66,20 @@ class Explainer:
                 inner.setdefault(fault.steps[len(steps)], []).append(fault)
         misspelt = spot_misspellings(own, value, place.nodes)
         for key, fault in misspelt.items():
-            forbidding = (
-                rule for select in place.selectors for rule in select(key) if rule.node.value is False
-            )
+            forbidding = (rule for rule in place.rules_for(key) if rule.node.value is False)
             fault.absorbed += (Fault(rule.holder, rule, (*steps, key), value[key]) for rule in forbidding)
         yield from own
         for step, member in members(value):
-            applied = [rule for select in place.selectors for rule in select(step)]
-            if step not in misspelt and (
-                step in inner or not all(self._accepts(rule, member) for rule in applied)
-            ):
-                for fault in self.faults(applied, member, (*steps, step), inner.get(step, ())):
-                    if fault.is_forbidden and len(fault.steps) == len(steps) + 1:
-                        fault.siblings = place.nodes
-                    yield fault
+            applied = place.rules_for(step)
+            if step in misspelt or (step not in inner and self._all_accept(applied, member)):
+                continue
+            for fault in self.faults(applied, member, (*steps, step), inner.get(step, ())):
+                if fault.is_forbidden and len(fault.steps) == len(steps) + 1:
+                    fault.siblings = place.nodes
+                yield fault
+
+    def _all_accept(self, rules: Sequence[Rule], value: Any) -> bool:
+        return not rules or all(self._accepts(rule, value) for rule in rules)
 
     def _accepts(self, rule: Rule, value: Any) -> bool:
         return self._engine.subschema_accepts(rule.node, value, rule.scope)
@@ -213,10 +213,8 @@ class Explainer:
             place.selectors.append(_select_rest(rule, "additionalProperties", selectors))
         if "propertyNames" in keywords:
             naming = rule.at(node.child("propertyNames"), "propertyNames")
-            for key in value:
-                for fault in (
-                    () if self._accepts(naming, key) else self.faults([naming], key, (*place.steps, key))
-                ):
+            for key in (key for key in value if not self._accepts(naming, key)):
+                for fault in self.faults([naming], key, (*place.steps, key)):
                     fault.at_key = True
                     place.faults.append(fault)
 
@@ -250,6 +248,12 @@ class Explainer:
                 place.fault("minContains" if "minContains" in keywords else "contains", rule, least)
             if len(found) > (most := keywords.get("maxContains", len(found))):
                 place.fault("maxContains", rule, most)
+
+
+def _distinct(rules: Sequence[Rule]) -> Iterable[Rule]:
+    """In a recursive schema, a rule that arrives by two ways would otherwise double at every level."""
+    plainest_last = sorted(rules, key=lambda rule: -len(rule.because))
+    return {(rule.node, rule.scope): rule for rule in plainest_last}.values()
 
 
 def _select_rest(rule: Rule, keyword: str, others: Sequence[Selector]) -> Selector:

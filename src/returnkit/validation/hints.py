@@ -49,7 +49,7 @@ def _for_missing_field(schema: Schema, document: Document, fault: Fault) -> Iter
         where = f"inside {field_name(steps)}" if steps else "at the top level"
         yield f"found {field_name(stray)} on line {document.line(stray)}: it belongs {where}"
         return
-    described = [n for node in fault.siblings for n in schema.fields(node).get(name, [])]
+    described = schema.field(name, *fault.siblings)
     choices = allowed_values(schema, *described)
     if len(choices) == 1 and fault.rule.within:  # the tag of a union: each branch allows its own value
         choices = list({quote(v): v for node in described for v in allowed_values(schema, node)}.values())

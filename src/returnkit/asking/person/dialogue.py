@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from returnkit.asking.person.entries import YES_OR_NO, Entry, Option
 from returnkit.asking.person.terminal import Terminal
-from returnkit.export.bundle import unused_name
+from returnkit.export.names import unused_name
 from returnkit.phrases import quote
 
 Objection = Callable[[Any], str | None]

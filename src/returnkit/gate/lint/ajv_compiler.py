@@ -5,7 +5,7 @@ for it, and `required` knows only the names that happen to have been compiled be
 """
 
 from collections.abc import Generator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from returnkit.gate.lint import ajv_keywords, json_types
@@ -127,7 +127,7 @@ class _Compiler:
     def _dynamic_keywords(self, scope: _Scope) -> _Walk:
         node = scope.node
         if "$dynamicAnchor" in node.keywords and not scope.is_function:
-            yield from self._function(replace(node, base=node.file.root.base))
+            yield from self._function(Node(node.file, node.steps, node.value, node.file.root.base))
         if "$dynamicRef" in node.keywords or "$recursiveRef" in node.keywords:
             scope.absorb_unknown()
 

@@ -1,0 +1,62 @@
+"""Where a value of simple YAML was written, found among its rows. The tests hold this to libyaml's places."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from returnkit.pointers import Steps
+from returnkit.reading.outline import Places, Span
+from returnkit.reading.yaml_rows import ROW, first_row
+
+Row = re.Match[str]
+
+
+class RowPlaces:
+    """`in_full` gives the places that rows do not show: inside brackets, and the end of a block scalar."""
+
+    def __init__(self, text: str, in_full: Callable[[], Places]) -> None:
+        self._rows = list(ROW.finditer(text if text.endswith("\n") else text + "\n", first_row(text)))
+        self._length = len(text)
+        self._in_full = cache(in_full)
+        self._members = cache(self._find_members)
+
+    def spans(self, steps: Steps) -> tuple[Span, Span]:
+        inside = range(len(self._rows))
+        key = value = Span(self._start(0), self._length)
+        for step in steps:
+            if not inside:
+                return self._in_full().spans(steps)
+            member = self._members(inside, isinstance(step, int))[step]
+            row = self._rows[member.start]
+            if isinstance(step, int) and row["key"]:
+                inside, value = member, Span(row.start("key"), self._start(member.stop))
+            elif inside := member[1:]:
+                value = Span(self._start(inside.start), self._start(member.stop))
+            elif row["block"]:
+                return self._in_full().spans(steps)
+            else:
+                value = _span_on(row)
+            key = value if isinstance(step, int) else Span(*row.span("key"))
+        return key, value
+
+    def _start(self, index: int) -> int:
+        """Where a row's dash or key is. A collection reaches up to that of the row after it."""
+        return self._rows[index].end("indent") if index < len(self._rows) else self._length
+
+    def _find_members(self, inside: range, is_list: bool) -> dict[str | int, range]:
+        """The rows of each member of the collection in the rows `inside`."""
+        rows, mark = self._rows, "dash" if is_list else "key"
+        column = rows[inside.start].start(mark) - rows[inside.start].start()
+        starts = [i for i in inside if rows[i][mark] and rows[i].start(mark) - rows[i].start() == column]
+        members = map(range, starts, [*starts[1:], inside.stop])
+        return (
+            dict(enumerate(members)) if is_list else {rows[member.start]["key"]: member for member in members}
+        )
+
+
+def _span_on(row: Row) -> Span:
+    for kind in ("plain", "enclosed"):
+        if row[kind]:
+            return Span(*row.span(kind))
+    after_colon = row.end("key") + 1
+    return Span(after_colon, after_colon)
