@@ -1,3 +1,3 @@
-from returnkit.cli import main
+from returnkit.cli import run_as_process
 
-raise SystemExit(main())
+raise SystemExit(run_as_process())

@@ -1,18 +1,18 @@
 """The pieces that messages are made of. Users' text enters a message only through `quote` or `bare`."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from returnkit import lazy_re
 from returnkit.pointers import Steps
 
 _LONGEST_QUOTE = 80
 _LONGEST_LIST = 30
 _NEGATIONS = ("un", "in", "im", "non", "not", "no", "dis")
-_SIMPLE_WORD = re.compile(r"[\w$][\w$/+-]*")
-_JSON_LOOKALIKE = re.compile(r"true|false|null|[0-9.eE+-]+")
+_SIMPLE_WORD = lazy_re.compile(r"[\w$][\w$/+-]*")
+_JSON_LOOKALIKE = lazy_re.compile(r"true|false|null|[0-9.eE+-]+")
 
 
 def printable(text: str) -> str:

@@ -1,12 +1,13 @@
 """Places inside a JSON value, as tuples of steps and as RFC 6901 pointers."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from returnkit import lazy_re
+
 Steps = tuple[str | int, ...]
 
-_INDEX = re.compile("0|[1-9][0-9]{0,17}")
+_INDEX = lazy_re.compile("0|[1-9][0-9]{0,17}")
 
 
 def to_pointer(steps: Steps) -> str:

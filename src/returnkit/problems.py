@@ -1,8 +1,9 @@
 """The vocabulary that every part shares: problems, results and the two exceptions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
+
+from returnkit.records import FrozenRecord
 
 Level = Literal["error", "warning"]
 Outcome = Literal["valid", "invalid", "unreadable", "missing", "unmatched"]
@@ -16,8 +17,7 @@ class Excerpt(NamedTuple):
     after: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Problem:
+class Problem(FrozenRecord, kw_only=True):
     """One fault, at its place in the file that the user wrote."""
 
     level: Level = "error"
@@ -32,15 +32,14 @@ class Problem:
     """A JSON pointer into the document; "" is its root. None when there is no document to point into."""
     message: str
     """What is wrong. Any further lines say how to mend it."""
-    _excerpt: Excerpt | None = field(default=None, repr=False, compare=False)
+    _excerpt: Excerpt | None = None
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
         return f"{place}: {self.level}: {self.message}".replace("\n", "\n  ")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
+class Result(FrozenRecord, kw_only=True):
     """The verdict on one report."""
 
     source: str

@@ -5,10 +5,13 @@ import stat
 from contextlib import suppress
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = 0o666) -> None:
+def write_atomically(
+    path: str | os.PathLike[str], content: bytes, mode: int = 0o666, *, is_durable: bool = True
+) -> None:
     """Replace a file's content, so that a reader sees all of the old or all of the new.
 
     A link is written through, and an existing file keeps its permissions. `mode` is for a new one.
+    What need not outlast a power cut is written sooner without `is_durable`.
     """
     target = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".returnkit-{os.urandom(8).hex()}.tmp")
@@ -17,8 +20,9 @@ def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = 0
             with suppress(FileNotFoundError):
                 os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
             stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
+            if is_durable:
+                stream.flush()
+                os.fsync(stream.fileno())
         os.replace(draft, target)
     finally:
         with suppress(OSError):

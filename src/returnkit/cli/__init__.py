@@ -1,7 +1,19 @@
 """The `returnkit` command. Each subcommand is a module with `configure` and `run`, imported when it runs."""
 
+import gc
 import os
 import sys
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def run_as_process() -> int:
+    """`main`, in a process that ends with it. Collecting garbage while it starts and ends would only cost time."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -2,7 +2,6 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
 
 from returnkit.cli import options
 from returnkit.cli.console import print_errors, print_utf8
@@ -80,7 +79,7 @@ def _for_claude_code(schema: Schema, is_exact: bool) -> int:
         )
         raise UnusableError([Problem(code="export", file=schema.root.file.name, message=message)])
     if lost and is_exact:
-        print_errors(replace(problem, level="error") for problem in lost)
+        print_errors(problem._replace(level="error") for problem in lost)
         print(f"Nothing was exported: the form would lose {count(len(lost), 'rule')}.", file=sys.stderr)
         return 1
     print_utf8([as_json(form)])

@@ -38,12 +38,15 @@ def _reply(flags: list[str]) -> object:
         payload = None
     if is_idle(payload):
         return None
-    from returnkit.cli.hook_flags import parse_flags
     from returnkit.review.claude_code.events import answer
     from returnkit.review.desk import Settings
 
-    parsed, complaint = parse_flags(flags)
     project = project_folder(payload.get("cwd") if isinstance(payload, dict) else None)
+    if not flags:  # as is usual, and it spares importing argparse
+        return answer(payload, Settings(project))
+    from returnkit.cli.hook_flags import parse_flags
+
+    parsed, complaint = parse_flags(flags)
     return answer(payload, Settings(project, parsed.registry, parsed.log, parsed.correct_once), complaint)
 
 

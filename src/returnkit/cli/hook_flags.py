@@ -2,6 +2,8 @@
 
 from argparse import ArgumentError, ArgumentParser, Namespace
 
+from returnkit.cli.help_layout import HelpLayout
+
 
 def add_hook_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--registry", metavar="PATH", help="the map or its folder (default: as for validate)")
@@ -13,7 +15,9 @@ def add_hook_flags(parser: ArgumentParser) -> None:
 
 def parse_flags(flags: list[str]) -> tuple[Namespace, str | None]:
     """The flags, and what is wrong with them. Unlike argparse, this never exits."""
-    parser = ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser = ArgumentParser(
+        add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=HelpLayout
+    )
     add_hook_flags(parser)
     try:
         parsed, unknown = parser.parse_known_args(flags)

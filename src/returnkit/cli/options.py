@@ -3,10 +3,11 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 
+from returnkit import lazy_re
 from returnkit.phrases import byte_size, quote
 from returnkit.reading.limits import MAX_SIZE
 
-_SIZE = re.compile(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", re.IGNORECASE)
+_SIZE = lazy_re.compile(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", re.IGNORECASE)
 
 
 def add_reports(parser: ArgumentParser) -> None:

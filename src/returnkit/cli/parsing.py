@@ -1,11 +1,12 @@
 """From a command line to the command that it names."""
 
-import sys
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import ArgumentParser
 from importlib import import_module
+from typing import NoReturn
 
 from returnkit import __version__
 from returnkit.cli.console import print_errors
+from returnkit.cli.help_layout import HelpLayout
 from returnkit.problems import UnusableError
 
 COMMANDS = {
@@ -40,38 +41,34 @@ exit codes:
 
 
 def run_command(arguments: list[str]) -> int:
-    parser = ArgumentParser(
-        prog="returnkit",
-        description="Check the reports that subagents return, and the schemas that define them.",
-        epilog=_EPILOG,
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # an abbreviation would stop working when a flag is added
-    )
-    parser.add_argument("--version", action="version", version=f"returnkit {__version__}")
     if not arguments or arguments[0] not in COMMANDS:
-        commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-        for name, summary in COMMANDS.items():
-            commands.add_parser(name, help=summary)
-        if not arguments:
-            parser.print_help(sys.stderr)
-            return 2
-        parser.parse_args(arguments)
-        parser.error("the command must come first")
-
+        _exit_without_a_command(arguments)
     name, *rest = arguments
     command = import_module(f"returnkit.cli.{name}_command")
-    parser = ArgumentParser(
-        prog=f"returnkit {name}",
-        description=command.__doc__,
-        epilog=command.EXAMPLES,
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+    parser = _parser(f"returnkit {name}", command.__doc__, command.EXAMPLES)
     command.configure(parser)
+    parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args
     try:
-        return int(
-            command.run(parser.parse_intermixed_args(rest) if "--" not in rest else parser.parse_args(rest))
-        )
+        return int(command.run(parse(rest)))
     except UnusableError as error:
         print_errors(error.problems)
         return 2
+
+
+def _exit_without_a_command(arguments: list[str]) -> NoReturn:
+    """Print the help, the version or an error."""
+    description = "Check the reports that subagents return, and the schemas that define them."
+    parser = _parser("returnkit", description, _EPILOG)
+    parser.add_argument("--version", action="version", version=f"returnkit {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    if not arguments:
+        parser.exit(2, parser.format_help())
+    parser.parse_args(arguments)
+    parser.error("the command must come first")
+
+
+def _parser(prog: str, description: str | None, epilog: str) -> ArgumentParser:
+    # An abbreviation would stop working when a flag is added.
+    return ArgumentParser(prog, None, description, epilog, formatter_class=HelpLayout, allow_abbrev=False)

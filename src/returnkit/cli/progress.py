@@ -2,8 +2,9 @@
 
 import os
 import time
-from contextlib import suppress
 from typing import TextIO
+
+from returnkit.cli.help_layout import terminal_width
 
 _FEWEST_REPORTS = 50
 _SECONDS_BETWEEN_DRAWINGS = 0.1
@@ -25,7 +26,7 @@ class Progress:
         if self._stream is None or (self._drawn_at and now - self._drawn_at < _SECONDS_BETWEEN_DRAWINGS):
             return
         counts = f"{done:,}/{self._total:,} reports" + (f", {failed:,} failed" if failed else "")
-        room = _columns(self._stream) - 1  # a line that wraps could not be erased
+        room = terminal_width(self._stream.fileno()) - 1  # a line that wraps could not be erased
         width = min(max(room - len(counts) - len("[] "), 0), _WIDEST_BAR)
         bar = "#" * (width * done // self._total)
         self._stream.write(_ERASE_LINE + f"[{bar:.<{width}}] {counts}"[:room])
@@ -39,9 +40,3 @@ class Progress:
             self._drawn_at = None
 
     close = erase
-
-
-def _columns(stream: TextIO) -> int:
-    with suppress(OSError, ValueError):
-        return os.get_terminal_size(stream.fileno()).columns or 80
-    return 80

@@ -4,7 +4,6 @@ import os
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 from returnkit.phrases import printable, quote
@@ -60,7 +59,7 @@ class Snapshot:
         path = os.path.abspath(problem.file)
         if not path.startswith(os.path.join(self._folder, "")):
             return problem
-        return replace(problem, file=f"{self._ref}:{os.path.relpath(path, self._folder)}")
+        return problem._replace(file=f"{self._ref}:{os.path.relpath(path, self._folder)}")
 
     def _before_move(self, path: str) -> str:
         """Where git says that a file lay, or its folder: an edited map may not count as moved itself."""

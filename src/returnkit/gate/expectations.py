@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from returnkit.phrases import printable, quote
 from returnkit.pointers import to_pointer
@@ -68,7 +68,7 @@ def reason_problems(
         problem = contract.problem(document, fault)
         advice = f"mend this, or state it: # expect: {_stated(fault.reasons[0])}"
         message = f"this fixture fails for a reason that it does not state: {problem.message}\n{advice}"
-        yield replace(problem, code="unstated-reason", message=message)
+        yield problem._replace(code="unstated-reason", message=message)
 
 
 def mismatches(stated: Sequence[str], faults: Sequence[Fault]) -> tuple[list[str], list[Fault]]:
@@ -85,7 +85,7 @@ def reasons_to_state(faults: Sequence[Fault]) -> list[str]:
 def _separate(faults: Sequence[Fault]) -> Iterator[Fault]:
     """A misspelt key is one problem for a writer, but in a closed object it is two reasons to fail."""
     for fault in faults:
-        yield replace(fault, absorbed=[other for other in fault.absorbed if other.steps == fault.steps])
+        yield fault._replace(absorbed=[other for other in fault.absorbed if other.steps == fault.steps])
         yield from (other for other in fault.absorbed if other.steps != fault.steps)
 
 

@@ -82,7 +82,7 @@ def run_fixtures(fixtures: Sequence[Fixture], judges: Mapping[str, Judges]) -> l
                 runs.append(_run_file(fixture, judges))
         except UnreadableError as error:
             message = f"this fixture cannot be read: {error.problem.message}"
-            problem = replace(error.problem, code="unreadable-fixture", message=message)
+            problem = error.problem._replace(code="unreadable-fixture", message=message)
             runs.append(FixtureRun(fixture, [problem]))
     return runs
 
@@ -132,7 +132,7 @@ def _at_case(problem: Problem, cases: Document, name: str) -> Problem:
     """The edited document has no text of its own, so its problems are shown at the case."""
     message = re.sub(r"^this (\w+ )?fixture", r"this \1case", problem.message).replace(": # expect:", ":")
     if problem.file:  # it is about an expectation, which has a place in the file
-        return replace(problem, message=message)
+        return problem._replace(message=message)
     message = re.sub(r" on line 1\b", "", message)
     return cases.problem(problem.code, message, (name,), level=problem.level, at_key=True)
 
@@ -159,7 +159,7 @@ def _check_valid(
     for fault in contract.faults(document):
         problem = contract.problem(document, fault)
         message = f"this valid fixture fails: {problem.message}"
-        yield replace(problem, code="valid-fixture-fails", message=message)
+        yield problem._replace(code="valid-fixture-fails", message=message)
 
 
 def _check_invalid(

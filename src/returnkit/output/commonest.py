@@ -1,18 +1,18 @@
 """Which problems a batch of reports has most often."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from returnkit import lazy_re
 from returnkit.output.text import TextRenderer
 from returnkit.phrases import count, printable
 from returnkit.problems import Problem, Result
 
 _MOST_SHOWN = 5
 _MOST_KINDS = 10_000  # reports may invent any number of field names
-_INDEX = re.compile(r"(?<=/)[0-9]+(?=/|$)")
-_PARTICULARS = re.compile(r'"(?:[^"\\]|\\.)*"|[0-9]+')
+_INDEX = lazy_re.compile(r"(?<=/)[0-9]+(?=/|$)")
+_PARTICULARS = lazy_re.compile(r'"(?:[^"\\]|\\.)*"|[0-9]+')
 
 
 class Sighting(NamedTuple):

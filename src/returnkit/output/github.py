@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from returnkit.output.text import TextRenderer
@@ -32,7 +32,7 @@ class Annotator:
 
     def problem(self, problem: Problem) -> str:
         # The log shows the message alone, so that has to name the place too.
-        message = TextRenderer().problem(replace(problem, _excerpt=None))
+        message = TextRenderer().problem(problem._replace(_excerpt=None))
         path = self._path(problem.file)
         place = {"file": path, "line": problem.line, "col": problem.column} if path else {}
         return _command(problem.level, message, **place, title=f"returnkit ({printable(problem.code)})")
@@ -40,7 +40,7 @@ class Annotator:
     def result(self, result: Result) -> Iterator[str]:
         yield from map(self.problem, result.problems)
         if result.omitted:
-            message = TextRenderer().result(replace(result, outcome="invalid", problems=()))
+            message = TextRenderer().result(result._replace(outcome="invalid", problems=()))
             yield _command("notice", message, file=self._path(result.source), title="returnkit")
 
     def _path(self, file: str) -> str | None:

@@ -1,17 +1,16 @@
 """Problems for a person to read. All text passes through `printable`, so none of it can steer a terminal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from unicodedata import combining, east_asian_width
 
 from returnkit.phrases import count, printable
 from returnkit.problems import Excerpt, Problem, Result
+from returnkit.records import FrozenRecord
 
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "strong": "1", "faint": "2"}
 
 
-@dataclass(frozen=True, slots=True)
-class TextRenderer:
+class TextRenderer(FrozenRecord):
     colour: bool = False
 
     def paint(self, text: str, style: str) -> str:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from returnkit import lazy_re
+
 # Also what is never the document but may enclose an object: one in mid-line, a list, an HTML comment.
-_START = re.compile(
+_START = lazy_re.compile(
     r"""^\{|\{(?=\s*["'])|\[(?=\s*\{\s*")|^\[(?=\s*[-0-9"][^],\n]{0,200},)|^<!--""", re.MULTILINE
 )
-_GOES_ON = re.compile(r'\s*(?:,\s*"[^"\n]*"\s*:|[]}])')
-_BRACKET_OR_QUOTE = re.compile(r'[][{}"]')
-_STRING_END = re.compile(r'\\.|["\n]')
+_GOES_ON = lazy_re.compile(r'\s*(?:,\s*"[^"\n]*"\s*:|[]}])')
+_BRACKET_OR_QUOTE = lazy_re.compile(r'[][{}"]')
+_STRING_END = lazy_re.compile(r'\\.|["\n]')
 
 
 def line_start_objects(text: str) -> Iterator[tuple[int, int]]:

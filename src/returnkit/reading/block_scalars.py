@@ -2,7 +2,9 @@
 
 import re
 
-HEADER = re.compile(
+from returnkit import lazy_re
+
+HEADER = lazy_re.compile(
     r"^(?P<indent> *(?:- +){0,64})(?:(?P<key>[\w\"'$<].{0,200}?):[ \t]+|(?<=- ))"
     r"(?:[&!]\S*[ \t]+){0,2}[|>][-+0-9]{0,2}(?:[ \t]+#.*|[ \t]*)$",
     re.MULTILINE,

@@ -1,7 +1,6 @@
 """A JSON value that was read from a block, and can place a problem at any of its parts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -9,6 +8,7 @@ from returnkit.pointers import Steps, to_pointer
 from returnkit.problems import Level, Problem
 from returnkit.reading.outline import Places, Span
 from returnkit.reading.source import Block
+from returnkit.records import Record
 
 Syntax = Literal["json", "yaml"]
 
@@ -23,8 +23,7 @@ class Doubt(NamedTuple):
     steps: Steps
 
 
-@dataclass
-class Document:
+class Document(Record):
     value: Any
     block: Block
     syntax: Syntax

@@ -2,6 +2,7 @@
 
 import re
 
+from returnkit import lazy_re
 from returnkit.problems import UnreadableError
 from returnkit.reading.block_scalars import scalar_end, scalar_open_at_end
 from returnkit.reading.document import Document, Syntax
@@ -15,8 +16,8 @@ LABELS: dict[str, Syntax] = {"json": "json", "yaml": "yaml", "yml": "yaml"}
 
 _LONGEST_MARKER = 100
 # A line that ends in a colon or a full stop is prose that leads in to another block.
-_CODE_AND_CLOSER = re.compile(r"(?: *[^\s`~].*\n){1,200}?(?<![:.]\n) {0,3}(?:```+|~~~+) *\n *")
-_MARKER_STARTING_A_LINE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
+_CODE_AND_CLOSER = lazy_re.compile(r"(?: *[^\s`~].*\n){1,200}?(?<![:.]\n) {0,3}(?:```+|~~~+) *\n *")
+_MARKER_STARTING_A_LINE = lazy_re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
 
 
 def read_block(block: Block, syntax: Syntax) -> Document:

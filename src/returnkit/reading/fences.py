@@ -11,21 +11,24 @@ from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from returnkit import lazy_re
 from returnkit.reading.block_scalars import HEADER, scalar_end, scalar_open_at_end
 from returnkit.reading.limits import MAX_DEPTH
 from returnkit.reading.source import Block
 
-OPENER = re.compile(r"(`{3,}(?!`)(?!.*`)|~{3,})(.*)")
+OPENER = lazy_re.compile(r"(`{3,}(?!`)(?!.*`)|~{3,})(.*)")
 
 _QUOTE = 0  # in the stack of containers; any other number is the indentation of a list item
-_LIST_MARKER = re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])(?=[ \t]|$)")
-_HEADING = re.compile(r"#{1,6}(?:[ \t]|$)")
-_UNDERLINE = re.compile(r"(?:=+|-+)[ \t]*$")
-_BLANKS = re.compile(r"[ \t]*")
-_NOT_PLAIN_PROSE = re.compile(r"^(?:[-+*>`~<#=_0-9]|[ \t]+[^ \t\n]|.*: +[&!|>])", re.MULTILINE)
-_MARKER = re.compile("```|~~~")
-_LONG_PREFIX = re.compile(rf"\n[-+*>0-9.) \t]{{{MAX_DEPTH // 2}}}")  # one tab can continue two list items
-_FILLED_LINE = re.compile(r"^[ \t]*[^ \t\n]", re.MULTILINE)
+_LIST_MARKER = lazy_re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])(?=[ \t]|$)")
+_HEADING = lazy_re.compile(r"#{1,6}(?:[ \t]|$)")
+_UNDERLINE = lazy_re.compile(r"(?:=+|-+)[ \t]*$")
+_BLANKS = lazy_re.compile(r"[ \t]*")
+_NOT_PLAIN_PROSE = lazy_re.compile(r"^(?:[-+*>`~<#=_0-9]|[ \t]+[^ \t\n]|.*: +[&!|>])", re.MULTILINE)
+_MARKER = lazy_re.compile("```|~~~")
+_LONG_PREFIX = lazy_re.compile(
+    rf"\n[-+*>0-9.) \t]{{{MAX_DEPTH // 2}}}"
+)  # one tab can continue two list items
+_FILLED_LINE = lazy_re.compile(r"^[ \t]*[^ \t\n]", re.MULTILINE)
 
 
 class Fence(NamedTuple):

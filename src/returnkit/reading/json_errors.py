@@ -3,6 +3,7 @@
 import re
 from json import JSONDecodeError
 
+from returnkit import lazy_re
 from returnkit.phrases import quote
 from returnkit.problems import UnreadableError
 from returnkit.reading.source import Block
@@ -28,8 +29,10 @@ _SLIPS = [
         "this is an invisible Unicode space; use a plain one",
     ),
 ]
-_PARTIAL_TOKEN = re.compile(r"(t|tr|tru|f|fa|fal|fals|n|nu|nul|-|\.|[eE][-+]?|\\?u[0-9a-fA-F]{0,4})?\s*\Z")
-_WORD = re.compile(r'[^\s,:\[\]{}"]+|.')
+_PARTIAL_TOKEN = lazy_re.compile(
+    r"(t|tr|tru|f|fa|fal|fals|n|nu|nul|-|\.|[eE][-+]?|\\?u[0-9a-fA-F]{0,4})?\s*\Z"
+)
+_WORD = lazy_re.compile(r'[^\s,:\[\]{}"]+|.')
 
 
 def explain(block: Block, error: JSONDecodeError) -> UnreadableError:

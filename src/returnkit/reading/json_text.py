@@ -1,21 +1,21 @@
 """Strict JSON. The standard library reads it; a slower walk over the tokens runs only to find places."""
 
 import json
-import re
-from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NoReturn
 
+from returnkit import lazy_re
 from returnkit.reading import values
 from returnkit.reading.document import Document, Doubt
 from returnkit.reading.limits import MAX_DEPTH
 from returnkit.reading.outline import Outline
 from returnkit.reading.source import Block
 from returnkit.reading.values import RefusedValueError
+from returnkit.records import Record, fresh
 
-_TOKEN = re.compile(r'[][{}"]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN|-?Infinity')
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_TOKEN = lazy_re.compile(r'[][{}"]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN|-?Infinity')
+_SURROGATE = lazy_re.compile("[\ud800-\udfff]")
+_SURROGATE_ESCAPE = lazy_re.compile(r"\\u[dD][89a-fA-F]")
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 
@@ -73,12 +73,11 @@ def _is_too_deep(value: Any, text: str) -> bool:
     return bool(level)
 
 
-@dataclass(slots=True)
-class _Container:
+class _Container(Record):
     step: str | int
     """The index or key of the member being read."""
     wants_key: bool
-    key_offsets: dict[str, int] = field(default_factory=dict)
+    key_offsets: dict[str, int] = fresh(dict)
 
 
 class _TokenWalk:

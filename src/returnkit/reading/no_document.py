@@ -2,6 +2,7 @@
 
 import re
 
+from returnkit import lazy_re
 from returnkit.phrases import quote
 from returnkit.problems import UnreadableError
 from returnkit.reading.fences import FenceScanner
@@ -9,8 +10,8 @@ from returnkit.reading.shapes import looks_like_data
 from returnkit.reading.source import Block
 
 _ADVICE = "put the return in a fenced block labelled json or yaml"
-LABELLED_MARKER = re.compile(r"(?:```|~~~) ?(?:json|ya?ml)\b", re.IGNORECASE)
-_DATA_IN_PROSE = re.compile(r'^(?:[a-z][\w-]*:\n +[\w-]+:\s|[ \t]+\{\s*")', re.MULTILINE)
+LABELLED_MARKER = lazy_re.compile(r"(?:```|~~~) ?(?:json|ya?ml)\b", re.IGNORECASE)
+_DATA_IN_PROSE = lazy_re.compile(r'^(?:[a-z][\w-]*:\n +[\w-]+:\s|[ \t]+\{\s*")', re.MULTILINE)
 _LIKELY_MEANT = ("jsonc", "json5", "js", "javascript", "ts", "typescript", "python", "py", "text", "txt")
 
 

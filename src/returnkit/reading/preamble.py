@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from returnkit import lazy_re
 from returnkit.problems import Problem
 from returnkit.reading.fences import OPENER, Fence, FenceScanner, closer_of
 from returnkit.reading.source import Block
 
-_OPENING_TAG = re.compile(r"\s*(<(think|thinking)>)", re.IGNORECASE)
-_OPENING_TAG_ON_A_LINE = re.compile(r"^<think(?:ing)?>", re.IGNORECASE | re.MULTILINE)
-_ANY_TAG = re.compile(r"</?think(?:ing)?>", re.IGNORECASE)
+_OPENING_TAG = lazy_re.compile(r"\s*(<(think|thinking)>)", re.IGNORECASE)
+_OPENING_TAG_ON_A_LINE = lazy_re.compile(r"^<think(?:ing)?>", re.IGNORECASE | re.MULTILINE)
+_ANY_TAG = lazy_re.compile(r"</?think(?:ing)?>", re.IGNORECASE)
 _UNQUOTED = r"""</{0}>(?!(?<=[`"']</{0}>)[`"'])"""
-_CLOSING_TAG = re.compile("|".join(map(_UNQUOTED.format, ("think", "thinking"))), re.IGNORECASE)
-_LONE_CLOSING_TAG = re.compile(r"^[ \t]*</(?:think|thinking)>[ \t]*$", re.IGNORECASE | re.MULTILINE)
-_WRAPPER = re.compile(r"\s*(```+|~~~+)[ \t]*(?:markdown|md)(?:[ \t].*)?\n", re.IGNORECASE)
-_REST_OF_LINE = re.compile(r"[ \t]*\n?")
+_CLOSING_TAG = lazy_re.compile("|".join(map(_UNQUOTED.format, ("think", "thinking"))), re.IGNORECASE)
+_LONE_CLOSING_TAG = lazy_re.compile(r"^[ \t]*</(?:think|thinking)>[ \t]*$", re.IGNORECASE | re.MULTILINE)
+_WRAPPER = lazy_re.compile(r"\s*(```+|~~~+)[ \t]*(?:markdown|md)(?:[ \t].*)?\n", re.IGNORECASE)
+_REST_OF_LINE = lazy_re.compile(r"[ \t]*\n?")
 _MOST_BLOCKS_SCANNED = 8
 
 

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
+from returnkit import lazy_re
 from returnkit.problems import UnreadableError
 from returnkit.reading.bare_objects import line_start_objects
 from returnkit.reading.decoding import CUT_IN_A_CHARACTER, decode
@@ -22,9 +22,9 @@ from returnkit.reading.shapes import LOOKS_LIKE_JSON, LOOKS_LIKE_YAML, first_con
 from returnkit.reading.source import Block, Source
 from returnkit.reading.yaml_text import read_yaml_mapping
 
-_STARTS_WITH_BRACE = re.compile(r"\s*\{")
-_STARTS_WITH_FENCE = re.compile(r"\s*(?:```|~~~)")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_STARTS_WITH_BRACE = lazy_re.compile(r"\s*\{")
+_STARTS_WITH_FENCE = lazy_re.compile(r"\s*(?:```|~~~)")
+_FRONT_MATTER = lazy_re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _MOST_OTHER_BLOCKS = 20
 
 
@@ -46,7 +46,7 @@ def read_document(source: Source, syntax: Syntax | None = None) -> Document:
         body = report_body(block)
         document = _Search(body).document()
         if stray := stray_reasoning_tag(body, document.block):
-            document = replace(document, remarks=[*document.remarks, stray])
+            document = document._replace(remarks=[*document.remarks, stray])
     if source.is_cut and document.block.source_ends[-1] == len(source.text):
         raise block.error("truncated", CUT_IN_A_CHARACTER, len(source.text) - 1)
     return document
@@ -137,7 +137,7 @@ class _Search:
         if any(LABELLED_MARKER.search(key) for key in document.value):
             return None  # a fence in mid-line, with a colon somewhere in it
         message = "found no json or yaml block, so this whole text was read as YAML"
-        return replace(document, caveats=[self.body.problem("no-block", message, 0, level="warning")])
+        return document._replace(caveats=[self.body.problem("no-block", message, 0, level="warning")])
 
     def front_matter(self) -> Document | None:
         match = _FRONT_MATTER.match(self.body.text)
@@ -187,14 +187,13 @@ class _Search:
         line = self.body.line(start)
         message = f"this looks like data but is broken, so the document on line {line} was read"
         if broken is not None:
-            return replace(
-                document, remarks=[self.body.problem("other-block", message, broken, level="warning")]
+            return document._replace(
+                remarks=[self.body.problem("other-block", message, broken, level="warning")]
             )
         if self.broken is None or (cause := self.broken.problem).line is None or cause.line >= line:
             return document
-        return replace(
-            document,
+        return document._replace(
             remarks=[
-                replace(cause, level="warning", code="other-block", message=f"{message}\n{cause.message}")
+                cause._replace(level="warning", code="other-block", message=f"{message}\n{cause.message}")
             ],
         )

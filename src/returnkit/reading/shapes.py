@@ -2,11 +2,13 @@
 
 import re
 
-LOOKS_LIKE_JSON = re.compile(r"\{\s*(?:[\"'\u201c}]|\w+\s*:|/[/*]|\Z)")
-# Prose has capitals and spaces before its colons; data seldom does.
-LOOKS_LIKE_YAML = re.compile(r"[\"']?[a-z_$][\w.$-]*[\"']?:(?:\s|\Z)")
+from returnkit import lazy_re
 
-_FIRST_CONTENT = re.compile(r"^[ \t]*(?!#|---)(\S)", re.MULTILINE)
+LOOKS_LIKE_JSON = lazy_re.compile(r"\{\s*(?:[\"'\u201c}]|\w+\s*:|/[/*]|\Z)")
+# Prose has capitals and spaces before its colons; data seldom does.
+LOOKS_LIKE_YAML = lazy_re.compile(r"[\"']?[a-z_$][\w.$-]*[\"']?:(?:\s|\Z)")
+
+_FIRST_CONTENT = lazy_re.compile(r"^[ \t]*(?!#|---)(\S)", re.MULTILINE)
 
 
 def first_content(text: str) -> int:

@@ -2,19 +2,18 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from returnkit.problems import Excerpt, Level, Problem, UnreadableError
+from returnkit.records import Record
 
 _CHUNK = 4096
 _EXCERPT_MARGIN = 60
 
 
-@dataclass
-class Source:
+class Source(Record):
     """All of one input. Its lines end in a line feed, whatever they ended in on disk."""
 
     name: str

@@ -1,6 +1,5 @@
 """The full YAML reader: a JSON value, built straight from the parser's events."""
 
-import re
 from typing import Any
 
 from yaml import (
@@ -15,6 +14,7 @@ from yaml import (
     YAMLError,
 )
 
+from returnkit import lazy_re
 from returnkit.phrases import quote
 from returnkit.problems import UnreadableError
 from returnkit.reading import values, yaml_strictness
@@ -34,8 +34,8 @@ from returnkit.reading.yaml_scalars import (
 )
 
 # "#42" or "# 42" reads as part of a sentence; "# a remark" reads as a comment.
-_HASH_AS_TEXT = re.compile(r"#(?:[^\s#]| [0-9])")
-_CUT_BY_HASH = re.compile(rf"[ \t]+({_HASH_AS_TEXT.pattern}.*)")
+_HASH_AS_TEXT = lazy_re.compile(r"#(?:[^\s#]| [0-9])")
+_CUT_BY_HASH = lazy_re.compile(rf"[ \t]+({_HASH_AS_TEXT.pattern}.*)")
 
 
 class NotAMappingError(Exception):

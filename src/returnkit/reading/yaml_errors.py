@@ -1,20 +1,20 @@
 """Why a text is not YAML, in the writer's terms."""
 
-import re
 from typing import Any
 
 from yaml import YAMLError
 from yaml.reader import ReaderError
 
+from returnkit import lazy_re
 from returnkit.phrases import printable, quote
 from returnkit.problems import UnreadableError
 from returnkit.reading.source import Block
 from returnkit.reading.values import too_deep
 from returnkit.reading.yaml_events import control_character
 
-_KEY_AND_VALUE = re.compile(r" *(?:- +)*[^\s\"'].*?: +\S")
-_QUOTED_VALUE_BEFORE = re.compile(r"""(["'\]}]) *\Z""")
-_INVISIBLE_SPACE = re.compile(r"(?m)(?:^ *-?|^[ -]*[\w-]+:)\u00a0")
+_KEY_AND_VALUE = lazy_re.compile(r" *(?:- +)*[^\s\"'].*?: +\S")
+_QUOTED_VALUE_BEFORE = lazy_re.compile(r"""(["'\]}]) *\Z""")
+_INVISIBLE_SPACE = lazy_re.compile(r"(?m)(?:^ *-?|^[ -]*[\w-]+:)\u00a0")
 _REWORDED = {
     "found unknown escape character": "this backslash starts no YAML escape; double it, or use single quotes",
     "did not find expected hexdecimal number": (

@@ -12,18 +12,19 @@ from typing import Any
 from yaml import MarkedYAMLError, ScalarEvent
 from yaml._yaml import CParser
 
+from returnkit import lazy_re
 from returnkit.reading import values
 from returnkit.reading.limits import MAX_DEPTH
 from returnkit.reading.source import Block
 from returnkit.reading.values import RefusedValueError
 
-_ONLY_IN_QUOTES = re.compile("[\x7f-\x84\x86-\x9f\ufffe\uffff]")
-_MISREAD_CHARACTER = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_ONLY_IN_QUOTES = lazy_re.compile("[\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_MISREAD_CHARACTER = lazy_re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 # An escaped backslash is matched too, so that the one after it is not taken for the start of an escape.
-_SURROGATE_ESCAPE = re.compile(r"\\(?:\\|(?=u[dD][89a-fA-F][0-9a-fA-F]{2}))")
-_QUESTION_MARK_AS_TEXT = re.compile(r"\?(?<![^\s\[{,]\?)(?=[^\s,\[\]{}])")
-_COLON_AS_TEXT = re.compile(r':(?=[^\s,\[\]{}])(?:(?<=[\[{,]:)|(?<=[\[{,:] :)|(?<="::))')
-_BLANK_LAST_LINE = re.compile(r"\n +\Z")
+_SURROGATE_ESCAPE = lazy_re.compile(r"\\(?:\\|(?=u[dD][89a-fA-F][0-9a-fA-F]{2}))")
+_QUESTION_MARK_AS_TEXT = lazy_re.compile(r"\?(?<![^\s\[{,]\?)(?=[^\s,\[\]{}])")
+_COLON_AS_TEXT = lazy_re.compile(r':(?=[^\s,\[\]{}])(?:(?<=[\[{,]:)|(?<=[\[{,:] :)|(?<="::))')
+_BLANK_LAST_LINE = lazy_re.compile(r"\n +\Z")
 
 # A tab that only separates: on a line with no content, after "- ", or between indentation and a lone value.
 _NO_BLOCK_COLLECTION = r"(?![ \t]|[-?:](?:\s|\Z)|.*:(?:\s|\Z))"

@@ -2,13 +2,15 @@
 
 import re
 
+from returnkit import lazy_re
+
 QUOTED = r""" "[^"\\\n]*(?:\\["\\nt][^"\\\n]*)*" | '[^'\n]*(?:''[^'\n]*)*' """
 
 # A comment such as "#42" may be meant as part of the value, and earns a warning from the full reader.
 _END_OF_LINE = r"(?: \n | \ +\#(?:\ (?![0-9]).*)?\n | \ +\n )"
 _EMPTY_LINES = r"(?:\ *(?:\#.*)?\n)*"
 
-ROW = re.compile(
+ROW = lazy_re.compile(
     rf"""
     (?P<indent>\ *) (?!\ ) (?P<dash>-\ |) (?: (?P<key>\w[\w./-]{{0,200}}) : (?=\s) |)
     (?:
@@ -27,7 +29,7 @@ ROW = re.compile(
 )
 """Text that is no row matches too, to its end and with every group empty."""
 
-_BEFORE_THE_ROWS = re.compile(rf"(?:---\n)?{_EMPTY_LINES}", re.VERBOSE)
+_BEFORE_THE_ROWS = lazy_re.compile(rf"(?:---\n)?{_EMPTY_LINES}", re.VERBOSE)
 
 
 def first_row(text: str) -> int:

@@ -1,8 +1,8 @@
 """The YAML 1.2 core schema: what a scalar's text stands for."""
 
-import re
 from typing import Any
 
+from returnkit import lazy_re
 from returnkit.phrases import quote
 from returnkit.reading import values
 from returnkit.reading.values import RefusedValueError
@@ -16,7 +16,7 @@ _CONSTANTS = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
-_NUMBER = re.compile(
+_NUMBER = lazy_re.compile(
     r"(?P<decimal>[-+]?[0-9]+)|(?P<prefixed>0o[0-7]+|0x[0-9a-fA-F]+)"
     r"|(?P<float>[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)"
     r"|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)"

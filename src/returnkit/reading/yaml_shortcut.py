@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from json import loads
 from typing import Any
 
+from returnkit import lazy_re
 from returnkit.reading.values import LARGEST_EXACT_INTEGER, RefusedValueError
 from returnkit.reading.yaml_rows import QUOTED, ROW, first_row
 from returnkit.reading.yaml_scalars import MAY_NOT_BE_TEXT, resolve_plain
@@ -17,8 +18,8 @@ from returnkit.reading.yaml_scalars import MAY_NOT_BE_TEXT, resolve_plain
 _LONGEST_TEXT = 2**16  # the pattern's memory grows with the text
 _DEEPEST = 32
 
-_IN_BRACKETS = re.compile(rf"""\ *( {QUOTED} | -?[\w./][^][{{}},:?]*(?<!\ ) | :\  | . )""", re.VERBOSE)
-_LINE_BREAKS = re.compile(r"\n(\n*)")
+_IN_BRACKETS = lazy_re.compile(rf"""\ *( {QUOTED} | -?[\w./][^][{{}},:?]*(?<!\ ) | :\  | . )""", re.VERBOSE)
+_LINE_BREAKS = lazy_re.compile(r"\n(\n*)")
 
 
 class _NotSimpleError(Exception):

@@ -1,19 +1,19 @@
 """What libyaml lets through although YAML 1.2 forbids it, so that other readers would refuse or differ."""
 
-import re
 from typing import Any
 
 from yaml import AliasEvent, ScalarEvent
 
+from returnkit import lazy_re
 from returnkit.phrases import quote
 from returnkit.reading.source import Block
 from returnkit.reading.yaml_events import span
 
-_PROPERTIES = re.compile(r"(?:[&!]\S*\s+|#.*\s+)*")
-_ANCHOR_NAME = re.compile(r"(?:!\S*\s+)?[&*]([^\s,\[\]{}]*)")
-_LINE_WITH_CONTENT = re.compile(r"\n( *)(?! )[ \t]*\S")
-_BLOCK_SCALAR_HEADER = re.compile(r"[|>][-+0-9]*")
-_GLUED_COMMENT = re.compile(r",?#")
+_PROPERTIES = lazy_re.compile(r"(?:[&!]\S*\s+|#.*\s+)*")
+_ANCHOR_NAME = lazy_re.compile(r"(?:!\S*\s+)?[&*]([^\s,\[\]{}]*)")
+_LINE_WITH_CONTENT = lazy_re.compile(r"\n( *)(?! )[ \t]*\S")
+_BLOCK_SCALAR_HEADER = lazy_re.compile(r"[|>][-+0-9]*")
+_GLUED_COMMENT = lazy_re.compile(r",?#")
 _TAB_ALLOWANCE = 8  # a tab takes a column without counting as indentation
 
 

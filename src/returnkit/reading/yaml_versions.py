@@ -6,12 +6,13 @@ from typing import Any
 
 import yaml
 
+from returnkit import lazy_re
 from returnkit.phrases import quote
 from returnkit.pointers import Steps, members
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
 
-_PLAIN_WORD = re.compile(r"[\w+.=-][\w+.:\- \t]*")
+_PLAIN_WORD = lazy_re.compile(r"[\w+.=-][\w+.:\- \t]*")
 _KINDS = {"timestamp": "a date", "value": "a special value that many readers refuse"}
 _RESOLVER: Any = yaml.resolver.Resolver()
 

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
+from returnkit import lazy_re
 from returnkit.phrases import quote
 from returnkit.pointers import Steps
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
+from returnkit.records import FrozenRecord, Record, fresh
 from returnkit.registry.map_fields import MapFields
 from returnkit.registry.pipeline import (
     AuditChecks,
@@ -21,13 +22,12 @@ FORMAT = 1
 
 _OPTIONAL_KEYS = ("envelope", "fixtures", "roles", "excluded", "lint", "dispatch", "audit")
 _NUMBER = "(?:0|[1-9][0-9]*)"
-_VERSION = re.compile(rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?")
-_NAME = re.compile(r"\w[\w.-]*")
-_SCHEMA_SUFFIX = re.compile(r"(?:\.schema)?\.(?:json|ya?ml)$", re.IGNORECASE)
+_VERSION = lazy_re.compile(rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?")
+_NAME = lazy_re.compile(r"\w[\w.-]*")
+_SCHEMA_SUFFIX = lazy_re.compile(r"(?:\.schema)?\.(?:json|ya?ml)$", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(FrozenRecord):
     name: str
     file: str
     """As the map gives it, relative to the map's folder."""
@@ -37,23 +37,22 @@ class Entry:
     max_bytes: int | None = None
 
 
-@dataclass
-class RegistryMap:
+class RegistryMap(Record):
     """The sound parts of a map. What is not sound is left out, and told in `problems`."""
 
     document: Document
     version: str = ""
     envelope: Entry | None = None
     fixtures: str | None = None
-    schemas: dict[str, Entry] = field(default_factory=dict)
-    roles: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    excluded: dict[str, str] = field(default_factory=dict)
+    schemas: dict[str, Entry] = fresh(dict)
+    roles: dict[str, tuple[str, ...]] = fresh(dict)
+    excluded: dict[str, str] = fresh(dict)
     ignored_rules: tuple[str, ...] = ()
     dispatch: DispatchContract | None = None
-    audit: AuditChecks = field(default_factory=AuditChecks)
-    names: list[str] = field(default_factory=list)
+    audit: AuditChecks = fresh(AuditChecks)
+    names: list[str] = fresh(list)
     """Every schema name that the map gives, also where its entry is unsound."""
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[Problem] = fresh(list)
 
     @property
     def entries(self) -> dict[str, Entry]:

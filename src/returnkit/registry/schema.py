@@ -1,9 +1,11 @@
 """A schema with everything that it refers to."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from returnkit.phrases import quote
@@ -75,11 +77,9 @@ class Schema:
     @cached_property
     def digest(self) -> str:
         """Changes with the content of any file in `files`, but not with its layout, key order or encoding."""
-        from hashlib import sha256
-
         others = {file.location: file.root.value for file in self.files[1:]}
         content = json.dumps([self.root.value, others], sort_keys=True, separators=(",", ":"))
-        return "sha256:" + sha256(content.encode()).hexdigest()
+        return "sha256:" + _sha256(content.encode())
 
     def _crawl(self, first: SchemaFile) -> None:
         pending = [first.root]
@@ -145,6 +145,15 @@ class Schema:
             "or an item, so validation would never end\nremove one reference, or move it under properties or items"
         )
         return node.problem("reference-cycle", message, "$ref")
+
+
+def _sha256(content: bytes) -> str:
+    # Python's own is at hand at once, while hashlib first loads OpenSSL. Its module was renamed in 3.12.
+    try:
+        module = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256")
+    except ImportError:
+        module = import_module("hashlib")
+    return str(module.sha256(content).hexdigest())
 
 
 def literal_schema(name: str, value: Any, file_name: str) -> Schema:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from returnkit.phrases import count, field_name, printable, quote, series
@@ -75,7 +74,7 @@ def _contract_problems(
             yield problem
         else:
             doubt = f"\nthe return has no {series(map(field_name, work.number), 'or')}, so this may not apply to it"
-            yield replace(problem, level="warning", message=problem.message + doubt)
+            yield problem._replace(level="warning", message=problem.message + doubt)
 
 
 def _violations(

@@ -7,32 +7,33 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from returnkit import lazy_re
 from returnkit.problems import UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.files import read_bytes
 from returnkit.review.mentions import PATH, Mention, mentions
 
 _MOST_FILES = 20
-_CITATION = re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![^\W_])")
-_BRIEF_WORD = re.compile(
+_CITATION = lazy_re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![^\W_])")
+_BRIEF_WORD = lazy_re.compile(
     r"(?<![a-z])(?:brief(?:ing)?|instruction|task|assignment|prompt|dispatch|direction)s?(?![a-z])", re.I
 )
-_INPUT_WORD = re.compile(
+_INPUT_WORD = lazy_re.compile(
     r"(?<![a-z])(?:report|result|return|output|input|log|finding|data|readme|changelog|contributing|license)s?(?![a-z])",
     re.I,
 )
-_READ = re.compile(
+_READ = lazy_re.compile(
     r"\b(?:read(?:ing)?|see|open|load|consult|refer to|start with|begin with|look at|"
     r"(follow|do what|do as|per|carry out|execute))\b"
 )
-_OTHER_VERB = re.compile(
+_OTHER_VERB = lazy_re.compile(
     r"\b(?:write|save|edit|update|create|review|fix|rewrite|delete|append|put|summari[sz]e)\b"
 )
-_NEGATION = re.compile(r"\b(?:not|never|don't|no need to) $")
-_HOLDS_THE_BRIEF = re.compile(
+_NEGATION = lazy_re.compile(r"\b(?:not|never|don't|no need to) $")
+_HOLDS_THE_BRIEF = lazy_re.compile(
     r"(?:has|holds|contains|is|gives) (?:your|the) (?:\w+ )?(?:brief|instructions|task)"
 )
-_THEN_OBEY = re.compile(
+_THEN_OBEY = lazy_re.compile(
     r"(?:first,? )?(?:,|and|then|for|it|which)\b.{0,40}\b(?:follow|do what|do as|carry|brief|instructions|task)"
 )
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from returnkit import lazy_re
 from returnkit.review.mentions import without_examples
 
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
@@ -10,7 +11,7 @@ _CARDINALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "n
 _NAME = r"[`\"']?[\w/][\w/-]*[`\"']?"
 _SEPARATOR = r"(?:, (?:and )?|,| and | ?[+&] ?)"
 _LIST = rf"{_NAME}(?:{_SEPARATOR}(?:the )?{_NAME}){{1,50}}"
-_NOT_HANDED_OUT = re.compile(
+_NOT_HANDED_OUT = lazy_re.compile(
     r"\b(?:not|never|don't|other|others|already|covered|ignore|skip|except|known|previous|earlier|report|headings?)\b"
 )
 _FILLER = frozenset(

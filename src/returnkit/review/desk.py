@@ -8,7 +8,6 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -220,9 +219,8 @@ class Desk:
             return None
         from returnkit.review.review import schema_files
 
-        review = replace(
-            review, skipped=("not-reviewed", _UNREVIEWED.format(schemas=schema_files(review.schemas, "or")))
-        )
+        why = _UNREVIEWED.format(schemas=schema_files(review.schemas, "or"))
+        review = review._replace(skipped=("not-reviewed", why))
         self._log(review, agent, 1, troubles)
         return _note(review, agent)
 
@@ -285,7 +283,7 @@ def _cause(cause: Exception | str) -> str:
         # The same trouble must read the same from any working folder, or it would be told again.
         first = cause.problems[0]
         cause = str(
-            replace(first, file=os.path.abspath(first.file), message=first.message.partition("\n")[0])
+            first._replace(file=os.path.abspath(first.file), message=first.message.partition("\n")[0])
         )
     elif isinstance(cause, OSError):
         cause = f"{cause.filename}: {cause.strerror}" if cause.filename else str(cause)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from returnkit import lazy_re
 from returnkit.reading.files import REPORT_EXTENSIONS
 from returnkit.review.mentions import PATH, SCHEMA, Mention, has_extension, mentions, without_examples
 
@@ -28,14 +29,16 @@ class _Claim(IntEnum):
     """It is "your report", and not merely "the results" of something."""
 
 
-_EXPLICIT = re.compile(r"^[ \t>*_#-]*(?:\d+[.)] +)?[*_]*report[*_]*[ \t]*:[*_]*[ \t]*(\S.*)$", re.I | re.M)
+_EXPLICIT = lazy_re.compile(
+    r"^[ \t>*_#-]*(?:\d+[.)] +)?[*_]*report[*_]*[ \t]*:[*_]*[ \t]*(\S.*)$", re.I | re.M
+)
 _PLAIN_NOUN = "report|return|handover|hand-over|results?|verdict|answer|response|output"
 _LIKELY_NOUN = (
     "findings|review|summary|assessment|evaluation|analysis|conclusions?|outcome"
     "|write-?up|json|yaml|deliverable"
 )
-_NOUN = re.compile(rf"\b(?:(?P<plain>{_PLAIN_NOUN})|{_LIKELY_NOUN})\b")
-_NOT_THE_REPORT = re.compile(
+_NOUN = lazy_re.compile(rf"\b(?:(?P<plain>{_PLAIN_NOUN})|{_LIKELY_NOUN})\b")
+_NOT_THE_REPORT = lazy_re.compile(
     r"\b(?:tests?|coverage|console|command|build|debug|lint|bug|html|raw|draft|scratch|spill|logs?|details?|detailed"
     r"|its|their|previous|prior|earlier|last|old|existing|example|sample|template|input|copy|intermediate|each|any|api)\b"
 )
@@ -48,46 +51,46 @@ _WRITE_OR_NOUN = (
     r"(?:^|(?<=[,:*)-] )|(?<=\band )|(?<=\bthen )|(?<=\bplease )|(?<=\bmust ))"
     "(?:output|return|report|file)"
 )
-_VERB = re.compile(
+_VERB = lazy_re.compile(
     rf"(?<![\w-])(?:{_WRITE}|writing|saving)\b(?!-)|{_WRITE_OR_NOUN}\b(?!:| file| path| (?:should|must|is|goes))"
 )
-_BELONGS = re.compile(
+_BELONGS = lazy_re.compile(
     r"\b(?:(?:should|must|shall|is to|are to|needs? to|has to) "
     r"(?:go|live|end up|be(?: (?:written|saved|stored|placed|put))?)"
     r"|go(?:es)?|belongs?|is expected)\b"
 )
-_LABEL = re.compile(
+_LABEL = lazy_re.compile(
     rf"(?:^|[-*,(] ?)(?:your |the )?(?:final )?(?:{_PLAIN_NOUN}|deliverable)"
     r"(?:(?:[ _-](?:file|path|location|destination))+(?: is:?| ?[:=])| ?(?:[:=]|->|→))$"
 )
-_LEADS_TO = re.compile(
+_LEADS_TO = lazy_re.compile(
     r"(?:\b(?P<word>to|into|in|at|as|under|inside|named|called)|->|→|[:(])"
     r"(?: (?:a|an|the|this|new|following|json|yaml|markdown|file|path|location|folder|directory|named|called))*[:,]?$"
 )
-_TOPIC = re.compile(
+_TOPIC = lazy_re.compile(
     r"\b(?:on|about|of|for|covering|describing|regarding|from|against|using|with|that|which)\b"
 )
-_ANOTHER_COMMAND = re.compile(
+_ANOTHER_COMMAND = lazy_re.compile(
     r"\b(?:read|see|open|follow(?:ing)?|consult|load|check|use|look|inspect|refer|compare|run|fix)\b"
 )
-_NEGATION = re.compile(
+_NEGATION = lazy_re.compile(
     r"\b(?:not|never|don't|no need to|without|instead of|rather than|avoid)\b"
     r"(?! (?:forget|fail|omit))(?: \w+){0,2} ?$|\b(?:i|we)(?: will|'ll) $"
 )
-_IN_THE_MESSAGE = re.compile(
+_IN_THE_MESSAGE = lazy_re.compile(
     rf"\b(?:{_PLAIN_NOUN}|json|yaml)\b[^.\n]{{0,60}}"
     r"\b(?:inline|(?:in|as) your (?:final |last )?(?:message|reply|response))"
     r"|\b(?:return|reply with) (?:only )?the (?:\w+ )?(?:yaml|json|handover)\b(?![^.\n]*\b(?:to|in|at|path)\b)",
     re.IGNORECASE,
 )
-_OTHER_WORK_NAME = re.compile(
+_OTHER_WORK_NAME = lazy_re.compile(
     r"(?:^|[/_.-])(?:logs?|spills?|fixtures|test-results|bugs|status|state)[/_.-]", re.I
 )
-_AS_A_MODEL = re.compile(
+_AS_A_MODEL = lazy_re.compile(
     r"\b(?:style|format|shape|layout|structure|described|according|same|like|template)\b"
 )
-_HEADED_AS_REPORT = re.compile(rf"(?:your |final |the )*(?:{_PLAIN_NOUN}|deliverable)(?: \w+)?:$")
-_REPORT_NAME = re.compile("report|result|return|handover|verdict", re.IGNORECASE)
+_HEADED_AS_REPORT = lazy_re.compile(rf"(?:your |final |the )*(?:{_PLAIN_NOUN}|deliverable)(?: \w+)?:$")
+_REPORT_NAME = lazy_re.compile("report|result|return|handover|verdict", re.IGNORECASE)
 
 
 def find_destination(texts: Sequence[str]) -> Destination:

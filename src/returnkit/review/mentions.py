@@ -4,29 +4,33 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from returnkit import lazy_re
+
 PATH = "\ue000"
 """Stands for another path in the words around a mention."""
 SCHEMA = "\ue001"
 """Stands for the path of a schema file."""
 
 _PART = r"(?:[\w.~$*@+%\\/-]|<[\w -]+>|\{+[\w -]+\}+|(?<=\b[A-Za-z]):(?=[\\/])|(?<=\d):(?=\d))"
-_CANDIDATE = re.compile(
+_CANDIDATE = lazy_re.compile(
     rf"\w+://\S+|\[[^\]\n]{{0,200}}\]\((?P<linked>[^)\s]+)\)|`(?P<ticked>[^`\n]+)`"
     rf"""|(?<!\w)["'\u201c\u2018](?P<quoted>[^"'\u201d\u2019\n]+)["'\u201d\u2019](?!\w)|(?P<bare>{_PART}+)"""
 )
-_EXTENSION = re.compile(r"[^./\\\s]\.[A-Za-z][A-Za-z0-9]{1,7}$")
-_SENTENCE_WORD = re.compile(r"(?i)(?:^| )(?:to|in|at|as|see|read|use|write|save|run|cat|the|-+\w+) ")
-_DATA_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*(?:json|ya?ml)\b.*?(?:^[ \t]*\1|\Z)", re.I | re.M | re.S)
-_OTHER_FENCE_LINE = re.compile(r"^[ \t]*(?:`{3,}|~{3,})\w*[ \t]*$", re.MULTILINE)
+_EXTENSION = lazy_re.compile(r"[^./\\\s]\.[A-Za-z][A-Za-z0-9]{1,7}$")
+_SENTENCE_WORD = lazy_re.compile(r"(?i)(?:^| )(?:to|in|at|as|see|read|use|write|save|run|cat|the|-+\w+) ")
+_DATA_FENCE = lazy_re.compile(
+    r"^[ \t]*(`{3,}|~{3,})[ \t]*(?:json|ya?ml)\b.*?(?:^[ \t]*\1|\Z)", re.I | re.M | re.S
+)
+_OTHER_FENCE_LINE = lazy_re.compile(r"^[ \t]*(?:`{3,}|~{3,})\w*[ \t]*$", re.MULTILINE)
 # A line that ends in a colon runs on into the next; a wrapped line does too, unless a new item starts.
-_RUN_ON = re.compile(rf":\s+(?:[-*] +)?(?=[{PATH}{SCHEMA}])")
-_SENTENCE_END = re.compile(
+_RUN_ON = lazy_re.compile(rf":\s+(?:[-*] +)?(?=[{PATH}{SCHEMA}])")
+_SENTENCE_END = lazy_re.compile(
     rf"(?<!e\.g)(?<!i\.e)[.!?;](?=\s|\Z)|\n[ \t]*(?=\n|[-*+#>|]|\d+[.)] |[A-Z][a-z]+\b)|(?<=[{PATH}{SCHEMA}])\n(?=\S+:)"
 )
-_HEADING = re.compile(r"^#+ +(.*?):?[ \t]*$", re.MULTILINE)
-_TAG_AROUND = re.compile(r"<([\w-]+)>\s*([^<>\n]+?)\s*</\1>")
-_TABLE_ROW = re.compile(r"^\|([^|\n]+)\|([^|\n]+)\|", re.MULTILINE)
-_ITEM_MARKER = re.compile(r"(?:[-*+]|\d+[.)])?")
+_HEADING = lazy_re.compile(r"^#+ +(.*?):?[ \t]*$", re.MULTILINE)
+_TAG_AROUND = lazy_re.compile(r"<([\w-]+)>\s*([^<>\n]+?)\s*</\1>")
+_TABLE_ROW = lazy_re.compile(r"^\|([^|\n]+)\|([^|\n]+)\|", re.MULTILINE)
+_ITEM_MARKER = lazy_re.compile(r"(?:[-*+]|\d+[.)])?")
 _CONTEXT = 400
 
 

@@ -6,7 +6,6 @@ exactly one gets it, with no lock to go stale.
 
 import json
 import os
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -33,7 +32,8 @@ class Parking:
         return folder
 
     def put(self, agent: str, slot: str, value: Any) -> None:
-        write_atomically(os.path.join(self.expect(agent), slot), json.dumps(value).encode(), 0o600)
+        path = os.path.join(self.expect(agent), slot)
+        write_atomically(path, json.dumps(value).encode(), 0o600, is_durable=False)
 
     def get(self, agent: str, slot: str) -> Any:
         return _load(os.path.join(self._agent_folder(agent), slot))
@@ -53,7 +53,7 @@ class Parking:
         if claimed is None:
             return None
         slots = {slot: _load(os.path.join(claimed, slot)) for slot in os.listdir(claimed)}
-        shutil.rmtree(claimed, ignore_errors=True)
+        _remove(claimed)
         return slots
 
     def every(self, slot: str) -> Iterator[Any]:
@@ -71,7 +71,7 @@ class Parking:
     def clear(self) -> None:
         for lot in candidates(self._project):
             if not os.path.islink(lot):
-                shutil.rmtree(os.path.join(lot, self._session), ignore_errors=True)
+                _remove(os.path.join(lot, self._session))
 
     @cached_property
     def _folder(self) -> str:
@@ -107,4 +107,10 @@ def _sweep(lot: str) -> None:
     for name in os.listdir(lot):
         with suppress(OSError):
             if os.stat(folder := os.path.join(lot, name)).st_mtime < time.time() - _KEPT_FOR_SECONDS:
-                shutil.rmtree(folder, ignore_errors=True)
+                _remove(folder)
+
+
+def _remove(folder: str) -> None:
+    import shutil  # it is slow to import, and a review removes nothing
+
+    shutil.rmtree(folder, ignore_errors=True)

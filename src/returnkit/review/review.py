@@ -1,13 +1,13 @@
 """Reviewing one return against its brief."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 from returnkit.phrases import listing, quote, series
 from returnkit.problems import Problem, Result, UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.files import read_bytes
 from returnkit.reading.report import read_document, syntax_of
+from returnkit.records import FrozenRecord
 from returnkit.registry.catalog import Catalog
 from returnkit.review.brief import Brief, Dispatch, locate
 from returnkit.review.destination import find_destination
@@ -18,8 +18,7 @@ from returnkit.validation.selecting import schema_for
 FINAL_MESSAGE = "<final message>"
 
 
-@dataclass(frozen=True, slots=True)
-class Review:
+class Review(FrozenRecord):
     dispatch: Dispatch
     brief: Brief
     schemas: list[str]
@@ -62,8 +61,8 @@ def plan_review(catalog: Catalog, dispatch: Dispatch, brief: Brief) -> Review | 
         why = (
             f'its brief is ambiguous about which file is the report: {places}. Give it a line "Report: PATH".'
         )
-        return replace(review, skipped=("ambiguous", why))
-    return replace(review, source=destination.paths[0] if destination.paths else FINAL_MESSAGE)
+        return review._replace(skipped=("ambiguous", why))
+    return review._replace(source=destination.paths[0] if destination.paths else FINAL_MESSAGE)
 
 
 def carry_out(catalog: Catalog, review: Review, message: str, folders: Sequence[str]) -> Review:
@@ -78,14 +77,14 @@ def carry_out(catalog: Catalog, review: Review, message: str, folders: Sequence[
             catalog, read_document(decode(content, source, may_be_cut=True), syntax_of(source))
         )
     except UnreadableError as error:
-        return replace(review, result=checker.unread(_told_as_absent(error.problem, folders[0]), schema))
+        return review._replace(result=checker.unread(_told_as_absent(error.problem, folders[0]), schema))
     if schema is None or schema not in review.schemas:
         why = (
             f"its brief is ambiguous: it cites {schema_files(review.schemas)}, and neither the description nor "
             "handover.role picks one of them. Start the description with the prefix of the schema that applies."
         )
-        return replace(review, skipped=("ambiguous", why))
-    return replace(review, schemas=[schema], result=checker.check(content, source, schema, syntax_of(source)))
+        return review._replace(skipped=("ambiguous", why))
+    return review._replace(schemas=[schema], result=checker.check(content, source, schema, syntax_of(source)))
 
 
 def schema_files(names: Sequence[str], conjunction: str = "and") -> str:
@@ -98,4 +97,4 @@ def _told_as_absent(problem: Problem, folder: str) -> Problem:
     message = (
         f"the report file that the brief names is missing: it does not exist, seen from {quote(folder, 300)}"
     )
-    return replace(problem, message=message)
+    return problem._replace(message=message)

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterable
 
+from returnkit import lazy_re
 from returnkit.registry.catalog import Catalog
 
-_LEADING_MARKERS = re.compile(r"\s*(?:\[[^\]]*\]\s*)*")
+_LEADING_MARKERS = lazy_re.compile(r"\s*(?:\[[^\]]*\]\s*)*")
 
 
 def agent_role(catalog: Catalog, agent_type: str) -> str | None:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -15,6 +14,7 @@ from returnkit.reading.files import read_bytes
 from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.report import other_blocks, read_document, syntax_of
 from returnkit.reading.source import Source
+from returnkit.records import FrozenRecord
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
 from returnkit.registry.keywords import SIGNS_OF_A_SCHEMA
 from returnkit.registry.schema import Schema
@@ -24,21 +24,18 @@ from returnkit.validation.selecting import schema_for, unmatched
 MAX_PROBLEMS = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Options:
+class Options(FrozenRecord):
     formats: bool = True
     max_size: int = MAX_SIZE
     max_problems: int = MAX_PROBLEMS
-
-    def __post_init__(self) -> None:
-        if self.max_size < 1 or self.max_problems < 1:
-            raise ValueError("max_size and max_problems must be 1 or more")
 
 
 class Checker:
     """Only an unusable schema raises. Whatever is wrong with a report is in its result."""
 
     def __init__(self, catalog: Catalog, options: Options) -> None:
+        if options.max_size < 1 or options.max_problems < 1:
+            raise ValueError("max_size and max_problems must be 1 or more")
         self.catalog = catalog
         self.options = options
         self._contracts: dict[str, Contract] = {}

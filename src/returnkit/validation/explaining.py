@@ -6,11 +6,11 @@ keywords that fail. Every verdict on the way is still the validator's.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from returnkit.pointers import Steps, members
+from returnkit.records import Record, fresh
 from returnkit.registry import uris
 from returnkit.registry.keywords import ASSERTIONS, REFERENCES
 from returnkit.registry.schema import Schema
@@ -27,15 +27,14 @@ Selector = Callable[[Any], Sequence[Rule]]
 """Gives the rules for one member of an object or a list, by its key or index."""
 
 
-@dataclass(slots=True)
-class _Place:
+class _Place(Record):
     """One value, and what the rules that reach it have to say."""
 
     value: Any
     steps: Steps
     faults: list[Fault]
-    nodes: list[Node] = field(default_factory=list)
-    selectors: list[Selector] = field(default_factory=list)
+    nodes: list[Node] = fresh(list)
+    selectors: list[Selector] = fresh(list)
 
     def fault(self, keyword: str, rule: Rule, constraint: Any = None) -> None:
         self.faults.append(Fault(keyword, rule, self.steps, self.value, constraint, siblings=self.nodes))

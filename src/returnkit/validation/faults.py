@@ -1,9 +1,9 @@
 """What is wrong with a value, before it is put into words."""
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from returnkit.pointers import Steps
+from returnkit.records import Record, fresh
 from returnkit.registry.schema_file import Node
 from returnkit.validation.engine import Scope
 
@@ -45,8 +45,7 @@ class Rule(NamedTuple):
         return self._replace(because=(*self.because, condition))
 
 
-@dataclass(slots=True)
-class Fault:
+class Fault(Record):
     keyword: str
     rule: Rule
     steps: Steps
@@ -55,14 +54,14 @@ class Fault:
     """What the keyword asks for: the bound, the allowed values, the missing name, the branches."""
     at_key: bool = False
     """The fault lies in the name at `steps`, not in the value."""
-    siblings: list[Node] = field(default_factory=list)
+    siblings: list[Node] = fresh(list)
     """All the subschemas that describe the object at fault, for suggestions."""
     misspelt_as: str | None = None
-    options: list[list["Fault"]] = field(default_factory=list)
+    options: list[list["Fault"]] = fresh(list)
     """For a union that no branch satisfies, what each plausible branch objects to."""
     is_ambiguous: bool = False
     """For a `oneOf`: the value fits several branches, not none."""
-    absorbed: list["Fault"] = field(default_factory=list)
+    absorbed: list["Fault"] = fresh(list)
     """Other keywords' reports of this same fault."""
 
     @property

@@ -1,10 +1,10 @@
 """The lines under a message that say what the writer probably meant."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+from returnkit import lazy_re
 from returnkit.phrases import field_name, listing, near_miss, printable, quote
 from returnkit.pointers import Steps, value_at
 from returnkit.reading.document import Document
@@ -15,10 +15,10 @@ from returnkit.validation.merging import declared_names
 
 _CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
 _LITERALS = {
-    "integer": re.compile(r"-?(0|[1-9][0-9]*)"),
-    "number": re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"),
-    "boolean": re.compile("true|false"),
-    "null": re.compile("null"),
+    "integer": lazy_re.compile(r"-?(0|[1-9][0-9]*)"),
+    "number": lazy_re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?"),
+    "boolean": lazy_re.compile("true|false"),
+    "null": lazy_re.compile("null"),
 }
 _LONGEST_DESCRIPTION = 200
 _MOST_FIELDS_SEARCHED = 200

@@ -9,14 +9,16 @@ from functools import lru_cache
 import jsonschema_rs
 import regress
 
+from returnkit import lazy_re
+
 MAX_BACKTRACKS = 1_000_000
 _MAX_WORK = 100_000_000  # backtracks times characters, since each backtrack may rescan the text
 
-_BACKTRACKS = re.compile(r"\(\?<?[=!]|\\[1-9kbB]")
-_TOKEN = re.compile(
+_BACKTRACKS = lazy_re.compile(r"\(\?<?[=!]|\\[1-9kbB]")
+_TOKEN = lazy_re.compile(
     r"(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})|\\.|\[\^?\]|[\[\]]", re.DOTALL
 )
-_ESCAPE_CLASS_OR_BAR = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?|\|", re.DOTALL)
+_ESCAPE_CLASS_OR_BAR = lazy_re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?|\|", re.DOTALL)
 # Outside a character class, these mean something else to the engine, or nothing at all.
 _RESPELT = {
     r"\b": r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))",

@@ -12,13 +12,14 @@ import referencing.exceptions
 import referencing.jsonschema
 import regress
 
+from returnkit import lazy_re
 from returnkit.registry.keywords import METASCHEMAS
 from returnkit.registry.schema import Schema
 from returnkit.validation import patterns
 from returnkit.validation.engine import checked_formats
 from returnkit.validation.linking import link
 
-_REPEATED_GROUP = re.compile(r"\)[*+{]")
+_REPEATED_GROUP = lazy_re.compile(r"\)[*+{]")
 _SAFE_LENGTH = 20
 _SAFE_ALTERNATIVES = 1000
 

@@ -1,7 +1,6 @@
 """Reducing a failed `anyOf` or `oneOf` to what the writer should do."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from returnkit.pointers import Steps
@@ -27,7 +26,7 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
     ]
     others = [rule for rule, _ in objections if rule.node.keywords.get("type") != "null"]
     if len(choices) == len(fitting) < len(others):  # listing only those values would hide the other branches
-        return [replace(whole, absorbed=choices)]
+        return [whole._replace(absorbed=choices)]
     tags = _tags(schema, whole, fitting)
     candidates = [pair for pair in fitting if not any(fault.steps in tags for fault in pair[1])] or fitting
     if len(candidates) == 1:
@@ -36,7 +35,7 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
         return shared
     if likeliest := _most_alike(schema, whole.value, candidates):
         return likeliest
-    return [replace(whole, options=[faults for _, faults in candidates])]
+    return [whole._replace(options=[faults for _, faults in candidates])]
 
 
 def _rules_out(fault: Fault, whole: Fault) -> bool:
@@ -84,7 +83,7 @@ def _shared_faults(objections: Objections, keywords: tuple[str, ...]) -> list[Fa
     for key, fault in first.items():
         if all(key in other for other in others):
             twins = [other[key] for other in others]
-            merged = replace(fault, absorbed=twins, siblings=[n for f in (fault, *twins) for n in f.siblings])
+            merged = fault._replace(absorbed=twins, siblings=[n for f in (fault, *twins) for n in f.siblings])
             if fault.keyword in CHOICES:
                 merged.keyword = "enum"
                 merged.constraint = [value for f in (fault, *twins) for value in f.constraint]

@@ -1,7 +1,7 @@
 """A schema's rules, each with the smallest change to the schema that weakens it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from returnkit.gate.lint.subschemas import node_at
@@ -38,7 +38,7 @@ class Mutation:
         """`schema` without the rule, and the subschema there that had it."""
         file = self.node.file
         value = put(file.root.value, self.node.steps, self.weakened)
-        draft = SchemaFile(replace(file.document, value=value), file.location, file.path)
+        draft = SchemaFile(file.document._replace(value=value), file.location, file.path)
         root = draft if schema.root.file is file else schema.root.file
         weakened = Schema(schema.name, root, FolderWithDraft(schema.folder, draft), schema.max_bytes)
         return weakened, node_at(draft, self.node.steps)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from returnkit import lazy_re
 from returnkit.review.brief import Dispatch
 from returnkit.review.claude_code.transcripts import read_dispatch, text_field, transcript_of
 from returnkit.review.desk import Desk, Settings, Stop, could_not_check
@@ -17,10 +18,10 @@ Answer = dict[str, Any] | None
 
 _AGENT_TOOLS = ("Agent", "Task")
 _HEARD_BY_THE_DISPATCHER = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "UserPromptSubmit")
-_RETURN = re.compile(
+_RETURN = lazy_re.compile(
     r'^<task-notification>\s*<task-id>([^<\s]+)</task-id>|^<agent-message from="([^"]+)"', re.MULTILINE
 )
-_WORKTREE = re.compile(r"[/\\]\.claude[/\\]worktrees[/\\]")
+_WORKTREE = lazy_re.compile(r"[/\\]\.claude[/\\]worktrees[/\\]")
 _LONGEST_CONTEXT = 9_500  # past 10,000 UTF-16 units, the client swaps the text for a file path
 
 

@@ -7,6 +7,7 @@ import shlex
 from itertools import pairwise
 from typing import Any
 
+from returnkit import lazy_re
 from returnkit.phrases import field_name
 from returnkit.pointers import Steps
 from returnkit.problems import UnreadableError, UnusableError
@@ -27,7 +28,7 @@ MATCHERS = {
     "SessionEnd": None,
 }
 _TIMEOUT_SECONDS = 20
-_PROGRAM = re.compile(r"(?:^|[/\\])returnkit(?:\.exe)?$")
+_PROGRAM = lazy_re.compile(r"(?:^|[/\\])returnkit(?:\.exe)?$")
 
 
 def install(path: str, command: str) -> bool:
