@@ -24,24 +24,26 @@ def fresh(make: Callable[[], T]) -> T:
 
 
 class _Fields:
-    _names: ClassVar[dict[str, None]] = {}
-    _required: ClassVar[frozenset[str]]
-    _makers: ClassVar[dict[str, Callable[[], Any]]]
+    _names: ClassVar[tuple[str, ...]]
+    _known: ClassVar[frozenset[str]]
+    _makers: ClassVar[list[tuple[str, Callable[[], Any]]]]
 
     def __init_subclass__(cls, kw_only: bool = False) -> None:
         """`kw_only` is for type checkers."""
-        cls._names = dict.fromkeys(cls.__annotations__)
-        defaults = {name: value for name, value in vars(cls).items() if name in cls._names}
-        cls._required = frozenset(cls._names.keys() - defaults.keys())
-        cls._makers = {name: default for name, default in defaults.items() if isinstance(default, partial)}
+        cls._names = tuple(cls.__annotations__)
+        cls._known = frozenset(cls._names)
+        cls._makers = [(name, default) for name, default in vars(cls).items() if isinstance(default, partial)]
 
     def __init__(self, *values: Any, **named: Any) -> None:
         # A field that is not given is found on the class, where its default was declared.
-        fields = vars(self)
-        fields.update(zip(self._names, values, strict=False), **named)
-        if not self._required <= fields.keys() <= self._names.keys():
-            raise TypeError(f"the fields of {type(self).__name__} are {', '.join(self._names)}")
-        for name, make in self._makers.items():
+        fields = self.__dict__
+        if values:
+            fields.update(zip(self._names, values))  # noqa: B905 - the keyword would double its time
+        if named:
+            if not self._known.issuperset(named):
+                raise TypeError(f"the fields of {type(self).__name__} are {', '.join(self._names)}")
+            fields.update(named)
+        for name, make in self._makers:
             fields.setdefault(name, make())
 
     def _replace(self, **changes: Any) -> "Self":

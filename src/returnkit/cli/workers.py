@@ -4,13 +4,14 @@ Each worker takes every nth task and has a pipe of its own. So a slow reader hol
 dies is noticed at once, and one whose parent has died ends at its next result. The standard pools can hang there.
 """
 
+import os
+import pickle
 import signal
-from collections.abc import Callable, Generator, Iterator, Sequence
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import cycle, islice
-from multiprocessing import get_context
-from multiprocessing.connection import Connection
-from typing import TypeVar
+from typing import BinaryIO, NoReturn, TypeVar
 
 Task = TypeVar("Task")
 Done = TypeVar("Done")
@@ -18,33 +19,44 @@ Done = TypeVar("Done")
 
 def in_workers(work: Callable[[Task], Done], tasks: Sequence[Task], jobs: int) -> Generator[Done, None, None]:
     """Like `map`. Closing the generator stops every worker at once."""
-    context = get_context("fork")  # so each starts with everything imported and compiled
-    readers: list[Connection] = []
-
-    def serve(share: Sequence[Task], writer: Connection) -> None:
-        for reader in readers:
-            reader.close()
-        with suppress(BrokenPipeError):
-            for task in share:
-                writer.send(work(task))
-
+    readers: list[BinaryIO] = []
     with ExitStack() as cleanup:
         for index in range(jobs):
-            reader, writer = context.Pipe(duplex=False)
-            readers.append(cleanup.enter_context(reader))
-            worker = context.Process(target=serve, args=(tasks[index::jobs], writer), daemon=True)
-            with writer, _deaf_to_ctrl_c():
-                worker.start()
-                cleanup.callback(worker.join)
-                cleanup.callback(worker.kill)
+            reading, writing = os.pipe()
+            readers.append(cleanup.enter_context(open(reading, "rb")))
+            with open(writing, "wb") as writer, _deaf_to_ctrl_c():
+                if (worker := os.fork()) == 0:
+                    _serve(map(work, tasks[index::jobs]), writer, readers)
+                cleanup.callback(_stop, worker)
         for reader in islice(cycle(readers), len(tasks)):
             try:
-                done = reader.recv()
-            except (EOFError, OSError):
-                raise ChildProcessError(
-                    "a worker process died, perhaps for lack of memory; try --jobs 1"
-                ) from None
+                done = pickle.load(reader)
+            except (EOFError, pickle.UnpicklingError):
+                message = "a worker process died, perhaps for lack of memory; try --jobs 1"
+                raise ChildProcessError(message) from None
             yield done
+
+
+def _serve(results: Iterable[object], writer: BinaryIO, inherited: Sequence[BinaryIO]) -> NoReturn:
+    """The whole life of a worker. It must never return into its parent's code."""
+    try:
+        for reader in inherited:
+            reader.close()
+        for result in results:
+            pickle.dump(result, writer)
+            writer.flush()
+    except BrokenPipeError:
+        pass
+    except Exception as error:  # noqa: BLE001 - a bug, which the parent can only tell as a death
+        sys.excepthook(type(error), error, error.__traceback__)
+    finally:
+        os._exit(0)
+
+
+def _stop(worker: int) -> None:
+    with suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored, it is reaped already
+        os.kill(worker, signal.SIGKILL)
+        os.waitpid(worker, 0)
 
 
 @contextmanager

@@ -31,7 +31,7 @@ class TextRenderer(FrozenRecord):
 
     def result(self, result: Result) -> str:
         source = self.paint(printable(result.source) + ":", "strong")
-        lines = [self.problem(problem) for problem in result.problems]
+        lines = list(map(self.problem, result.problems))
         if result.omitted:
             lines.append(
                 f"{source} and {count(result.omitted, 'more problem')}, past the limit of --max-problems"

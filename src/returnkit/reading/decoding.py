@@ -9,6 +9,8 @@ from returnkit.reading.source import Source
 
 CUT_IN_A_CHARACTER = "the text ends in the middle of a character; it was cut off"
 
+_UTF32_MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
+_UTF16_BY_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _CUT_REASONS = ("unexpected end of data", "truncated data")
 _SAVE_AS_UTF8 = "save it as UTF-8"
 
@@ -20,7 +22,7 @@ def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE, *, may_be_
     if len(content) > max_size:
         message = f"this is larger than the size limit of {byte_size(max_size)}"
         raise _whole_file_error(name, "limit", message)
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+    if content.startswith(_UTF32_MARKS):
         raise _whole_file_error(name, "encoding", f"this is UTF-32, which is not read; {_SAVE_AS_UTF8}")
     encoding = encoding_of(content)
     if encoding == "utf-8" and b"\0" in content[:8]:
@@ -35,7 +37,7 @@ def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE, *, may_be_
 
 def encoding_of(content: bytes) -> str:
     """The codec that decodes `content` with its byte-order mark kept, so that encoding gives it back."""
-    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(content[:2], "utf-8")
+    return _UTF16_BY_MARK.get(content[:2], "utf-8")
 
 
 def _normalise(text: str) -> str:

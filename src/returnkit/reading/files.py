@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from returnkit.phrases import quote
 from returnkit.problems import Problem, UnreadableError
@@ -19,16 +20,14 @@ def read_bytes(
 ) -> bytes:
     """Read a file, up to just past `max_size`. A pipe might never end, so it is read only on request."""
     try:
-        mode = os.stat(path).st_mode
-        if stat.S_ISDIR(mode):
+        found = os.stat(path)
+        if stat.S_ISREG(found.st_mode):
+            return _read(path, max_size, found.st_size)
+        if stat.S_ISDIR(found.st_mode):
             raise _error(name, "io", "this is a folder, not a file")
-        if not stat.S_ISREG(mode) and not allow_pipe:
+        if not allow_pipe:
             raise _error(name, "io", "this is a pipe, a socket or a device, not a regular file")
-        descriptor = os.open(path, _FOR_READING)  # a file object would double the time for a small file
-        try:
-            return read_stream(lambda size: os.read(descriptor, size), max_size)
-        finally:
-            os.close(descriptor)
+        return _read(path, max_size, None)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         if os.path.islink(path):
             message = f"this is a link to {quote(os.readlink(path))}, which does not exist"
@@ -36,6 +35,17 @@ def read_bytes(
         raise _error(name, "missing", "there is no such file") from None
     except OSError as error:
         raise _error(name, "io", f"this cannot be read: {error.strerror}") from None
+
+
+def _read(path: str | os.PathLike[str], max_size: int, known_size: int | None) -> bytes:
+    descriptor = os.open(path, _FOR_READING)  # a file object would double the time for a small file
+    try:
+        start = os.read(descriptor, min(known_size, max_size) + 1) if known_size else b""
+        if known_size and len(start) == known_size:
+            return start
+        return start + read_stream(partial(os.read, descriptor), max_size - len(start))
+    finally:
+        os.close(descriptor)
 
 
 def read_stream(read: Callable[[int], bytes], max_size: int) -> bytes:

@@ -30,7 +30,8 @@ _MOST_OTHER_BLOCKS = 20
 
 def syntax_of(path: str) -> Syntax | None:
     """The syntax that a file's extension promises. None for a report."""
-    return LABELS.get(os.path.splitext(path)[1][1:].lower())
+    _, dot, extension = path.rpartition(".")
+    return LABELS.get(extension.lower()) if dot else None
 
 
 def read_data_file(path: str | os.PathLike[str], name: str) -> Document:
@@ -54,6 +55,8 @@ def read_document(source: Source, syntax: Syntax | None = None) -> Document:
 
 def other_blocks(source: Source) -> Iterator[tuple[str, Document]]:
     """The documents that a writer might have meant instead, each with what to call it."""
+    if "```" not in source.text and "~~~" not in source.text:
+        return
     with suppress(UnreadableError):
         body = report_body(source.block())
         labelled = (fence for fence in FenceScanner(body).fences() if fence.label in LABELS)

@@ -7,19 +7,19 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from returnkit.problems import Excerpt, Level, Problem, UnreadableError
-from returnkit.records import Record
 
 _CHUNK = 4096
 _EXCERPT_MARGIN = 60
 
 
-class Source(Record):
+class Source:
     """All of one input. Its lines end in a line feed, whatever they ended in on disk."""
 
-    name: str
-    text: str
-    is_cut: bool = False
-    """The bytes ended inside a character, which the last one here stands for."""
+    def __init__(self, name: str, text: str, *, is_cut: bool = False) -> None:
+        self.name = name
+        self.text = text
+        self.is_cut = is_cut
+        """The bytes ended inside a character, which the last one here stands for."""
 
     def line(self, offset: int) -> int:
         chunk = offset // _CHUNK
@@ -54,7 +54,8 @@ class Source(Record):
         )
 
     def block(self) -> "Block":
-        return Block(self, self.text, (len(self.text),), (len(self.text),))
+        ends = (len(self.text),)
+        return Block(self, self.text, ends, ends)
 
     @cached_property
     def _lines_before(self) -> list[int]:

@@ -8,16 +8,15 @@ QUOTED = r""" "[^"\\\n]*(?:\\["\\nt][^"\\\n]*)*" | '[^'\n]*(?:''[^'\n]*)*' """
 
 # A comment such as "#42" may be meant as part of the value, and earns a warning from the full reader.
 _END_OF_LINE = r"(?: \n | \ +\#(?:\ (?![0-9]).*)?\n | \ +\n )"
-_EMPTY_LINES = r"(?:\ *(?:\#.*)?\n)*"
+# A repeated group is slow even to enter, so this one and the next stand behind a look at the next character.
+_EMPTY_LINES = r"(?: (?!\ *[\#\n]) | (?:\ *(?:\#.*)?\n)* )"
+_REST_OF_PLAIN = r"[^\n:\#]* (?: (?=\n) | (?: (?: :(?=\S) | (?<!\ )\# ) [^\n:\#]* )* ) (?<!\ )"
 
 ROW = lazy_re.compile(
     rf"""
-    (?P<indent>\ *) (?!\ ) (?P<dash>-\ |) (?: (?P<key>\w[\w./-]{{0,200}}) : (?=\s) |)
+    (?P<indent>\ *) (?!\ ) (?P<dash>-\ |) (?: (?P<key>\w[-./0-9A-Z_a-z\w]{{0,200}}) : (?=\s) |)
     (?:
-        \ * (?P<plain>
-            (?: [^-\ \n?:,\[\]{{}}\#&*!|>'"%@`] | -[0-9] )
-            [^\n:\#]* (?: (?: :(?=\S) | (?<!\ )\# ) [^\n:\#]* )* (?<!\ )
-        ) {_END_OF_LINE}
+        \ * (?P<plain> (?: [^-\ \n?:,\[\]{{}}\#&*!|>'"%@`] | -[0-9] ) {_REST_OF_PLAIN} ) {_END_OF_LINE}
       | \ * (?P<enclosed> {QUOTED} | [\[{{][^\n\#]*[\]}}] ) {_END_OF_LINE}
       | \ * (?P<block> [|>]-?\n (?P<margin>\ +)\S.*\n (?:(?P=margin).*\n|\ *\n)* )
       | {_END_OF_LINE}

@@ -7,6 +7,7 @@ decides. The tests hold it to that reader.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from json import loads
 from typing import Any
 
@@ -66,7 +67,7 @@ def _nest(rows: list[tuple[str, ...]]) -> dict[str, Any]:
 
         open_key = ""
         if plain:
-            value = _resolved(plain) if plain[0] in MAY_NOT_BE_TEXT else plain
+            value = _resolved(plain) if plain[0] in MAY_NOT_BE_TEXT and " " not in plain else plain
         elif enclosed:
             value = _unquoted(enclosed) if enclosed[0] in "\"'" else _bracketed(enclosed)
         elif len(margin) > column:
@@ -85,9 +86,8 @@ def _nest(rows: list[tuple[str, ...]]) -> dict[str, Any]:
     return root
 
 
+@lru_cache(maxsize=256)
 def _resolved(plain: str) -> Any:
-    if plain[0] not in MAY_NOT_BE_TEXT:
-        return plain
     value = resolve_plain(plain)
     if type(value) is int and abs(value) > LARGEST_EXACT_INTEGER:
         raise _NotSimpleError
