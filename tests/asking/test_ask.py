@@ -5,10 +5,11 @@ import pickle
 import runpy
 import threading
 import time
+from decimal import Decimal
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, NaiveDatetime, field_validator
 from support import CLEAN, ROOT, fenced, write
 
 from returnkit import BackendError, Registry, ShapeError, UnusableError, ask, ask_async
@@ -35,7 +36,7 @@ def test_without_a_shape_the_text_is_given_exactly(scripted, text):
         " not clean\r\n",
         '"not clean"',
         "<think>clean?</think>\nnot clean",
-        "```yaml\nnot clean\n```",
+        "```\nnot clean\n```",
     ],
 )
 def test_a_choice_is_picked_by_an_answer_that_is_nothing_else(scripted, answer):
@@ -50,6 +51,7 @@ def test_a_choice_is_picked_by_an_answer_that_is_nothing_else(scripted, answer):
         ('["clean", "dirty"]', "picks none"),
         ('Not this:\n```json\n"clean"\n```', "more than a choice"),
         ("It is not clean.", "more than a choice"),
+        ("```yaml\nclean # or not\n```", "more than a choice"),
         ("Clean", "not one of the choices"),
         (" \n", "is empty"),
         ("<think>clean", "never closes"),
@@ -86,6 +88,7 @@ def test_a_schema_is_a_name_a_file_or_a_value(scripted, project):
     assert ask(scripted("n: 1"), "Go.", write("other/count.json", COUNT)) == {"n": 1}
     assert ask(scripted("[1]"), "Go.", {"type": "array"}) == [1]
     assert ask(scripted("false"), "Go.", {"type": "boolean"}) is False
+    assert ask(scripted("<think>Hm.</think>\n[1]"), "Go.", {"type": "array"}) == [1]
 
 
 def test_an_answer_cannot_be_changed_but_can_be_copied_and_stored(scripted):
@@ -133,13 +136,35 @@ def test_an_echo_of_the_prompt_is_no_answer(shape):
     assert ask(lambda prompt: prompt, "Say something.", shape, or_none=True) is None
 
 
+@pytest.mark.parametrize(
+    ("answer", "shape"),
+    [
+        ("Sorry: I cannot.", {"type": "object"}),
+        ("error: no credit", {"properties": {"bugs": {"type": "array"}}}),
+    ],
+)
+def test_a_sentence_with_a_colon_is_no_answer(scripted, answer, shape):
+    with pytest.raises(ShapeError, match="a sentence with a colon"):
+        ask(scripted(answer, answer), "Review.", shape)
+    assert ask(scripted(fenced(answer + "\n")), "Review.", shape)
+
+
+def test_a_backend_that_cannot_start_has_failed(scripted):
+    backend = scripted()
+    backend.start = lambda _: 1 / 0
+    with pytest.raises(BackendError, match="ZeroDivisionError"):
+        ask(backend, "Go.")
+
+
 def test_the_correction_of_a_function_carries_the_earlier_exchange():
     prompts = []
     assert ask(lambda prompt: prompts.append(prompt) or ["n: x", "n: 2"][len(prompts) - 1], "Count.", COUNT)
     assert prompts[1].startswith(prompts[0] + "\n\nYou answered:\n\n> n: x\n")
 
 
-@pytest.mark.parametrize("outcome", [OSError("down"), TimeoutError(), StopIteration(), None, {"n": 1}])
+@pytest.mark.parametrize(
+    "outcome", [OSError("down"), EOFError(), TimeoutError(), StopIteration(), None, {"n": 1}]
+)
 def test_a_backend_that_fails_is_never_corrected_or_turned_into_none(scripted, outcome):
     backend = scripted(outcome, "n: 1")
     with pytest.raises(BackendError) as caught:
@@ -161,7 +186,10 @@ def test_an_answer_after_the_time_limit_is_no_success():
         time.sleep(0.05)
         return "late"
 
-    for backend in (stubborn, blocking, lambda _: release.wait(60) and "late"):
+    async def in_a_thread(_):
+        return await asyncio.to_thread(release.wait)
+
+    for backend in (stubborn, blocking, in_a_thread, lambda _: release.wait(60) and "late"):
         with pytest.raises(TimeoutError, match=r"within 0\.02 s"):
             ask(backend, "Go.", timeout=0.02, or_none=True)
     release.set()
@@ -205,6 +233,19 @@ def test_a_model_gives_an_instance_and_its_own_validators_are_corrected_too(scri
     backend = scripted(*answers)
     assert ask(backend, "Review.", Review) == Review(verdict="merge", worst=Finding(**{"line-number": 4}))
     assert "- line 6: worst.line-number is not accepted: it must be even" in backend.messages[1]
+
+
+class Payment(BaseModel):
+    at: NaiveDatetime
+    payer: str = Field(pattern=r"(?i)^\w+$")
+    amounts: list[Decimal]
+    ceiling: float = float("inf")
+
+
+def test_a_model_is_the_judge_of_its_formats_and_patterns_and_keeps_every_digit(scripted):
+    answer = '{"at": "2031-04-09T10:15:00", "payer": "José", "amounts": [12345678901234567.89, 1.10]}'
+    payment = ask(scripted(answer.replace("José", "J. Doe"), answer), "Who paid?", Payment)
+    assert (payment.payer, list(map(str, payment.amounts))) == ("José", ["12345678901234567.89", "1.10"])
 
 
 def test_a_model_coerces_nothing(scripted):

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import random
+from datetime import date
 from io import StringIO
 from typing import Literal
 
@@ -60,6 +61,7 @@ def test_a_conditional_field_is_asked_only_when_it_applies(status, asked, passed
         (["merge", "revise"], ["merge revise", "REVISE"], "revise"),
         (["2", "1"], ["1"], "1"),
         ({"type": "integer"}, ["007", "1e999", "7"], 7),
+        ({"type": "string"}, ["helo\x1b[Dl", "hello"], "hello"),
         (fields("a", a={"type": "string"}), ["007"], {"a": "007"}),
         (fields("a", a={"type": "string"}), ['""'], {"a": ""}),
         (fields("a", a={"type": ["string", "null"]}), [""], {"a": None}),
@@ -112,6 +114,16 @@ class Home(BaseModel):
     pet: Cat | Dog = Field(discriminator="kind")
     guest: Dog | None = None
     rooms: int = 2
+
+
+def test_what_a_validator_of_a_model_rejects_is_asked_again_and_alone():
+    class Guest(BaseModel):
+        arrives: date
+        nights: int
+
+    answer, shown = interview(Guest, "soon", "2", "later", "2031-04-09")
+    assert answer == Guest(arrives=date(2031, 4, 9), nights=2)
+    assert shown.count("\nnights") == 1
 
 
 def test_a_union_is_asked_by_its_tag():

@@ -73,6 +73,7 @@ def test_a_command_need_not_read_its_prompt(program):
     [
         ("print('n: 1'); sys.exit('no \\x1b credit')", r"exited with 1\nno \\u001b credit"),
         ("print('n: 1', flush=True); os.kill(os.getpid(), 9)", "got signal 9"),
+        ("print('Bad key'); sys.exit(1)", "exited with 1\nBad key"),
         ("while True: print('y' * 9999)", "wrote more than 16 MiB"),
     ],
 )
@@ -106,6 +107,25 @@ def test_a_cancellation_leaves_no_process(program):
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(main())
     assert family_is_gone()
+
+
+@pytest.mark.parametrize("steps", range(1, 14))
+def test_a_cancellation_while_the_program_starts_returns_at_once(steps, tmp_path):
+    async def main():
+        agent = Command(["env", "-i", "sh", "-c", "sleep 600; echo"], cwd=write("own/file", "").parent)
+        asking = asyncio.ensure_future(ask_async(agent, "Go."))
+        for _ in range(steps):
+            await asyncio.sleep(0)
+            time.sleep(0.005)
+        asking.cancel()
+        await asyncio.wait([asking], timeout=30)
+        return asking.cancelled()
+
+    def is_folder_empty():
+        return all(process.info["cwd"] != str(tmp_path / "own") for process in psutil.process_iter(["cwd"]))
+
+    assert asyncio.run(main())
+    assert wait_until(is_folder_empty)
 
 
 def test_a_time_out_leaves_no_process(program):

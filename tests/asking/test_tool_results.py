@@ -42,7 +42,8 @@ def _holding_itself():
         ({"note": "", "n": [float("nan")]}, "n[0] is nan"),
         ({"note": "", "n": {1: 2}}, "n has a key that is not a string"),
         ({"note": b""}, "note is a Python bytes"),
-        ({"note": "\ud800"}, "UTF-8"),
+        ({"note": "\ud800"}, "note has half of a surrogate pair"),
+        ({"note": "", "n": 10**600}, "n is longer than the limit"),
         (_holding_itself(), "again holds itself"),
     ],
 )

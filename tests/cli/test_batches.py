@@ -149,4 +149,4 @@ def test_a_cold_check_imports_nothing_slow(report):
     log = subprocess.run(command, capture_output=True, text=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "returnkit.validation.checker" in imported
-    assert not imported & {"yaml", "dataclasses", "email", "shutil", "hashlib", "jsonschema", "asyncio"}
+    assert not imported & {"yaml", "dataclasses", "socket", "shutil", "hashlib", "jsonschema", "asyncio"}

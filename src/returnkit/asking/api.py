@@ -6,6 +6,7 @@ from os import PathLike
 from typing import Any, Literal, TypeVar, overload
 
 from returnkit.api import Registry
+from returnkit.asking import threads
 from returnkit.asking.backends import Backend, Forgetful, Send
 from returnkit.asking.exchange import exchange
 from returnkit.asking.failures import ShapeError
@@ -57,7 +58,7 @@ def ask(
         pass
     else:
         raise RuntimeError("ask would block the running event loop; use await ask_async(...)")
-    return asyncio.run(_ask(backend, prompt, shape_from(shape, registry), timeout, or_none))
+    return threads.run(_ask(backend, prompt, shape_from(shape, registry), timeout, or_none))
 
 
 # fmt: off

@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 from returnkit.asking.threads import call
 
 Send = Callable[[str], str | bytes | Awaitable[str | bytes]]
-"""Takes a message and gives the answer. It raises `EOFError` if no answer will ever come."""
+"""Takes a message and gives the answer."""
 
 
 @runtime_checkable

@@ -1,15 +1,15 @@
 """A choice among declared strings. Nothing is searched for: "not clean" must never pass as "clean"."""
 
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 
 from returnkit.phrases import listing, quote, series
-from returnkit.problems import UnreadableError
 from returnkit.reading.preamble import report_body
-from returnkit.reading.report import read_document
 from returnkit.reading.source import Source
 
+_ONE_FENCE = re.compile(r"(```+|~~~+)\w*\n(.*)\n\1")
 # A model that agrees with something reaches for these words, whichever branch they stand for.
 _ALSO_A_VERDICT = frozenset({"all right", "alright", "correct", "fine", "good", "ok", "okay", "right"})
 
@@ -39,25 +39,20 @@ def doubt_about(members: Sequence[str]) -> str | None:
 
 
 def picked(members: Sequence[str], source: Source) -> str:
-    """The member that the answer is: alone after any reasoning, or as a JSON or YAML string."""
+    """The member that the answer is, apart from leading reasoning, JSON quotes and a fence."""
     if (whole := source.text.strip()) in members:
         return whole
     body = report_body(source.block())
     text = body.text.strip()
-    if text in members:
-        return text
-    with suppress(UnreadableError):
-        document = read_document(source, "json") if text.startswith('"') else read_document(source)
-        if document.value in members and _is_all_of(text, document.block.text):
-            return str(document.value)
+    inner = fence[2].strip() if (fence := _ONE_FENCE.fullmatch(text)) else text
+    if inner in members:
+        return inner
+    with suppress(ValueError):
+        if inner.startswith('"') and (unquoted := json.loads(inner)) in members:
+            return str(unquoted)
     start = body.text.index(text)
     message = f"{_objection(members, text)}\nanswer with one of these and nothing else: {listing(members)}"
     raise body.error("enum", message, start, start + len(text))
-
-
-def _is_all_of(text: str, document: str) -> bool:
-    """Whether at most one fence surrounds the document. Prose around it might say otherwise."""
-    return re.fullmatch(rf"(?:[`~]{{3}}.*\s+)?{re.escape(document.strip())}(?:\s+[`~]+)?", text) is not None
 
 
 def _objection(members: Sequence[str], text: str) -> str:

@@ -80,7 +80,7 @@ def _answer(finished: Finished, events: list[Event]) -> str:
         return _as_written(events) or ""
     if result.get("is_error") or result.get("subtype") != "success":
         reason = result.get("result") or result.get("errors") or result.get("subtype")
-        raise finished.failure(f"failed: {quote(reason, 500)}")
+        raise finished._replace(stdout=b"").failure(f"failed: {quote(reason, 500)}")
     if finished.status:
         raise finished.failure()
     if (value := result.get("structured_output")) is not None:

@@ -2,30 +2,35 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
-from typing import Any
+from inspect import isawaitable
+from typing import Any, TypeVar
 
 from returnkit.asking.backends import Backend, Send, answer_from, as_text
-from returnkit.asking.failures import Attempt, BackendError, ShapeError
+from returnkit.asking.failures import Attempt, BackendError, EndOfInputError, ShapeError
+from returnkit.asking.person.backend import Person
 from returnkit.asking.shapes import Shape
 from returnkit.output.for_models import problem_list
 from returnkit.phrases import printable
 from returnkit.problems import Problem
+
+T = TypeVar("T")
 
 _ANSWER_NAMES = ("first answer", "corrected answer")
 
 
 async def exchange(backend: Backend, prompt: str, shape: Shape, timeout: float | None) -> Any:
     clock = _Clock(timeout)
-    send, is_native = _start(backend, shape)
+    send, is_native = await clock.wait_for(_start(backend, shape, shape.schema))
     message, attempts = prompt, []
     for name in _ANSWER_NAMES:
         if not is_native and shape.instructions:
             message += "\n\n" + shape.instructions
         try:
             answer = await clock.wait_for(_turn(send, message))
-        except EOFError:
+        except EndOfInputError:
             problem = Problem(
                 code="no-answer", file=name, message="the input ended before the answer was whole"
             )
@@ -35,21 +40,35 @@ async def exchange(backend: Backend, prompt: str, shape: Shape, timeout: float |
         if not problems:
             return value
         attempts.append(Attempt(as_text(answer), problems))
+        if isinstance(backend, Person):  # who has been asked again for as long as that could help
+            break
         message = _correction(problems, is_native)
     raise ShapeError(attempts)
 
 
-def _start(backend: Backend, shape: Shape) -> tuple[Send, bool]:
-    # A backend may trim its copy to what its API takes.
-    schema = shape.schema
-    is_native = schema is not None and backend.holds(deepcopy(schema))
-    return backend.start(deepcopy(schema) if is_native else None), is_native
+async def _start(backend: Backend, shape: Shape, schema: dict[str, Any] | None) -> tuple[Send, bool]:
+    if isinstance(backend, Person):
+        return backend._start(schema, lambda answer: shape.read(answer, _ANSWER_NAMES[0]).problems), True
+    with _as_backend_error():
+        # A backend may trim its copy to what its API takes.
+        is_native = schema is not None and await _settled(backend.holds(deepcopy(schema)))
+        return await _settled(backend.start(deepcopy(schema) if is_native else None)), is_native
+
+
+async def _settled(result: Any) -> Any:
+    return await result if isawaitable(result) else result
 
 
 async def _turn(send: Send, message: str) -> str | bytes:
-    try:
+    with _as_backend_error():
         return await answer_from(send, message)
-    except (BackendError, EOFError):
+
+
+@contextmanager
+def _as_backend_error() -> Iterator[None]:
+    try:
+        yield
+    except (BackendError, EndOfInputError):
         raise
     except Exception as error:
         raise BackendError(f"the backend failed: {type(error).__name__}: {printable(str(error))}") from error
@@ -69,7 +88,7 @@ class _Clock:
         self._timeout = timeout
         self._start = time.monotonic()
 
-    async def wait_for(self, turn: Coroutine[Any, Any, str | bytes]) -> str | bytes:
+    async def wait_for(self, turn: Coroutine[Any, Any, T]) -> T:
         """Unlike `asyncio.wait_for`, this takes no answer from a turn that ignores its cancellation."""
         task = asyncio.ensure_future(turn)
         try:

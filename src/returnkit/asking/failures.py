@@ -28,3 +28,7 @@ class ShapeError(Exception):
 
 class BackendError(Exception):
     """The backend gave no answer: it could not start, it failed, or it raised."""
+
+
+class EndOfInputError(Exception):
+    """A person's input ended, so no answer will ever come."""

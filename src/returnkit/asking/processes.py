@@ -1,17 +1,14 @@
-"""Running a program for one turn, and stopping all that it started."""
+"""Running a program for one turn."""
 
 import asyncio
 import os
 import shlex
-import signal
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple, cast
 from uuid import uuid4
 
-import psutil
-
 from returnkit.asking.failures import BackendError
+from returnkit.asking.stopping import kill_all
 from returnkit.phrases import byte_size, printable, quote
 
 _SECONDS_TO_DRAIN = 1
@@ -28,7 +25,8 @@ class Finished(NamedTuple):
     def failure(self, what_happened: str | None = None) -> BackendError:
         if what_happened is None:
             what_happened = f"exited with {self.status}" if self.status >= 0 else f"got signal {-self.status}"
-        said = self.stderr.decode(errors="replace").strip().splitlines()
+        last_words = self.stderr.strip() or self.stdout[-_KEPT_OF_STDERR:].strip()
+        said = last_words.decode(errors="replace").splitlines()
         return BackendError("\n".join([f"{quote(self.program)} {what_happened}", *map(printable, said)]))
 
 
@@ -36,6 +34,8 @@ class Program:
     """A command line. A string is split into words as a shell would, but no shell runs."""
 
     def __init__(self, command: str | Sequence[str], cwd: str | os.PathLike[str] | None) -> None:
+        if isinstance(command, os.PathLike):
+            command = [os.fspath(command)]
         try:
             self._words = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
         except ValueError as error:
@@ -55,9 +55,12 @@ class Program:
         name, content = self._words[0], text.encode(errors="surrogateescape")
         # Every descendant inherits this variable, even one that leaves its process group and its parent.
         mark = f"RETURNKIT_TURN_{uuid4().hex}"
-        output, transport = _Output(max_output), None
+        output = _Output(max_output)
+        environment = {**os.environ, **(variables or {}), mark: "1"}
+        # Cancelled in mid-start, asyncio would wait for the program's children. So the start runs to its end.
+        starting = asyncio.ensure_future(self._spawn(output, arguments, environment))
         try:
-            transport = await self._spawn(output, arguments, {**os.environ, **(variables or {}), mark: "1"})
+            transport = await asyncio.shield(starting)
             stdin = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
             stdin.write(content)
             stdin.write_eof()
@@ -68,9 +71,12 @@ class Program:
                 raise BackendError(f"{quote(name)} wrote more than {byte_size(max_output)}")
             return Finished(name, transport.get_returncode() or 0, bytes(output.stdout), output.stderr)
         finally:
-            _kill_all(mark, transport.get_pid() if transport else None)
-            if transport:
-                await _release(transport, output)
+            if not starting.done():
+                kill_all(mark)
+                await asyncio.wait([starting])
+            if not starting.cancelled() and starting.exception() is None:
+                kill_all(mark, starting.result().get_pid())
+                await _release(starting.result(), output)
 
     async def _spawn(
         self, output: "_Output", arguments: Sequence[str], environment: Mapping[str, str]
@@ -122,27 +128,3 @@ async def _release(transport: asyncio.SubprocessTransport, output: _Output) -> N
         await asyncio.wait([output.exited], timeout=_SECONDS_TO_DRAIN)
     finally:
         transport.close()
-
-
-def _kill_all(mark: str, leader: int | None) -> None:
-    """Kill each process that has `mark` in its environment or descends from one, and the group of `leader`."""
-    found = _marked(mark)
-    if leader is not None and hasattr(os, "killpg"):
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
-    killed: set[psutil.Process] = set()
-    while fresh := found - killed:
-        for process in fresh:
-            with suppress(psutil.Error):
-                process.kill()
-        killed |= fresh
-        found = _marked(mark)  # one may have forked meanwhile
-
-
-def _marked(mark: str) -> set[psutil.Process]:
-    found = set()
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if mark in process.environ():
-                found |= {process, *process.children(recursive=True)}
-    return found

@@ -13,9 +13,10 @@ from returnkit.asking import choices, models
 from returnkit.asking.frozen import freeze
 from returnkit.export.bundle import bundle
 from returnkit.phrases import count
-from returnkit.problems import Problem, Result, UnreadableError
+from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.decoding import decode
-from returnkit.reading.document import Syntax
+from returnkit.reading.document import Document, Syntax
+from returnkit.reading.preamble import report_body
 from returnkit.reading.report import read_document
 from returnkit.registry.catalog import Catalog, catalog_for
 from returnkit.validation.checker import Checker, Options
@@ -130,32 +131,47 @@ class JsonValue:
         return "\n".join(lines)
 
     def read(self, answer: Answer, name: str) -> Reading:
-        result = self.check(answer, name)
-        return Reading(freeze(result.document)) if result.ok else Reading(problems=result.problems)
+        content, syntax = _as_input(answer)
+        result = self.checker.check(content, name, self.contract, syntax)
+        if not result.ok:
+            return Reading(problems=result.problems)
+        document = read_document(decode(content, name, may_be_cut=True), syntax)
+        if self._is_prose(document):
+            message = (
+                "this reads as a sentence with a colon in it; put the answer in a fenced block labelled json"
+            )
+            return Reading(problems=(document.block.problem("no-document", message, 0),))
+        return self._value_of(document)
 
-    def check(self, answer: Answer, name: str) -> Result:
-        return self.checker.check(answer, name, self.contract, _syntax_of(answer))
+    def _value_of(self, document: Document) -> Reading:
+        return Reading(freeze(document.value))
+
+    def _is_prose(self, document: Document) -> bool:
+        """To YAML, "Sorry: I cannot" is a mapping, which a schema that requires nothing would pass."""
+        is_unfenced = document.block.source_ends[-1] == len(document.block.source.text)
+        if document.syntax != "yaml" or not is_unfenced:
+            return False
+        schema = self.contract.schema
+        declared = schema.fields(schema.root).keys() | schema.root.keywords.get("required", ())
+        return declared.isdisjoint(document.value) if declared else bool(document.caveats)
 
 
 class ModelInstance(JsonValue):
     def __init__(self, checker: Checker, model: type[models.Model]) -> None:
-        super().__init__(checker, checker.literal_contract(model.model_json_schema(), model.__name__))
+        super().__init__(checker, checker.literal_contract(models.schema_of(model), model.__name__))
         self._model = model
 
-    def read(self, answer: Answer, name: str) -> Reading:
-        result = self.check(answer, name)
-        if not result.ok:
-            return Reading(problems=result.problems)
+    def _value_of(self, document: Document) -> Reading:
         try:
-            return Reading(self._model.model_validate_json(json.dumps(result.document)))
-        except ValueError as error:  # pydantic's ValidationError, from a validator that no schema can state
-            document = read_document(decode(answer, name, may_be_cut=True), _syntax_of(answer))
+            return Reading(models.instance_of(self._model, document))
+        except ValueError as error:  # pydantic's ValidationError
             return Reading(problems=tuple(models.problems_in(document, error)))
 
 
-def _syntax_of(answer: Answer) -> Syntax | None:
-    """An answer that is nothing but JSON is read as a .json file would be: so it may be a list or a number."""
-    with suppress(ValueError, RecursionError):
-        json.loads(answer)
-        return "json"
-    return None
+def _as_input(answer: Answer) -> tuple[Answer, Syntax | None]:
+    """An answer that is only JSON after any reasoning is read as a .json file, so it may be a list or a scalar."""
+    with suppress(UnreadableError, ValueError, RecursionError):
+        body = report_body(decode(answer, "").block())
+        json.loads(body.text)
+        return "\n" * (body.line(0) - 1) + body.text, "json"
+    return answer, None

@@ -2,11 +2,27 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from threading import Thread
 from typing import Any
+
+
+def run(coroutine: Coroutine[Any, Any, Any]) -> Any:
+    """Like `asyncio.run`, but it does not wait for a call that a time-out left behind in `asyncio.to_thread`."""
+
+    async def main() -> Any:
+        asyncio.get_running_loop().set_default_executor(_Abandoning())
+        return await coroutine
+
+    return asyncio.run(main())
+
+
+class _Abandoning(ThreadPoolExecutor):
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        return in_thread(partial(function, *arguments, **keywords))
 
 
 async def call(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -22,7 +38,7 @@ def in_thread(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
     future: Future[Any] = Future()
     future.set_running_or_notify_cancel()
 
-    def run() -> None:
+    def work() -> None:
         try:
             future.set_result(function(*arguments))
         except StopIteration:  # an asyncio future cannot carry it, and would wait for ever
@@ -30,5 +46,5 @@ def in_thread(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
         except BaseException as error:  # noqa: BLE001
             future.set_exception(error)
 
-    Thread(target=copy_context().run, args=[run], daemon=True).start()
+    Thread(target=copy_context().run, args=[work], daemon=True).start()
     return future

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
@@ -11,7 +12,9 @@ from returnkit.asking.shapes import schema_shape
 from returnkit.output.for_models import problem_list
 from returnkit.phrases import count, field_name
 from returnkit.pointers import Steps, members
-from returnkit.reading.limits import MAX_DEPTH
+from returnkit.reading.limits import MAX_DEPTH, MAX_DIGITS
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def tool_result(
@@ -33,12 +36,12 @@ def tool_result(
     if fault := next(_not_json(value, ()), None):
         return _error([f"- {fault}"])
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    size = len(text.encode(errors="surrogatepass"))
+    size = len(text.encode())
     if max_bytes is not None and size > max_bytes:
         return _error(
             [f"- it is {count(size, 'byte')} as compact JSON, past the limit of {max_bytes:,}; ask for less"]
         )
-    result = shape.check(text, "the result")
+    result = shape.checker.check(text, "the result", shape.contract, "json")
     if not result.ok:
         return _error(problem_list(result.problems, result.omitted, with_lines=False))
     # The text is for clients that predate structured content.
@@ -54,16 +57,24 @@ def _error(reasons: Sequence[str]) -> dict[str, Any]:
     return {"content": [{"type": "text", "text": text}], "isError": True}
 
 
+def _is_text(key: object) -> bool:
+    return isinstance(key, str) and not _SURROGATE.search(key)
+
+
 def _not_json(value: Any, steps: Steps) -> Iterator[str]:
     """What `json.dumps` would refuse, or change without a word."""
     if len(steps) > MAX_DEPTH:
         yield f"{field_name(steps[:1])} holds itself, or is nested more than {MAX_DEPTH} levels deep"
     elif isinstance(value, float) and not math.isfinite(value):
         yield f"{field_name(steps)} is {value}, which JSON cannot hold"
+    elif isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+        yield f"{field_name(steps)} is longer than the limit of {MAX_DIGITS} digits"
+    elif isinstance(value, str) and _SURROGATE.search(value):
+        yield f"{field_name(steps)} has half of a surrogate pair, which UTF-8 cannot hold"
     elif not isinstance(value, dict | list | tuple | str | int | float | None):
         yield f"{field_name(steps)} is a Python {type(value).__name__}, which JSON cannot hold"
-    elif isinstance(value, dict) and not all(isinstance(key, str) for key in value):
-        yield f"{field_name(steps)} has a key that is not a string"
+    elif isinstance(value, dict) and not all(map(_is_text, value)):
+        yield f"{field_name(steps)} has a key that is not a string of whole characters"
     else:
         for step, member in members(list(value) if isinstance(value, tuple) else value):
             yield from _not_json(member, (*steps, step))

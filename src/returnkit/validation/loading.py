@@ -12,8 +12,9 @@ _UNWANTED = "email.utils"
 
 
 def load_validator() -> None:
-    if _UNWANTED in sys.modules or "threading" in sys.modules:  # another thread might import the stand-in
-        return
+    threading = sys.modules.get("threading")
+    if _UNWANTED in sys.modules or (threading and threading.active_count() > 1):
+        return  # there is nothing to gain, or another thread might import the stand-in
     stand_in = sys.modules[_UNWANTED] = ModuleType(_UNWANTED)
     vars(stand_in)["parsedate_to_datetime"] = str
     try:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from threading import Lock
 from typing import Any, TextIO
@@ -12,6 +12,7 @@ from returnkit.asking.person.dialogue import Dialogue
 from returnkit.asking.person.interview import Interview
 from returnkit.asking.person.terminal import Terminal
 from returnkit.export.bundle import reopened
+from returnkit.problems import Problem
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 
@@ -27,14 +28,18 @@ class Person:
         return True
 
     def start(self, schema: dict[str, Any] | None) -> Send:
+        return self._start(schema, lambda _answer: ())
+
+    def _start(self, schema: dict[str, Any] | None, check: Callable[[str], Sequence[Problem]]) -> Send:
+        """`check` gives the problems that the schema cannot show, such as those of a model's validators."""
+
         async def send(message: str) -> str:
             async with self._undisturbed():
                 self._terminal.say(message)
                 if schema is None:
                     return await self._terminal.entry("")
                 interview = Interview(reopened(schema, "the question"), Dialogue(self._terminal))
-                answer = await interview.run()
-                return json.dumps(answer, indent=2, ensure_ascii=False)
+                return _as_json(await interview.run(lambda answer: check(_as_json(answer))))
 
         return send
 
@@ -47,3 +52,7 @@ class Person:
             yield
         finally:
             self._attention.release()
+
+
+def _as_json(answer: Any) -> str:
+    return json.dumps(answer, indent=2, ensure_ascii=False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from returnkit.asking.person.entries import YES_OR_NO, Entry, Option
+from returnkit.asking.person.entries import YES_OR_NO, Entry, Option, has_stray_keys
 from returnkit.asking.person.terminal import Terminal
 from returnkit.export.names import unused_name
 from returnkit.phrases import quote
@@ -20,7 +20,7 @@ class OnEnter(NamedTuple):
 
 
 class Dialogue:
-    """Any question raises `EOFError` at the end of input."""
+    """Any question raises `EndOfInputError` at the end of input."""
 
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
@@ -57,8 +57,14 @@ class Dialogue:
                 if (complaint := objection(value)) is None:
                     return value
                 complaints.append(complaint)
-            self.say(complaints[0] if complaints else _not_understood(typed))
+            self.say(complaints[0] if complaints else _not_understood(typed, entry))
 
 
-def _not_understood(typed: str) -> str:
-    return f"{quote(typed)} is not an answer to this question." if typed.strip() else "This needs an answer."
+def _not_understood(typed: str, entry: Entry) -> str:
+    if not typed.strip():
+        return "This needs an answer."
+    if has_stray_keys(typed):
+        return f"{quote(typed)} holds a character that is not text, as an arrow key leaves; type it again."
+    if {"integer", "number"} & set(entry.types):
+        return f"{quote(typed)} is not a number, written as 7 or 0.5 are."
+    return f"{quote(typed)} is not {'one of the options' if entry.options else 'yes or no'}."

@@ -5,14 +5,15 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from returnkit.phrases import bare
 from returnkit.reading.limits import MAX_DIGITS
 
 _YES_OR_NO = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_UNDECODED_BYTE = re.compile("[\ud800-\udfff]")
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?")
+_CONTROL_OR_UNDECODED = re.compile("[\0-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 _CUES = {"boolean": "yes or no", "integer": "a whole number", "number": "a number"}
 _EMPTY_TEXT = '""'
 
@@ -59,13 +60,13 @@ class Entry:
     def meanings(self, typed: str) -> Iterator[Any]:
         """Each value that `typed` may stand for, the likeliest first."""
         word = typed.strip()
-        if not word or _UNDECODED_BYTE.search(word):
+        if not word or has_stray_keys(word):
             return
         yield from self._picked(word)
         if "boolean" in self.types and word.lower() in _YES_OR_NO:
             yield _YES_OR_NO[word.lower()]
         if {"integer", "number"} & set(self.types) and _is_number(word):
-            yield json.loads(word)
+            yield from self._as_number(word)
         if "string" in self.types:
             yield "" if word == _EMPTY_TEXT else word
 
@@ -75,6 +76,16 @@ class Entry:
         is_numeric = any(option.label.isdigit() for option in self.options)
         return not is_numeric and not {"integer", "number"} & set(self.types)
 
+    def _as_number(self, word: str) -> Iterator[int | float]:
+        number = json.loads(word)
+        is_exact = Decimal(repr(number)) == Decimal(word)
+        if is_exact and "number" not in self.types and number % 1 == 0:
+            yield int(Decimal(word))
+        elif (
+            is_exact or "string" not in self.types
+        ):  # otherwise text keeps the digits that a float would lose
+            yield number
+
     def _picked(self, word: str) -> list[Any]:
         exact = [option.value for option in self.options if option.label == word]
         alike = [option.value for option in self.options if option.label.casefold() == word.casefold()]
@@ -83,6 +94,10 @@ class Entry:
 
 
 YES_OR_NO = Entry(types=["boolean"])
+
+
+def has_stray_keys(typed: str) -> bool:
+    return _CONTROL_OR_UNDECODED.search(typed) is not None
 
 
 def _is_number(word: str) -> bool:

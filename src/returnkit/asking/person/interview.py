@@ -1,7 +1,7 @@
 """The questions that fill in one answer."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from returnkit.asking.person import kinds
@@ -9,7 +9,8 @@ from returnkit.asking.person.dialogue import Dialogue, OnEnter
 from returnkit.asking.person.entries import Entry, Option
 from returnkit.asking.person.form import Form
 from returnkit.phrases import field_name, quote
-from returnkit.pointers import Steps
+from returnkit.pointers import Steps, follow_pointer
+from returnkit.problems import Problem
 from returnkit.reasoning.edits import ABSENT, get
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
@@ -34,7 +35,7 @@ class Interview:
         self._dialogue = dialogue
         self._form = Form(schema)
 
-    async def run(self) -> Any:
+    async def run(self, check: Callable[[Any], Sequence[Problem]]) -> Any:
         """The answer. Where no question can make it valid, it is left for the caller's check to fail."""
         form, states = self._form, []
         await self._fill((), is_required=True)
@@ -45,6 +46,9 @@ class Interview:
             states.append(state)
             if fault := form.first_fault([self._schema.root], form.value, ()):
                 await self._mend(fault)
+            elif problem := next((one for one in check(form.value) if one.level == "error"), None):
+                self._dialogue.say("\n" + problem.message.partition("\n")[0])
+                await self._fill(follow_pointer(form.value, problem.pointer or "") or (), is_required=True)
         return form.value
 
     async def _mend(self, fault: Fault) -> None:
@@ -79,7 +83,7 @@ class Interview:
     def _pose(self, steps: Steps, nodes: Sequence[Node]) -> None:
         """A field's description is its question. For the whole answer, the prompt was."""
         if steps:
-            question = kinds.annotation(nodes, "description")
+            question = kinds.question(nodes, str(steps[-1]))
             self._dialogue.say(f"\n{field_name(steps)}" + (f": {question}" if question else ""))
 
     def _entry(self, nodes: Sequence[Node]) -> Entry:

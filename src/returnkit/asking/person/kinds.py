@@ -81,6 +81,13 @@ def takes_any_names(nodes: Sequence[Node]) -> bool:
     return others is not False and given.keys().isdisjoint({"properties", "required"})
 
 
+def question(nodes: Sequence[Node], name: str) -> str:
+    """A field's description, or else a title that says more than its name."""
+    title = annotation(nodes, "title")
+    is_the_name = title.lower().split() == name.lower().replace("_", " ").replace("-", " ").split()
+    return annotation(nodes, "description") or ("" if is_the_name else title)
+
+
 def _wording(nodes: Sequence[Node]) -> str:
     return annotation(nodes, "description") or annotation(nodes, "title")
 

@@ -6,8 +6,11 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TextIO
 
+from returnkit.asking.failures import EndOfInputError
 from returnkit.asking.threads import in_thread
 from returnkit.phrases import printable
+
+_LONGEST_LINE = 4096
 
 
 class Terminal:
@@ -21,7 +24,7 @@ class Terminal:
         self._screen.flush()
 
     async def entry(self, cue: str) -> str:
-        """One line, without its ending. Raises `EOFError` at the end of input."""
+        """One line, without its ending. Raises `EndOfInputError` at the end of input."""
         self.say(f"{cue}> ".lstrip(), end="")
         line = ""
         try:
@@ -30,19 +33,36 @@ class Terminal:
             if not (line.endswith("\n") and self._keyboard.isatty()):  # no Enter was echoed
                 self.say("")
         if not line:
-            raise EOFError
+            raise EndOfInputError
         return line.removesuffix("\n").removesuffix("\r").removeprefix("\ufeff")
 
     async def _line(self) -> str:
         if os.name == "posix" and self._keyboard.isatty():
             # A thread would still be reading after a time-out, and take a line that is not meant for it.
-            await _until_readable(self._keyboard.fileno())
-            return self._keyboard.readline()
+            return await self._typed_line()
         self._reading = self._reading or in_thread(self._keyboard.readline)
         with suppress(Exception):  # it is raised below, once the read is forgotten
             await asyncio.wrap_future(self._reading)
         finished, self._reading = self._reading, None
         return finished.result()
+
+    async def _typed_line(self) -> str:
+        import termios  # only POSIX has it
+
+        descriptor, line = self._keyboard.fileno(), b""
+        try:
+            while not line.endswith(b"\n"):
+                await _until_readable(descriptor)
+                if not (piece := os.read(descriptor, _LONGEST_LINE)):
+                    return ""
+                line += piece
+                if len(piece) == _LONGEST_LINE:
+                    self.say("A terminal cuts a line that long; type a shorter one.\n> ", end="")
+                    line = b""
+        except asyncio.CancelledError:
+            termios.tcflush(descriptor, termios.TCIFLUSH)  # or the shell would get what was half typed
+            raise
+        return line.decode(self._keyboard.encoding, "surrogateescape")
 
 
 async def _until_readable(descriptor: int) -> None:
