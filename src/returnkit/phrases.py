@@ -81,9 +81,8 @@ def near_miss(word: str, candidates: Iterable[str]) -> str | None:
     """Return the candidate that `word` is most likely a slip for, if any."""
     if len(word) > _LONGEST_QUOTE:
         return None
-    return _near_miss(
-        word, tuple(name for name in candidates if name != word and len(name) <= _LONGEST_QUOTE)
-    )
+    others = tuple(name for name in candidates if name != word and len(name) <= _LONGEST_QUOTE)
+    return _near_miss(word, others)
 
 
 @lru_cache(maxsize=256)  # the reports of a batch have the same keys

@@ -18,6 +18,7 @@ from returnkit.problems import Problem
 
 T = TypeVar("T")
 
+_INPUT_ENDED = "the input ended before the answer was whole"
 _ANSWER_NAMES = ("first answer", "corrected answer")
 
 
@@ -31,10 +32,7 @@ async def exchange(backend: Backend, prompt: str, shape: Shape, timeout: float |
         try:
             answer = await clock.wait_for(_turn(send, message))
         except EndOfInputError:
-            problem = Problem(
-                code="no-answer", file=name, message="the input ended before the answer was whole"
-            )
-            attempts.append(Attempt("", (problem,)))
+            attempts.append(Attempt("", (Problem(code="no-answer", file=name, message=_INPUT_ENDED),)))
             break
         value, problems = shape.read(answer, name)
         if not problems:

@@ -91,9 +91,8 @@ class Program:
                 start_new_session=True,
             )
         except OSError as error:
-            place = (
-                "" if error.filename in (None, self._words[0]) else f" in {quote(os.fspath(error.filename))}"
-            )
+            is_the_folder = error.filename not in (None, self._words[0])
+            place = f" in {quote(os.fspath(error.filename))}" if is_the_folder else ""
             raise BackendError(f"{quote(self._words[0])} cannot be run{place}: {error.strerror}") from None
         return transport
 

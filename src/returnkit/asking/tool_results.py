@@ -38,9 +38,8 @@ def tool_result(
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     size = len(text.encode())
     if max_bytes is not None and size > max_bytes:
-        return _error(
-            [f"- it is {count(size, 'byte')} as compact JSON, past the limit of {max_bytes:,}; ask for less"]
-        )
+        excess = f"it is {count(size, 'byte')} as compact JSON, past the limit of {max_bytes:,}"
+        return _error([f"- {excess}; ask for less"])
     result = shape.checker.check(text, "the result", shape.contract, "json")
     if not result.ok:
         return _error(problem_list(result.problems, result.omitted, with_lines=False))

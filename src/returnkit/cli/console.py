@@ -11,9 +11,8 @@ from returnkit.problems import Problem
 
 
 def renderer_for(stream: TextIO) -> TextRenderer:
-    return TextRenderer(
-        colour=stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
+    is_unwanted = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return TextRenderer(colour=stream.isatty() and not is_unwanted)
 
 
 def summary_stream(output_format: str) -> TextIO:

@@ -26,7 +26,7 @@ class Expectation:
     end: int
 
     def problem(self, code: str, message: str) -> Problem:
-        return self.source.problem(code, message, self.start, self.end)
+        return self.source.block().problem(code, message, self.start, self.end)
 
 
 def expectations_in(source: Source) -> list[Expectation]:
@@ -54,7 +54,7 @@ def reason_problems(
     if not expectations:
         lines = "".join(f"\n# expect: {reason}" for reason in reasons_to_state(faults))
         message = f"this fixture does not say why it must fail; if that is why it does, add:{lines}"
-        yield document.block.source.problem("no-expectation", message, 0, level="warning")
+        yield document.block.source.block().problem("no-expectation", message, 0, level="warning")
         return
     if malformed_expectations(expectations):
         return

@@ -30,7 +30,8 @@ def sightings(result: Result) -> Iterable[Sighting]:
         headline = problem.message.partition("\n")[0]
         place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
         kind = f"{result.schema} {_kind(problem, headline)}"
-        found.setdefault(kind, Sighting(kind, "warning: " * (problem.level == "warning") + headline, place))
+        level = "warning: " if problem.level == "warning" else ""
+        found.setdefault(kind, Sighting(kind, level + headline, place))
     return found.values()
 
 

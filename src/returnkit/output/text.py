@@ -43,20 +43,14 @@ class TextRenderer(FrozenRecord):
     def tally(self, problems: Sequence[Problem]) -> str:
         errors = sum(problem.level == "error" for problem in problems)
         counts = {"error": errors, "warning": len(problems) - errors}
-        return (
-            ", ".join(self.paint(count(n, level), level) for level, n in counts.items() if n) or "no problems"
-        )
+        parts = [self.paint(count(number, level), level) for level, number in counts.items() if number]
+        return ", ".join(parts) or "no problems"
 
     def table(self, rows: Sequence[Sequence[str]]) -> str:
         """Left-aligned columns, with the first row as the heading."""
         cells = [[printable(cell) for cell in row] for row in rows]
         widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-        heading, *lines = (
-            "  ".join(
-                cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
-            ).rstrip()
-            for row in cells
-        )
+        heading, *lines = ("  ".join(map(_padded, row, widths)).rstrip() for row in cells)
         return "\n".join([self.paint(heading, "strong"), *lines])
 
     def _excerpt(self, excerpt: Excerpt, problem: Problem) -> list[str]:
@@ -67,6 +61,10 @@ class TextRenderer(FrozenRecord):
             f"{self.paint(number + ' |', 'faint')} {before}{marked}{after}".rstrip(),
             f"{self.paint(' ' * len(number) + ' |', 'faint')} {marker}",
         ]
+
+
+def _padded(cell: str, width: int) -> str:
+    return cell + " " * (width - _width(cell))
 
 
 def _width(text: str) -> int:

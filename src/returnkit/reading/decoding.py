@@ -66,7 +66,7 @@ def _undecodable(content: bytes, name: str, encoding: str, error: UnicodeDecodeE
     else:
         code, message = "encoding", f"this is not well-formed UTF-16; {_SAVE_AS_UTF8}"
     readable = _normalise(content[: error.start].decode(encoding))
-    return UnreadableError(Source(name, readable + "\ufffd").problem(code, message, len(readable)))
+    return Source(name, readable + "\ufffd").block().error(code, message, len(readable))
 
 
 def _whole_file_error(name: str, code: str, message: str) -> UnreadableError:

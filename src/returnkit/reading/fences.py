@@ -163,9 +163,8 @@ class FenceScanner:
         is_code = self._spare > 3
         opener = None if is_code else OPENER.match(text, self._at, end)
         is_comment = not is_code and text.startswith("<!--", self._at)
-        is_text = not (opener or is_comment or self._is_blank()) and (
-            is_code or not self._ends_paragraph(interrupts and not opened)
-        )
+        is_other = opener or is_comment or self._is_blank()
+        is_text = not is_other and (is_code or not self._ends_paragraph(interrupts and not opened))
         if opened or not (is_text and self._in_paragraph):  # else it continues a paragraph, perhaps lazily
             self._containers[matched:] = opened
             self._in_paragraph = is_text and not is_code
@@ -234,17 +233,12 @@ class FenceScanner:
             content, closer_indent = self._read_prefixed_content(marker)
         else:
             content, closer_indent = self._read_plain_content(marker)
-        fence = Fence(
-            marker, info, content, opener.start(), min(self._next_line, len(self._text)), closer_indent
-        )
-        if (
-            closer_indent
-            and not self._containers
-            and (header := scalar_open_at_end(content.text, closer_indent))
-        ):
+        end = min(self._next_line, len(self._text))
+        is_suspect = closer_indent and not self._containers
+        if is_suspect and (header := scalar_open_at_end(content.text, closer_indent or 0)):
             # The closer is the scalar's text, and so is any fence in the rest of that scalar.
             self._next_line = max(self._next_line, scalar_end(self._text, header, self._next_line))
-        return fence
+        return Fence(marker, info, content, opener.start(), end, closer_indent)
 
     def _read_plain_content(self, marker: str) -> tuple[Block, int | None]:
         start = min(self._next_line, len(self._text))

@@ -12,7 +12,17 @@ from returnkit.reading.source import Block
 _ADVICE = "put the return in a fenced block labelled json or yaml"
 LABELLED_MARKER = lazy_re.compile(r"(?:```|~~~) ?(?:json|ya?ml)\b", re.IGNORECASE)
 _DATA_IN_PROSE = lazy_re.compile(r'^(?:[a-z][\w-]*:\n +[\w-]+:\s|[ \t]+\{\s*")', re.MULTILINE)
-_LIKELY_MEANT = ("jsonc", "json5", "js", "javascript", "ts", "typescript", "python", "py", "text", "txt")
+_LIKELY_MEANT = (
+    "js",
+    "javascript",
+    "yaml",
+    "yml",
+    "ts",
+    "typescript",
+    "py",
+    "text",
+    "txt",
+)  # as the start of a label
 
 
 def explain_absence(body: Block, broken: UnreadableError | None) -> UnreadableError:
@@ -37,11 +47,7 @@ def _misplaced_fence(body: Block) -> UnreadableError | None:
     enclosing = next((f for f in FenceScanner(body).fences() if f.start < marker.start() - 3 < f.end), None)
     if enclosing:
         message = f"this fence lies inside the one that opens on line {body.line(enclosing.start)}, so it is only text"
-    elif (
-        before
-        and not any(map(str.isalnum, re.sub(r"\x1b\[[0-9;]*m", "", before)))
-        and not before.expandtabs().isprintable()
-    ):
+    elif _is_invisible(before):
         message = (
             f"{quote(before)} stands before this fence, so it is only text; remove the invisible characters"
         )
@@ -54,6 +60,12 @@ def _misplaced_fence(body: Block) -> UnreadableError | None:
     return body.error("no-document", message, *marker.span())
 
 
+def _is_invisible(text: str) -> bool:
+    """Whether it has no letters, and some character that does not show, such as a colour code."""
+    uncoloured = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    return not any(map(str.isalnum, uncoloured)) and not text.expandtabs().isprintable()
+
+
 def _unusable_fence(body: Block) -> UnreadableError | None:
     for fence in FenceScanner(body).fences():
         if fence.closer_indent is None:
@@ -61,9 +73,7 @@ def _unusable_fence(body: Block) -> UnreadableError | None:
                 "this fence never closes, and no json or yaml block comes before it; the text may be cut off"
             )
             return body.error("truncated", message, fence.start)
-        if fence.label.startswith(("json", "yaml", "yml", *_LIKELY_MEANT)) and looks_like_data(
-            fence.content.text
-        ):
+        if fence.label.startswith(_LIKELY_MEANT) and looks_like_data(fence.content.text):
             message = f"found no json or yaml block; this one is labelled {quote(fence.label)}"
             return body.error("no-document", message, fence.start)
     return None
@@ -72,9 +82,8 @@ def _unusable_fence(body: Block) -> UnreadableError | None:
 def _nothing_found(body: Block) -> UnreadableError:
     message = f"found no JSON or YAML document; {_ADVICE}"
     if data := _DATA_IN_PROSE.search(body.text):
-        return body.error(
-            "no-document", f"{message}\nthis looks like the return, but prose surrounds it", data.start()
-        )
+        message += "\nthis looks like the return, but prose surrounds it"
+        return body.error("no-document", message, data.start())
     if re.search(r"(?i)</think", body.source.text[: body.source_offset(0)]):
         message += f"\nall before line {body.line(0)} was skipped as reasoning"
     return body.error("no-document", message, 0)

@@ -190,13 +190,11 @@ class _Search:
         line = self.body.line(start)
         message = f"this looks like data but is broken, so the document on line {line} was read"
         if broken is not None:
-            return document._replace(
-                remarks=[self.body.problem("other-block", message, broken, level="warning")]
+            remark = self.body.problem("other-block", message, broken, level="warning")
+        elif self.broken and (cause := self.broken.problem).line is not None and cause.line < line:
+            remark = cause._replace(
+                level="warning", code="other-block", message=f"{message}\n{cause.message}"
             )
-        if self.broken is None or (cause := self.broken.problem).line is None or cause.line >= line:
+        else:
             return document
-        return document._replace(
-            remarks=[
-                cause._replace(level="warning", code="other-block", message=f"{message}\n{cause.message}")
-            ],
-        )
+        return document._replace(remarks=[remark])

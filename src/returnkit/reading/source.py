@@ -25,33 +25,15 @@ class Source:
         chunk = offset // _CHUNK
         return self._lines_before[chunk] + self.text.count("\n", chunk * _CHUNK, offset) + 1
 
-    def problem(
-        self,
-        code: str,
-        message: str,
-        start: int,
-        end: int = 0,
-        *,
-        level: Level = "error",
-        pointer: str | None = None,
-    ) -> Problem:
+    def excerpt(self, start: int, width: int) -> tuple[int, Excerpt]:
+        """The column of `start`, and its line around the `width` characters from there."""
         text = self.text
         line_start = text.rfind("\n", 0, start) + 1
         left = max(line_start, start - _EXCERPT_MARGIN)
         rest, _, _ = text[start : start + 2 * _EXCERPT_MARGIN].partition("\n")
-        width = max(end - start, 1)
         before = ("…" if left > line_start else "") + text[left:start]
         after = rest[width:] + ("…" if len(rest) == 2 * _EXCERPT_MARGIN else "")
-        return Problem(
-            level=level,
-            code=code,
-            file=self.name,
-            line=self.line(start),
-            column=start - line_start + 1,
-            pointer=pointer,
-            message=message,
-            _excerpt=Excerpt(before, rest[:width], after),
-        )
+        return start - line_start + 1, Excerpt(before, rest[:width], after)
 
     def block(self) -> "Block":
         ends = (len(self.text),)
@@ -97,8 +79,18 @@ class Block(NamedTuple):
         level: Level = "error",
         pointer: str | None = None,
     ) -> Problem:
-        offset = self.source_offset(start)
-        return self.source.problem(code, message, offset, offset + end - start, level=level, pointer=pointer)
+        source, offset = self.source, self.source_offset(start)
+        column, excerpt = source.excerpt(offset, max(end - start, 1))
+        return Problem(
+            level=level,
+            code=code,
+            file=source.name,
+            line=source.line(offset),
+            column=column,
+            pointer=pointer,
+            message=message,
+            _excerpt=excerpt,
+        )
 
     def error(self, code: str, message: str, start: int, end: int = 0) -> UnreadableError:
         return UnreadableError(self.problem(code, message, start, end))

@@ -56,12 +56,11 @@ def too_deep() -> RefusedValueError:
 
 def duplicate_key(block: Block, key: str, first: int, start: int, end: int) -> UnreadableError:
     first_line, line = block.line(first), block.line(start)
-    places = (
-        f"twice on line {line}" if first_line == line else f"on line {first_line} and again on line {line}"
-    )
-    return block.error(
-        "duplicate-key", f"duplicate key {quote(key)}: it appears {places}; keep one", start, end
-    )
+    places = f"on line {first_line} and again on line {line}"
+    if first_line == line:
+        places = f"twice on line {line}"
+    message = f"duplicate key {quote(key)}: it appears {places}; keep one"
+    return block.error("duplicate-key", message, start, end)
 
 
 def _check_length(text: str) -> None:

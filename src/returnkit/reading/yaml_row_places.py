@@ -56,9 +56,9 @@ class RowPlaces:
         column = rows[inside.start].start(mark) - rows[inside.start].start()
         starts = [i for i in inside if rows[i][mark] and rows[i].start(mark) - rows[i].start() == column]
         members = map(range, starts, [*starts[1:], inside.stop])
-        return (
-            dict(enumerate(members)) if is_list else {rows[member.start]["key"]: member for member in members}
-        )
+        if is_list:
+            return dict(enumerate(members))
+        return {rows[member.start]["key"]: member for member in members}
 
 
 def _span_on(row: Row) -> Span:

@@ -49,10 +49,11 @@ class Form:
         self._settled.add(steps)
 
     def reopen(self, steps: Steps) -> None:
-        self._settled = {place for place in self._settled if place[: len(steps)] != steps}
-        self._branches = {
-            place: nodes for place, nodes in self._branches.items() if place[: len(steps)] != steps
-        }
+        """Forget a place and all inside it, so that it comes up again."""
+        inside = {place for place in (*self._settled, *self._branches) if place[: len(steps)] == steps}
+        self._settled -= inside
+        for place in inside:
+            self._branches.pop(place, None)
 
     def choose(self, steps: Steps, branch: Node) -> None:
         """Take one branch of a union."""

@@ -146,9 +146,9 @@ class Interview:
         def objection(name: str) -> str | None:
             if name in get(self._form.value, steps):
                 return f"There is already an entry {quote(name)}."
-            return (
-                None if self._form.allows_name(steps, name) else f"An entry cannot be called {quote(name)}."
-            )
+            if not self._form.allows_name(steps, name):
+                return f"An entry cannot be called {quote(name)}."
+            return None
 
         self._dialogue.say("\nThe name of an entry" + (f" in {field_name(steps)}" if steps else ""))
         return await self._dialogue.read(Entry(types=["string"]), objection, OnEnter(None, "to end"))

@@ -20,9 +20,8 @@ def types_of(nodes: Sequence[Node]) -> list[str]:
     """The types that all of `nodes` allow; or else the one that their keywords suggest; or else none."""
     declared = [_as_list(node.value["type"]) for node in nodes if "type" in node.keywords]
     if not declared:
-        return [
-            name for name, signs in _SIGNS.items() if any(signs & node.keywords.keys() for node in nodes)
-        ][:1]
+        keywords = {keyword for node in nodes for keyword in node.keywords}
+        return next(([name] for name, signs in _SIGNS.items() if signs & keywords), [])
     allowing = [{*names, "integer"} if "number" in names else set(names) for names in declared]
     named = dict.fromkeys(name for names in declared for name in names)
     return [name for name in named if all(name in allowed for allowed in allowing)]
