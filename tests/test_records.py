@@ -1,9 +1,10 @@
 import copy
+import dataclasses
 import pickle
 
 import pytest
 
-from returnkit import Problem
+from returnkit import Problem, Result
 from returnkit.problems import Excerpt
 from returnkit.records import Record, fresh
 
@@ -19,9 +20,27 @@ def test_a_problem_is_a_value():
         twin.line = 2
 
 
-def test_an_unknown_field_is_refused():
-    with pytest.raises(TypeError, match="the fields of Problem are level, code"):
-        PROBLEM._replace(row=2)
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ((), {"code": "enum"}),
+        (("error", "enum", "r.md"), {"message": "No."}),
+        ((), {**vars(PROBLEM), "row": 2}),
+    ],
+    ids=["missing", "positional", "unknown"],
+)
+def test_wrong_fields_are_refused(values, named):
+    with pytest.raises(TypeError, match=r"Problem takes \(\*, level"):
+        Problem(*values, **named)
+
+
+def test_the_functions_of_dataclasses_work():
+    class Own(Problem):
+        pass
+
+    result = Result(source="r.md", outcome="invalid", problems=(dataclasses.replace(PROBLEM, line=2),))
+    assert dataclasses.asdict(result)["problems"][0]["line"] == 2
+    assert str(Own(**vars(PROBLEM))) == str(PROBLEM)
 
 
 def test_a_fresh_default_is_never_shared():

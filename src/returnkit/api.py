@@ -62,4 +62,8 @@ class Registry:
 
 
 def _as_text(schema: StrPath | None) -> str | None:
+    if not isinstance(schema, str | os.PathLike | None):
+        raise TypeError(
+            f"schema must be a name in the map or the path of a file, not {type(schema).__name__}"
+        )
     return None if schema is None else os.fspath(schema)

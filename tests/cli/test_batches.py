@@ -81,11 +81,28 @@ def test_a_batch_ends_with_its_commonest_problems(cli, archive):
 
 
 def test_problems_are_alike_across_items_but_not_across_missing_fields(cli):
-    write("s.json", {"items": {"required": ["a", "b"]}})
-    for name, items in {"1": [{}, {}], "2": [{"a": 1, "b": 1}, {"b": 1}], "3": [{"b": 1}]}.items():
+    write("s.json", {"items": {"required": ["a1", "a2"]}})
+    for name, items in {"1": [{}, {}], "2": [{"a1": 1, "a2": 1}, {"a2": 1}], "3": [{"a2": 1}]}.items():
         write(f"in/{name}.json", items)
     summary = cli("validate", "in", "--schema", "s.json").out.partition("first example:\n")[2]
-    assert summary.startswith("  3 reports  [0].a is missing; it is required (in/1.json:2)\n\n")
+    assert summary.startswith("  3 reports  [0].a1 is missing; it is required (in/1.json:2)\n\n")
+
+
+def test_a_fault_in_the_envelope_counts_across_schemas(cli):
+    for role in ("probe-1", "reviewer-1"):
+        write(f"in/{role}.yaml", f"handover: {{role: {role}, status: blocked}}")
+    assert "  2 reports  handover.next-action is missing" in cli("validate", "in").out
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status"), [(">&-", 0), ("2>&-", 0), ("2>/dev/full", 2), (">/dev/full 2>&1", 2)]
+)
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs a full device")
+def test_a_closed_or_full_stream_never_makes_a_valid_report_fail(archive, redirection, status):
+    command = ["sh", "-c", f'"$@" {redirection}', "sh", *VALIDATE, "archive/00.md", "--format", "junit"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (status, False)
+    assert done.stdout.endswith("</testsuites>\n") == redirection.startswith("2")
 
 
 def test_a_result_does_not_wait_for_a_later_pipe(archive):

@@ -141,3 +141,7 @@ def test_scalars_that_both_versions_read_alike_are_not():
 def test_a_key_can_differ_between_versions_too():
     [warning] = version_warnings(read("a: 1\non: push", "yaml"))
     assert (warning.line, warning.column) == (2, 1)
+
+
+def test_a_control_character_is_explained_beside_a_tab_too():
+    assert "control character" in refusal("log: |\n  \x1b[31mFAIL\tcart\n", "yaml").message

@@ -18,23 +18,35 @@ def run_as_process() -> int:
 
 def main(argv: list[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    for stream in (sys.stdout, sys.stderr):
-        if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
         status = _run(arguments)
-        if sys.stdout is not None:  # it is None when the caller has closed it
-            sys.stdout.flush()
+        sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
     except OSError as error:
-        # Python flushes standard output once more as it exits, which would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return 141
-        print(f"returnkit: error: {error.strerror or error}", file=sys.stderr)
+        try:
+            print(f"returnkit: error: {error.strerror or error}", file=sys.stderr, flush=True)
+        except OSError:
+            _discard(sys.stderr.fileno())
         return 2
     return status
+
+
+def _prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # the caller has closed it
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
+        if reconfigure := getattr(getattr(sys, name), "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+
+
+def _discard(descriptor: int) -> None:
+    """Python flushes each stream once more as it exits, which would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def _run(arguments: list[str]) -> int:

@@ -14,6 +14,7 @@ from returnkit.validation.checker import Checker
 # Starting workers takes about as long as checking this much.
 _FEW_REPORTS = 300
 _FEW_BYTES = 500_000
+_MOST_JOBS = 128  # each takes a file descriptor
 _LARGEST_PART = 100
 _PARTS_FOR_EACH_JOB = 8
 
@@ -46,7 +47,7 @@ class Batch:
         self._render = render
         self.reports = list(inputs)
         can_share = hasattr(os, "fork") and not inputs.streams
-        self._jobs = min(jobs or _jobs_that_pay(self.reports), len(self.reports)) if can_share else 1
+        self._jobs = min(jobs or _jobs_that_pay(self.reports), _MOST_JOBS) if can_share else 1
 
     def parts(self) -> Generator[Checked, None, None]:
         """Close it to stop early."""
@@ -54,7 +55,7 @@ class Batch:
         if self._inputs.streams:
             size = 1  # a result must not wait for a pipe that comes after it
         parts = [self.reports[start : start + size] for start in range(0, len(self.reports), size)]
-        if self._jobs == 1:
+        if self._jobs == 1 or len(parts) == 1:
             return (self._check_part(part) for part in parts)
         from returnkit.cli.workers import in_workers
 

@@ -27,9 +27,10 @@ class Progress:
             return
         counts = f"{done:,}/{self._total:,} reports" + (f", {failed:,} failed" if failed else "")
         room = terminal_width(self._stream.fileno()) - 1  # a line that wraps could not be erased
-        width = min(max(room - len(counts) - len("[] "), 0), _WIDEST_BAR)
-        bar = "#" * (width * done // self._total)
-        self._stream.write(_ERASE_LINE + f"[{bar:.<{width}}] {counts}"[:room])
+        width = min(room - len(counts) - len("[] "), _WIDEST_BAR)
+        line = f"[{'#' * (width * done // self._total):.<{width}}] {counts}" if width > 0 else counts[:room]
+        # With the cursor back at the margin, output that comes round through a pipe starts there too.
+        self._stream.write(f"{_ERASE_LINE}{line}\r")
         self._stream.flush()
         self._drawn_at = now
 

@@ -6,16 +6,17 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from typing import NamedTuple, get_args
 
 from returnkit.cli import options
 from returnkit.cli.batch import Batch, Checked
-from returnkit.cli.console import print_errors, print_utf8, renderer_for, summary_stream, use_utf8
+from returnkit.cli.console import print_utf8, renderer_for, summary_stream, use_utf8
 from returnkit.cli.inputs import Inputs
 from returnkit.cli.progress import Progress
 from returnkit.output.commonest import Commonest
 from returnkit.output.json_output import result_record
 from returnkit.phrases import count, printable
-from returnkit.problems import Result, UnusableError
+from returnkit.problems import Outcome, Result, UnusableError
 from returnkit.registry.catalog import catalog_for
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
 
@@ -27,6 +28,13 @@ examples:
   returnkit validate reports/ --format junit > reports.xml
   cat report.md | returnkit validate - --schema my.schema.json
 """
+
+
+class _Summary(NamedTuple):
+    outcomes: Counter[str]
+    commonest: Commonest
+    against: str
+    passed_over: int
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -61,7 +69,7 @@ def run(args: Namespace) -> int:
     def as_text(result: Result) -> str:
         return text.result(result) if result.problems or not args.quiet else ""
 
-    return _check(args, result_record if args.format == "json" else as_text, _print_part)
+    return _conclude(args, _check(args, result_record if args.format == "json" else as_text, _print_part))
 
 
 def _run_for_github(args: Namespace) -> int:
@@ -70,10 +78,11 @@ def _run_for_github(args: Namespace) -> int:
     annotator = Annotator(os.environ.get("GITHUB_WORKSPACE"))
     use_utf8()
     try:
-        return _check(args, lambda result: "\n".join(annotator.result(result)), _print_part)
+        summary = _check(args, lambda result: "\n".join(annotator.result(result)), _print_part)
     except UnusableError as error:
         print_utf8(map(annotator.problem, error.problems))
         return 2
+    return _conclude(args, summary)
 
 
 def _run_for_junit(args: Namespace) -> int:
@@ -86,14 +95,14 @@ def _run_for_junit(args: Namespace) -> int:
             suite.add_xml(verdict_of(outcome), xml)
 
     try:
-        status = _check(args, lambda result: suite.xml_of(result_case(result)), collect)
+        summary = _check(args, lambda result: suite.xml_of(result_case(result)), collect)
     except UnusableError as error:
         # Without this case, a run that stopped after some valid reports would read as a pass.
         suite.add(Case(args.prog, "error", error.problems))
-        print_errors(error.problems)
-        status = 2
+        print_utf8(suite.lines())
+        raise
     print_utf8(suite.lines())
-    return status
+    return _conclude(args, summary)
 
 
 def _print_part(part: Checked) -> None:
@@ -101,20 +110,26 @@ def _print_part(part: Checked) -> None:
         print("\n".join(outputs), flush=True)
 
 
-def _check(args: Namespace, render: Callable[[Result], str], deliver: Callable[[Checked], None]) -> int:
+def _check(args: Namespace, render: Callable[[Result], str], deliver: Callable[[Checked], None]) -> _Summary:
     settings = Options(not args.no_formats, args.max_size, args.max_problems)
     checker = Checker(catalog_for(args.registry, args.schema), settings)
     inputs = Inputs(args.paths, args.max_size)
     outcomes, commonest = _follow(Batch(checker, args.schema, inputs, render, args.jobs), deliver)
-
     against = checker.catalog.description
     if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
         against = f"the schema file {args.schema}"
-    tally = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.items())
-    others = f"; passed over {count(inputs.passed_over, 'other file')}" if inputs.passed_over else ""
-    summary = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
+    return _Summary(outcomes, commonest, against, inputs.passed_over)
+
+
+def _conclude(args: Namespace, summary: _Summary) -> int:
+    outcomes, commonest, against, passed_over = summary
+    tally = ", ".join(
+        f"{outcomes[outcome]:,} {outcome}" for outcome in get_args(Outcome) if outcomes[outcome]
+    )
+    others = f"; passed over {count(passed_over, 'other file')}" if passed_over else ""
+    last_line = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
     stream = summary_stream(args.format)
-    print("\n".join([*commonest.lines(renderer_for(stream)), summary]), file=stream)
+    print("\n".join([*commonest.lines(renderer_for(stream)), last_line]), file=stream)
     return 0 if outcomes.keys() == {"valid"} else 1
 
 

@@ -32,7 +32,7 @@ def in_workers(work: Callable[[Task], Done], tasks: Sequence[Task], jobs: int) -
             try:
                 done = pickle.load(reader)
             except (EOFError, pickle.UnpicklingError):
-                message = "a worker process died, perhaps for lack of memory; try --jobs 1"
+                message = "a worker process died, so not every report was checked"
                 raise ChildProcessError(message) from None
             yield done
 

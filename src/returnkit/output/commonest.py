@@ -11,7 +11,8 @@ from returnkit.problems import Problem, Result
 
 _MOST_SHOWN = 5
 _MOST_KINDS = 10_000  # reports may invent any number of field names
-_INDEX = lazy_re.compile(r"(?<=/)[0-9]+(?=/|$)")
+_OF_MISSING_FIELDS = ("required", "dependentRequired", "dependencies", "unmatched")
+_INDEX = lazy_re.compile(r"(?<=[/[])[0-9]+(?=[]/]|$)")
 _PARTICULARS = lazy_re.compile(r'"(?:[^"\\]|\\.)*"|[0-9]+')
 
 
@@ -28,19 +29,24 @@ def sightings(result: Result) -> Iterable[Sighting]:
     found: dict[str, Sighting] = {}
     for problem in result.problems:
         headline = problem.message.partition("\n")[0]
+        kind = _kind(problem, headline)
+        if problem.level == "warning":
+            headline = f"warning: {headline}"
+        if headline.endswith(":"):  # a list follows in the message
+            headline += " …"
         place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
-        kind = f"{result.schema} {_kind(problem, headline)}"
-        level = "warning: " if problem.level == "warning" else ""
-        found.setdefault(kind, Sighting(kind, level + headline, place))
+        found.setdefault(kind, Sighting(kind, headline, place))
     return found.values()
 
 
 def _kind(problem: Problem, headline: str) -> str:
     """Alike for the same rule at the same field, whatever the value and whichever item of a list."""
-    field = _INDEX.sub("*", problem.pointer or "")
-    # For a missing field the pointer names the object around it, and an unreadable report has none.
-    is_told_by_words = problem.pointer is None or " is missing" in headline
-    return f"{problem.code} {field} {_PARTICULARS.sub('', headline) if is_told_by_words else ''}"
+    if problem.pointer is None:
+        return f"{problem.code} {_PARTICULARS.sub('', headline)}"
+    # For a missing field, the pointer names only the object around it.
+    name, is_missing, _ = headline.partition(" is missing")
+    is_of_a_field = is_missing and problem.code in _OF_MISSING_FIELDS
+    return f"{problem.code} {_INDEX.sub('*', name if is_of_a_field else problem.pointer)}"
 
 
 class Commonest:

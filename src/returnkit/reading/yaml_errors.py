@@ -14,7 +14,7 @@ from returnkit.reading.yaml_events import control_character
 
 _KEY_AND_VALUE = lazy_re.compile(r" *(?:- +)*[^\s\"'].*?: +\S")
 _QUOTED_VALUE_BEFORE = lazy_re.compile(r"""(["'\]}]) *\Z""")
-_INVISIBLE_SPACE = lazy_re.compile(r"(?m)(?:^ *-?|^[ -]*[\w-]+:)\u00a0")
+_INVISIBLE_SPACE = lazy_re.compile(r"(?m)(?:^ *-?|^(?: *- )* *[\w-]+:)\u00a0")
 _REWORDED = {
     "found unknown escape character": "this backslash starts no YAML escape; double it, or use single quotes",
     "did not find expected hexdecimal number": (

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from yaml import MarkedYAMLError, ScalarEvent
+from yaml import ScalarEvent, YAMLError
 from yaml._yaml import CParser
 
 from returnkit import lazy_re
@@ -144,5 +144,5 @@ def _delimited_scalars(text: str) -> Iterator[tuple[int, int, str]]:
             depth += kind.endswith("StartEvent") - kind.endswith("EndEvent")
             if isinstance(event, ScalarEvent) and event.style:
                 yield *span(event), event.style
-    except MarkedYAMLError:
+    except YAMLError:
         return

@@ -19,7 +19,9 @@ from returnkit.reading.yaml_scalars import MAY_NOT_BE_TEXT, resolve_plain
 _LONGEST_TEXT = 2**16  # the pattern's memory grows with the text
 _DEEPEST = 32
 
-_IN_BRACKETS = lazy_re.compile(rf"""\ *( {QUOTED} | -?[\w./][^][{{}},:?]*(?<!\ ) | :\  | . )""", re.VERBOSE)
+_PLAIN_IN_BRACKETS = r"-?[\w./] [^][{},:?]* (?<!\ )"
+# What is no token matches to the end, as an empty one, so that it is not tried again at each character.
+_IN_BRACKETS = lazy_re.compile(rf"\ *( {QUOTED} | {_PLAIN_IN_BRACKETS} | :\  | [][{{}},] ) | .+", re.VERBOSE)
 _LINE_BREAKS = lazy_re.compile(r"\n(\n*)")
 
 
@@ -115,7 +117,7 @@ def _bracketed(written: str) -> Any:
         raise _NotSimpleError
     tokens = iter(_IN_BRACKETS.findall(written))
     value = _flow_value(next(tokens), tokens)
-    if next(tokens, ""):
+    if next(tokens, None) is not None:
         raise _NotSimpleError
     return value
 
