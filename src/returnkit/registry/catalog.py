@@ -29,9 +29,8 @@ class Catalog:
                 problem = Problem(code="missing", file=name, message="there is no registry map here")
             raise UnusableError([problem]) from None
         listed = [self.path_of(entry.file) for entry in self.map.entries.values()]
-        self.folder = SchemaFolder(
-            os.path.dirname(self.path), listed, set(map(self.path_of, self.map.excluded))
-        )
+        excluded = {self.path_of(file) for file in self.map.excluded}
+        self.folder = SchemaFolder(os.path.dirname(self.path), listed, excluded)
         self._schemas: dict[str, Schema] = {}
 
     def usable(self) -> "Catalog":
@@ -54,14 +53,7 @@ class Catalog:
 
     def schema(self, name: str) -> Schema:
         if name not in self._schemas:
-            entries = self.map.entries
-            if name not in entries:
-                message = (
-                    f"there is no schema named {quote(name)}; this registry has {listing(list(entries))}"
-                )
-                hint = did_you_mean(schema_name(name) + " ", entries)
-                raise UnusableError([Problem(code="unknown-schema", file=self.name, message=message + hint)])
-            self._schemas[name] = self._open(entries[name])
+            self._schemas[name] = self._open(self._entry(name))
         return self._schemas[name]
 
     def name_for(self, label: str) -> str | None:
@@ -82,20 +74,27 @@ class Catalog:
                 return self.schema(entry.name)
         return _unlisted(self.folder, path) if path.startswith(os.path.join(self.folder.path, "")) else None
 
+    def _entry(self, name: str) -> Entry:
+        entries = self.map.entries
+        if name in entries:
+            return entries[name]
+        message = f"there is no schema named {quote(name)}; this registry has {listing(list(entries))}"
+        # The space keeps "probe.json" from equalling "probe", which would then not be suggested.
+        message += did_you_mean(schema_name(name) + " ", entries)
+        raise UnusableError([Problem(code="unknown-schema", file=self.name, message=message)])
+
     def _open(self, entry: Entry) -> Schema:
         try:
-            return Schema(
-                entry.name, self.folder.open(self.path_of(entry.file)), self.folder, entry.max_bytes
-            )
+            file = self.folder.open(self.path_of(entry.file))
         except UnreadableError as error:
-            problem = error.problem
-            if problem.code == "missing":
-                present = map(self.folder.relative, self.folder.data_files())
-                message = f"there is no file {quote(entry.file)} beside the map" + did_you_mean(
-                    entry.file, present
-                )
-                problem = self.map.document.problem("missing", message, entry.steps)
+            problem = self._absent_file(entry) if error.problem.code == "missing" else error.problem
             raise UnusableError([problem]) from None
+        return Schema(entry.name, file, self.folder, entry.max_bytes)
+
+    def _absent_file(self, entry: Entry) -> Problem:
+        hint = did_you_mean(entry.file, map(self.folder.relative, self.folder.data_files()))
+        message = f"there is no file {quote(entry.file)} beside the map{hint}"
+        return self.map.document.problem("missing", message, entry.steps)
 
 
 def catalog_for(registry: str | None, schema: str | None) -> Catalog:

@@ -57,8 +57,7 @@ class SchemaFolder:
         path = os.path.abspath(path)
         if path not in self._files:
             document = read_data_file(path, name or display_name(path))
-            location = uris.join(self._location, "./" + uris.encode_literal(self.relative(path)))
-            self._files[path] = SchemaFile(document, location, path)
+            self._files[path] = SchemaFile(document, self._location_of(path), path)
         return self._files[path]
 
     def literal(self, schema: Any, name: str) -> SchemaFile:
@@ -87,9 +86,8 @@ class SchemaFolder:
         if target is None:
             raise _broken(node, keyword, _explain_missing_fragment(reference, resource, fragment))
         if not isinstance(target.value, dict | bool):
-            raise _broken(
-                node, keyword, f"{quote(reference)} leads to {quote(target.value)}, which is not a schema"
-            )
+            message = f"{quote(reference)} leads to {quote(target.value)}, which is not a schema"
+            raise _broken(node, keyword, message)
         return target
 
     def resource(self, node: Node, address: str) -> Node | None:
@@ -100,8 +98,10 @@ class SchemaFolder:
         at_path = self._open_location(uri) or self._open_location(uris.join(node.file.location, address))
         if at_path and uri in at_path.resources:
             return at_path.resources[uri]
-        if found := self._resources_by_id.get(uri) or (at_path.root if at_path else None):
-            return found
+        if uri in self._resources_by_id:
+            return self._resources_by_id[uri]
+        if at_path:
+            return at_path.root
         # Loaded by hand into a validator, a relative `$id` is a name, whichever folder its file is in.
         named = (found for found in self._resources_by_id.values() if found.keywords.get("$id") == address)
         return next(named, None)
@@ -112,9 +112,12 @@ class SchemaFolder:
             if isinstance(path, str) and path.lower().endswith(DATA_SUFFIXES):
                 yield path
 
+    def _location_of(self, path: str) -> str:
+        return uris.join(self._location, "./" + uris.encode_literal(self.relative(path)))
+
     def _open_location(self, uri: str) -> SchemaFile | None:
         for path in self._listed:
-            if uri == uris.join(self._location, "./" + uris.encode_literal(self.relative(path))):
+            if uri == self._location_of(path):
                 return self.open(path) if os.path.isfile(path) else None
         if not uri.startswith(self._location):
             return None
@@ -136,19 +139,18 @@ class SchemaFolder:
         message = f"{quote(reference)} does not resolve: no schema in {where} has that $id or path"
         if address.startswith("../"):
             return message + "\na $ref cannot leave the registry's folder; move the file into it"
-        names = [self.relative(path) for path in self.data_files()]
-        if unread := [
-            name
-            for name in names
-            if name.endswith(".json") and os.path.join(self.path, name) not in self._files
-        ]:
-            message += f"\nit may be in {quote(unread[0])}, which cannot be parsed; lint that file"
+        paths = list(self.data_files())
+        # The search by `$id` has opened every file that can be read.
+        unread = [path for path in paths if path.endswith(".json") and path not in self._files]
+        if unread:
+            message += (
+                f"\nit may be in {quote(self.relative(unread[0]))}, which cannot be parsed; lint that file"
+            )
+        if not address.startswith(("http:", "https:")):
+            return message + did_you_mean(address, map(self.relative, paths))
         ids = [uri for uri in self._resources_by_id if not uri.startswith(self._location)]
-        is_remote = address.startswith(("http:", "https:"))
-        fallback = (
-            "\nnothing is downloaded; save that schema in the folder, with this $id" if is_remote else ""
-        )
-        return message + (did_you_mean(address, ids if is_remote else names) or fallback)
+        advice = "\nnothing is downloaded; save that schema in the folder, with this $id"
+        return message + (did_you_mean(address, ids) or advice)
 
 
 class FolderWithDraft(SchemaFolder):

@@ -25,22 +25,28 @@ def map_at(path: str | os.PathLike[str]) -> str:
 
 def find_map(given: str | None, *starts: str, relative_to: str = "") -> str | None:
     """The map given, else the environment's, else the nearest from `starts` upward. None means the built-in."""
-    named = os.environ.get(ENVIRONMENT_VARIABLE) or None if given is None else given
-    if named is not None:
-        return map_at(os.path.join(relative_to, named))
-    folders = (folder for start in starts or (os.curdir,) for folder in upward(start))
-    return next(filter(None, (_map_in(os.path.join(folder, "schemas")) for folder in folders)), None)
+    if given is None:
+        given = os.environ.get(ENVIRONMENT_VARIABLE) or None
+    if given is not None:
+        return map_at(os.path.join(relative_to, given))
+    for start in starts or (os.curdir,):
+        for folder in upward(start):
+            if found := _map_in(os.path.join(folder, "schemas")):
+                return found
+    return None
 
 
 def upward(start: str) -> Iterator[str]:
-    yield (folder := os.path.abspath(start))
-    while folder != (folder := os.path.dirname(folder)):
+    """A folder, and each one above it."""
+    folder, below = os.path.abspath(start), None
+    while folder != below:
         yield folder
+        folder, below = os.path.dirname(folder), folder
 
 
 def _map_in(folder: str) -> str | None:
     try:
-        names = sorted(os.listdir(folder), reverse=True)
+        names = sorted(os.listdir(folder), reverse=True)  # lower case first
     except OSError:
         return None
     matches = (name for wanted in (MAP_NAME, "registry.yml") for name in names if name.lower() == wanted)

@@ -66,13 +66,9 @@ def schema_name(path: str) -> str:
 
 
 def read_map(document: Document) -> RegistryMap:
-    fields, top = MapFields(document), document.value
+    fields = MapFields(document)
     result = RegistryMap(document, problems=fields.problems)
-    if fields.has(("format",)) and (type(top["format"]) is not int or top["format"] != FORMAT):
-        if type(top["format"]) is int and top["format"] > FORMAT:
-            message = f"this map is in format {top['format']}; upgrade returnkit to read it"
-            raise UnreadableError(document.problem("map", message, ("format",)))
-        fields.wrong(("format",), str(FORMAT))
+    _check_format(fields)
     fields.mapping((), _OPTIONAL_KEYS, required=("format", "version", "schemas"))
     result.version = fields.text(("version",), "a version such as 1.0.0", _VERSION)
     if file := fields.text(("envelope",), "the path of a schema file"):
@@ -82,9 +78,8 @@ def read_map(document: Document) -> RegistryMap:
     result.names = list(dict.fromkeys([*result.entries, *names]))
     result.schemas = {name: entry for name in names if (entry := _entry(fields, name, result.envelope))}
     _check_prefixes_are_distinct(fields, result.schemas.values())
-    result.roles = {
-        role: fields.names(("roles", role), "schemas", names) for role in fields.mapping(("roles",))
-    }
+    for role in fields.mapping(("roles",)):
+        result.roles[role] = fields.names(("roles", role), "schemas", names)
     for file in fields.mapping(("excluded",)):
         result.excluded[file] = fields.text(("excluded", file), "the reason for leaving the file out")
     fields.mapping(("lint",), ("ignore",))
@@ -92,6 +87,17 @@ def read_map(document: Document) -> RegistryMap:
     result.dispatch = read_dispatch_contract(fields, names, list(result.roles))
     result.audit = read_audit_checks(fields)
     return result
+
+
+def _check_format(fields: MapFields) -> None:
+    if not fields.has(("format",)):
+        return
+    given = fields.document.value["format"]
+    if type(given) is not int or given < FORMAT:
+        fields.wrong(("format",), str(FORMAT))
+    elif given > FORMAT:
+        message = f"this map is in format {given}; upgrade returnkit to read it"
+        raise UnreadableError(fields.document.problem("map", message, ("format",)))
 
 
 def _entry(fields: MapFields, name: str, envelope: Entry | None) -> Entry | None:
@@ -103,14 +109,11 @@ def _entry(fields: MapFields, name: str, envelope: Entry | None) -> Entry | None
     file = fields.text((*steps, "file"), "the path of a schema file")
     prefixes = fields.texts((*steps, "prefixes"), "the start of a handover.role")
     max_bytes = fields.positive((*steps, "max-bytes"), "bytes")
-    if (
-        file
-        and envelope
-        and name == envelope.name
-        and os.path.normpath(file) != os.path.normpath(envelope.file)
-    ):
+    if not file:
+        return None
+    if envelope and name == envelope.name and os.path.normpath(file) != os.path.normpath(envelope.file):
         fields.fault(steps, f"{quote(name)} is already the name of the envelope", at_key=True)
-    return Entry(name, file, (*steps, "file"), prefixes, max_bytes) if file else None
+    return Entry(name, file, (*steps, "file"), prefixes, max_bytes)
 
 
 def _check_prefixes_are_distinct(fields: MapFields, entries: Iterable[Entry]) -> None:

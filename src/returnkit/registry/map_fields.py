@@ -1,7 +1,7 @@
 """Taking typed values from the map, with a problem at the place of each that is not sound."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from returnkit.phrases import did_you_mean, field_name, listing, quote
@@ -33,16 +33,8 @@ class MapFields:
             if value is not None or (required and self.has(steps)):
                 self.wrong(steps, f"a mapping with {listing(required)}" if required else "a mapping")
             return {}
-        known = [*required, *optional]
-        hints = {key: did_you_mean(key, known) for key in value if known and key not in known}
-        for key, hint in hints.items():
-            message = f"{field_name((*steps, key))} is not a key of the map"
-            self.fault(
-                (*steps, key), message + (hint or f"\nthe keys here are {listing(known)}"), at_key=True
-            )
-        for key in required:
-            if key not in value and not any(quote(key) in hint for hint in hints.values()):
-                self.fault(steps, f"{field_name((*steps, key))} is missing", at_key=True)
+        if required or optional:
+            self._check_keys(steps, value, required, known=[*required, *optional])
         return value
 
     def items(self, steps: Steps) -> list[Steps]:
@@ -56,13 +48,9 @@ class MapFields:
         """The text at `steps`, or an empty one."""
         if self.has(steps):
             value = value_at(self.document.value, steps)
-            if (
-                isinstance(value, str)
-                and value.strip()
-                and "\0" not in value
-                and (not shape or shape.fullmatch(value))
-            ):
-                return value
+            is_text = isinstance(value, str) and value.strip() and "\0" not in value
+            if is_text and (shape is None or shape.fullmatch(value)):
+                return str(value)
             self.wrong(steps, wanted)
         return ""
 
@@ -85,11 +73,24 @@ class MapFields:
             self.wrong(steps, f"a whole number of {unit}, 1 or more")
         return None
 
+    def _check_keys(
+        self, steps: Steps, keys: Collection[str], required: Sequence[str], known: list[str]
+    ) -> None:
+        hints = {key: did_you_mean(key, known) for key in keys if key not in known}
+        for key, hint in hints.items():
+            advice = hint or f"\nthe keys here are {listing(known)}"
+            self.fault(
+                (*steps, key), f"{field_name((*steps, key))} is not a key of the map{advice}", at_key=True
+            )
+        for key in required:
+            is_misspelt = any(quote(key) in hint for hint in hints.values())
+            if key not in keys and not is_misspelt:
+                self.fault(steps, f"{field_name((*steps, key))} is missing", at_key=True)
+
     def wrong(self, steps: Steps, wanted: str) -> None:
         value = value_at(self.document.value, steps)
-        self.fault(
-            steps, f"{field_name(steps)} is {'empty' if value is None else quote(value)}; it must be {wanted}"
-        )
+        shown = "empty" if value is None else quote(value)
+        self.fault(steps, f"{field_name(steps)} is {shown}; it must be {wanted}")
 
     def fault(self, steps: Steps, message: str, *, at_key: bool = False) -> None:
         self.problems.append(self.document.problem("map", message, steps, at_key=at_key))

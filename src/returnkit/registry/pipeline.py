@@ -59,9 +59,8 @@ class AuditChecks(NamedTuple):
 def read_dispatch_contract(
     fields: MapFields, schemas: Sequence[str], roles: Sequence[str]
 ) -> DispatchContract | None:
-    if not fields.mapping(
-        ("dispatch",), ("state-dir", "ledger", "markers", "forbidden-modes"), required=("work",)
-    ):
+    optional = ("state-dir", "ledger", "markers", "forbidden-modes")
+    if not fields.mapping(("dispatch",), optional, required=("work",)):
         return None
     return DispatchContract(
         state_dir=fields.text(("dispatch", "state-dir"), "the path of a folder") or ".",
@@ -106,9 +105,8 @@ def _state_field(fields: MapFields, steps: Steps) -> StateField | None:
 def _checklist(fields: MapFields, steps: Steps) -> Checklist:
     given = fields.mapping(steps, required=("when", "is", "every", "must-be-true"))
     flag = fields.text((*steps, "must-be-true"), "the name of a field")
-    return Checklist(
-        _field(fields, (*steps, "when")), given.get("is"), _field(fields, (*steps, "every")), flag
-    )
+    when, items = _field(fields, (*steps, "when")), _field(fields, (*steps, "every"))
+    return Checklist(when, given.get("is"), items, flag)
 
 
 def _field(fields: MapFields, steps: Steps) -> Steps:

@@ -59,9 +59,8 @@ class Schema:
 
     def field(self, name: str, *nodes: Node) -> list[Node]:
         """The subschemas that describe one of the `fields`."""
-        holders = (
-            node for node in self.always_applied(*nodes) if name in node.keywords.get("properties", ())
-        )
+        applied = self.always_applied(*nodes)
+        holders = (node for node in applied if name in node.keywords.get("properties", ()))
         return self.always_applied(*(node.child("properties", name) for node in holders))
 
     @cached_property
@@ -69,9 +68,9 @@ class Schema:
         """The values that `handover.status` is limited to. Empty if it is not."""
         allowed: list[str] | None = None
         for node in self.fields(*self.fields(self.root).get("handover", [])).get("status", []):
-            values = [node.value["const"]] if "const" in node.keywords else node.keywords.get("enum")
-            if isinstance(values, list):
-                allowed = [value for value in allowed or values if isinstance(value, str) and value in values]
+            if (values := node.listed_values) is not None:
+                so_far = values if allowed is None else allowed
+                allowed = [value for value in so_far if isinstance(value, str) and value in values]
         return allowed or []
 
     @cached_property

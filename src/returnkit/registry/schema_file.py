@@ -44,12 +44,17 @@ class Node:
         known = KNOWN_TO_DRAFT[self.file.draft]
         return {keyword: value for keyword, value in self.keywords.items() if keyword in known}
 
+    @property
+    def listed_values(self) -> list[Any] | None:
+        """What its `const` or else its `enum` allows. None if it has neither."""
+        values = [self.value["const"]] if "const" in self.keywords else self.keywords.get("enum")
+        return values if isinstance(values, list) else None
+
     def child(self, *steps: str | int) -> "Node":
         if steps not in self._children:
             value = value_at(self.value, steps)
-            self._children[steps] = Node(
-                self.file, self.steps + steps, value, self.file.base_of(value, self.base)
-            )
+            base = self.file.base_of(value, self.base)
+            self._children[steps] = Node(self.file, self.steps + steps, value, base)
         return self._children[steps]
 
     def under(self, keyword: str) -> dict[Any, "Node"]:

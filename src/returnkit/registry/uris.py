@@ -13,16 +13,23 @@ def split_fragment(reference: str) -> tuple[str, str]:
 def join(base: str, address: str) -> str:
     """Resolve `address` against `base`. Accents and spaces, as in file names, are percent-encoded."""
     address = encode(address)
+    if not address:
+        return base
+    has_scheme = ":" in address.partition("/")[0]
+    if has_scheme:
+        return address
     scheme, _, rest = base.partition(":")
-    if not address or ":" in address.partition("/")[0]:
-        return address or base
-    # urljoin resolves only against the schemes that it knows.
-    joined = urljoin("http:" + (rest if rest.startswith("//") else "//" + "/" + rest), address)[
-        len("http:") :
-    ]
-    if rest.startswith("///") or not rest.startswith("//"):
-        joined = ("///" if rest.startswith("///") else "") + joined.lstrip("/")
-    return f"{scheme}:{joined}"
+    if rest.startswith("///"):  # an empty host, as in file:///a
+        return f"{scheme}:///" + _join_as_http(rest, address).lstrip("/")
+    if rest.startswith("//"):
+        return f"{scheme}:" + _join_as_http(rest, address)
+    # No host at all, as in urn:a
+    return f"{scheme}:" + _join_as_http("///" + rest, address).lstrip("/")
+
+
+def _join_as_http(schemeless_base: str, address: str) -> str:
+    """urljoin resolves only against the schemes that it knows."""
+    return urljoin("http:" + schemeless_base, address).removeprefix("http:")
 
 
 def encode(address: str) -> str:
