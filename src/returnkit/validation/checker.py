@@ -76,23 +76,29 @@ class Checker:
         schema: Contract | str | None = None,
         syntax: Syntax | None = None,
     ) -> Result:
-        contract = given = self._given(schema)
         source = None
         try:
             source = decode(content, name, self.options.max_size, may_be_cut=True)
             document = read_document(source, syntax)
-            contract = contract or self._contract_for(document)
-            if contract is None:
-                problems = [
-                    unmatched(self.catalog, document),
-                    *document.caveats,
-                    *self._passing_blocks(source, given),
-                ]
-                return _result(name, "unmatched", None, problems, document.value)
-            return self._judge(source, document, contract, given)
         except UnreadableError as error:
-            others = self._passing_blocks(source, given) if source and error.problem.code != "limit" else ()
-            return _result(name, "unreadable", contract, [error.problem, *others])
+            given = self._given(schema)
+            return _result(name, "unreadable", given, self._with_passing_block(error.problem, source, given))
+        return self.check_document(document, schema)
+
+    def check_document(self, document: Document, schema: Contract | str | None = None) -> Result:
+        """The rest of `check`, for a caller that has read the document itself."""
+        source, given = document.block.source, self._given(schema)
+        contract = given or self._contract_for(document)
+        if contract is None:
+            problems = [unmatched(self.catalog, document), *self._misreadings(document, given)]
+            return _result(source.name, "unmatched", None, problems, document.value)
+        try:
+            if not document.warning_count and contract.accepts(document):
+                return _result(source.name, "valid", contract, [], document.value)
+            return self._explain(document, contract, given)
+        except UnreadableError as error:
+            problems = self._with_passing_block(error.problem, source, given)
+            return _result(source.name, "unreadable", contract, problems)
 
     def unread(self, problem: Problem, schema: Contract | str | None) -> Result:
         """The result for an input whose bytes could not be had."""
@@ -102,11 +108,7 @@ class Checker:
     def _given(self, schema: Contract | str | None) -> Contract | None:
         return self.contract(schema) if isinstance(schema, str) else schema
 
-    def _judge(
-        self, source: Source, document: Document, contract: Contract, given: Contract | None
-    ) -> Result:
-        if not document.warning_count and contract.accepts(document):
-            return _result(source.name, "valid", contract, [], document.value)
+    def _explain(self, document: Document, contract: Contract, given: Contract | None) -> Result:
         most = self.options.max_problems
         faults = contract.faults(document)
         errors = [contract.problem(document, fault) for fault in islice(faults, most)]
@@ -114,16 +116,27 @@ class Checker:
         omitted = sum(1 for _ in faults) + document.warning_count - len(warnings)
         problems = in_file_order([*errors, *warnings])
         if errors:
-            problems += [*document.caveats, *self._passing_blocks(source, given)]
-        return _result(
-            source.name, "invalid" if errors else "valid", contract, problems, document.value, omitted
-        )
+            problems += self._misreadings(document, given)
+        outcome: Outcome = "invalid" if errors else "valid"
+        return _result(document.block.source.name, outcome, contract, problems, document.value, omitted)
 
     def _contract_for(self, document: Document) -> Contract | None:
         name = schema_for(self.catalog, document)
         return None if name is None else self.contract(name)
 
-    def _passing_blocks(self, source: Source, given: Contract | None) -> Iterator[Problem]:
+    def _misreadings(self, document: Document, given: Contract | None) -> list[Problem]:
+        """Warnings that a failing document may not be the one that its writer meant."""
+        return [*document.caveats, *self._passing_block(document.block.source, given)]
+
+    def _with_passing_block(
+        self, cause: Problem, source: Source | None, given: Contract | None
+    ) -> list[Problem]:
+        if source is None or cause.code == "limit":
+            return [cause]
+        return [cause, *self._passing_block(source, given)]
+
+    def _passing_block(self, source: Source, given: Contract | None) -> Iterator[Problem]:
+        """A warning at the first unused block that would pass, if there is one."""
         for what, other in other_blocks(source):
             contract = given or self._contract_for(other)
             with suppress(UnreadableError):

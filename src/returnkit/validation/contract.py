@@ -51,18 +51,18 @@ class Contract:
             yield Fault("schema", root, (), value)
 
     def problem(self, document: Document, fault: Fault) -> Problem:
-        if fault.keyword == "schema":
-            message = (
-                f"{printable(self.schema.name)} rejects the document, at a place too deeply nested to trace"
-            )
-            return document.problem("schema", message)
-        if fault.keyword != "max-bytes":
+        if fault.keyword not in ("schema", "max-bytes"):
             return to_problem(self.schema, document, fault)
-        message = (
-            f"the document is {count(compact_size(fault.value), 'byte')} as compact JSON; "
-            f"max-bytes for {printable(self.schema.name)} is {self.schema.max_bytes:,}"
-        )
-        return document.problem("max-bytes", message + "\nmove the long parts to a file, and return its path")
+        name = printable(self.schema.name)
+        if fault.keyword == "schema":
+            message = f"{name} rejects the document, at a place too deeply nested to trace"
+        else:
+            message = (
+                f"the document is {count(compact_size(fault.value), 'byte')} as compact JSON; "
+                f"max-bytes for {name} is {self.schema.max_bytes:,}\n"
+                "move the long parts to a file, and return its path"
+            )
+        return document.problem(fault.keyword, message)
 
     def _fits(self, value: Any) -> bool:
         return self.schema.max_bytes is None or compact_size(value) <= self.schema.max_bytes

@@ -5,7 +5,7 @@ from typing import Any
 
 from returnkit.phrases import bare, count, field_name, listing, printable, quote, series
 from returnkit.pointers import Steps
-from returnkit.registry.keywords import SAME_VALUE
+from returnkit.registry.keywords import SAME_VALUE, type_of
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
 from returnkit.validation.faults import Condition
@@ -36,7 +36,7 @@ _FORMAT_EXAMPLES = {
     "uri": "https://example.com/page",
 }
 _MOST_BRANCHES = 8
-_LONGEST_PATTERN = 200
+_LONGEST_TEXT = 200
 
 
 def requirement(keyword: str, constraint: Any) -> str | None:
@@ -44,18 +44,14 @@ def requirement(keyword: str, constraint: Any) -> str | None:
     if keyword == "type":
         return "be " + _types(constraint)
     if keyword in ("enum", "const"):
-        return "be " + (quote(constraint[0]) if len(constraint) == 1 else "one of " + listing(constraint))
+        return "be " + _one_of(constraint)
     if keyword in _COMPARISONS:
         return f"be {_COMPARISONS[keyword]} {quote(constraint)}"
     if keyword.startswith(("min", "max")) and keyword[3:] in SIZE_UNITS:
         size = count(constraint, SIZE_UNITS[keyword[3:]])
         return f"have {'at least' if keyword.startswith('min') else 'at most'} {size}"
     if keyword == "pattern":
-        return (
-            "match the pattern "
-            + printable(constraint[:_LONGEST_PATTERN])
-            + "…" * (len(constraint) > _LONGEST_PATTERN)
-        )
+        return f"match the pattern {shortened(constraint)}"
     if keyword == "format":
         example = _FORMAT_EXAMPLES.get(constraint)
         return f"be a valid {bare(constraint)}" + (f", such as {example}" if example else "")
@@ -64,37 +60,28 @@ def requirement(keyword: str, constraint: Any) -> str | None:
 
 def describe(schema: Schema, *nodes: Node) -> str:
     """What subschemas accept, as a short noun phrase. It tells the main points, not every rule."""
-    keywords = {k: v for node in reversed(schema.always_applied(*nodes)) for k, v in node.keywords.items()}
     if choices := allowed_values(schema, *nodes):
-        return quote(choices[0]) if len(choices) == 1 else "one of " + listing(choices)
-    traits = [as_fact(asked) for k, v in keywords.items() if k != "type" and (asked := requirement(k, v))]
+        return _one_of(choices)
+    keywords: dict[str, Any] = {}
+    for node in reversed(schema.always_applied(*nodes)):  # the nearest has the last word
+        keywords |= node.keywords
+    asked = (
+        requirement(keyword, constraint) for keyword, constraint in keywords.items() if keyword != "type"
+    )
+    traits = [as_fact(demand) for demand in asked if demand]
     if fields := _telling_fields(schema, nodes, keywords):
         traits.append("has " + series(fields))
-    branches = [branch for key in ("anyOf", "oneOf") for branch in nodes[0].under(key).values()]
-    if branches and not traits:
-        return ", or ".join(dict.fromkeys(describe(schema, branch) for branch in branches[:_MOST_BRANCHES]))
-    if "type" in keywords:
-        noun = _types(keywords["type"])
-    elif traits:
-        noun = "an object" if fields else "a value"
-    else:
-        label = keywords.get("title") or keywords.get("description")
-        return (
-            quote(label)
-            if label
-            else f"what line {nodes[0].file.document.line(nodes[0].steps)} of the schema describes"
-        )
-    return f"{noun} that {series(traits)}" if traits else noun
+    if not traits:
+        return _describe_without_traits(schema, nodes[0], keywords)
+    untyped = "an object" if fields else "a value"
+    noun = _types(keywords["type"]) if "type" in keywords else untyped
+    return f"{noun} that {series(traits)}"
 
 
 def allowed_values(schema: Schema, *nodes: Node) -> list[Any]:
     """The shortest `enum` or `const` among `nodes`. Empty if they have none."""
-    lists = [
-        [node.value["const"]] if "const" in node.value else node.value["enum"]
-        for node in schema.always_applied(*nodes)
-        if node.keywords.keys() & {"const", "enum"}
-    ]
-    return min(lists, key=len, default=[])
+    lists = (node.listed_values for node in schema.always_applied(*nodes))
+    return min((values for values in lists if values is not None), key=len, default=[])
 
 
 def because(schema: Schema, conditions: Sequence[Condition]) -> str:
@@ -103,28 +90,54 @@ def because(schema: Schema, conditions: Sequence[Condition]) -> str:
     for test, value, steps, held in conditions:
         if isinstance(test, str):
             facts.append(f"{field_name((*steps, test))} is present")
+        elif seen := list(_facts(schema, test, value, steps)):
+            facts += seen
         else:
-            line = test.file.document.line(test.steps)
-            fallback = f"the condition on line {line} of {bare(test.file.name)} {'holds' if held else 'does not hold'}"
-            facts += list(_facts(schema, test, value, steps, frozenset())) or [fallback]
+            outcome = "holds" if held else "does not hold"
+            facts.append(f"the condition on line {_line_of(test)} of {bare(test.file.name)} {outcome}")
     return f" because {series(facts)}" if facts else ""
 
 
 def found(value: Any) -> str:
     """A value as it follows "is"."""
     if isinstance(value, dict | list):
-        return _TYPES["object" if isinstance(value, dict) else "array"] if value else "empty"
+        return _TYPES[type_of(value)] if value else "empty"
     return quote(value)
 
 
-def _types(types: str | list[str]) -> str:
-    return series(map(_TYPES.__getitem__, [types] if isinstance(types, str) else types), "or")
+def shortened(text: str) -> str:
+    """A schema's own text, such as a pattern, fit to show without quotes."""
+    ending = "…" if len(text) > _LONGEST_TEXT else ""
+    return printable(text[:_LONGEST_TEXT]) + ending
 
 
 def as_fact(asked: str) -> str:
     """Turn "be a string" into "is a string"."""
     verb, _, rest = asked.partition(" ")
     return {"be": "is ", "have": "has ", "match": "matches "}[verb] + rest
+
+
+def _one_of(choices: Sequence[Any]) -> str:
+    return quote(choices[0]) if len(choices) == 1 else "one of " + listing(choices)
+
+
+def _types(types: str | list[str]) -> str:
+    names = [types] if isinstance(types, str) else types
+    return series((_TYPES[name] for name in names), "or")
+
+
+def _line_of(node: Node) -> int:
+    return node.file.document.line(node.steps)
+
+
+def _describe_without_traits(schema: Schema, node: Node, keywords: dict[str, Any]) -> str:
+    if branches := [*node.under("anyOf").values(), *node.under("oneOf").values()]:
+        return ", or ".join(dict.fromkeys(describe(schema, branch) for branch in branches[:_MOST_BRANCHES]))
+    if "type" in keywords:
+        return _types(keywords["type"])
+    if label := keywords.get("title") or keywords.get("description"):
+        return quote(label)
+    return f"what line {_line_of(node)} of the schema describes"
 
 
 def _telling_fields(schema: Schema, nodes: Sequence[Node], keywords: dict[str, Any]) -> list[str]:
@@ -135,32 +148,34 @@ def _telling_fields(schema: Schema, nodes: Sequence[Node], keywords: dict[str, A
     return list(fields.values())
 
 
-def _facts(schema: Schema, test: Node, value: Any, steps: Steps, seen: frozenset[Node]) -> Iterator[str]:
+def _facts(schema: Schema, test: Node, value: Any, steps: Steps, trail: Sequence[Node] = ()) -> Iterator[str]:
     """What the document holds at each place that `test` looks at."""
-    if test in seen:
+    if test in trail:
         return
     keywords = test.keywords
     if isinstance(value, dict):
-        tested = {name: node for name, node in test.under("properties").items() if node.keywords}
-        for name in dict.fromkeys([*keywords.get("required", ()), *tested]):
-            inner = (*steps, name)
-            if name not in value:
-                yield f"{field_name(inner)} is absent"
-            elif name in tested and (
-                facts := list(_facts(schema, tested[name], value[name], inner, frozenset()))
-            ):
-                yield from facts
-            elif name in keywords.get("required", ()):
-                yield f"{field_name(inner)} is present"
-    elif keywords.keys() & {"minItems", "maxItems"} and isinstance(value, list):
+        yield from _facts_of_fields(schema, test, value, steps)
+    elif isinstance(value, list) and keywords.keys() & {"minItems", "maxItems"}:
         yield f"{field_name(steps)} has {count(len(value), 'item')}"
-    elif "contains" in keywords and isinstance(value, list):
+    elif isinstance(value, list) and "contains" in keywords:
         yield f"{field_name(steps)} is {quote(value)}"
     elif "const" in keywords or any(requirement(*pair) for pair in keywords.items()):
         yield f"{field_name(steps)} is {found(value)}"
-    for inner_test in (
-        schema.target(test),
-        *(node for keyword, node in test.subschemas() if keyword in SAME_VALUE),
-    ):
-        if inner_test:
-            yield from _facts(schema, inner_test, value, steps, seen | {test})
+    inner_tests = [node for keyword, node in test.subschemas() if keyword in SAME_VALUE]
+    for inner in filter(None, [schema.target(test), *inner_tests]):
+        yield from _facts(schema, inner, value, steps, (*trail, test))
+
+
+def _facts_of_fields(schema: Schema, test: Node, value: dict[str, Any], steps: Steps) -> Iterator[str]:
+    required = test.keywords.get("required", ())
+    tested = {name: node for name, node in test.under("properties").items() if node.keywords}
+    for name in dict.fromkeys([*required, *tested]):
+        place = (*steps, name)
+        if name not in value:
+            yield f"{field_name(place)} is absent"
+            continue
+        facts = list(_facts(schema, tested[name], value[name], place)) if name in tested else []
+        if facts:
+            yield from facts
+        elif name in required:
+            yield f"{field_name(place)} is present"

@@ -50,9 +50,8 @@ class Engine:
             self.accepts = self._compile(linked[schema.root.base], base_uri=schema.root.base)
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             reason = printable(str(error).partition("\n")[0][:300])
-            raise UnusableError(
-                [schema.root.problem("schema", f"this schema cannot be compiled: {reason}")]
-            ) from None
+            problem = schema.root.problem("schema", f"this schema cannot be compiled: {reason}")
+            raise UnusableError([problem]) from None
 
     def subschema_accepts(self, node: Node, value: Any, scope: Scope = ()) -> bool:
         if isinstance(node.value, bool):

@@ -36,8 +36,21 @@ class _Place(Record):
     nodes: list[Node] = fresh(list)
     selectors: list[Selector] = fresh(list)
 
-    def fault(self, keyword: str, rule: Rule, constraint: Any = None) -> None:
+    def add_fault(self, keyword: str, rule: Rule, constraint: Any = None) -> None:
         self.faults.append(Fault(keyword, rule, self.steps, self.value, constraint, siblings=self.nodes))
+
+    def require(self, names: Iterable[str], keyword: str, rule: Rule) -> None:
+        for name in names:
+            if name not in self.value:
+                self.add_fault(keyword, rule, name)
+
+    def faults_by_member(self) -> dict[str | int, list[Fault]]:
+        """The faults found here that lie further in, as that of a forbidden key does."""
+        by_member: dict[str | int, list[Fault]] = {}
+        for fault in self.faults:
+            if fault.steps != self.steps:
+                by_member.setdefault(fault.steps[len(self.steps)], []).append(fault)
+        return by_member
 
     def rules_for(self, step: str | int) -> list[Rule]:
         return [rule for select in self.selectors for rule in select(step)]
@@ -59,12 +72,9 @@ class Explainer:
         for rule in _distinct(rules):
             self._apply(rule, place)
         own = merge([fault for fault in place.faults if fault.steps == steps])
-        inner: dict[Any, list[Fault]] = {}
-        for fault in place.faults:
-            if fault.steps != steps:
-                inner.setdefault(fault.steps[len(steps)], []).append(fault)
+        inner = place.faults_by_member()
         misspelt = spot_misspellings(own, value, place.nodes)
-        for key, fault in misspelt.items():
+        for key, fault in misspelt.items():  # a misspelt key is not also reported as unknown
             forbidding = (rule for rule in place.rules_for(key) if rule.node.value is False)
             fault.absorbed += (Fault(rule.holder, rule, (*steps, key), value[key]) for rule in forbidding)
         yield from own
@@ -86,14 +96,15 @@ class Explainer:
     def _apply(self, rule: Rule, place: _Place) -> None:
         node = rule.node
         if node.value is False:
-            place.fault(rule.holder, rule)
+            place.add_fault(rule.holder, rule)
         if not node.keywords:
             return
         place.nodes.append(node)
-        rule, keywords, first_selector = self._enter(rule), node.effective_keywords, len(place.selectors)
+        rule, keywords = _with_dynamic_anchors(rule), node.effective_keywords
+        first_selector = len(place.selectors)
         for keyword, constraint in keywords.items():
             if keyword in ASSERTIONS and not self._engine.keyword_accepts(node, keyword, place.value):
-                place.fault(keyword, rule, [constraint] if keyword == "const" else constraint)
+                place.add_fault(keyword, rule, [constraint] if keyword == "const" else constraint)
         self._apply_references(rule, keywords, place)
         self._apply_logic(rule, keywords, place)
         if isinstance(place.value, dict):
@@ -105,30 +116,26 @@ class Explainer:
             # A member that a failing subschema describes counts as evaluated, or one fault would show twice.
             place.selectors.append(_select_rest(rule, leftovers, place.selectors[first_selector:]))
 
-    def _enter(self, rule: Rule) -> Rule:
-        bound = dict(rule.scope)
-        for (base, name), node in rule.node.file.anchors.items():
-            if base == rule.node.base and node.keywords.get("$dynamicAnchor") == name:
-                bound.setdefault(name, node)
-        return rule._replace(scope=tuple(bound.items())) if len(bound) > len(rule.scope) else rule
-
     def _apply_references(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
         for keyword in REFERENCES:
             if keyword not in keywords:
                 continue
-            target = self._schema.target(rule.node, keyword)
-            if target is None:  # a metaschema, which only the validator holds
-                if not self._accepts(rule, place.value):
-                    place.fault(keyword, rule, keywords[keyword])
-                continue
-            anchor = uris.split_fragment(keywords[keyword])[1]
-            if keyword == "$dynamicRef" and target.keywords.get("$dynamicAnchor") == anchor:
-                target = dict(rule.scope).get(anchor, target)
-            elif keyword == "$recursiveRef" and all(
-                node.keywords.get("$recursiveAnchor") for node in (target, self._schema.root)
-            ):
-                target = self._schema.root
-            self._apply(rule.at(target, rule.holder), place)
+            if target := self._target(rule, keyword):
+                self._apply(rule.at(target, rule.holder), place)
+            elif not self._accepts(rule, place.value):
+                place.add_fault(keyword, rule, keywords[keyword])
+
+    def _target(self, rule: Rule, keyword: str) -> Node | None:
+        """Where a reference leads on this path. None for a metaschema, which only the validator holds."""
+        target, root = self._schema.target(rule.node, keyword), self._schema.root
+        if target and keyword == "$dynamicRef":
+            anchor = uris.split_fragment(rule.node.value[keyword])[1]
+            if target.keywords.get("$dynamicAnchor") == anchor:
+                return dict(rule.scope).get(anchor, target)
+        if target and keyword == "$recursiveRef":
+            is_extended = target.keywords.get("$recursiveAnchor") and root.keywords.get("$recursiveAnchor")
+            return root if is_extended else target
+        return target
 
     def _apply_logic(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
         node = rule.node
@@ -139,24 +146,19 @@ class Explainer:
             if keyword in keywords:
                 self._apply_union(rule, keyword, place)
         if "not" in keywords and self._accepts(rule.at(node.child("not")), place.value):
-            place.faults += self._negation_faults(rule, place)
+            place.faults += _negation_faults(rule, place)
         if "if" in keywords:
-            test = rule.at(node.child("if"))
-            if held := self._accepts(test, place.value):
-                self._apply(test, place)
-            if (outcome := "then" if held else "else") in keywords:
-                condition = Condition(test.node, place.value, place.steps, held)
-                self._apply(rule.at(node.child(outcome)).given(condition), place)
+            self._apply_condition(rule, keywords, place)
 
-    def _negation_faults(self, rule: Rule, place: _Place) -> list[Fault]:
-        negated, value = rule.node.child("not"), place.value
-        if not negated.keywords:
-            return [Fault("not", rule, place.steps, value)]
-        branches = negated.under("anyOf").values() if negated.keywords.keys() == {"anyOf"} else [negated]
-        names = [_sole_required_name(branch) for branch in branches]
-        if None in names or not isinstance(value, dict):
-            return [Fault("not", rule, place.steps, value, negated)]
-        return [Fault("not", rule, (*place.steps, name), value[name]) for name in value if name in names]
+    def _apply_condition(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
+        test = rule.at(rule.node.child("if"))
+        held = self._accepts(test, place.value)
+        if held:
+            self._apply(test, place)  # it finds no fault, but what it describes counts as evaluated
+        outcome = "then" if held else "else"
+        if outcome in keywords:
+            condition = Condition(test.node, place.value, place.steps, held)
+            self._apply(rule.at(rule.node.child(outcome)).given(condition), place)
 
     def _apply_union(self, rule: Rule, keyword: str, place: _Place) -> None:
         branches = [rule.at(node) for node in rule.node.under(keyword).values()]
@@ -174,7 +176,8 @@ class Explainer:
         else:
             place.faults += reduction
             # No branch was chosen, so no member can be called unevaluated.
-            place.selectors.append(lambda _: [rule.at(Node(rule.node.file, (), True, ""))])
+            anything = [rule.at(Node(rule.node.file, (), True, ""))]
+            place.selectors.append(lambda _: anything)
 
     def _reduction(self, rule: Rule, keyword: str, branches: list[Rule], place: _Place) -> Rule | list[Fault]:
         key = (rule.node, keyword, place.steps)
@@ -193,27 +196,16 @@ class Explainer:
         return reduction
 
     def _apply_to_object(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
-        node, value = rule.node, place.value
-        for name in keywords.get("required", ()):
-            if name not in value:
-                place.fault("required", rule, name)
+        place.require(keywords.get("required", ()), "required", rule)
         self._apply_dependencies(rule, keywords, place)
-        selectors: list[Selector] = []
-        if "properties" in keywords:
-            named = keywords["properties"]
-            selectors.append(lambda key: [rule.at(node.child("properties", key))] if key in named else ())
-        if "patternProperties" in keywords:
-            patterned = {key: rule.at(child) for key, child in node.under("patternProperties").items()}
-            selectors.append(
-                lambda key: [own for pattern, own in patterned.items() if patterns.matches(pattern, key)]
-            )
-        place.selectors += selectors
-        if "additionalProperties" in keywords:
-            place.selectors.append(_select_rest(rule, "additionalProperties", selectors))
+        place.selectors += _field_selectors(rule, keywords)
         if "propertyNames" in keywords:
-            naming = rule.at(node.child("propertyNames"), "propertyNames")
-            for key in (key for key in value if not self._accepts(naming, key)):
-                for fault in self.faults([naming], key, (*place.steps, key)):
+            self._apply_to_keys(rule.at(rule.node.child("propertyNames"), "propertyNames"), place)
+
+    def _apply_to_keys(self, rule: Rule, place: _Place) -> None:
+        for key in place.value:
+            if not self._accepts(rule, key):
+                for fault in self.faults([rule], key, (*place.steps, key)):
                     fault.at_key = True
                     place.faults.append(fault)
 
@@ -223,30 +215,23 @@ class Explainer:
                 if trigger not in place.value:
                     continue
                 dependent = rule.given(Condition(trigger, place.value, place.steps))
-                if not isinstance(needs, list):
+                if isinstance(needs, list):
+                    place.require(needs, keyword, dependent)
+                else:
                     self._apply(dependent.at(rule.node.child(keyword, trigger)), place)
-                    continue
-                for name in needs:
-                    if name not in place.value:
-                        place.fault(keyword, dependent, name)
 
     def _apply_to_list(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
-        node, items = rule.node, place.value
-        is_old_tuple = isinstance(keywords.get("items"), list)
-        head, tail = ("items", "additionalItems") if is_old_tuple else ("prefixItems", "items")
-        leading = len(keywords.get(head, ()))
-        place.selectors.append(lambda index: [rule.at(node.child(head, index))] if index < leading else ())
-        if tail in keywords:
-            following = [rule.at(node.child(tail), tail)]
-            place.selectors.append(lambda index: following if index >= leading else ())
-        if "contains" in keywords:
-            wanted = rule.at(node.child("contains"))
-            found = {index for index, item in enumerate(items) if self._accepts(wanted, item)}
-            place.selectors.append(lambda index: [wanted] if index in found else ())
-            if len(found) < (least := keywords.get("minContains", 1)):
-                place.fault("minContains" if "minContains" in keywords else "contains", rule, least)
-            if len(found) > (most := keywords.get("maxContains", len(found))):
-                place.fault("maxContains", rule, most)
+        place.selectors += _item_selectors(rule, keywords)
+        if "contains" not in keywords:
+            return
+        wanted = rule.at(rule.node.child("contains"))
+        found = {index for index, item in enumerate(place.value) if self._accepts(wanted, item)}
+        place.selectors.append(lambda index: [wanted] if index in found else ())
+        least, most = keywords.get("minContains", 1), keywords.get("maxContains", len(found))
+        if len(found) < least:
+            place.add_fault("minContains" if "minContains" in keywords else "contains", rule, least)
+        if len(found) > most:
+            place.add_fault("maxContains", rule, most)
 
 
 def _distinct(rules: Sequence[Rule]) -> Iterable[Rule]:
@@ -255,15 +240,61 @@ def _distinct(rules: Sequence[Rule]) -> Iterable[Rule]:
     return {(rule.node, rule.scope): rule for rule in plainest_last}.values()
 
 
+def _with_dynamic_anchors(rule: Rule) -> Rule:
+    """The rule, with the dynamic anchors of its resource added to its scope."""
+    bound = dict(rule.scope)
+    for (base, name), node in rule.node.file.anchors.items():
+        if base == rule.node.base and node.keywords.get("$dynamicAnchor") == name:
+            bound.setdefault(name, node)
+    return rule._replace(scope=tuple(bound.items())) if len(bound) > len(rule.scope) else rule
+
+
+def _field_selectors(rule: Rule, keywords: dict[str, Any]) -> list[Selector]:
+    def by_name(key: str) -> Sequence[Rule]:
+        return [rule.at(rule.node.child("properties", key))] if key in keywords["properties"] else ()
+
+    def by_pattern(key: str) -> Sequence[Rule]:
+        matching = (pattern for pattern in keywords["patternProperties"] if patterns.matches(pattern, key))
+        return [rule.at(rule.node.child("patternProperties", pattern)) for pattern in matching]
+
+    selectors: list[Selector] = []
+    if "properties" in keywords:
+        selectors.append(by_name)
+    if "patternProperties" in keywords:
+        selectors.append(by_pattern)
+    if "additionalProperties" in keywords:
+        return [*selectors, _select_rest(rule, "additionalProperties", selectors)]
+    return selectors
+
+
+def _item_selectors(rule: Rule, keywords: dict[str, Any]) -> list[Selector]:
+    is_old_tuple = isinstance(keywords.get("items"), list)
+    head, tail = ("items", "additionalItems") if is_old_tuple else ("prefixItems", "items")
+    leading = len(keywords.get(head, ()))
+    following = [rule.at(rule.node.child(tail), tail)] if tail in keywords else []
+    return [lambda index: [rule.at(rule.node.child(head, index))] if index < leading else following]
+
+
 def _select_rest(rule: Rule, keyword: str, others: Sequence[Selector]) -> Selector:
     rest = [rule.at(rule.node.child(keyword), keyword)]
     return lambda step: () if any(select(step) for select in others) else rest
 
 
+def _negation_faults(rule: Rule, place: _Place) -> list[Fault]:
+    """A `not` that only names fields forbids those fields, so the faults lie with them."""
+    negated, value = rule.node.child("not"), place.value
+    if not negated.keywords:
+        return [Fault("not", rule, place.steps, value)]
+    branches = negated.under("anyOf").values() if negated.keywords.keys() == {"anyOf"} else [negated]
+    names = [_sole_required_name(branch) for branch in branches]
+    if None in names or not isinstance(value, dict):
+        return [Fault("not", rule, place.steps, value, negated)]
+    return [Fault("not", rule, (*place.steps, name), value[name]) for name in value if name in names]
+
+
 def _sole_required_name(node: Node) -> str | None:
     """The field that a subschema asks for, if it asks for nothing else."""
-    required, stubs = node.keywords.get("required", ()), node.keywords.get("properties", {})
-    is_plain = node.keywords.keys() <= {"required", "type", "properties"} and all(
-        s in (True, {}) for s in stubs.values()
-    )
-    return required[0] if is_plain and len(required) == 1 else None
+    required = node.keywords.get("required", ())
+    has_other_keywords = node.keywords.keys() - {"required", "type", "properties"}
+    has_only_stubs = all(field in (True, {}) for field in node.keywords.get("properties", {}).values())
+    return required[0] if len(required) == 1 and has_only_stubs and not has_other_keywords else None

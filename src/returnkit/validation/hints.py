@@ -5,11 +5,12 @@ from itertools import chain, islice
 from typing import Any
 
 from returnkit import lazy_re
-from returnkit.phrases import field_name, listing, near_miss, printable, quote
+from returnkit.phrases import field_name, listing, near_miss, quote
 from returnkit.pointers import Steps, value_at
 from returnkit.reading.document import Document
 from returnkit.registry.schema import Schema
-from returnkit.validation.describing import allowed_values
+from returnkit.registry.schema_file import Node
+from returnkit.validation.describing import allowed_values, shortened
 from returnkit.validation.faults import CHOICES, Fault
 from returnkit.validation.merging import declared_names
 
@@ -20,7 +21,9 @@ _LITERALS = {
     "boolean": lazy_re.compile("true|false"),
     "null": lazy_re.compile("null"),
 }
-_LONGEST_DESCRIPTION = 200
+_BOOLEAN_WORDS = {"yes": True, "on": True, "y": True, "no": False, "off": False, "n": False}
+_ADD_QUOTES = "put it in quotes, so that it is read as text"
+_REMOVE_QUOTES = "remove the quotes"
 _MOST_FIELDS_SEARCHED = 200
 
 
@@ -44,38 +47,45 @@ def _for_missing_field(schema: Schema, document: Document, fault: Fault) -> Iter
     name, steps = fault.constraint, fault.steps
     if (key := fault.misspelt_as) is not None:
         yield f"found {quote(key)} on line {document.line((*steps, key))}: did you mean {quote(name)}?"
-        return
-    if stray := _misplaced(schema, document, fault):
+    elif stray := _misplaced(schema, document, fault):
         where = f"inside {field_name(steps)}" if steps else "at the top level"
         yield f"found {field_name(stray)} on line {document.line(stray)}: it belongs {where}"
-        return
+    else:
+        yield from _what_the_field_holds(schema, fault)
+
+
+def _what_the_field_holds(schema: Schema, fault: Fault) -> Iterator[str]:
+    name = fault.constraint
     described = schema.field(name, *fault.siblings)
     choices = allowed_values(schema, *described)
     if len(choices) == 1 and fault.rule.within:  # the tag of a union: each branch allows its own value
-        choices = list({quote(v): v for node in described for v in allowed_values(schema, node)}.values())
+        choices = list({quote(choice): choice for choice in _allowed_by_any(schema, described)}.values())
+    descriptions = [node.value["description"] for node in described if "description" in node.keywords]
     if choices:
         yield f"{quote(name)} may be {listing(choices)}"
-    elif text := next(
-        (node.value["description"] for node in described if "description" in node.keywords), None
-    ):
-        text = " ".join(text.split())
-        yield f"{quote(name)}: {printable(text[:_LONGEST_DESCRIPTION])}" + "…" * (
-            len(text) > _LONGEST_DESCRIPTION
-        )
+    elif descriptions and descriptions[0]:
+        yield f"{quote(name)}: {shortened(' '.join(descriptions[0].split()))}"
 
 
 def _for_union(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     for part in chain(*fault.options):
         if part.misspelt_as is not None:
             yield from _for_missing_field(schema, document, part)
-    if isinstance(fault.value, str) and not fault.is_ambiguous:
-        branches = schema.always_applied(*fault.constraint)
-        if _is_quoted_literal(fault.value, [node.keywords.get("type") for node in branches]):
-            yield "remove the quotes"
-        elif meant := near_miss(
-            fault.value, [v for node in branches for v in allowed_values(schema, node) if isinstance(v, str)]
-        ):
-            yield f"did you mean {quote(meant)}?"
+    if not isinstance(fault.value, str) or fault.is_ambiguous:
+        return
+    branches = schema.always_applied(*fault.constraint)
+    if _is_quoted_literal(fault.value, [node.keywords.get("type") for node in branches]):
+        yield _REMOVE_QUOTES
+    elif meant := near_miss(fault.value, _texts(_allowed_by_any(schema, branches))):
+        yield f"did you mean {quote(meant)}?"
+
+
+def _allowed_by_any(schema: Schema, nodes: Sequence[Node]) -> list[Any]:
+    return [value for node in nodes for value in allowed_values(schema, node)]
+
+
+def _texts(values: Sequence[Any]) -> list[str]:
+    return [value for value in values if isinstance(value, str)]
 
 
 def _is_quoted_literal(text: str, types: Sequence[Any]) -> bool:
@@ -85,16 +95,22 @@ def _is_quoted_literal(text: str, types: Sequence[Any]) -> bool:
 def _misplaced(schema: Schema, document: Document, fault: Fault) -> Steps | None:
     """Where the missing field stands one level out or in, at a place that does not expect it."""
     name, steps = fault.constraint, fault.steps
-    nearby = [(*steps, key) for key in islice(fault.value, _MOST_FIELDS_SEARCHED)]
-    for place in [steps[:-1], *nearby] if steps else nearby:
+    outer = [steps[:-1]] if steps else []
+    inner = [(*steps, key) for key in islice(fault.value, _MOST_FIELDS_SEARCHED)]
+    for place in [*outer, *inner]:
         holder = value_at(document.value, place)
-        if isinstance(holder, dict) and name in holder and all(isinstance(step, str) for step in place):
-            nodes = [schema.root]
-            for step in place:
-                nodes = schema.fields(*nodes).get(str(step), [])
-            if name not in schema.fields(*nodes):
-                return (*place, name)
+        if isinstance(holder, dict) and name in holder and _is_unexpected(schema, place, name):
+            return (*place, name)
     return None
+
+
+def _is_unexpected(schema: Schema, place: Steps, name: str) -> bool:
+    nodes = [schema.root]
+    for step in place:
+        if not isinstance(step, str):
+            return False  # only fields are followed, so nothing is known about the inside of a list
+        nodes = schema.fields(*nodes).get(step, [])
+    return name not in schema.fields(*nodes)
 
 
 def _for_unknown_key(document: Document, fault: Fault) -> Iterator[str]:
@@ -109,14 +125,14 @@ def _for_unknown_key(document: Document, fault: Fault) -> Iterator[str]:
 
 
 def _for_wrong_choice(document: Document, fault: Fault) -> Iterator[str]:
-    value, texts = fault.value, [choice for choice in fault.constraint if isinstance(choice, str)]
+    value, texts = fault.value, _texts(fault.constraint)
     if not isinstance(value, str):
         if not isinstance(value, dict | list) and document.written(fault.steps) in texts:
-            yield "put it in quotes, so that it is read as text"
+            yield _ADD_QUOTES
     elif value.strip(_CURLY_QUOTES) in texts:
         yield "the curly quotes are part of the value; remove them"
     elif value in [quote(choice) for choice in fault.constraint if not isinstance(choice, str)]:
-        yield "remove the quotes"
+        yield _REMOVE_QUOTES
     elif len(fault.constraint) > 1 and (meant := near_miss(value, texts)):
         yield f"did you mean {quote(meant)}?"
 
@@ -126,31 +142,29 @@ def _for_wrong_type(document: Document, fault: Fault) -> Iterator[str]:
     wanted = [fault.constraint] if isinstance(fault.constraint, str) else fault.constraint
     if value is None:
         if is_yaml and not document.written(fault.steps):
-            following = document.block.text[document.spans(fault.steps)[1].end :][:80].partition("\n")[2]
-            if following.lstrip(" ").startswith("\u00a0"):
-                yield "the next line is indented with no-break spaces, which YAML takes for text; use plain ones"
-            else:
-                yield "nothing is written here, which YAML reads as null"
+            yield _for_blank_value(document, fault.steps)
     elif isinstance(value, str) and _is_quoted_literal(value, wanted):
-        yield "remove the quotes"
-    elif (
-        isinstance(value, str)
-        and "boolean" in wanted
-        and value.lower() in ("yes", "no", "on", "off", "y", "n")
-    ):
-        yield f"{quote(value)} is text, not a boolean; write {quote(value.lower() in ('yes', 'on', 'y'))}"
+        yield _REMOVE_QUOTES
+    elif "boolean" in wanted and isinstance(value, str) and value.lower() in _BOOLEAN_WORDS:
+        yield f"{quote(value)} is text, not a boolean; write {quote(_BOOLEAN_WORDS[value.lower()])}"
     elif "string" in wanted and not isinstance(value, dict | list):
-        yield "put it in quotes, so that it is read as text"
+        yield _ADD_QUOTES
     elif "string" in wanted and is_yaml and isinstance(value, dict) and len(value) == 1:
         yield 'YAML reads ": " as a key and a value; if this is one text, put it in quotes'
     elif "array" in wanted and fault.steps:
         yield "even a single item goes in a list: " + ('start it with "- "' if is_yaml else "put it in [ ]")
 
 
+def _for_blank_value(document: Document, steps: Steps) -> str:
+    end = document.spans(steps)[1].end
+    next_line = document.block.text[end : end + 80].partition("\n")[2]
+    if next_line.lstrip(" ").startswith("\u00a0"):
+        return "the next line is indented with no-break spaces, which YAML takes for text; use plain ones"
+    return "nothing is written here, which YAML reads as null"
+
+
 def _for_mismatch(fault: Fault) -> Iterator[str]:
-    examples = [
-        example for example in fault.rule.node.keywords.get("examples", ()) if isinstance(example, str)
-    ]
+    examples = _texts(fault.rule.node.keywords.get("examples", ()))
     if fault.value != fault.value.strip():
         yield "the value starts or ends with a space or a line break"
     elif examples:

@@ -1,6 +1,6 @@
 """One fault gives one problem, however many subschemas noticed it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from returnkit.phrases import near_miss, quote
@@ -42,12 +42,9 @@ def spot_misspellings(faults: Sequence[Fault], value: Any, nodes: Sequence[Node]
 
 
 def declared_names(nodes: Sequence[Node]) -> list[str]:
-    names = (
-        name
-        for node in nodes
-        for name, schema in node.keywords.get("properties", {}).items()
-        if schema is not False
-    )
+    names: list[str] = []
+    for node in nodes:
+        names += (name for name, field in node.keywords.get("properties", {}).items() if field is not False)
     return list(dict.fromkeys(names))
 
 
@@ -56,22 +53,23 @@ def _merge_value_faults(faults: list[Fault]) -> list[Fault]:
         return [_absorb(_narrowed(choices), faults)]
     if wrong_type := next((fault for fault in faults if fault.keyword == "type"), None):
         return [_absorb(wrong_type, faults)]
-    groups: dict[Any, list[Fault]] = {}
+    groups: dict[Hashable, list[Fault]] = {}
     for fault in faults:
         groups.setdefault(_likeness(fault), []).append(fault)
     return [_absorb(_most_telling(group), group) for group in groups.values()]
 
 
-def _likeness(fault: Fault) -> Any:
+def _likeness(fault: Fault) -> Hashable:
+    """Equal for the faults that one message can stand for."""
     if fault.is_missing:
         return "required", fault.constraint
     if fault.value == "" and fault.keyword in ("minLength", "pattern", "format"):
         return "empty"
     if fault.keyword in _STRICTEST:
         return fault.keyword
-    return fault.keyword, fault.constraint if isinstance(
-        fault.constraint, str | int | float
-    ) else fault.rule.node
+    if isinstance(fault.constraint, str | int | float):
+        return fault.keyword, fault.constraint
+    return fault.keyword, fault.rule.node
 
 
 def _most_telling(group: list[Fault]) -> Fault:
@@ -86,9 +84,8 @@ def _narrowed(choices: list[Fault]) -> Fault:
     for other in choices[1:]:
         if other.rule.because == first.rule.because:
             also_allowed = set(map(quote, other.constraint))
-            first.constraint = [
-                value for value in first.constraint if quote(value) in also_allowed
-            ] or first.constraint
+            if common := [value for value in first.constraint if quote(value) in also_allowed]:
+                first.constraint = common
     return first
 
 

@@ -1,6 +1,7 @@
 """What is wrong with a schema file itself, told like any other document's faults."""
 
 import json
+from collections.abc import Iterator
 from functools import cache
 
 import jsonschema_rs
@@ -25,9 +26,8 @@ def check_schema(schema: Schema) -> None:
 
 def schema_problems(schema: Schema) -> list[Problem]:
     """Everything that keeps a schema from being used."""
-    malformed = [
-        problem for file in schema.files if not _is_sound(file) for problem in metaschema_problems(file)
-    ]
+    unsound = [file for file in schema.files if not _is_sound(file)]
+    malformed = [problem for file in unsound for problem in metaschema_problems(file)]
     return [*schema.problems, *(malformed or _pattern_problems(schema))]
 
 
@@ -45,23 +45,16 @@ def _is_sound(file: SchemaFile) -> bool:
     value = file.root.value
     if not isinstance(value, dict):
         return isinstance(value, bool)
-    declared = value.get("$schema", "")
-    return isinstance(declared, str) and jsonschema_rs.meta.is_valid(
-        {**value, "$schema": METASCHEMAS[file.draft]}
-    )
+    if not isinstance(value.get("$schema", ""), str):
+        return False
+    return jsonschema_rs.meta.is_valid({**value, "$schema": METASCHEMAS[file.draft]})
 
 
-def _pattern_problems(schema: Schema) -> list[Problem]:
-    return [
-        node.problem(
-            "invalid-regex",
-            f"{quote(pattern)} is not an ECMA-262 pattern: {printable(reason)}",
-            *steps,
-            at_key=steps[0] != "pattern",
-        )
-        for node, steps, pattern in patterns_in(schema)
-        if (reason := patterns.syntax_error(patterns.respell(pattern)))
-    ]
+def _pattern_problems(schema: Schema) -> Iterator[Problem]:
+    for node, steps, pattern in patterns_in(schema):
+        if reason := patterns.syntax_error(patterns.respell(pattern)):
+            message = f"{quote(pattern)} is not an ECMA-262 pattern: {printable(reason)}"
+            yield node.problem("invalid-regex", message, *steps, at_key=steps[0] != "pattern")
 
 
 @cache
@@ -69,14 +62,11 @@ def _metaschema(draft: Draft) -> tuple[Schema, Engine]:
     from jsonschema_specifications import REGISTRY
 
     root = METASCHEMAS[draft]
-    parts = {
-        uri: REGISTRY.contents(uri)
-        for uri in REGISTRY
-        if uri.startswith(root.removesuffix("schema") + "meta/")
-    }
+    vocabularies = root.removesuffix("schema") + "meta/"
+    parts = [REGISTRY.contents(uri) for uri in REGISTRY if uri.startswith(vocabularies)]
     bundle = dict(REGISTRY.contents(root))
     if parts:
-        bundle["$defs"] = {str(index): part for index, part in enumerate(parts.values())}
+        bundle["$defs"] = {str(index): part for index, part in enumerate(parts)}
     # Under their own $ids the validator would use its built-in copies, whose subschemas have no places.
     renamed = json.loads(json.dumps(bundle).replace('"$id": "http', '"$id": "copy-of-http'))
     schema = literal_schema("the metaschema", renamed, "metaschema")

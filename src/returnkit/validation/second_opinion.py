@@ -1,7 +1,7 @@
 """The verdict of python-jsonschema, which shares no code with the validator behind `validate`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -9,8 +9,8 @@ import jsonschema
 import jsonschema_rs
 import referencing
 import referencing.exceptions
-import referencing.jsonschema
 import regress
+from referencing.jsonschema import DRAFT202012, specification_with
 
 from returnkit import lazy_re
 from returnkit.registry.keywords import METASCHEMAS
@@ -33,16 +33,6 @@ class SecondOpinion:
 
     def __init__(self, schema: Schema, *, formats: bool = False) -> None:
         dialect = METASCHEMAS[schema.root.file.draft]
-        resources = []
-        for uri, contents in link(schema).items():
-            # At a $schema the library goes back to its stock class, and with it to Python's own patterns.
-            declared = contents.get("$schema", dialect) if isinstance(contents, dict) else dialect
-            if isinstance(contents, dict) and declared == dialect:
-                contents.pop("$schema", None)
-            specification = referencing.jsonschema.specification_with(
-                declared, referencing.jsonschema.DRAFT202012
-            )
-            resources.append((uri, specification.create_resource(contents)))
         validators: Any = jsonschema.validators
         ecma = {
             "pattern": _pattern,
@@ -50,7 +40,7 @@ class SecondOpinion:
             "additionalProperties": _additional,
         }
         validator_class = validators.extend(validators.validator_for({"$schema": dialect}), ecma)
-        registry = referencing.Registry[Any]().with_resources(resources).crawl()
+        registry = referencing.Registry[Any]().with_resources(_resources(schema, dialect)).crawl()
         self._validator = validator_class(
             {"$ref": schema.root.base},
             registry=registry,
@@ -62,6 +52,16 @@ class SecondOpinion:
             return bool(self._validator.is_valid(value))
         except (re.error, RecursionError, ArithmeticError, referencing.exceptions.Unresolvable) as error:
             raise NoVerdictError(str(error)) from None
+
+
+def _resources(schema: Schema, dialect: str) -> Iterator[tuple[str, referencing.Resource[Any]]]:
+    for uri, contents in link(schema).items():
+        declared = contents.get("$schema", dialect) if isinstance(contents, dict) else dialect
+        if isinstance(contents, dict) and declared == dialect:
+            # At a $schema the library goes back to its stock class, and with it to Python's own patterns.
+            contents.pop("$schema", None)
+        specification = specification_with(declared, DRAFT202012)
+        yield uri, specification.create_resource(contents)
 
 
 def _format_checker(schema: Schema) -> jsonschema.FormatChecker:
@@ -80,11 +80,15 @@ def _compiled(pattern: str) -> regress.Regex:
 
 def _matches(pattern: str, text: str) -> bool:
     # regress limits neither its backtracking nor its stack, so it could hang or crash the gate.
-    if (len(text) > _SAFE_LENGTH and _REPEATED_GROUP.search(pattern)) or pattern.count(
-        "|"
-    ) > _SAFE_ALTERNATIVES:
+    may_hang = len(text) > _SAFE_LENGTH and _REPEATED_GROUP.search(pattern)
+    may_crash = pattern.count("|") > _SAFE_ALTERNATIVES
+    if may_hang or may_crash:
         return patterns.matches(pattern, text)
     return _compiled(pattern).find(text) is not None
+
+
+def _fields(instance: Any) -> Iterable[tuple[str, Any]]:
+    return instance.items() if isinstance(instance, dict) else ()
 
 
 def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[Any]:
@@ -92,10 +96,8 @@ def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterat
         yield jsonschema.ValidationError("no match")
 
 
-def _pattern_properties(
-    validator: Any, subschemas: dict[str, Any], instance: Any, schema: Any
-) -> Iterator[Any]:
-    for key, value in instance.items() if isinstance(instance, dict) else ():
+def _pattern_properties(validator: Any, subschemas: Any, instance: Any, schema: Any) -> Iterator[Any]:
+    for key, value in _fields(instance):
         for pattern, subschema in subschemas.items():
             if _matches(pattern, key):
                 yield from validator.descend(value, subschema)
@@ -103,6 +105,6 @@ def _pattern_properties(
 
 def _additional(validator: Any, subschema: Any, instance: Any, schema: Any) -> Iterator[Any]:
     named, patterned = schema.get("properties", ()), schema.get("patternProperties", ())
-    for key, value in instance.items() if isinstance(instance, dict) else ():
+    for key, value in _fields(instance):
         if key not in named and not any(_matches(pattern, key) for pattern in patterned):
             yield from validator.descend(value, subschema)

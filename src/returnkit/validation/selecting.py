@@ -23,9 +23,8 @@ def unmatched(catalog: Catalog, document: Document) -> Problem:
     if steps == _ROLE:
         prefixes = [prefix for entry in catalog.map.schemas.values() for prefix in entry.prefixes]
         advice = f"it must start with one of {listing(prefixes)}" if prefixes else "the map lists no prefixes"
-        return document.problem(
-            "unmatched", f"handover.role is {quote(value)}, so no schema applies; {advice}", steps
-        )
+        message = f"handover.role is {quote(value)}, so no schema applies; {advice}"
+        return document.problem("unmatched", message, steps)
     wanted, advice = _ROLE[len(steps)], "add it, or name the schema to check against"
     if isinstance(value, dict) and (slip := near_miss(wanted, islice(value, _MOST_KEYS_COMPARED))):
         advice = f"found {quote(slip)} on line {document.line((*steps, slip))}: did you mean {quote(wanted)}?"

@@ -1,6 +1,6 @@
 """Reducing a failed `anyOf` or `oneOf` to what the writer should do."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from returnkit.pointers import Steps
@@ -15,20 +15,15 @@ Objections = list[tuple[Rule, list[Fault]]]
 
 def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule | list[Fault]:
     """The one branch that the writer meant; or else the faults to report in place of the union."""
-    fitting = [(rule, faults) for rule, faults in objections if not any(_rules_out(f, whole) for f in faults)]
+    fitting = _without(objections, lambda fault: _rules_out(fault, whole))
     if not fitting:
         return _shared_faults(objections, CHOICES) or [whole]
-    choices = [
-        fault
-        for _, faults in fitting
-        for fault in faults
-        if fault.steps == whole.steps and fault.keyword in CHOICES
-    ]
+    choices = [fault for fault in _wrong_choices(fitting) if fault.steps == whole.steps]
     others = [rule for rule, _ in objections if rule.node.keywords.get("type") != "null"]
     if len(choices) == len(fitting) < len(others):  # listing only those values would hide the other branches
         return [whole._replace(absorbed=choices)]
     tags = _tags(schema, whole, fitting)
-    candidates = [pair for pair in fitting if not any(fault.steps in tags for fault in pair[1])] or fitting
+    candidates = _without(fitting, lambda fault: fault.steps in tags) or fitting
     if len(candidates) == 1:
         return candidates[0][0]
     if shared := _shared_faults(candidates, (*CHOICES, "required")):
@@ -36,6 +31,14 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
     if likeliest := _most_alike(schema, whole.value, candidates):
         return likeliest
     return [whole._replace(options=[faults for _, faults in candidates])]
+
+
+def _without(objections: Objections, is_fatal: Callable[[Fault], bool]) -> Objections:
+    return [(rule, faults) for rule, faults in objections if not any(map(is_fatal, faults))]
+
+
+def _wrong_choices(objections: Objections) -> list[Fault]:
+    return [fault for _, faults in objections for fault in faults if fault.keyword in CHOICES]
 
 
 def _rules_out(fault: Fault, whole: Fault) -> bool:
@@ -58,14 +61,17 @@ def _tags(schema: Schema, whole: Fault, objections: Objections) -> set[Steps]:
         for steps, allowed in _pinned(schema, [rule.node], whole.value, whole.steps):
             lengths.setdefault(steps, []).append(len(allowed))
     pinned = {steps: max(found) for steps, found in lengths.items() if len(found) > 1}
-    contested = pinned.keys() & {f.steps for _, faults in objections for f in faults if f.keyword in CHOICES}
+    contested = pinned.keys() & {fault.steps for fault in _wrong_choices(objections)}
     return {steps for steps in contested if pinned[steps] == 1} or set(contested)
 
 
 def _pinned(
     schema: Schema, nodes: list[Node], value: Any, steps: Steps, depth: int = 2
 ) -> Iterator[tuple[Steps, list[Any]]]:
-    for name, described in schema.fields(*nodes).items() if depth and isinstance(value, dict) else ():
+    """Each field of `value` that `nodes` limit to a list of values, with that list."""
+    if not depth or not isinstance(value, dict):
+        return
+    for name, described in schema.fields(*nodes).items():
         if name in value:
             if allowed := allowed_values(schema, *described):
                 yield (*steps, name), allowed
@@ -74,21 +80,24 @@ def _pinned(
 
 def _shared_faults(objections: Objections, keywords: tuple[str, ...]) -> list[Fault]:
     """The faults that every branch finds, with the values that any of them allows."""
+    first, *others = (_by_subject(faults, keywords) for _, faults in objections)
+    shared = [subject for subject in first if all(subject in other for other in others)]
+    return [_combined([branch[subject] for branch in (first, *others)]) for subject in shared]
 
-    def likeness(fault: Fault) -> tuple[Steps, Any]:
-        return fault.steps, fault.constraint if fault.is_missing else None
 
-    first, *others = ({likeness(f): f for f in faults if f.keyword in keywords} for _, faults in objections)
-    shared = []
-    for key, fault in first.items():
-        if all(key in other for other in others):
-            twins = [other[key] for other in others]
-            merged = fault._replace(absorbed=twins, siblings=[n for f in (fault, *twins) for n in f.siblings])
-            if fault.keyword in CHOICES:
-                merged.keyword = "enum"
-                merged.constraint = [value for f in (fault, *twins) for value in f.constraint]
-            shared.append(merged)
-    return shared
+def _by_subject(faults: list[Fault], keywords: tuple[str, ...]) -> dict[tuple[Steps, str | None], Fault]:
+    """The faults of those keywords, each by its place and the name of any field that it misses."""
+    kept = (fault for fault in faults if fault.keyword in keywords)
+    return {(fault.steps, fault.constraint if fault.is_missing else None): fault for fault in kept}
+
+
+def _combined(twins: list[Fault]) -> Fault:
+    siblings = [node for twin in twins for node in twin.siblings]
+    combined = twins[0]._replace(absorbed=twins[1:], siblings=siblings)
+    if combined.keyword in CHOICES:
+        combined.keyword = "enum"
+        combined.constraint = [value for twin in twins for value in twin.constraint]
+    return combined
 
 
 def _most_alike(schema: Schema, value: Any, objections: Objections) -> Rule | None:

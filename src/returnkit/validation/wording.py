@@ -38,7 +38,8 @@ def _headline(schema: Schema, fault: Fault) -> str:
         return f"{name} needs one of these{why}:"
     finding = f"the key {name} is not allowed" if fault.at_key else f"{name} {_finding(fault)}"
     if fault.keyword == "enum" and not why:
-        return f"{finding}; {printable(schema.name)} allows {listing(_distinct(fault.constraint)) or 'no value here'}"
+        allowed = listing(_distinct(fault.constraint)) or "no value here"
+        return f"{finding}; {printable(schema.name)} allows {allowed}"
     return f"{finding}; it must {_demand(schema, fault)}{why}"
 
 
@@ -81,9 +82,8 @@ def _demand(schema: Schema, fault: Fault) -> str:
     if keyword.endswith(("contains", "Contains")):
         bound = "at most" if keyword == "maxContains" else "at least"
         item = describe(schema, fault.rule.node.child("contains"))
-        return (
-            f"have {bound} {count(constraint, 'item')} that {'is' if constraint == 1 else 'are each'} {item}"
-        )
+        verb = "is" if constraint == 1 else "are each"
+        return f"have {bound} {count(constraint, 'item')} that {verb} {item}"
     if keyword == "not":
         return "not be " + describe(schema, constraint)
     if keyword in ("anyOf", "oneOf"):
