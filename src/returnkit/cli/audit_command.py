@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from typing import TextIO
 
 from returnkit.cli import findings, options
 from returnkit.cli.console import summary_stream
@@ -12,7 +13,7 @@ from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import find_map
 from returnkit.review.audit import Auditor
-from returnkit.review.modes import MODES
+from returnkit.review.modes import MODES, Mode
 from returnkit.validation.checker import Checker, Options
 
 EXAMPLES = """\
@@ -45,13 +46,18 @@ def run(args: Namespace) -> int:
     checker = Checker(catalog, Options(max_size=args.max_size))
     auditor = Auditor(checker, args.schema, args.mode, args.state_dir, args.roster_size)
     audits = list(_audits(auditor, Inputs(args.paths, args.max_size)))
+    _print_modes(auditor.modes, summary_stream(args.format))
     modes = [{"work": work, "mode": mode.name, "origin": mode.origin} for work, mode in auditor.modes.items()]
-    lines = [f"Mode for each {mode['work']}: {mode['mode']}, from {mode['origin']}." for mode in modes]
-    for line in lines or ["The dispatch contract covers none of these returns."]:
-        print(printable(line), file=summary_stream(args.format))
     checked = f"{count(len(audits), 'report')} against {catalog.description}"
     problems = [problem for audit in audits for problem in audit]
     return findings.report(args, problems, checked, reports=len(audits), modes=modes)
+
+
+def _print_modes(modes: dict[str, Mode], stream: TextIO) -> None:
+    for work, mode in modes.items():
+        print(printable(f"Mode for each {work}: {mode.name}, from {mode.origin}."), file=stream)
+    if not modes:
+        print("The dispatch contract covers none of these returns.", file=stream)
 
 
 def _audits(auditor: Auditor, inputs: Inputs) -> Iterator[list[Problem]]:

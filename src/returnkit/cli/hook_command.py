@@ -26,6 +26,8 @@ examples:
   returnkit hook uninstall
 """
 
+_SETTINGS_FILES = ("settings.json", "settings.local.json")
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("action", nargs="?", choices=("install", "uninstall"))
@@ -39,28 +41,29 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     if not os.path.isdir(args.project):
         raise UnusableError([Problem(code="missing", file=args.project, message="there is no such folder")])
-    path = os.path.join(args.project, ".claude", "settings.local.json" if args.local else "settings.json")
-    name = display_name(path)
+    shared, local = (os.path.join(args.project, ".claude", name) for name in _SETTINGS_FILES)
+    path, other = (local, shared) if args.local else (shared, local)
     try:
-        if args.action == "uninstall":
-            lines = [
-                f"Removed the hook from {name}." if uninstall(path) else f"{name} has no returnkit hook."
-            ]
-        else:
-            command = _command(args)
-            done = "Installed the hook in" if install(path, command) else "The hook is already in"
-            lines = [f"{done} {name}:", f"  {command}"]
-        other = os.path.join(os.path.dirname(path), "settings.json" if args.local else "settings.local.json")
-        with suppress(UnusableError):
-            if is_installed(other):
-                outcome = "still runs it" if args.action == "uninstall" else "has it too, so it may run twice"
-                lines.append(f"Note that {display_name(other)} {outcome}.")
+        lines = _uninstall(path) if args.action == "uninstall" else _install(path, _command(args))
     except OSError as error:
-        raise UnusableError(
-            [Problem(code="io", file=name, message=f"this cannot be written: {error.strerror}")]
-        ) from None
+        message = f"this cannot be written: {error.strerror}"
+        raise UnusableError([Problem(code="io", file=display_name(path), message=message)]) from None
+    with suppress(UnusableError):
+        if is_installed(other):
+            outcome = "still runs it" if args.action == "uninstall" else "has it too, so it may run twice"
+            lines.append(f"Note that {display_name(other)} {outcome}.")
     print("\n".join(map(printable, lines)))
     return 0
+
+
+def _install(path: str, command: str) -> list[str]:
+    done = "Installed the hook in" if install(path, command) else "The hook is already in"
+    return [f"{done} {display_name(path)}:", f"  {command}"]
+
+
+def _uninstall(path: str) -> list[str]:
+    name = display_name(path)
+    return [f"Removed the hook from {name}." if uninstall(path) else f"{name} has no returnkit hook."]
 
 
 def _command(args: Namespace) -> str:
@@ -70,8 +73,10 @@ def _command(args: Namespace) -> str:
     for flag, path in (("--registry", args.registry), ("--log", args.log)):
         if path is not None:
             words += [flag, shlex.quote(_inside(args.project, path) or os.path.abspath(path))]
+    if args.correct_once:
+        words.append("--correct-once")
     # "|| true" covers what the hook cannot, such as its own absence: exit code 2 would drop a return.
-    return " ".join([*words, *["--correct-once"] * args.correct_once, "|| true"])
+    return " ".join([*words, "|| true"])
 
 
 def _program(project: str) -> str:
@@ -80,15 +85,17 @@ def _program(project: str) -> str:
     scripts = [sys.argv[0], os.path.join(sysconfig.get_path("scripts"), name)]
     script = next((path for path in scripts if os.path.basename(path) == name and os.path.isfile(path)), None)
     path = os.path.abspath(script or sys.executable)
-    relative = _inside(project, path)
-    program = (
-        f'"$CLAUDE_PROJECT_DIR"/{shlex.quote(relative.removeprefix("./"))}' if relative else shlex.quote(path)
-    )
+    if relative := _inside(project, path):
+        program = '"$CLAUDE_PROJECT_DIR"/' + shlex.quote(relative.removeprefix("./"))
+    else:
+        program = shlex.quote(path)
     return program if script else f"{program} -m returnkit"
 
 
 def _inside(project: str, path: str) -> str | None:
     """`path` from the project, if it lies there, so that the settings still work in another clone."""
     root, path = os.path.join(os.path.abspath(project), ""), os.path.abspath(path)
+    if not path.startswith(root):
+        return None
     relative = path.removeprefix(root).replace(os.sep, "/")
-    return ("./" * relative.startswith("-") + relative) if path.startswith(root) else None
+    return f"./{relative}" if relative.startswith("-") else relative  # or it would be taken for a flag

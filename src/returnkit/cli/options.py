@@ -8,6 +8,7 @@ from returnkit.phrases import byte_size, quote
 from returnkit.reading.limits import MAX_SIZE
 
 _SIZE = lazy_re.compile(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", re.IGNORECASE)
+_UNITS = {"k": 2**10, "m": 2**20, "g": 2**30}
 
 
 def add_reports(parser: ArgumentParser) -> None:
@@ -50,4 +51,5 @@ def _size(text: str) -> int:
     size = _SIZE.fullmatch(text)
     if size is None or not int(size[1]):
         raise ArgumentTypeError(f"{quote(text)} is not a size such as 500000, 900KiB or 64MiB")
-    return int(size[1]) << 10 * " kmg".index((size[2] or " ").lower())
+    unit = _UNITS[size[2].lower()] if size[2] else 1
+    return int(size[1]) * unit
