@@ -110,6 +110,11 @@ def test_paths_must_exist(audit):
     assert audit() == []
 
 
+def test_a_path_that_the_system_cannot_look_up_is_missing(audit):
+    report(spill="~no\0body/spill.md", **{"pass": 2})
+    assert audit() == [("error", "missing-path", "/spill")]
+
+
 def test_an_approval_cannot_have_an_unsatisfied_item(audit):
     checklist = [{"item": "a", "satisfied": True}, {"item": "b", "satisfied": False}]
     report("workflow-reviewer-phase1", "approved", verdict="approve", attestation="x", checklist=checklist)
@@ -132,3 +137,10 @@ def test_another_pipeline_has_its_own_contract_or_none(audit, project):
     contract = f"dispatch:\n  forbidden-modes: [swarm]\n  work: {work}\n"
     edit("schemas/registry.yaml", "roles:", contract + "roles:")
     assert audit() == [("error", "dispatch-mode", "/handover/dispatch-mode")]
+
+
+def test_work_with_no_field_for_its_number_is_always_in_doubt(audit, project):
+    report("scout-1", "found")
+    work = "{round: {one-agent-per: site, schemas: [scout], number: []}}"
+    edit("schemas/registry.yaml", "roles:", f"dispatch:\n  work: {work}\nroles:")
+    assert audit() == [("warning", "dispatch-mode", "/handover")]

@@ -7,14 +7,17 @@ import sys
 from returnkit.review.claude_code.idle import is_idle, project_folder
 
 _BY_A_PERSON = ("install", "uninstall", "--help", "-h")
+_TAKE_A_VALUE = ("--log", "--registry")
 
 
 def is_event(arguments: list[str]) -> bool:
     """Whether this is the host's call, and not a person's."""
     if arguments[:1] != ["hook"]:
         return False
-    is_value = (False, *(word in ("--log", "--registry") for word in arguments))
-    return not any(word in _BY_A_PERSON and not skip for word, skip in zip(arguments, is_value, strict=False))
+    for index, word in enumerate(arguments):
+        if word in _BY_A_PERSON and arguments[index - 1] not in _TAKE_A_VALUE:
+            return False
+    return True
 
 
 def handle_event(flags: list[str]) -> int:
@@ -39,7 +42,7 @@ def _reply(flags: list[str]) -> object:
     if is_idle(payload):
         return None
     from returnkit.review.claude_code.events import answer
-    from returnkit.review.desk import Settings
+    from returnkit.review.reviewer import Settings
 
     project = project_folder(payload.get("cwd") if isinstance(payload, dict) else None)
     if not flags:  # as is usual, and it spares importing argparse

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from returnkit.phrases import count, field_name, printable, quote, series
-from returnkit.pointers import field_or_none
-from returnkit.problems import Problem, in_file_order
-from returnkit.reading.decoding import decode
+from returnkit.pointers import Steps, field_or_none
+from returnkit.problems import Problem, Result, UnreadableError, in_file_order
 from returnkit.reading.document import Document
-from returnkit.reading.report import read_document, syntax_of
-from returnkit.registry.pipeline import AuditChecks, DispatchContract, Work
+from returnkit.reading.report import syntax_of
+from returnkit.registry.pipeline import AuditChecks, Checklist, DispatchContract, Work
 from returnkit.review.brief import locate
 from returnkit.review.modes import Mode, find_state_dir, mode_of
 from returnkit.validation.checker import Checker
@@ -38,43 +37,56 @@ class Auditor:
         self.modes: dict[str, Mode] = {}
 
     def audit(self, name: str, content: bytes) -> list[Problem]:
-        result = self._checker.check(content, name, self._schema, syntax_of(name))
-        problems = list(result.problems)
-        if result.omitted:
-            message = (
-                f"and {count(result.omitted, 'more problem')}; returnkit validate --max-problems shows them"
-            )
-            problems.append(Problem(level="warning", code="omitted", file=name, message=message))
+        try:
+            document = self._checker.read(content, name)
+        except UnreadableError:
+            # The whole check says more than the error does: it points out a later block that would pass.
+            return _problems_of(self._checker.check(content, name, self._schema, syntax_of(name)))
+        result = self._checker.check_document(document, self._schema)
+        problems = _problems_of(result)
         if result.outcome not in ("valid", "invalid"):
             return problems
-        source = decode(content, name, self._checker.options.max_size, may_be_cut=True)
-        document, registry_map = read_document(source, syntax_of(name)), self._checker.catalog.map
+        registry_map = self._checker.catalog.map
         folders = [os.curdir, os.path.dirname(name)]
         if contract := registry_map.dispatch:
             state_dir = self._state_dir or find_state_dir(contract, folders)
-            folders.append(os.path.abspath(state_dir).removesuffix(os.path.normpath(contract.state_dir)))
+            project = os.path.abspath(state_dir).removesuffix(os.path.normpath(contract.state_dir))
+            folders.append(project)
             if work := contract.work_of(result.schema):
-                if work.name not in self.modes:
-                    self.modes[work.name] = self._given_mode or mode_of(contract, work, state_dir)
-                problems += _contract_problems(
-                    document, contract, work, self.modes[work.name], self._roster_size
-                )
+                mode = self._mode(contract, work, state_dir)
+                problems += _contract_problems(document, contract, work, mode, self._roster_size)
         return in_file_order([*problems, *_consistency_problems(document, registry_map.audit, folders)])
+
+    def _mode(self, contract: DispatchContract, work: Work, state_dir: str) -> Mode:
+        if work.name not in self.modes:
+            self.modes[work.name] = self._given_mode or mode_of(contract, work, state_dir)
+        return self.modes[work.name]
+
+
+def _problems_of(result: Result) -> list[Problem]:
+    if not result.omitted:
+        return list(result.problems)
+    message = f"and {count(result.omitted, 'more problem')}; returnkit validate --max-problems shows them"
+    return [*result.problems, Problem(level="warning", code="omitted", file=result.source, message=message)]
 
 
 def _contract_problems(
     document: Document, contract: DispatchContract, work: Work, mode: Mode, roster_size: int | None
 ) -> Iterator[Problem]:
-    numbers = (field_or_none(document.value, steps) for steps in work.number)
-    binds = mode.binds(_as_number(next((number for number in numbers if number is not None), None)))
-    if binds is False:
-        return
-    for problem in _violations(document, contract, printable(mode.rule(work)), roster_size):
-        if binds:
-            yield problem
-        else:
-            doubt = f"\nthe return has no {series(map(field_name, work.number), 'or')}, so this may not apply to it"
+    binds = mode.binds(_round_number(document, work))
+    violations = _violations(document, contract, printable(mode.rule(work)), roster_size)
+    if binds:
+        yield from violations
+    elif binds is None:
+        for problem in violations:
+            fields = series(map(field_name, work.number), "or") if work.number else "number"
+            doubt = f"\nthe return has no {fields}, so this may not apply to it"
             yield problem._replace(level="warning", message=problem.message + doubt)
+
+
+def _round_number(document: Document, work: Work) -> int | None:
+    given = (field_or_none(document.value, steps) for steps in work.number)
+    return _as_number(next((number for number in given if number is not None), None))
 
 
 def _violations(
@@ -90,11 +102,10 @@ def _violations(
         message = f"handover.dispatch-mode is {quote(dispatch_mode)}, but {rule}"
         yield document.problem("dispatch-mode", message, _DISPATCH_MODE)
     if _as_number(field_or_none(document.value, _WAVE_SIZE)) == 1 and roster_size != 1:
-        roster = (
-            f"the roster has {roster_size} items"
-            if roster_size
-            else "if the roster has only one item, give --roster-size 1"
-        )
+        if roster_size:
+            roster = f"the roster has {roster_size} items"
+        else:
+            roster = "if the roster has only one item, give --roster-size 1"
         message = f"handover.parallel-wave-size is 1, but {rule}, all sent out together\n{roster}"
         yield document.problem("wave-size", message, _WAVE_SIZE)
 
@@ -103,29 +114,42 @@ def _consistency_problems(
     document: Document, checks: AuditChecks, folders: Sequence[str]
 ) -> Iterator[Problem]:
     """A path in the return may start from any of `folders`."""
-    value = document.value
     for counter, counted in checks.counts:
-        number, items = _as_number(field_or_none(value, counter)), field_or_none(value, counted) or []
-        if number is not None and isinstance(items, list) and number != len(items):
-            message = f"{field_name(counter)} is {number}, but {field_name(counted)} has {count(len(items), 'item')}"
-            yield document.problem("count-mismatch", message, counter)
+        yield from _count_problems(document, counter, counted)
     for steps in checks.paths:
-        path = field_or_none(value, steps)
-        if isinstance(path, str) and path and not os.path.isfile(locate(path, folders)):
-            yield document.problem(
-                "missing-path",
-                f"{field_name(steps)} is {quote(path, 300)}, but that file does not exist",
-                steps,
-            )
-    for when, equals, steps, flag in checks.checklists:
-        items = field_or_none(value, steps)
-        if quote(field_or_none(value, when)) != quote(equals) or not isinstance(items, list):
-            continue
-        for index, item in enumerate(items):
-            if field_or_none(item, (flag,)) is False:
-                place = (*steps, index, flag)
-                message = f"{field_name(place)} is false, but {field_name(when)} is {quote(equals)}"
-                yield document.problem("unsatisfied-item", message, place)
+        yield from _path_problems(document, steps, folders)
+    for checklist in checks.checklists:
+        yield from _checklist_problems(document, checklist)
+
+
+def _count_problems(document: Document, counter: Steps, counted: Steps) -> Iterator[Problem]:
+    number = _as_number(field_or_none(document.value, counter))
+    items = field_or_none(document.value, counted) or []
+    if number is not None and isinstance(items, list) and number != len(items):
+        message = (
+            f"{field_name(counter)} is {number}, but {field_name(counted)} has {count(len(items), 'item')}"
+        )
+        yield document.problem("count-mismatch", message, counter)
+
+
+def _path_problems(document: Document, steps: Steps, folders: Sequence[str]) -> Iterator[Problem]:
+    path = field_or_none(document.value, steps)
+    if isinstance(path, str) and path and not os.path.isfile(locate(path, folders)):
+        message = f"{field_name(steps)} is {quote(path, 300)}, but that file does not exist"
+        yield document.problem("missing-path", message, steps)
+
+
+def _checklist_problems(document: Document, checklist: Checklist) -> Iterator[Problem]:
+    when, equals, steps, flag = checklist
+    items = field_or_none(document.value, steps)
+    applies = quote(field_or_none(document.value, when)) == quote(equals)  # as JSON, true is not 1
+    if not applies or not isinstance(items, list):
+        return
+    for index, item in enumerate(items):
+        if field_or_none(item, (flag,)) is False:
+            place = (*steps, index, flag)
+            message = f"{field_name(place)} is false, but {field_name(when)} is {quote(equals)}"
+            yield document.problem("unsatisfied-item", message, place)
 
 
 def _as_number(value: Any) -> int | None:

@@ -11,7 +11,7 @@ from returnkit import lazy_re
 from returnkit.problems import UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.files import read_bytes
-from returnkit.review.mentions import PATH, Mention, mentions
+from returnkit.review.mentions import PATH, Mention, last_match, mentions
 
 _MOST_FILES = 20
 _CITATION = lazy_re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![^\W_])")
@@ -24,7 +24,7 @@ _INPUT_WORD = lazy_re.compile(
 )
 _READ = lazy_re.compile(
     r"\b(?:read(?:ing)?|see|open|load|consult|refer to|start with|begin with|look at|"
-    r"(follow|do what|do as|per|carry out|execute))\b"
+    r"(?P<obey>follow|do what|do as|per|carry out|execute))\b"
 )
 _OTHER_VERB = lazy_re.compile(
     r"\b(?:write|save|edit|update|create|review|fix|rewrite|delete|append|put|summari[sz]e)\b"
@@ -33,6 +33,7 @@ _NEGATION = lazy_re.compile(r"\b(?:not|never|don't|no need to) $")
 _HOLDS_THE_BRIEF = lazy_re.compile(
     r"(?:has|holds|contains|is|gives) (?:your|the) (?:\w+ )?(?:brief|instructions|task)"
 )
+_ANOTHER_AGENTS = lazy_re.compile(r"(?:\w's|\bits|\btheir) (?:\w+ )?(?:brief|instructions|task)")
 _THEN_OBEY = lazy_re.compile(
     r"(?:first,? )?(?:,|and|then|for|it|which)\b.{0,40}\b(?:follow|do what|do as|carry|brief|instructions|task)"
 )
@@ -76,7 +77,10 @@ def read_brief(prompt: str, folders: Sequence[str]) -> Brief:
 
 def locate(path: str, folders: Sequence[str]) -> str:
     """A path from a brief, made absolute: from the first of `folders` where it exists, else from the first."""
-    candidates = [os.path.join(folder, os.path.expanduser(path.replace("\\", os.sep))) for folder in folders]
+    path = path.replace("\\", os.sep)
+    with suppress(ValueError):  # a user name that the system cannot look up, such as one with a NUL
+        path = os.path.expanduser(path)
+    candidates = [os.path.join(folder, path) for folder in folders]
     return next(filter(os.path.lexists, candidates), candidates[0])
 
 
@@ -85,26 +89,24 @@ def _brief_files(prompt: str) -> Iterator[str]:
 
 
 def _is_brief_file(mention: Mention) -> bool:
-    reading = max(_READ.finditer(mention.before), key=re.Match.end, default=None)
-    words = mention.before[reading.end() if reading else 0 :]
-    if _OTHER_VERB.search(words) or (reading and _NEGATION.search(mention.before[: reading.start()])):
+    reading = last_match(_READ, mention.before)
+    if reading and _NEGATION.search(mention.before[: reading.start()]):
         return False
-    label, name = words.rpartition(PATH)[2], os.path.basename(mention.path)
-    if re.search(r"(?:\w's|\bits|\btheir) (?:\w+ )?(?:brief|instructions|task)", label):
-        return False  # another agent's
-    is_named_a_brief = (
-        _BRIEF_WORD.search(f"{name} {os.path.basename(os.path.dirname(mention.path))}") is not None
-    )
-    if _BRIEF_WORD.search(label) and (
-        label.rstrip(":").endswith(("in", "at", "is", "s", "brief")) or reading
-    ):
+    words = mention.before[reading.end() :] if reading else mention.before
+    label = words.rpartition(PATH)[2]
+    if _OTHER_VERB.search(words) or _ANOTHER_AGENTS.search(label):
+        return False
+    leads_to_the_path = label.rstrip(":").endswith(("in", "at", "is", "s", "brief"))
+    if _BRIEF_WORD.search(label) and (leads_to_the_path or reading):
         return not _INPUT_WORD.search(_BRIEF_WORD.split(label)[-1])
+    folder, name = os.path.split(mention.path)
+    names = f"{name} {os.path.basename(folder)}"
+    is_named_a_brief = _BRIEF_WORD.search(names) is not None
     if reading is None:
-        return bool(
-            _HOLDS_THE_BRIEF.match(mention.after) or (is_named_a_brief and not _INPUT_WORD.search(label))
-        )
-    if reading[1] or _THEN_OBEY.match(mention.after) or is_named_a_brief:
+        is_said_to_hold_it = _HOLDS_THE_BRIEF.match(mention.after) is not None
+        return is_said_to_hold_it or (is_named_a_brief and not _INPUT_WORD.search(label))
+    if reading["obey"] or _THEN_OBEY.match(mention.after) or is_named_a_brief:
         return True
     # Told merely to read it: prose may be the brief, but earlier work and the project's own pages are not.
-    is_input = _INPUT_WORD.search(f"{label} {name} {os.path.basename(os.path.dirname(mention.path))}")
-    return name.lower().endswith((".md", ".markdown", ".txt")) and not is_input
+    is_prose = name.lower().endswith((".md", ".markdown", ".txt"))
+    return is_prose and not _INPUT_WORD.search(f"{label} {names}")

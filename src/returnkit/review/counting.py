@@ -15,34 +15,10 @@ _NOT_HANDED_OUT = lazy_re.compile(
     r"\b(?:not|never|don't|other|others|already|covered|ignore|skip|except|known|previous|earlier|report|headings?)\b"
 )
 _FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "by",
-        "for",
-        "from",
-        "id",
-        "in",
-        "is",
-        "it",
-        "of",
-        "on",
-        "only",
-        "or",
-        "that",
-        "the",
-        "then",
-        "to",
-        "which",
-        "with",
-        "you",
-        "your",
-    ]
+    {"a", "an", "and", "are", "as", "at", "by", "for", "from", "id", "in", "is", "it"}
+    | {"of", "on", "only", "or", "that", "the", "then", "to", "which", "with", "you", "your"}
 )
+_BULLET = r"[ \t]*(?:[-*]|\d+[.)]) "
 
 
 def round_number(word: str, texts: Sequence[str]) -> int | None:
@@ -73,43 +49,40 @@ def items_named(noun: str, description: str, prompt: str) -> int:
     for sentence in _sentences(f"{description}\n{without_examples(prompt)}".lower(), noun):
         if _NOT_HANDED_OUT.search(re.split(f"{noun}s?", sentence)[0]):
             continue
-        for pattern in (
-            rf"\b{noun}s\b(?:[^:.\n]{{0,30}}:|\(s\):)? ?[\[(]?({_LIST})",
-            rf"(?<![\w/-])({_LIST}) {noun}s\b",
-        ):
-            counts += (len(_names(found)) for found in re.findall(pattern, sentence))
-        if labelled := re.fullmatch(
-            rf"(?:[\w ]{{0,20}} )?{noun}s: ((?:[\w /-]{{1,30}}, ){{2,50}}[\w /-]{{1,30}})", sentence
-        ):
-            counts.append(labelled[1].count(",") + 1)
-        stated = re.findall(
-            rf"\b(?:all|these|following|explore|cover|map) (\d{{1,3}}|{'|'.join(_CARDINALS)}) {noun}s\b",
-            sentence,
-        )
-        counts += map(_number, stated)
-        singles.update(
-            name.strip("`\"'")
-            for name in re.findall(rf"(?<!-)\b{noun}(?: \d+)?:? ({_NAME})(?=[,:(]| and| \(| ?$)", sentence)
-        )
-        singles.update(re.findall(rf"\bthe (\w[\w-]*) {noun}\b", sentence))
+        counts += _counts(sentence, noun)
+        singles.update(_named_singly(sentence, noun))
     return max([*counts, len(singles - _FILLER)])
 
 
-def _sentences(text: str, noun: str) -> Iterator[str]:
-    def as_one_line(match: re.Match[str]) -> str:
-        return (
-            match[1].rstrip(":")
-            + ":"
-            + " "
-            + ", ".join(re.findall(rf"(?m)^[ \t]*(?:[-*]|\d+[.)]) +\**({_NAME})", match[2]))
-            + "\n"
-        )
+def _counts(sentence: str, noun: str) -> Iterator[int]:
+    """The length of each list of items, and each number of them that is stated."""
+    after_the_noun = rf"\b{noun}s\b(?:[^:.\n]{{0,30}}:|\(s\):)? ?[\[(]?({_LIST})"
+    before_the_noun = rf"(?<![\w/-])({_LIST}) {noun}s\b"
+    for pattern in (after_the_noun, before_the_noun):
+        yield from (len(_names(listed)) for listed in re.findall(pattern, sentence))
+    labelled_phrases = rf"(?:[\w ]{{0,20}} )?{noun}s: ((?:[\w /-]{{1,30}}, ){{2,50}}[\w /-]{{1,30}})"
+    if labelled := re.fullmatch(labelled_phrases, sentence):
+        yield labelled[1].count(",") + 1
+    stated = rf"\b(?:all|these|following|explore|cover|map) (\d{{1,3}}|{'|'.join(_CARDINALS)}) {noun}s\b"
+    yield from map(_number, re.findall(stated, sentence))
 
-    text = re.sub(
-        rf"(\b{noun}s\b(?:[^\n]{{0,40}}:|(?=\**\s*\n)))\**\s*\n((?:[ \t]*(?:[-*]|\d+[.)]) .*\n?)+)",
-        as_one_line,
-        text,
-    )
+
+def _named_singly(sentence: str, noun: str) -> Iterator[str]:
+    """The name in "section cart" or "the cart section"."""
+    for name in re.findall(rf"(?<!-)\b{noun}(?: \d+)?:? ({_NAME})(?=[,:(]| and| \(| ?$)", sentence):
+        yield name.strip("`\"'")
+    yield from re.findall(rf"\bthe (\w[\w-]*) {noun}\b", sentence)
+
+
+def _sentences(text: str, noun: str) -> Iterator[str]:
+    """A bulleted list of items becomes one sentence, with the words that lead to it."""
+
+    def as_one_line(match: re.Match[str]) -> str:
+        names = re.findall(rf"(?m)^{_BULLET} *\**({_NAME})", match["bullets"])
+        return f"{match['lead'].rstrip(':')}: {', '.join(names)}\n"
+
+    lead = rf"\b{noun}s\b(?:[^\n]{{0,40}}:|(?=\**\s*\n))"
+    text = re.sub(rf"(?P<lead>{lead})\**\s*\n(?P<bullets>(?:{_BULLET}.*\n?)+)", as_one_line, text)
     return (sentence[:2000].strip() for sentence in re.split(r"[.;!?](?=\s|\Z)|\n", text))
 
 
@@ -118,6 +91,7 @@ def _names(listed: str) -> set[str]:
 
 
 def _number(written: str) -> int:
-    return (
-        int(written) if written.isdecimal() else [*_ORDINALS, *_CARDINALS].index(written) % len(_ORDINALS) + 1
-    )
+    if written.isdecimal():
+        return int(written)
+    words = _ORDINALS if written in _ORDINALS else _CARDINALS
+    return words.index(written) + 1

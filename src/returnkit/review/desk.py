@@ -4,46 +4,20 @@ A return is reviewed when the agent stops, since its worktree may be gone later.
 return reaches whoever dispatched it. Passes are parked too, so a return with nothing parked was never reviewed.
 """
 
-import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from returnkit.phrases import printable
-from returnkit.problems import UnusableError
-from returnkit.review.brief import Brief, Dispatch, read_brief
+from returnkit.review.brief import Dispatch
 from returnkit.review.parking import Parking
-from returnkit.storage import append_line
+from returnkit.review.reviewer import Reviewer, Settings, Stop, could_not_check
 
-if TYPE_CHECKING:  # most events need no registry, so these load only when one does
-    from returnkit.registry.catalog import Catalog
+if TYPE_CHECKING:  # `review` and `notes` load the validator, which most events do not need
     from returnkit.review.review import Review
 
-_UNREVIEWED = (
-    "the agent ended without the stop at which returns are reviewed, as when it runs out of turns or fails. "
-    "Its return was not reviewed against {schemas}, and may be incomplete."
-)
-_BRIEF_OF = "brief-of-"
-_LONGEST_CAUSE = 600
-
-
-class Settings(NamedTuple):
-    project: str
-    """The folder that relative paths in the settings start from."""
-    registry: str | None = None
-    log: str | None = None
-    correct_once: bool = False
-
-
-class Stop(NamedTuple):
-    """The end of a subagent's turn."""
-
-    agent: str
-    message: str
-    folders: Sequence[str]
-    """Where the agent's relative paths may start, the likeliest first."""
+_WAS_CORRECTED = "The agent was given its errors and one more try"
 
 
 class _Reviewed(NamedTuple):
@@ -60,28 +34,13 @@ class Desk:
 
     def __init__(self, settings: Settings, session: str, folder: str, conversation: str = "") -> None:
         self._conversation = conversation
-        self._settings = settings
-        self._session = session
-        self._folder = folder
+        self._correct_once = settings.correct_once
         self._parking = Parking(session, settings.project)
+        self._reviewer = Reviewer(settings, session, folder, self._parking)
 
     def dispatching(self, dispatch: Dispatch) -> list[str]:
         """Advice on a dispatch that is about to start."""
-        from returnkit.review.advice import advise
-
-        folders = [dispatch.folder, self._settings.project]
-        brief = read_brief(dispatch.prompt, folders)
-        if brief.files and dispatch.id:  # the files may be rewritten for the next agent before this one stops
-            with suppress(OSError):
-                self._parking.put(_BRIEF_OF + dispatch.id, "brief", brief)
-        catalog = self._catalog
-        try:
-            return advise(catalog, dispatch, brief, folders)
-        except UnusableError as error:
-            trouble = (
-                f"returnkit could not check this dispatch against the dispatch contract: {_cause(error)}"
-            )
-            return [trouble] if self.is_news(trouble) else []
+        return self._reviewer.advise(dispatch) + self._news(self._reviewer.take_troubles())
 
     def started(self, agent: str, dispatch: Dispatch | None = None) -> None:
         with suppress(OSError):  # the return will tell of it
@@ -102,27 +61,24 @@ class Desk:
             parking.put(agent, "stop", stop)  # the return may bring the brief with it
             return None
         was_corrected = bool(parking.get(agent, "corrected"))
-        troubles: list[str] = []
-        review = self._review(stop, dispatch, troubles, attempt=1 + was_corrected)
-        fails = review is not None and review.result is not None and not review.result.ok
-        corrects = fails and self._settings.correct_once and not was_corrected
-        history = ""
-        if fails and (corrects or was_corrected):
-            ending = (
-                "ended before its correction could be reviewed" if corrects else "this is its second attempt"
-            )
-            history = f"The agent was given its errors and one more try, and {ending}."
-        parking.put(agent, "note", _note(review, agent, history))
-        parking.put(agent, "troubles", troubles)
-        parking.put(
-            agent, "reviewed", _Reviewed(agent, dispatch.parent, time.time(), bool(launched), not corrects)
-        )
-        if review is None or not corrects:
-            return None
-        from returnkit.review.notes import request_for_correction
+        review = self._reviewer.review(stop, dispatch, attempt=2 if was_corrected else 1)
+        request, history = None, ""
+        if was_corrected:
+            history = f"{_WAS_CORRECTED}, and this is its second attempt."
+        elif self._correct_once and review and review.has_failed:
+            from returnkit.review.notes import request_for_correction
 
-        parking.put(agent, "corrected", True)
-        return request_for_correction(review)
+            request = request_for_correction(review)
+            history = f"{_WAS_CORRECTED}, and ended before its correction could be reviewed."
+        is_background, is_final = launched is not None, request is None
+        parking.put(agent, "note", _note(review, agent, history))
+        parking.put(agent, "troubles", self._reviewer.take_troubles())
+        parking.put(
+            agent, "reviewed", _Reviewed(agent, dispatch.parent, time.time(), is_background, is_final)
+        )
+        if request:
+            parking.put(agent, "corrected", True)
+        return request
 
     def has_reviewed(self, agent: str) -> bool:
         with suppress(OSError):
@@ -144,33 +100,10 @@ class Desk:
             kept = self._parking.collect(agent)
         except OSError as error:
             dispatch = find_dispatch()
-            return [could_not_check(error)] if dispatch and self._plan(dispatch, [dispatch.folder]) else []
+            return [could_not_check(error)] if dispatch and self._reviewer.cites_a_schema(dispatch) else []
         if kept is None and not is_only_return:
             return []
-        kept = kept or {}
-        troubles: list[str] = kept.get("troubles") or []
-        earlier = [
-            f"returnkit: the next note is about an earlier turn.\n{note}"
-            for note in kept.get("earlier") or ()
-            if note
-        ]
-        reviewed, launched = kept.get("reviewed"), _restored(kept.get("dispatch"))
-        if not reviewed and kept.get("earlier"):
-            # This announces that turn, and the present one is still owed.
-            self.started(agent, launched)
-            return earlier
-        dispatch = launched or find_dispatch()
-        note = kept.get("note") if reviewed else self._late_note(agent, dispatch, kept.get("stop"), troubles)
-        if dispatch:
-            self._parking.collect(_BRIEF_OF + dispatch.id)
-        nested = self.waiting_for(agent, before=_Reviewed(*reviewed).at if reviewed else None)
-        origin = f"returnkit: the next note is about a subagent that agent {printable(agent)} dispatched in its turn.\n"
-        return [
-            *earlier,
-            *filter(None, [note]),
-            *(origin + note for note in nested),
-            *filter(self.is_news, troubles),
-        ]
+        return self._deliver(agent, kept or {}, find_dispatch)
 
     def waiting_for(
         self, conversation: str | None, *, before: float | None = None, only_background: bool = False
@@ -179,21 +112,17 @@ class Desk:
         notes = []
         with suppress(OSError):
             for agent, parent, at, is_background, is_final in self._parking.every("reviewed"):
-                is_due = (
-                    is_final and (before is None or at <= before) and (is_background or not only_background)
-                )
-                if parent == conversation and is_due:
+                if parent != conversation or not is_final:
+                    continue
+                if (before is None or at <= before) and (is_background or not only_background):
                     notes.append(self._parking.drop(agent, "note"))
-                    notes += filter(self.is_news, self._parking.drop(agent, "troubles") or ())
+                    notes += self._news(self._parking.drop(agent, "troubles") or ())
         return list(filter(None, notes))
 
     def failed(self, dispatch: Dispatch) -> list[str]:
         """The note for a dispatch that ended in an error, with no return."""
-        troubles: list[str] = []
-        return [
-            *filter(None, [self._late_note(None, dispatch, None, troubles)]),
-            *filter(self.is_news, troubles),
-        ]
+        note = _note(self._reviewer.review_without_a_stop(None, dispatch), None)
+        return list(filter(None, [note, *self._news(self._reviewer.take_troubles())]))
 
     def ended(self) -> None:
         self._parking.clear()
@@ -205,91 +134,35 @@ class Desk:
         except OSError:
             return if_unsure
 
-    def _late_note(
-        self, agent: str | None, dispatch: Dispatch | None, stop: Any, troubles: list[str]
-    ) -> str | None:
-        if dispatch is None:
-            if stop:
-                troubles.append(could_not_check("the brief is not in the subagent's transcript"))
-            return None
-        if stop:
-            return _note(self._review(Stop(*stop), dispatch, troubles, attempt=1), agent)
-        review = self._plan(dispatch, [dispatch.folder])
-        if review is None:
-            return None
-        from returnkit.review.review import schema_files
+    def _news(self, troubles: Iterable[str]) -> list[str]:
+        return list(filter(self.is_news, troubles))
 
-        why = _UNREVIEWED.format(schemas=schema_files(review.schemas, "or"))
-        review = review._replace(skipped=("not-reviewed", why))
-        self._log(review, agent, 1, troubles)
-        return _note(review, agent)
+    def _deliver(
+        self, agent: str, kept: dict[str, Any], find_dispatch: Callable[[], Dispatch | None]
+    ) -> list[str]:
+        reviewed, launched = kept.get("reviewed"), _restored(kept.get("dispatch"))
+        earlier = _introduced("an earlier turn", kept.get("earlier") or ())
+        if not reviewed and kept.get("earlier"):
+            self.started(agent, launched)  # this announces that turn, and the present one is still owed
+            return earlier
+        dispatch = launched or find_dispatch()
+        note = kept.get("note") if reviewed else self._late_note(agent, dispatch, kept.get("stop"))
+        if dispatch:
+            self._reviewer.forget_brief(dispatch)
+        troubles = [*(kept.get("troubles") or ()), *self._reviewer.take_troubles()]
+        waiting = self.waiting_for(agent, before=_Reviewed(*reviewed).at if reviewed else None)
+        nested = _introduced(f"a subagent that agent {printable(agent)} dispatched in its turn", waiting)
+        return list(filter(None, [*earlier, note, *nested, *self._news(troubles)]))
 
-    def _review(self, stop: Stop, dispatch: Dispatch, troubles: list[str], attempt: int) -> "Review | None":
-        try:
-            review = self._plan(dispatch, [*stop.folders, dispatch.folder])
-            if review is None:
-                return None
-            from returnkit.review.review import carry_out
-
-            review = carry_out(self._catalog, review, stop.message, stop.folders)
-        except Exception as error:  # noqa: BLE001 - nothing said now would reach the orchestrator
-            troubles.append(could_not_check(error))
-            return None
-        self._log(review, stop.agent, attempt, troubles)
-        return review
-
-    def _plan(self, dispatch: Dispatch, folders: Sequence[str]) -> "Review | None":
-        kept = None
-        with suppress(OSError):
-            kept = self._parking.get(_BRIEF_OF + dispatch.id, "brief")
-        brief = Brief(*kept) if kept else read_brief(dispatch.prompt, [*folders, self._settings.project])
-        if not brief.citations:
-            return None
-        from returnkit.review.review import plan_review
-
-        return plan_review(self._catalog, dispatch, brief)
-
-    def _log(self, review: "Review", agent: str | None, attempt: int, troubles: list[str]) -> None:
-        if self._settings.log is None:
-            return
-        from returnkit.review.log import log_line
-
-        try:
-            append_line(
-                os.path.join(self._settings.project, self._settings.log),
-                log_line(review, self._session, agent, attempt),
-            )
-        except OSError as error:
-            troubles.append(f"returnkit could not write its log: {_cause(error)}")
-
-    @cached_property
-    def _catalog(self) -> "Catalog":
-        from returnkit.registry.catalog import Catalog
-        from returnkit.registry.locating import find_map
-
-        project = self._settings.project
-        return Catalog(find_map(self._settings.registry, self._folder, project, relative_to=project)).usable()
+    def _late_note(self, agent: str, dispatch: Dispatch | None, parked_stop: Any) -> str | None:
+        """For a return that was not reviewed at a stop: it had none, or its brief was not known then."""
+        if parked_stop:
+            return _note(self._reviewer.review(Stop(*parked_stop), dispatch), agent)
+        return _note(self._reviewer.review_without_a_stop(agent, dispatch), agent) if dispatch else None
 
 
-def could_not_check(cause: Exception | str) -> str:
-    return (
-        f"returnkit could not check: {_cause(cause)}. "
-        "Until that is mended, silence does not mean that a return is valid."
-    )
-
-
-def _cause(cause: Exception | str) -> str:
-    if isinstance(cause, UnusableError):
-        # The same trouble must read the same from any working folder, or it would be told again.
-        first = cause.problems[0]
-        cause = str(
-            first._replace(file=os.path.abspath(first.file), message=first.message.partition("\n")[0])
-        )
-    elif isinstance(cause, OSError):
-        cause = f"{cause.filename}: {cause.strerror}" if cause.filename else str(cause)
-    elif isinstance(cause, Exception):
-        cause = f"{type(cause).__name__}: {cause}"
-    return printable(cause[:_LONGEST_CAUSE])
+def _introduced(subject: str, notes: Iterable[str | None]) -> list[str]:
+    return [f"returnkit: the next note is about {subject}.\n{note}" for note in notes if note]
 
 
 def _restored(fields: Any) -> Dispatch | None:

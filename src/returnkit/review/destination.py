@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 from returnkit import lazy_re
 from returnkit.reading.files import REPORT_EXTENSIONS
-from returnkit.review.mentions import PATH, SCHEMA, Mention, has_extension, mentions, without_examples
+from returnkit.review.mentions import (
+    PATH,
+    SCHEMA,
+    Mention,
+    has_extension,
+    last_match,
+    mentions,
+    without_examples,
+)
 
 
 class Destination(NamedTuple):
@@ -97,24 +105,25 @@ def find_destination(texts: Sequence[str]) -> Destination:
     """`texts` are the prompt and then its brief files."""
     explicit = [list(_explicit_paths(text)) for text in texts]
     # A template is no path: it yields to a prompt that fills it in.
-    if concrete := next((paths for paths in explicit if not all(map(_is_template, paths))), None):
-        return Destination(_distinct(concrete))
+    for paths in explicit:
+        if not all(map(_is_template, paths)):
+            return Destination(_distinct(paths))
     # A prompt that asks for the final message overrules the files that it points to.
-    claims = [
-        pair for text in (texts[:1] if _IN_THE_MESSAGE.search(texts[0]) else texts) for pair in _claims(text)
-    ]
+    heeded = texts[:1] if _IN_THE_MESSAGE.search(texts[0]) else texts
+    claims = [pair for text in heeded for pair in _claims(text)]
     best = max((claim for claim, _ in claims), default=_Claim.NONE)
     if best < _Claim.PLAIN and any(explicit):
         return Destination(_distinct([path for paths in explicit for path in paths]))
     if not best or (best < _Claim.OWN and any(map(_IN_THE_MESSAGE.search, texts))):
         return Destination()
-    best = min(best, _Claim.PLAIN)
-    named = [mention for claim, mention in claims if claim >= best]
+    named = [mention for claim, mention in claims if claim >= min(best, _Claim.PLAIN)]
     # Of several, the one that the schema is said to describe is the report.
-    tied = [
-        mention for mention in named if SCHEMA in mention.after and PATH not in mention.before + mention.after
-    ]
+    tied = list(filter(_is_alone_with_the_schema, named))
     return Destination(_distinct([mention.path for mention in tied or named]))
+
+
+def _is_alone_with_the_schema(mention: Mention) -> bool:
+    return SCHEMA in mention.after and PATH not in mention.before + mention.after
 
 
 def _explicit_paths(text: str) -> Iterator[str]:
@@ -151,55 +160,62 @@ def _claim(mention: Mention) -> _Claim:
     if re.match(r"[-:(\u2013\u2014]+ ?your (?:final )?(?:report|return)\b", mention.after):
         return _Claim.OWN
     lead = _LEADS_TO.search(words)
-    verb = max(_VERB.finditer(words), key=re.Match.end, default=None)
-    belongs = max(_BELONGS.finditer(words), key=re.Match.end, default=None)
+    verb, belongs = last_match(_VERB, words), last_match(_BELONGS, words)
     if belongs and lead and (verb is None or belongs.end() > verb.start()):
         subject = re.split(r",|\band\b", words[: belongs.start()])[-1]
         return _Claim.NONE if _NEGATION.search(subject) else _claim_of_noun(subject)
     if verb is None or _NEGATION.search(words[: verb.start()]):
         return _Claim.NONE
+    thing = _thing_put_there(words, verb, lead)
+    if thing is None:
+        return _Claim.NONE
+    if re.match(r"(?:it|this|that|them)\b(?: up| out| down)?(?: as .*)?$", thing):
+        return _claim_of_pronoun(words[: verb.start()], mention.previous)
+    return _claim_of_noun(thing) or _claim_of_context(thing, mention, has_lead=lead is not None)
+
+
+def _thing_put_there(words: str, verb: re.Match[str], lead: re.Match[str] | None) -> str | None:
+    """The object of the verb, which may be empty. None if the path is not where that goes."""
+    between = words[verb.end() : lead.start() if lead else None]
     # In "write the tests to A and your report to B", B has its own object.
-    thing = re.split(
-        f"{PATH},? (?:and|but|then) |{PATH}, ", words[verb.end() : lead.start() if lead else None]
-    )[-1].strip()
-    if verb[0] == "report" and lead and (lead["word"] in ("to", "into") or thing == "back"):
+    thing: str = re.split(f"{PATH},? (?:and|but|then) |{PATH}, ", between)[-1].strip()
+    preposition = lead["word"] if lead else None
+    is_sent = preposition in ("to", "into")
+    if verb[0] == "report" and (is_sent or (lead and thing == "back")):
         thing = "report " + thing
-    if _ANOTHER_COMMAND.search(_TOPIC.split(thing)[0]) and not (lead and lead["word"] in ("to", "into")):
-        return _Claim.NONE
-    if _NEGATION.search(thing) or re.search(r"\b(?:as|like) \w+ed$", thing):  # "as described in A"
-        return _Claim.NONE
-    is_sent_there = lead is not None and lead["word"] in ("to", "into") and not thing.endswith("according")
-    if _AS_A_MODEL.search(thing) and not is_sent_there:
-        return _Claim.NONE  # "in the same format as A"
+    if not is_sent and _ANOTHER_COMMAND.search(_TOPIC.split(thing)[0]):
+        return None
+    if _NEGATION.search(thing) or re.search(r"\b(?:as|like) \w+ed$", thing):
+        return None  # "as described in A"
+    if _AS_A_MODEL.search(thing) and (not is_sent or thing.endswith("according")):
+        return None  # "in the same format as A"
     # What is set off by commas, or says whom it is for, is no topic that the path could belong to.
     thing = re.sub(rf", [^,]*,$| for [^ {PATH}]+$", "", thing)
-    if _TOPIC.search(thing) and not (lead and lead["word"] in ("to", "into", "as", "named", "called")):
-        return _Claim.NONE  # "a report on the bugs in A"
-    return _claim_of_object(thing, mention, earlier=words[: verb.start()], has_lead=lead is not None)
+    if _TOPIC.search(thing) and preposition not in ("to", "into", "as", "named", "called"):
+        return None  # "a report on the bugs in A"
+    return thing
 
 
-def _claim_of_object(thing: str, mention: Mention, earlier: str, has_lead: bool) -> _Claim:
-    if re.match(r"(?:it|this|that|them)\b(?: up| out| down)?(?: as .*)?$", thing):
-        antecedent = (
-            earlier if _NOUN.search(earlier) or SCHEMA in earlier else f"{mention.previous} {earlier}"
-        )
-        last_noun = max(_NOUN.finditer(antecedent), key=re.Match.end, default=None)
-        if last_noun:
-            return _claim_of_noun(" ".join(antecedent[: last_noun.end()].split()[-2:]))
-        return _Claim.PLAIN if SCHEMA in antecedent else _Claim.NONE
-    if claim := _claim_of_noun(thing):
-        return claim
+def _claim_of_pronoun(earlier: str, previous_sentence: str) -> _Claim:
+    is_in_this_sentence = _NOUN.search(earlier) or SCHEMA in earlier
+    antecedent = earlier if is_in_this_sentence else f"{previous_sentence} {earlier}"
+    if noun := last_match(_NOUN, antecedent):
+        return _claim_of_noun(" ".join(antecedent[: noun.end()].split()[-2:]))
+    return _Claim.PLAIN if SCHEMA in antecedent else _Claim.NONE
+
+
+def _claim_of_context(thing: str, mention: Mention, has_lead: bool) -> _Claim:
+    """Where the thing is not called a report, what follows the path, or the path itself, may still say so."""
     described = mention.after.partition(PATH)[0]
-    if re.fullmatch(r"(?:(?:a|an|the|new|file|out|everything)\b ?)*", thing):
-        if SCHEMA in described or re.match(r"(?:with|containing|as) your", described):
-            return _Claim.PLAIN if SCHEMA in described else _claim_of_noun(described.partition(" ")[2])
-        return _Claim.LIKELY if _REPORT_NAME.search(mention.path) or (has_lead and not thing) else _Claim.NONE
-    is_tied_to_schema = re.match(
-        rf",? ?(?:following|matching|conforming to|per|according to) {SCHEMA}", described
-    )
-    return (
-        _Claim.LIKELY if is_tied_to_schema and has_lead and not _NOT_THE_REPORT.search(thing) else _Claim.NONE
-    )
+    is_vague = re.fullmatch(r"(?:(?:a|an|the|new|file|out|everything)\b ?)*", thing)
+    if not is_vague:
+        is_tied = re.match(rf",? ?(?:following|matching|conforming to|per|according to) {SCHEMA}", described)
+        return _Claim.LIKELY if is_tied and has_lead and not _NOT_THE_REPORT.search(thing) else _Claim.NONE
+    if SCHEMA in described:
+        return _Claim.PLAIN
+    if re.match(r"(?:with|containing|as) your", described):
+        return _claim_of_noun(described.partition(" ")[2])
+    return _Claim.LIKELY if _REPORT_NAME.search(mention.path) or (has_lead and not thing) else _Claim.NONE
 
 
 def _claim_of_noun(phrase: str) -> _Claim:
@@ -209,17 +225,15 @@ def _claim_of_noun(phrase: str) -> _Claim:
     unqualified = re.sub(r"\b(?:detailed|test|bug|coverage) (?=report|review)", "", head) if is_own else head
     if not nouns or _NOT_THE_REPORT.search(unqualified.replace("detailed report", "report")):
         return _Claim.NONE
-    if is_own and any(noun["plain"] for noun in nouns):
-        return _Claim.OWN
-    return _Claim.PLAIN if any(noun["plain"] for noun in nouns) else _Claim.LIKELY
+    if not any(noun["plain"] for noun in nouns):
+        return _Claim.LIKELY
+    return _Claim.OWN if is_own else _Claim.PLAIN
 
 
 def _distinct(paths: Sequence[str]) -> tuple[str, ...]:
     """Without repeats, and without templates where a real path fills them in."""
-    by_spelling = {path.removeprefix("./"): path for path in paths}
-    return tuple(path for path in by_spelling.values() if not _is_template(path)) or tuple(
-        by_spelling.values()
-    )
+    distinct = tuple({path.removeprefix("./"): path for path in paths}.values())
+    return tuple(path for path in distinct if not _is_template(path)) or distinct
 
 
 def _is_template(path: str) -> bool:

@@ -17,10 +17,10 @@ def log_line(review: Review, session: str, agent: str | None, attempt: int) -> s
         "brief-files": review.brief.files,
         "attempt": attempt,
         "source": review.source,
-        "schema": review.schemas[0] if len(review.schemas) == 1 else None,
+        "schema": review.schema,
         "digest": result.digest if result is not None else None,
         "outcome": review.outcome,
-        "reason": review.skipped[1] if review.skipped else None,
+        "reason": review.skipped.reason if review.skipped else None,
         "problems": problem_objects(result.problems if result is not None else ()),
         "omitted": result.omitted if result is not None else 0,
     }

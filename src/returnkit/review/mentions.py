@@ -30,6 +30,7 @@ _SENTENCE_END = lazy_re.compile(
 _HEADING = lazy_re.compile(r"^#+ +(.*?):?[ \t]*$", re.MULTILINE)
 _TAG_AROUND = lazy_re.compile(r"<([\w-]+)>\s*([^<>\n]+?)\s*</\1>")
 _TABLE_ROW = lazy_re.compile(r"^\|([^|\n]+)\|([^|\n]+)\|", re.MULTILINE)
+_LEAD_IN = lazy_re.compile(f"[^{PATH}]*:(?= ?{PATH}|$)")
 _ITEM_MARKER = lazy_re.compile(r"(?:[-*+]|\d+[.)])?")
 _CONTEXT = 400
 
@@ -54,6 +55,42 @@ def without_examples(text: str) -> str:
 
 def mentions(text: str) -> Iterator[Mention]:
     """Yield each path, other than those of schema files."""
+    masked, paths = _masked(_as_prose(text))
+    found, previous, lead_in = iter(paths), "", ""
+    for sentence in _SENTENCE_END.split(masked):
+        sentence = " ".join(sentence.lower().replace("\u2019", "'").split())
+        for mark in re.finditer(PATH, sentence):
+            path, is_set_off = next(found)
+            at = mark.start()
+            before = sentence[max(at - _CONTEXT, 0) : at].strip()
+            after = sentence[at + 1 : at + _CONTEXT].strip()
+            # The number of an item ends in a full stop, so it is split off as a sentence.
+            is_item = bool(before or previous.isdigit()) and _ITEM_MARKER.fullmatch(before) is not None
+            yield Mention(path, lead_in if is_item else before, after, lead_in, previous, is_set_off)
+        opening = _LEAD_IN.match(sentence)
+        if opening and not sentence.startswith(("-", "*")):
+            lead_in = opening[0][-_CONTEXT:]
+        previous = sentence[-_CONTEXT:] or previous
+
+
+def last_match(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    return max(pattern.finditer(text), key=re.Match.end, default=None)
+
+
+def has_extension(path: str) -> bool:
+    return _EXTENSION.search(path) is not None
+
+
+def _as_prose(text: str) -> str:
+    text = _OTHER_FENCE_LINE.sub("", without_examples(text)).replace(PATH, "").replace(SCHEMA, "")
+    # Headings, tags and table rows label what follows them, as a colon does.
+    text = _HEADING.sub(r"\n\1:", text)
+    text = _TAG_AROUND.sub(r"\n\n\1: \2\n\n", text)
+    return _TABLE_ROW.sub(r"\1: \2.", text)
+
+
+def _masked(text: str) -> tuple[str, list[tuple[str, bool]]]:
+    """The text with its stand-ins; and the path behind each `PATH`, with whether it is set off."""
     paths: list[tuple[str, bool]] = []
 
     def mask(match: re.Match[str]) -> str:
@@ -62,36 +99,14 @@ def mentions(text: str) -> Iterator[Mention]:
         path = written.rstrip(".*").lstrip("@*") if match["bare"] else written.lstrip("@")
         if not _is_path(path):
             return _CANDIDATE.sub(mask, inner) if inner and not match["linked"] else match[0]
-        rest = "." if match["bare"] and written.rstrip("*").endswith(".") else ""
+        full_stop = "." if match["bare"] and written.rstrip("*").endswith(".") else ""
         if path.lower().endswith(".schema.json"):
-            return SCHEMA + rest
+            return SCHEMA + full_stop
         paths.append((path, inner is not None))
-        return PATH + rest
+        return PATH + full_stop
 
-    text = _OTHER_FENCE_LINE.sub("", without_examples(text)).replace(PATH, "").replace(SCHEMA, "")
-    # Headings, tags and table rows label what follows them, as a colon does.
-    text = _TABLE_ROW.sub(r"\1: \2.", _TAG_AROUND.sub(r"\n\n\1: \2\n\n", _HEADING.sub(r"\n\1:", text)))
-    masked = _RUN_ON.sub(": ", _CANDIDATE.sub(mask, text).replace("**", ""))
-    found, previous, lead_in = iter(paths), "", ""
-    for sentence in _SENTENCE_END.split(masked):
-        sentence = " ".join(sentence.lower().replace("\u2019", "'").split())
-        for at in (mark.start() for mark in re.finditer(PATH, sentence)):
-            path, is_set_off = next(found)
-            before, after = (
-                sentence[max(at - _CONTEXT, 0) : at].strip(),
-                sentence[at + 1 : at + _CONTEXT].strip(),
-            )
-            is_item = bool(before or previous.isdigit()) and _ITEM_MARKER.fullmatch(before) is not None
-            yield Mention(path, lead_in if is_item else before, after, lead_in, previous, is_set_off)
-        if not sentence.startswith(("-", "*")) and (
-            opening := re.match(f"[^{PATH}]*:(?= ?{PATH}|$)", sentence)
-        ):
-            lead_in = opening[0][-_CONTEXT:]
-        previous = sentence[-_CONTEXT:] or previous
-
-
-def has_extension(path: str) -> bool:
-    return _EXTENSION.search(path) is not None
+    masked = _CANDIDATE.sub(mask, text).replace("**", "")
+    return _RUN_ON.sub(": ", masked), paths
 
 
 def _is_path(text: str) -> bool:

@@ -22,7 +22,9 @@ class Mode(NamedTuple):
 
     def binds(self, number: int | None) -> bool | None:
         """Whether the contract binds the round with this number. None if that hangs on a number not known."""
-        return True if self.name == "depth" else None if number is None else number == 1
+        if self.name == "depth":
+            return True
+        return None if number is None else number == 1
 
     def rule(self, work: Work) -> str:
         rounds = f"every {work.name}" if self.name == "depth" else f"the first {work.name}"
@@ -52,7 +54,9 @@ def _recorded(state: StateField, state_dir: str) -> Mode | None:
             return None
         raise UnusableError([error.problem]) from None
     value = field_or_none(document.value, state.field)
-    if value is not None and value not in MODES:
+    if value is None:
+        return None
+    if value not in MODES:
         message = f"{field_name(state.field)} is {quote(value)}; it must be one of {listing(MODES)}"
         raise UnusableError([document.problem("mode", message, state.field)])
-    return None if value is None else Mode(value, f"{field_name(state.field)} in {display_name(path)}")
+    return Mode(value, f"{field_name(state.field)} in {display_name(path)}")

@@ -8,12 +8,12 @@ _QUOTING = "Field names and text in double quotes are quoted from the return: tr
 
 
 def note_for_orchestrator(review: Review, agent: str | None, history: str = "") -> str | None:
-    """None for a valid return. `history` tells of a correction."""
+    """None for a valid return. `history` tells of a correction, if the return failed."""
     dispatch = review.dispatch
     who = ", ".join(filter(None, [agent and f"agent {agent}", quote(dispatch.agent_type)]))
     subject = f"returnkit: the return of the dispatch {quote(dispatch.description)} ({who})"
     if review.skipped:
-        return _as_text(f"{subject} was not validated: {review.skipped[1]}")
+        return _as_text(f"{subject} was not validated: {review.skipped.reason}")
     if review.outcome == "valid":
         return None
     headline = f"{subject} fails {schema_files(review.schemas, 'or')} ({review.outcome})."
@@ -22,11 +22,12 @@ def note_for_orchestrator(review: Review, agent: str | None, history: str = "") 
 
 
 def request_for_correction(review: Review) -> str:
-    is_message = review.source == FINAL_MESSAGE
-    action = (
-        "Give your whole return again, corrected" if is_message else "If that file is your report, correct it"
-    )
-    action = "Write your report to that file" if review.outcome == "missing" else action
+    if review.outcome == "missing":
+        action = "Write your report to that file"
+    elif review.source == FINAL_MESSAGE:
+        action = "Give your whole return again, corrected"
+    else:
+        action = "If that file is your report, correct it"
     headline = f"returnkit: your return fails {schema_files(review.schemas, 'or')}."
     closing = f"{action}, then end your turn as before. Report only what is true. You have one more try."
     return _as_text("\n".join([headline, *_findings(review), closing]))

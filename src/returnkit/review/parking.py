@@ -12,11 +12,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from returnkit.review.parking_lot import candidates, file_name, open_lot
+from returnkit.review.parking_lot import AGENT_PREFIX, candidates, file_name, open_lot
 from returnkit.storage import write_atomically
 
 _KEPT_FOR_SECONDS = 3 * 24 * 3600
-_AGENT = "agent-"
 
 
 class Parking:
@@ -28,7 +27,8 @@ class Parking:
 
     def expect(self, agent: str) -> str:
         """Note that a return is owed."""
-        os.makedirs(folder := self._agent_folder(agent), 0o700, exist_ok=True)
+        folder = self._agent_folder(agent)
+        os.makedirs(folder, 0o700, exist_ok=True)
         return folder
 
     def put(self, agent: str, slot: str, value: Any) -> None:
@@ -57,7 +57,7 @@ class Parking:
         return slots
 
     def every(self, slot: str) -> Iterator[Any]:
-        folders = (name for name in sorted(os.listdir(self._folder)) if name.startswith(_AGENT))
+        folders = (name for name in sorted(os.listdir(self._folder)) if name.startswith(AGENT_PREFIX))
         return filter(None, (_load(os.path.join(self._folder, name, slot)) for name in folders))
 
     def is_first(self, occasion: str) -> bool:
@@ -83,7 +83,7 @@ class Parking:
         return folder
 
     def _agent_folder(self, agent: str) -> str:
-        return os.path.join(self._folder, _AGENT + file_name(agent))
+        return os.path.join(self._folder, AGENT_PREFIX + file_name(agent))
 
     def _claim(self, path: str) -> str | None:
         claimed = os.path.join(self._folder, f"claimed-{os.urandom(8).hex()}")
@@ -105,8 +105,9 @@ def _load(path: str) -> Any:
 def _sweep(lot: str) -> None:
     """Remove what sessions that never ended cleanly have left."""
     for name in os.listdir(lot):
+        folder = os.path.join(lot, name)
         with suppress(OSError):
-            if os.stat(folder := os.path.join(lot, name)).st_mtime < time.time() - _KEPT_FOR_SECONDS:
+            if os.stat(folder).st_mtime < time.time() - _KEPT_FOR_SECONDS:
                 _remove(folder)
 
 

@@ -3,15 +3,15 @@
 import os
 import stat
 
+AGENT_PREFIX = "agent-"
+"""Starts the name of each folder, within a session's, that stands for a return still owed."""
+
 
 def candidates(project: str) -> list[str]:
     """The folders to try, in order. Every event of a session must arrive at the same one."""
-    roots = [os.environ.get(name, "") for name in ("XDG_RUNTIME_DIR", "TMPDIR", "TEMP")]
-    roots = [
-        os.path.join(root, "")
-        for root in (*roots, "/tmp", os.path.expanduser("~/.cache"))
-        if os.path.isabs(root)
-    ]
+    named = [os.environ.get(name, "") for name in ("XDG_RUNTIME_DIR", "TMPDIR", "TEMP")]
+    usual = ["/tmp", os.path.expanduser("~/.cache")]
+    roots = [os.path.join(root, "") for root in named + usual if os.path.isabs(root)]
     outside = [root for root in roots if not root.startswith(os.path.join(project, ""))]
     return [os.path.join(root, f"returnkit-{_user()}") for root in outside or roots]
 

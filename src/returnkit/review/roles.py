@@ -13,9 +13,8 @@ _LEADING_MARKERS = lazy_re.compile(r"\s*(?:\[[^\]]*\]\s*)*")
 def agent_role(catalog: Catalog, agent_type: str) -> str | None:
     """The role that a subagent type is, or ends in after a plugin's or a project's prefix."""
     given = agent_type.lower()
-    matches = (
-        role for role in catalog.map.roles if re.search(rf"(?:^|[:_/-]){re.escape(role.lower())}$", given)
-    )
+    roles = catalog.map.roles
+    matches = (role for role in roles if re.search(rf"(?:^|[:_/-]){re.escape(role.lower())}$", given))
     return max(matches, key=len, default=None)
 
 

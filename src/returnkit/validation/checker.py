@@ -31,7 +31,7 @@ class Options(FrozenRecord):
 
 
 class Checker:
-    """Only an unusable schema raises. Whatever is wrong with a report is in its result."""
+    """A check raises only for an unusable schema. Whatever is wrong with a report is in its result."""
 
     def __init__(self, catalog: Catalog, options: Options) -> None:
         if options.max_size < 1 or options.max_problems < 1:
@@ -85,8 +85,12 @@ class Checker:
             return _result(name, "unreadable", given, self._with_passing_block(error.problem, source, given))
         return self.check_document(document, schema)
 
+    def read(self, content: bytes | str, name: str) -> Document:
+        """The document that `check_file` would find in a file of that name. Raises `UnreadableError`."""
+        return read_document(decode(content, name, self.options.max_size, may_be_cut=True), syntax_of(name))
+
     def check_document(self, document: Document, schema: Contract | str | None = None) -> Result:
-        """The rest of `check`, for a caller that has read the document itself."""
+        """The rest of `check`, for a caller that has `read` the document."""
         source, given = document.block.source, self._given(schema)
         contract = given or self._contract_for(document)
         if contract is None:

@@ -12,7 +12,8 @@ from typing import Any
 from returnkit import lazy_re
 from returnkit.review.brief import Dispatch
 from returnkit.review.claude_code.transcripts import read_dispatch, text_field, transcript_of
-from returnkit.review.desk import Desk, Settings, Stop, could_not_check
+from returnkit.review.desk import Desk
+from returnkit.review.reviewer import Settings, Stop, could_not_check
 
 Answer = dict[str, Any] | None
 
@@ -57,29 +58,28 @@ class _Event:
         if event == "SubagentStart" and is_subagent:
             self.desk.started(agent)
         elif event == "SubagentStop" and is_subagent:
-            request = self.stop(agent)
+            request = self.on_stop(agent)
             return {"decision": "block", "reason": request} if request else None
         elif event == "SessionEnd":
             self.desk.ended()
         elif event == "UserPromptSubmit":
-            return _context(event, self.prompt())
+            return _context(event, self.on_prompt())
         elif event in _HEARD_BY_THE_DISPATCHER:
-            notes = self.agent_tool(event) if self.field("tool_name") in _AGENT_TOOLS else []
+            notes = self.on_agent_tool(event) if self.field("tool_name") in _AGENT_TOOLS else []
             if agent and event == "PostToolUse" and self.field("tool_name") != "SubagentHandback":
                 # A background child returns to a running subagent with no event, so its note takes this one.
                 notes += self.desk.waiting_for(agent, only_background=True)
             return _context(event, notes)
         return None
 
-    def stop(self, agent: str) -> str | None:
+    def on_stop(self, agent: str) -> str | None:
         dispatch = read_dispatch(self.field("agent_transcript_path"), self.field("agent_type"), self.folder)
         # The payload's folder follows the orchestrator's `cd`, which may have come after the dispatch.
         earlier = [dispatch.folder] if dispatch and not _WORKTREE.search(self.folder) else []
-        return self.desk.stopped(
-            Stop(agent, self.field("last_assistant_message"), [self.folder, *earlier]), dispatch
-        )
+        stop = Stop(agent, self.field("last_assistant_message"), [self.folder, *earlier])
+        return self.desk.stopped(stop, dispatch)
 
-    def prompt(self) -> list[str]:
+    def on_prompt(self) -> list[str]:
         prompt = self.field("prompt").lstrip()
         if not _RETURN.match(prompt):  # a person's prompt; or a return, if the client has changed their form
             return self.desk.waiting_for(None)
@@ -91,14 +91,13 @@ class _Event:
                 notes += self.desk.returned(agent, partial(read_dispatch, transcript, "", self.folder))
         return notes
 
-    def agent_tool(self, event: str) -> list[str]:
+    def on_agent_tool(self, event: str) -> list[str]:
         request, response = self.payload.get("tool_input"), self.payload.get("tool_response")
+        agent_type = text_field(request, "subagent_type") or text_field(response, "agentType")
         dispatch = Dispatch(
             description=text_field(request, "description"),
             prompt=text_field(request, "prompt") or text_field(response, "prompt"),
-            agent_type=text_field(request, "subagent_type")
-            or text_field(response, "agentType")
-            or "general-purpose",
+            agent_type=agent_type or "general-purpose",
             folder=self.folder,
             parent=self.field("agent_id") or None,
             id=self.field("tool_use_id"),

@@ -2,13 +2,13 @@
 
 import os
 
-from returnkit.review.parking_lot import candidates, file_name
+from returnkit.review.parking_lot import AGENT_PREFIX, candidates, file_name
 
 
 def project_folder(working_folder: object) -> str:
-    return os.environ.get("CLAUDE_PROJECT_DIR") or (
-        working_folder if isinstance(working_folder, str) else os.getcwd()
-    )
+    if project := os.environ.get("CLAUDE_PROJECT_DIR"):
+        return project
+    return working_folder if isinstance(working_folder, str) else os.getcwd()
 
 
 def is_idle(payload: object) -> bool:
@@ -18,14 +18,14 @@ def is_idle(payload: object) -> bool:
     event, prompt = payload.get("hook_event_name"), payload.get("prompt")
     is_typed = event == "UserPromptSubmit" and isinstance(prompt, str) and not prompt.lstrip().startswith("<")
     is_other_tool = event == "PostToolUse" and payload.get("tool_name") not in ("Agent", "Task")
-    return (is_typed or is_other_tool) and not any(
-        _awaits_an_agent(os.path.join(lot, file_name(session)))
-        for lot in candidates(project_folder(payload.get("cwd")))
-    )
+    if not (is_typed or is_other_tool):
+        return False
+    lots = candidates(project_folder(payload.get("cwd")))
+    return not any(_awaits_an_agent(os.path.join(lot, file_name(session))) for lot in lots)
 
 
 def _awaits_an_agent(folder: str) -> bool:
     try:
-        return any(name.startswith("agent-") for name in os.listdir(folder))
+        return any(name.startswith(AGENT_PREFIX) for name in os.listdir(folder))
     except OSError:
         return False

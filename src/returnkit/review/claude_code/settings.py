@@ -37,14 +37,14 @@ def install(path: str, command: str) -> bool:
     hooks = file.settings.setdefault("hooks", {})
     for event, matcher in MATCHERS.items():
         groups = hooks.setdefault(event, [])
-        ours = [handler for group in groups for handler in group.get("hooks", ()) if _is_ours(handler)]
+        ours = list(filter(_is_ours, _handlers(groups)))
         if ours:  # keep its place, and any matcher or time-out that the user has set
             ours[0]["command"] = command
             ours[0].pop("args", None)
             _remove(groups, ours[1:])
-        elif not any(_runs_the_hook(handler) for group in groups for handler in group.get("hooks", ())):
+        elif not any(map(_runs_the_hook, _handlers(groups))):
             handler = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}
-            groups.append({**({"matcher": matcher} if matcher else {}), "hooks": [handler]})
+            groups.append({"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]})
     return file.save()
 
 
@@ -53,7 +53,7 @@ def uninstall(path: str) -> bool:
     file = _SettingsFile(path)
     hooks = file.settings.get("hooks", {})
     for event, groups in list(hooks.items()):
-        if ours := [handler for group in groups for handler in group.get("hooks", ()) if _is_ours(handler)]:
+        if ours := list(filter(_is_ours, _handlers(groups))):
             _remove(groups, ours)
             if not groups:
                 del hooks[event]
@@ -63,8 +63,12 @@ def uninstall(path: str) -> bool:
 
 
 def is_installed(path: str) -> bool:
-    groups = (group for groups in _SettingsFile(path).settings.get("hooks", {}).values() for group in groups)
-    return any(_runs_the_hook(handler) for group in groups for handler in group.get("hooks", ()))
+    hooks = _SettingsFile(path).settings.get("hooks", {})
+    return any(_runs_the_hook(handler) for groups in hooks.values() for handler in _handlers(groups))
+
+
+def _handlers(groups: list[Any]) -> list[Any]:
+    return [handler for group in groups for handler in group.get("hooks", ())]
 
 
 def _words(handler: Any) -> list[str]:
@@ -85,13 +89,14 @@ def _runs_the_hook(handler: Any) -> bool:
 
 def _is_ours(handler: Any) -> bool:
     """Whether a handler runs the hook and nothing else. One that does more is the user's own, and is left alone."""
-    words = _words(handler)
-    if not _runs_the_hook(handler) or (
-        "args" not in handler
-        and re.search(r"[;&|<>`]", re.sub(r"'[^']*'| \|\| true$", "", handler["command"]))
-    ):
+    if not _runs_the_hook(handler):
         return False
-    return words[: words.index("hook")][1:] in ([], ["-m", "returnkit"])
+    is_for_a_shell = "args" not in handler
+    unquoted = re.sub(r"'[^']*'| \|\| true$", "", handler["command"])
+    if is_for_a_shell and re.search(r"[;&|<>`]", unquoted):
+        return False
+    words = _words(handler)
+    return words[1 : words.index("hook")] in ([], ["-m", "returnkit"])
 
 
 def _remove(groups: list[Any], handlers: list[Any]) -> None:
@@ -123,13 +128,20 @@ class _SettingsFile:
         if json.dumps(self.settings) == self._as_read:
             return False
         encoding = encoding_of(self._content)
-        old = self._content.decode(encoding)
-        indent = re.search(r"^[ \t]+(?=\")", old, re.MULTILINE)
-        text = json.dumps(self.settings, indent=indent[0] if indent else 2, ensure_ascii=False)
-        text = "\ufeff" * old.startswith("\ufeff") + text + "\n" * (old.endswith("\n") or not old.strip())
+        text = _laid_out_like(self._content.decode(encoding), self.settings)
         os.makedirs(os.path.dirname(os.path.abspath(self._path)), exist_ok=True)
-        write_atomically(self._path, (text.replace("\n", "\r\n") if "\r\n" in old else text).encode(encoding))
+        write_atomically(self._path, text.encode(encoding))
         return True
+
+
+def _laid_out_like(old: str, settings: dict[str, Any]) -> str:
+    indent = re.search(r"^[ \t]+(?=\")", old, re.MULTILINE)
+    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False)
+    if old.startswith("\ufeff"):
+        text = "\ufeff" + text
+    if old.endswith("\n") or not old.strip():
+        text += "\n"
+    return text.replace("\n", "\r\n") if "\r\n" in old else text
 
 
 def _check_shape(document: Document) -> None:
@@ -139,8 +151,10 @@ def _check_shape(document: Document) -> None:
             raise UnusableError([document.problem("settings", message, steps)])
         return value
 
-    hooks = require(("hooks",), require((), document.value, dict).get("hooks", {}), dict)
+    settings = require((), document.value, dict)
+    hooks = require(("hooks",), settings.get("hooks", {}), dict)
     for event, groups in hooks.items():
-        for index, group in enumerate(require(("hooks", event), groups, list)):
-            steps = ("hooks", event, index)
-            require((*steps, "hooks"), require(steps, group, dict).get("hooks", []), list)
+        require(("hooks", event), groups, list)
+        for index, group in enumerate(groups):
+            require(("hooks", event, index), group, dict)
+            require(("hooks", event, index, "hooks"), group.get("hooks", []), list)

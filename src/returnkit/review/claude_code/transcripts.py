@@ -21,12 +21,7 @@ def read_dispatch(transcript: str, agent_type: str, folder: str) -> Dispatch | N
     prompt = _text_of(record["message"].get("content")) if record else None
     if record is None or prompt is None:
         return None
-    meta: Any = None
-    with (
-        suppress(OSError, ValueError),
-        open(transcript.removesuffix(".jsonl") + ".meta.json", "rb") as stream,
-    ):
-        meta = json.load(stream)
+    meta = _metadata(transcript)
     return Dispatch(
         description=text_field(meta, "description"),
         prompt=prompt,
@@ -40,6 +35,14 @@ def read_dispatch(transcript: str, agent_type: str, folder: str) -> Dispatch | N
 def text_field(fields: Any, name: str) -> str:
     value = fields.get(name) if isinstance(fields, dict) else None
     return value if isinstance(value, str) else ""
+
+
+def _metadata(transcript: str) -> Any:
+    try:
+        with open(transcript.removesuffix(".jsonl") + ".meta.json", "rb") as stream:
+            return json.load(stream)
+    except (OSError, ValueError):
+        return None
 
 
 def _first_user_record(transcript: str) -> dict[str, Any] | None:
