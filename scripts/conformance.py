@@ -24,6 +24,10 @@ PAGE = ROOT / "docs" / "conformance.md"
 REMOTES = "http://localhost:1234/"  # only a name for the suite's folder; nothing listens there
 
 
+def read_json(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
 def same(left, right):
     """Equality that tells true from 1."""
     if isinstance(left, dict) and isinstance(right, dict):
@@ -44,6 +48,13 @@ def schema_verdict(folder, schema, data, formats):
     return "unexplained" if any(problem.code == "schema" for problem in problems) else not problems
 
 
+def schema_tests(files):
+    for file in sorted(files):
+        for group in read_json(file):
+            for test in group["tests"]:
+                yield f"{file.name}: {group['description']}: {test['description']}", group["schema"], test
+
+
 def run_json_schema(suite):
     cases = suite / "draft2020-12"
     folder = SchemaFolder(suite / "remotes", location=REMOTES)
@@ -54,13 +65,11 @@ def run_json_schema(suite):
     }
     for title, (files, formats) in groups.items():
         tally = Counter()
-        for file in sorted(files):
-            for group in json.loads(file.read_text(encoding="utf-8")):
-                for test in group["tests"]:
-                    verdict = schema_verdict(folder, group["schema"], test["data"], formats)
-                    tally[verdict == test["valid"]] += 1
-                    if verdict != test["valid"]:
-                        yield f"{file.name}: {group['description']}: {test['description']}: {verdict}"
+        for name, schema, test in schema_tests(files):
+            verdict = schema_verdict(folder, schema, test["data"], formats)
+            tally[verdict == test["valid"]] += 1
+            if verdict != test["valid"]:
+                yield f"{name}: {verdict}"
         yield from check_figure(f"JSON Schema Test Suite, {title}", tally[True], tally.total())
 
 
@@ -77,11 +86,9 @@ def yaml_outcome(case):
 
 
 def run_yaml(suite):
-    cases = json.loads((suite / "cases.json").read_text(encoding="utf-8"))
+    cases = read_json(suite / "cases.json")
     outcomes = {case["id"]: yaml_outcome(case) for case in cases}
-    rows = re.findall(
-        r"^\| (refused|accepted) \|.*\| (.*) \|$", PAGE.read_text(encoding="utf-8"), re.MULTILINE
-    )
+    rows = re.findall(r"(?m)^\| (refused|accepted) \|.*\| (.*) \|$", PAGE.read_text(encoding="utf-8"))
     listed = {case: outcome for outcome, ids in rows for case in ids.split(", ")}
     for case, outcome in outcomes.items():
         if listed.get(case, "right") != outcome.replace("refused on purpose", "right"):
@@ -93,7 +100,7 @@ def run_yaml(suite):
 
 def run_reports(folder):
     registry, right = Registry.builtin(), 0
-    cases = json.loads((folder / "cases.json").read_text(encoding="utf-8"))
+    cases = read_json(folder / "cases.json")
     for case in cases:
         result = registry.validate_file(folder / case["file"], "probe")
         errors = [problem for problem in result.problems if problem.level == "error"]
@@ -103,7 +110,8 @@ def run_reports(folder):
         stated = [key for key in ("outcome", "document", "pointer", "line") if key in case]
         if wrong := [key for key in stated if not same(case[key], actual.get(key))]:
             yield f"{case['file']}: wrong {', '.join(wrong)}"
-        right += not wrong
+        else:
+            right += 1
     yield from check_figure("Sample reports", right, len(cases))
 
 

@@ -43,13 +43,13 @@ class Play:
             return [self.driver.say("ok")]
         self.received[who].append("\n".join((Counter(texts) - self.seen[who]).elements()))
         self.seen[who] = Counter(texts)
-        step = (self.steps[who][len(self.received[who]) - 1 :] or ["Nothing more."])[0]
-        step = step("\n".join(texts)) if callable(step) else step
-        return (
-            [self.driver.say(step)]
-            if isinstance(step, str)
-            else [self.driver.call(name, **arguments) for name, arguments in step]
-        )
+        steps, taken = self.steps[who], len(self.received[who]) - 1
+        step = steps[taken] if taken < len(steps) else "Nothing more."
+        if callable(step):
+            step = step("\n".join(texts))
+        if isinstance(step, str):
+            return [self.driver.say(step)]
+        return [self.driver.call(name, **arguments) for name, arguments in step]
 
 
 def dispatch(prompt, background, **more):
@@ -68,50 +68,42 @@ def resume(conversation):
 
 def scenarios(main):
     """Yield a title, install flags, each conversation's steps, and the groups of texts each must get together."""
-    for title, background in (("foreground", False), ("background", True)):
-        start = [[dispatch(TO_FILE, background)]]
-        yield (
-            f"{title}, invalid",
-            [],
-            {main: start, TO_FILE: [write(BAD), "Written."]},
-            {main: [("Written.", FAULT)]},
-        )
-        yield f"{title}, valid", [], {main: start, TO_FILE: [write(GOOD), "Written."]}, {}
-        yield f"{title}, absent file", [], {main: start, TO_FILE: [GOOD]}, {main: [("does not exist",)]}
-        limited = [[dispatch(CITES, background, subagent_type="hasty")]]
-        yield (
-            f"{title}, out of turns",
-            [],
-            {main: limited, CITES: [write(GOOD)] * 3},
-            {main: [("was not reviewed",)]},
-        )
-        briefs = {f"{CITES} Number {n}.": [GOOD.replace("clean", f"s{n}x")] for n in range(16)}
-        steps = {main: [[dispatch(brief, background) for brief in briefs]], **briefs}
-        yield (
-            f"{title}, 16 at once",
-            [],
-            steps,
-            {main: [(f"status: s{n}x", f'status is "s{n}x"') for n in range(16)]},
-        )
+    yield from returns(main, "foreground", background=False)
+    yield from returns(main, "background", background=True)
+
     start, correct = [[dispatch(CITES, True)]], ["--correct-once"]
     yield "corrected", correct, {main: start, CITES: [BAD, GOOD]}, {CITES: [(FAULT,)]}
-    yield (
-        "not corrected",
-        correct,
-        {main: start, CITES: [BAD, BAD]},
-        {CITES: [(FAULT,)], main: [(FAULT, "second attempt")]},
-    )
+    expected = {CITES: [(FAULT,)], main: [(FAULT, "second attempt")]}
+    yield "not corrected", correct, {main: start, CITES: [BAD, BAD]}, expected
+
     steps = {main: [[dispatch(CITES, False)], resume], CITES: [BAD, GOOD.replace("clean", "other")]}
     yield "resumed", [], steps, {main: [(FAULT,), ('status is "other"',)]}
+
     steps = {main: [[dispatch("Lead.", False)]], "Lead.": [[dispatch(CITES, False)]], CITES: [BAD]}
     yield "nested", [], steps, {"Lead.": [("status: done", FAULT)]}
+
     steps = {main: [[dispatch(TO_FILE, False, isolation="worktree")]], TO_FILE: [write(BAD), "Written."]}
     yield "worktree", [], steps, {main: [("Written.", FAULT)]}
-    steps = {
-        main: [[dispatch("Do pass 1.", True, description="[group] composer-j-a")]],
-        "Do pass 1.": ["Finished."],
-    }
-    yield "dispatch note", [], steps, {main: [("is marked [group]",)]}
+
+    start = [[dispatch("Do pass 1.", True, description="[group] composer-j-a")]]
+    yield "dispatch note", [], {main: start, "Do pass 1.": ["Finished."]}, {main: [("is marked [group]",)]}
+
+
+def returns(main, title, background):
+    """The scenarios that run both in the foreground and in the background."""
+    start = [[dispatch(TO_FILE, background)]]
+    steps = {main: start, TO_FILE: [write(BAD), "Written."]}
+    yield f"{title}, invalid", [], steps, {main: [("Written.", FAULT)]}
+    yield f"{title}, valid", [], {main: start, TO_FILE: [write(GOOD), "Written."]}, {}
+    yield f"{title}, absent file", [], {main: start, TO_FILE: [GOOD]}, {main: [("does not exist",)]}
+
+    steps = {main: [[dispatch(CITES, background, subagent_type="hasty")]], CITES: [write(GOOD)] * 3}
+    yield f"{title}, out of turns", [], steps, {main: [("was not reviewed",)]}
+
+    briefs = {f"{CITES} Number {n}.": [GOOD.replace("clean", f"s{n}x")] for n in range(16)}
+    steps = {main: [[dispatch(brief, background) for brief in briefs]], **briefs}
+    expected = {main: [(f"status: s{n}x", f'status is "s{n}x"') for n in range(16)]}
+    yield f"{title}, 16 at once", [], steps, expected
 
 
 def set_up(project, flags):
@@ -123,12 +115,8 @@ def set_up(project, flags):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
         subprocess.run(["git", *command], cwd=project, check=True)
-    subprocess.run(
-        [sys.executable, "-m", "returnkit", "hook", "install", *flags],
-        cwd=project,
-        check=True,
-        stdout=subprocess.DEVNULL,
-    )
+    install = [sys.executable, "-m", "returnkit", "hook", "install", *flags]
+    subprocess.run(install, cwd=project, check=True, stdout=subprocess.DEVNULL)
 
 
 def faults(play, result, expected):
@@ -146,6 +134,11 @@ def faults(play, result, expected):
                 yield f"{who!r} did not get {group} in exactly one request"
 
 
+def print_conversations(play):
+    endings = {who: [text[-1500:] for text in texts[1:]] for who, texts in play.received.items()}
+    print(json.dumps(endings, indent=1))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="run the scenarios whose title has this text")
@@ -160,19 +153,10 @@ def main():
             result = driver.drive(args.cli.resolve(), play, ["--allowedTools", "Bash"], 180, None)
         found = list(faults(play, result, expected))
         tally[not found] += 1
-        print(
-            f"{'FAILED' if found else 'ok'}: {title} (Claude Code {result['cli_version']})",
-            *found,
-            sep="\n  ",
-            flush=True,
-        )
+        headline = f"{'FAILED' if found else 'ok'}: {title} (Claude Code {result['cli_version']})"
+        print(headline, *found, sep="\n  ", flush=True)
         if found:
-            print(
-                json.dumps(
-                    {who: [text[-1500:] for text in texts[1:]] for who, texts in play.received.items()},
-                    indent=1,
-                )
-            )
+            print_conversations(play)
     print(f"scenarios: {tally[True]} passed, {tally[False]} failed")
     return bool(tally[False] or not tally[True])
 

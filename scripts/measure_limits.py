@@ -11,7 +11,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 MIB = 2**20
 MEMORY_CAP = 512 * MIB
@@ -60,24 +62,22 @@ SCHEMA = {
 }
 
 
+class Run(NamedTuple):
+    record: dict
+    seconds: float
+    peak_mib: float
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.peak_mib:.0f} MiB"
+
+
 def measure(folder, make_text):
-    """One run's record, seconds and peak MiB."""
     report = folder / "report.md"
     if os.fork() == 0:  # a child starts with its parent's peak memory, so the parent never holds the text
         report.write_text(make_text(), encoding="utf-8")
         os._exit(0)
     os.wait()
-    command = [
-        sys.executable,
-        "-m",
-        "returnkit",
-        "validate",
-        report,
-        "--format",
-        "json",
-        "--schema",
-        "s.json",
-    ]
+    command = [sys.executable, "-m", "returnkit", "validate", "--format=json", "--schema=s.json", report]
     started = time.perf_counter()
     with subprocess.Popen(
         command,
@@ -89,30 +89,35 @@ def measure(folder, make_text):
         output = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
     record = json.loads(output) if output else {"outcome": "crashed"}
-    return record, time.perf_counter() - started, usage.ru_maxrss / 1024
+    return Run(record, time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def measure_growth(folder):
+    """Print the table, and yield the title of each row with a wrong outcome."""
+    print("| report | 1 MiB | 10 MiB | time ratio | memory ratio |\n|---|---|---|---|---|")
+    for title, (outcome, make) in GROWTH.items():
+        small, large = measure(folder, partial(make, MIB)), measure(folder, partial(make, 10 * MIB))
+        time_ratio, memory_ratio = large.seconds / small.seconds, large.peak_mib / small.peak_mib
+        print(f"| {title} | {small} | {large} | {time_ratio:.1f} | {memory_ratio:.1f} |")
+        if any(run.record["outcome"] != outcome for run in (small, large)):
+            yield title
+
+
+def measure_refusals(folder):
+    """Like `measure_growth`."""
+    print("\n| past the limit on | refused in |\n|---|---|")
+    for title, make in PAST_A_LIMIT.items():
+        run = measure(folder, make)
+        print(f"| {title} | {run} |")
+        if run.record["outcome"] != "unreadable" or run.record["problems"][0]["code"] != "limit":
+            yield title
 
 
 def main():
-    wrong = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "s.json").write_text(json.dumps(SCHEMA), encoding="utf-8")
-        print("| report | 1 MiB | 10 MiB | time ratio | memory ratio |\n|---|---|---|---|---|")
-        for title, (outcome, make) in GROWTH.items():
-            small, large = (
-                measure(folder, lambda size=size, make=make: make(size)) for size in (MIB, 10 * MIB)
-            )
-            cells = [f"{seconds:.2f} s, {peak:.0f} MiB" for _, seconds, peak in (small, large)]
-            print(
-                f"| {title} | {' | '.join(cells)} | {large[1] / small[1]:.1f} | {large[2] / small[2]:.1f} |"
-            )
-            wrong += (title for record, _, _ in (small, large) if record["outcome"] != outcome)
-        print("\n| past the limit on | refused in |\n|---|---|")
-        for title, make in PAST_A_LIMIT.items():
-            record, seconds, peak = measure(folder, make)
-            print(f"| {title} | {seconds:.2f} s, {peak:.0f} MiB |")
-            if record["outcome"] != "unreadable" or record["problems"][0]["code"] != "limit":
-                wrong.append(title)
+        wrong = [*measure_growth(folder), *measure_refusals(folder)]
     for title in wrong:
         print(f"FAILED {title}: wrong outcome", file=sys.stderr)
     return bool(wrong)

@@ -46,16 +46,20 @@ def recording(folder, name, home):
         return json.loads(path.read_text(encoding="utf-8").replace(RECORDED_HOME, home.as_posix()))
 
     sequence = folder / f"sequence.{name}.json"
-    return (
-        load(sequence)
-        if sequence.exists()
-        else [load(path) for path in sorted(folder.glob(f"{name}.[0-9]*"))]
-    )
+    if sequence.exists():
+        return load(sequence)
+    return [load(path) for path in sorted(folder.glob(f"{name}.[0-9]*"))]
 
 
 def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
+
+
+def call_hook(payload, flags, environment):
+    command = [sys.executable, "-m", "returnkit", "hook", *flags]
+    output = subprocess.check_output(command, input=json.dumps(payload), env=environment, text=True)
+    return json.loads(output) if output else None
 
 
 def replay(folder, name, flags, verdict):
@@ -77,19 +81,17 @@ def replay(folder, name, flags, verdict):
                 record = {"type": "user", "message": {"content": BRIEF}}
                 write(Path(payload["agent_transcript_path"]), json.dumps(record) + "\n")
                 write(report, json.dumps({"verdict": verdict}))
-            command = [sys.executable, "-m", "returnkit", "hook", *flags]
-            run = subprocess.run(
-                command,
-                input=json.dumps(payload),
-                env=environment,
-                capture_output=True,
-                text=True,
-                check=True,
-            )
+            answer = call_hook(payload, flags, environment)
             report.unlink(missing_ok=True)  # as when a worktree is deleted
-            if run.stdout:
-                answer = json.loads(run.stdout)
+            if answer:
                 yield event, answer.get("reason") or answer["hookSpecificOutput"]["additionalContext"]
+
+
+def agree(answers, expected):
+    if len(answers) != len(expected):
+        return False
+    pairs = zip(answers, expected, strict=True)
+    return all(event == wanted_event and phrase in text for (event, text), (wanted_event, phrase) in pairs)
 
 
 def main():
@@ -103,10 +105,7 @@ def main():
         when_valid = [answer for answer in when_invalid if answer[1] == UNREVIEWED]
         for verdict, expected in (("maybe", when_invalid), ("fine", when_valid)):
             answers = list(replay(folder, name, flags, verdict))
-            pairs = zip(answers, expected, strict=False)
-            if len(answers) != len(expected) or not all(
-                got[0] == want[0] and want[1] in got[1] for got, want in pairs
-            ):
+            if not agree(answers, expected):
                 failed += 1
                 print(f"FAILED {name}, with the verdict {verdict}: {answers}", file=sys.stderr)
     print(f"recordings: {2 * len(EXPECTED) - failed} passed, {failed} failed")

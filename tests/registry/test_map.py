@@ -57,8 +57,6 @@ def test_a_map_saved_on_windows_reads_the_same(project):
 def test_the_longest_prefix_wins(project):
     edit("schemas/registry.yaml", "roles:", "  chief: {file: c.json, prefixes: [scout-chief]}\nroles:")
     catalog = Catalog("schemas/registry.yaml")
-    assert [catalog.name_for(label) for label in ("scout-1", "scout-chief-1", "a-scout-")] == [
-        "scout",
-        "chief",
-        None,
-    ]
+    assert catalog.name_for("scout-1") == "scout"
+    assert catalog.name_for("scout-chief-1") == "chief"
+    assert catalog.name_for("a-scout-") is None

@@ -84,10 +84,8 @@ def test_an_unusable_schema_says_why_at_its_line(builtin, monkeypatch, root, cau
 def test_an_older_draft_keeps_its_own_meaning(builtin):
     root = referring_to("#/definitions/n", definitions={"n": NUMBER})
     root["properties"]["x"]["minimum"] = 5  # ignored beside $ref
-    assert verdicts(builtin, {"$schema": "http://json-schema.org/draft-07/schema#", **root}) == [
-        "valid",
-        "invalid",
-    ]
+    root["$schema"] = "http://json-schema.org/draft-07/schema#"
+    assert verdicts(builtin, root) == ["valid", "invalid"]
 
 
 def digest():

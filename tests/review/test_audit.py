@@ -8,9 +8,8 @@ STATE = "tests/e2e/docs"
 
 def report(role="probe-j-a", status="clean", envelope=None, **fields):
     handover = {"role": role, "status": status, "next-action": "Go on.", **(envelope or {})}
-    return write(
-        "returns/r.json", {"handover": handover, **{k.replace("_", "-"): v for k, v in fields.items()}}
-    )
+    fields = {name.replace("_", "-"): value for name, value in fields.items()}
+    return write("returns/r.json", {"handover": handover, **fields})
 
 
 @pytest.fixture

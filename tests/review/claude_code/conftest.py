@@ -75,17 +75,13 @@ class Session:
         advice = self.tool("PreToolUse", agent)
         self.start(agent)
         if background:
-            assert (
-                self.tool("PostToolUse", agent, tool_response={"status": "async_launched", "agentId": agent})
-                is None
-            )
+            launched = {"status": "async_launched", "agentId": agent}
+            assert self.tool("PostToolUse", agent, tool_response=launched) is None
         return advice
 
     def start(self, agent="a1"):
-        assert (
-            self.send("SubagentStart", agent_id=agent, agent_type=self.requests[agent][0]["subagent_type"])
-            is None
-        )
+        kind = self.requests[agent][0]["subagent_type"]
+        assert self.send("SubagentStart", agent_id=agent, agent_type=kind) is None
 
     def stop_fields(self, message, agent):
         kind, transcript = self.requests[agent][0]["subagent_type"], str(self.transcript(agent))

@@ -156,9 +156,7 @@ def test_another_session_or_another_task_takes_no_note(session):
 def test_sixteen_agents_that_end_at_once_each_get_their_own_note_and_log_line(session):
     def send(payload):
         command = [sys.executable, "-m", "returnkit", "hook", "--log", "log.jsonl"]
-        return subprocess.run(
-            command, input=json.dumps(payload), capture_output=True, text=True, check=True
-        ).stdout
+        return subprocess.check_output(command, input=json.dumps(payload), text=True)
 
     agents = [f"a{number}" for number in range(16)]
     for agent in agents:
@@ -174,12 +172,10 @@ def test_sixteen_agents_that_end_at_once_each_get_their_own_note_and_log_line(se
         assert set(pool.map(send, stops)) == {""}
         notes = list(pool.map(send, returns))
     for agent, first, second in zip(agents, notes, notes[16:], strict=False):
-        assert (
-            (first + second).count("handover.status is") == (first + second).count(f'is \\"{agent}\\"') == 1
-        )
-    assert sorted(json.loads(line)["agent"] for line in Path("log.jsonl").read_text().splitlines()) == sorted(
-        agents
-    )
+        told = first + second
+        assert told.count("handover.status is") == told.count(f'is \\"{agent}\\"') == 1
+    logged = [json.loads(line)["agent"] for line in Path("log.jsonl").read_text().splitlines()]
+    assert sorted(logged) == sorted(agents)
 
 
 @pytest.mark.parametrize(
@@ -218,6 +214,14 @@ def test_a_folder_that_others_can_read_is_not_used(session, lot, monkeypatch, tm
     assert os.listdir(shared) == []
 
 
+def test_a_runtime_folder_inside_the_project_is_passed_over(session, monkeypatch, lot):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(session.project / "run"))
+    monkeypatch.setenv("TMPDIR", str(lot))
+    session.dispatch(CITES)
+    assert parked_files(lot)
+    assert os.listdir(session.project) == []
+
+
 def test_what_is_left_goes_when_the_session_ends_or_grows_old(session, lot):
     session.dispatch(CITES)
     session.send("SessionEnd")
@@ -231,9 +235,7 @@ def test_what_is_left_goes_when_the_session_ends_or_grows_old(session, lot):
 def test_an_ordinary_prompt_loads_next_to_nothing(session):
     code = "import sys; from returnkit.cli import main; main(['hook', '--correct-once']); print(*sys.modules)"
     payload = json.dumps(session.payload("UserPromptSubmit", prompt="Hello."))
-    loaded = subprocess.run(
-        [sys.executable, "-c", code], input=payload, capture_output=True, text=True
-    ).stdout.split()
+    loaded = subprocess.check_output([sys.executable, "-c", code], input=payload, text=True).split()
     assert "returnkit.cli.hook_event" in loaded
     assert not {"argparse", "dataclasses", "yaml", "jsonschema_rs"} & set(loaded)
 

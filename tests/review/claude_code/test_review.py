@@ -146,9 +146,5 @@ def test_a_bad_payload_is_told_to_the_person(session, content):
     "event", ["PreToolUse", "PostToolUse", "SubagentStop", "UserPromptSubmit", "NewEvent"]
 )
 def test_fields_of_the_wrong_type_break_nothing(session, event):
-    assert (
-        session.send(
-            event, tool_name="Agent", tool_input=[], tool_response=3, prompt={}, agent_id=7, cwd=None
-        )
-        is None
-    )
+    fields = {"tool_input": [], "tool_response": 3, "prompt": {}, "agent_id": 7, "cwd": None}
+    assert session.send(event, tool_name="Agent", **fields) is None
