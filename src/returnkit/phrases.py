@@ -113,3 +113,8 @@ def _letters(word: str) -> str:
 def in_full(value: Any) -> str:
     """A value as JSON on one line, never shortened."""
     return printable(json.dumps(value, ensure_ascii=False))
+
+
+def as_json(value: Any) -> str:
+    """Indented JSON, with an escape for each character that a terminal would obey or hide."""
+    return "\n".join(map(printable, json.dumps(value, indent=2, ensure_ascii=False).split("\n")))

@@ -20,8 +20,7 @@ from returnkit.cli import options
 from returnkit.cli.console import print_errors, print_utf8
 from returnkit.cli.inputs import STDIN, read_stdin
 from returnkit.cli.signals import exit_on_signals
-from returnkit.export.prompt import as_json
-from returnkit.phrases import printable, quote
+from returnkit.phrases import as_json, printable, quote
 from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.limits import MAX_SIZE

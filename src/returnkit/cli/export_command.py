@@ -10,8 +10,8 @@ from returnkit.export.caveats import bundle_caveats
 from returnkit.export.claude_code import claude_code_form
 from returnkit.export.example import example
 from returnkit.export.overview import overview
-from returnkit.export.prompt import as_json, prompt
-from returnkit.phrases import count
+from returnkit.export.prompt import prompt
+from returnkit.phrases import as_json, count
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import find_map

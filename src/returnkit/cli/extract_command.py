@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from returnkit.cli import options
 from returnkit.cli.console import print_errors
 from returnkit.cli.inputs import Inputs
-from returnkit.phrases import count, printable
+from returnkit.phrases import as_json, count
 from returnkit.problems import UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.report import read_document, syntax_of
@@ -34,8 +34,7 @@ def run(args: Namespace) -> int:
         print_errors([error.problem])
         return 1
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    text = json.dumps(document.value, indent=2, ensure_ascii=not is_utf8)
-    print("\n".join(map(printable, text.split("\n"))))
+    print(as_json(document.value) if is_utf8 else json.dumps(document.value, indent=2))
     print_errors(document.warnings(_MOST_WARNINGS))
     if (omitted := document.warning_count - _MOST_WARNINGS) > 0:
         print(f"and {count(omitted, 'more warning')}", file=sys.stderr)

@@ -1,11 +1,10 @@
 """A compact brief that tells a model what to return."""
 
-import json
 import re
 from typing import Any
 
 from returnkit.export.overview import Field, Overview
-from returnkit.phrases import printable
+from returnkit.phrases import as_json, printable
 
 
 def prompt(overview: Overview, example: Any) -> str:
@@ -31,11 +30,6 @@ def prompt(overview: Overview, example: Any) -> str:
         f"```json\n{as_json(example)}\n```",
     ]
     return "\n\n".join(filter(None, parts))
-
-
-def as_json(value: Any) -> str:
-    """Indented JSON, with an escape for each character that a terminal would obey or hide."""
-    return "\n".join(map(printable, json.dumps(value, indent=2, ensure_ascii=False).split("\n")))
 
 
 def _field(field: Field) -> str:

@@ -20,7 +20,7 @@ from returnkit.scaffolding.conventions import conventions_for
 from returnkit.scaffolding.map_editing import MapEditor
 from returnkit.scaffolding.request import Request, check_request
 from returnkit.scaffolding.role_fixtures import RoleFixtures
-from returnkit.scaffolding.role_schema import as_json, role_schema
+from returnkit.scaffolding.role_schema import role_schema, schema_text
 from returnkit.validation.contract import Contract
 
 
@@ -55,7 +55,7 @@ def _add(catalog: Catalog, request: Request) -> Addition:
     new_map = _edited_map(MapEditor(old_map, catalog.name), catalog, request, conventions.file, version)
     before = run_gate(catalog).problems
     with all_or_nothing() as changes:
-        spell = as_yaml if syntax_of(schema_path) == "yaml" else as_json
+        spell = as_yaml if syntax_of(schema_path) == "yaml" else schema_text
         changes.create(schema_path, spell(role_schema(request, conventions, envelope)))
         schema = Schema(request.name, catalog.folder.open(schema_path), catalog.folder)
         fixtures = RoleFixtures(catalog, request, conventions, schema)

@@ -29,7 +29,7 @@ def role_schema(request: Request, conventions: Conventions, envelope: Schema | N
     return heading | body
 
 
-def as_json(schema: dict[str, Any]) -> str:
+def schema_text(schema: dict[str, Any]) -> str:
     """Indented, but with each list on one line, as people write `required` and `enum`."""
     return _json(schema, "") + "\n"
 
