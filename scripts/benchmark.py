@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarking import peers, table, timing
 from benchmarking.jobs import JOBS, Bench
 
-FULL = {"rounds": 5, "reports": 10_000, "short_runs": 5}
+FULL = {"rounds": 9, "reports": 10_000, "short_runs": 5}
 CHECK = {"rounds": 1, "reports": 200, "short_runs": 1}
 
 

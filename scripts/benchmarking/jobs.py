@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarking import corpus, gate, hook, validators
 from benchmarking.corpus import INVALID, VALID
-from benchmarking.peers import Tools, output_of
+from benchmarking.peers import Tools
 from benchmarking.table import Memory, Ratio
 from benchmarking.timing import Contender
 
@@ -39,18 +39,28 @@ def markdown_batch(bench):
     reports = corpus.batch(bench.folder, "markdown", bench.batch_size)
     title, ajv = f"{bench.batch_size:,} Markdown reports", validators.ajv_script(bench.tools, reports)
     yield Ratio(title, validators.returnkit(bench.tools, reports), AJV, ajv, at_most=0.33)
-    if "--jobs" in output_of(bench.tools.returnkit, "validate", "--help"):
-        yield Ratio(
-            f"{title}, `--jobs 1`", validators.returnkit(bench.tools, reports, "--jobs", "1"), AJV, ajv
-        )
+    yield Ratio(f"{title}, `--jobs 1`", validators.returnkit(bench.tools, reports, "--jobs", "1"), AJV, ajv)
 
 
 def yaml_batch(bench):
     reports = corpus.batch(bench.folder, "yaml", bench.batch_size)
     title, ours = f"{bench.batch_size:,} YAML reports", validators.returnkit(bench.tools, reports)
-    yield Ratio(title, ours, "Sourcemeta", validators.sourcemeta(bench.tools, reports), at_most=1)
+    native = validators.sourcemeta(bench.tools, reports)
+    alone = validators.returnkit(bench.tools, reports, "--jobs", "1")
+    yield Ratio(title, ours, "Sourcemeta", native, at_most=1)
+    yield Ratio(f"{title}, `--jobs 1`", alone, "Sourcemeta", native)
     yield Ratio(title, ours, AJV, validators.ajv_script(bench.tools, reports))
-    yield Ratio(title, ours, "check-jsonschema", validators.check_jsonschema(bench.tools, reports))
+
+
+def small_yaml_batch(bench):
+    """On a whole batch, check-jsonschema would take longer than all the rest."""
+    size = max(bench.batch_size // 10, 10)
+    reports = corpus.batch(bench.folder, "yaml", size)
+    ours, theirs = (
+        validators.returnkit(bench.tools, reports),
+        validators.check_jsonschema(bench.tools, reports),
+    )
+    yield Ratio(f"{size:,} YAML reports", ours, "check-jsonschema", theirs)
 
 
 def registry_gate(bench):
@@ -76,6 +86,7 @@ JOBS = {
     "idle": idle_hook,
     "markdown": markdown_batch,
     "yaml": yaml_batch,
+    "small-yaml": small_yaml_batch,
     "gate": registry_gate,
     "scale": scale,
 }
