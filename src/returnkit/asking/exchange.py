@@ -5,13 +5,13 @@ import time
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from inspect import isawaitable
 from typing import Any, TypeVar
 
 from returnkit.asking.backends import Backend, Send, answer_from, as_text
 from returnkit.asking.failures import Attempt, BackendError, EndOfInputError, ShapeError
 from returnkit.asking.person.backend import Person
 from returnkit.asking.shapes import Shape
+from returnkit.asking.threads import settled
 from returnkit.output.for_models import problem_list
 from returnkit.phrases import printable
 from returnkit.problems import Problem
@@ -49,12 +49,8 @@ async def _start(backend: Backend, shape: Shape, schema: dict[str, Any] | None) 
         return backend._start(schema, lambda answer: shape.read(answer, _ANSWER_NAMES[0]).problems), True
     with _as_backend_error():
         # A backend may trim its copy to what its API takes.
-        is_native = schema is not None and await _settled(backend.holds(deepcopy(schema)))
-        return await _settled(backend.start(deepcopy(schema) if is_native else None)), is_native
-
-
-async def _settled(result: Any) -> Any:
-    return await result if isawaitable(result) else result
+        is_native = schema is not None and await settled(backend.holds(deepcopy(schema)))
+        return await settled(backend.start(deepcopy(schema) if is_native else None)), is_native
 
 
 async def _turn(send: Send, message: str) -> str | bytes:

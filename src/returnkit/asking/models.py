@@ -44,8 +44,11 @@ def instance_of(model: type[Model], document: Document) -> Any:
     """Raises pydantic's `ValidationError`."""
     instance = model.model_validate_json(json.dumps(document.value))
     # On its way through a float, a Decimal loses digits. As text it keeps them.
+    floats = list(_places_of_floats(document.value, ()))
+    if not floats:
+        return instance
     value, dumped = document.value, instance.model_dump(by_alias=True, warnings=False)
-    for steps in _places_of_floats(document.value, ()):
+    for steps in floats:
         if isinstance(get(dumped, steps), Decimal):
             value = put(value, steps, document.written(steps))
     return instance if value is document.value else model.model_validate_json(json.dumps(value))

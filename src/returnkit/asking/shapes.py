@@ -17,7 +17,6 @@ from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.decoding import decode
 from returnkit.reading.document import Document, Syntax
 from returnkit.reading.preamble import report_body
-from returnkit.reading.report import read_document
 from returnkit.registry.catalog import Catalog, catalog_for
 from returnkit.validation.checker import Checker, Options
 from returnkit.validation.contract import Contract
@@ -116,7 +115,7 @@ class JsonValue:
             return {} if bundled else {"not": {}}
         return bundled
 
-    @property
+    @cached_property
     def instructions(self) -> str:
         lines = [
             "Answer with one JSON document in a fenced block labelled json. "
@@ -132,10 +131,9 @@ class JsonValue:
 
     def read(self, answer: Answer, name: str) -> Reading:
         content, syntax = _as_input(answer)
-        result = self.checker.check(content, name, self.contract, syntax)
-        if not result.ok:
+        result, document = self.checker.check_and_keep(content, name, self.contract, syntax)
+        if document is None or not result.ok:
             return Reading(problems=result.problems)
-        document = read_document(decode(content, name, may_be_cut=True), syntax)
         if self._is_prose(document):
             message = (
                 "this reads as a sentence with a colon in it; put the answer in a fenced block labelled json"

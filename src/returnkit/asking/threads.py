@@ -29,7 +29,10 @@ async def call(function: Callable[..., Any], *arguments: Any) -> Any:
     """The result of a function of either kind, sync or async."""
     if inspect.iscoroutinefunction(function):
         return await function(*arguments)
-    result = await asyncio.wrap_future(in_thread(function, *arguments))
+    return await settled(await asyncio.wrap_future(in_thread(function, *arguments)))
+
+
+async def settled(result: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 

@@ -1,8 +1,6 @@
 """A tool's value as an MCP result."""
 
-import json
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
@@ -13,8 +11,10 @@ from returnkit.output.for_models import problem_list
 from returnkit.phrases import count, field_name
 from returnkit.pointers import Steps, members
 from returnkit.reading.limits import MAX_DEPTH, MAX_DIGITS
+from returnkit.reading.values import SURROGATE
+from returnkit.validation.contract import compact_json
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_TOO_LONG_A_NUMBER = 10**MAX_DIGITS
 
 
 def tool_result(
@@ -35,7 +35,7 @@ def tool_result(
         return _error([f"- it is {type(value).__name__}, and structured content must be an object"])
     if fault := next(_not_json(value, ()), None):
         return _error([f"- {fault}"])
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    text = compact_json(value)
     size = len(text.encode())
     if max_bytes is not None and size > max_bytes:
         excess = f"it is {count(size, 'byte')} as compact JSON, past the limit of {max_bytes:,}"
@@ -57,7 +57,7 @@ def _error(reasons: Sequence[str]) -> dict[str, Any]:
 
 
 def _is_text(key: object) -> bool:
-    return isinstance(key, str) and not _SURROGATE.search(key)
+    return isinstance(key, str) and not SURROGATE.search(key)
 
 
 def _not_json(value: Any, steps: Steps) -> Iterator[str]:
@@ -66,9 +66,9 @@ def _not_json(value: Any, steps: Steps) -> Iterator[str]:
         yield f"{field_name(steps[:1])} holds itself, or is nested more than {MAX_DEPTH} levels deep"
     elif isinstance(value, float) and not math.isfinite(value):
         yield f"{field_name(steps)} is {value}, which JSON cannot hold"
-    elif isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+    elif isinstance(value, int) and abs(value) >= _TOO_LONG_A_NUMBER:
         yield f"{field_name(steps)} is longer than the limit of {MAX_DIGITS} digits"
-    elif isinstance(value, str) and _SURROGATE.search(value):
+    elif isinstance(value, str) and SURROGATE.search(value):
         yield f"{field_name(steps)} has half of a surrogate pair, which UTF-8 cannot hold"
     elif not isinstance(value, dict | list | tuple | str | int | float | None):
         yield f"{field_name(steps)} is a Python {type(value).__name__}, which JSON cannot hold"

@@ -15,9 +15,9 @@ _ERASE_LINE = "\r\x1b[K"
 class Progress:
     """It draws nothing for a few reports, or where `stream` is no terminal."""
 
-    def __init__(self, total: int, stream: TextIO | None) -> None:
+    def __init__(self, total: int, stream: TextIO) -> None:
         is_wanted = total >= _FEWEST_REPORTS and os.environ.get("TERM") != "dumb"
-        self._stream = stream if is_wanted and stream and stream.isatty() else None
+        self._stream = stream if is_wanted and stream.isatty() else None
         self._total = total
         self._drawn_at: float | None = None
 

@@ -25,9 +25,8 @@ _UNDERLINE = lazy_re.compile(r"(?:=+|-+)[ \t]*$")
 _BLANKS = lazy_re.compile(r"[ \t]*")
 _NOT_PLAIN_PROSE = lazy_re.compile(r"^(?:[-+*>`~<#=_0-9]|[ \t]+[^ \t\n]|.*: +[&!|>])", re.MULTILINE)
 _MARKER = lazy_re.compile("```|~~~")
-_LONG_PREFIX = lazy_re.compile(
-    rf"\n[-+*>0-9.) \t]{{{MAX_DEPTH // 2}}}"
-)  # one tab can continue two list items
+# Half the limit, since one tab can continue two list items.
+_LONG_PREFIX = lazy_re.compile(rf"\n[-+*>0-9.) \t]{{{MAX_DEPTH // 2}}}")
 _FILLED_LINE = lazy_re.compile(r"^[ \t]*[^ \t\n]", re.MULTILINE)
 
 

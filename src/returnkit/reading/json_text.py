@@ -14,7 +14,6 @@ from returnkit.reading.values import RefusedValueError
 from returnkit.records import Record, fresh
 
 _TOKEN = lazy_re.compile(r'[][{}"]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN|-?Infinity')
-_SURROGATE = lazy_re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = lazy_re.compile(r"\\u[dD][89a-fA-F]")
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
@@ -114,7 +113,7 @@ class _TokenWalk:
         self.containers.append(_Container(0 if is_list else "", wants_key=not is_list))
 
     def _scalar(self, value: Any, start: int, end: int) -> None:
-        if type(value) is str and not value.isascii() and _SURROGATE.search(value):
+        if type(value) is str and not value.isascii() and values.SURROGATE.search(value):
             raise values.half_surrogate()
         if self.containers and (container := self.containers[-1]).wants_key:
             if (first := container.key_offsets.setdefault(value, start)) != start:

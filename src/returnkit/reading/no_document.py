@@ -12,17 +12,8 @@ from returnkit.reading.source import Block
 _ADVICE = "put the return in a fenced block labelled json or yaml"
 LABELLED_MARKER = lazy_re.compile(r"(?:```|~~~) ?(?:json|ya?ml)\b", re.IGNORECASE)
 _DATA_IN_PROSE = lazy_re.compile(r'^(?:[a-z][\w-]*:\n +[\w-]+:\s|[ \t]+\{\s*")', re.MULTILINE)
-_LIKELY_MEANT = (
-    "js",
-    "javascript",
-    "yaml",
-    "yml",
-    "ts",
-    "typescript",
-    "py",
-    "text",
-    "txt",
-)  # as the start of a label
+# How the labels start that were likely meant as json or yaml.
+_LIKELY_MEANT = ("js", "javascript", "yaml", "yml", "ts", "typescript", "py", "text", "txt")
 
 
 def explain_absence(body: Block, broken: UnreadableError | None) -> UnreadableError:

@@ -2,11 +2,13 @@
 
 import math
 
+from returnkit import lazy_re
 from returnkit.phrases import quote
 from returnkit.problems import UnreadableError
 from returnkit.reading.limits import MAX_DEPTH, MAX_DIGITS
 from returnkit.reading.source import Block
 
+SURROGATE = lazy_re.compile("[\ud800-\udfff]")
 LARGEST_EXACT_INTEGER = 2**53
 BIG_INTEGER = (
     "this integer is past 2^53, so JavaScript readers will round it; if it is an id, put it in quotes"

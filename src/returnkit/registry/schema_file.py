@@ -50,6 +50,19 @@ class Node:
         values = [self.value["const"]] if "const" in self.keywords else self.keywords.get("enum")
         return values if isinstance(values, list) else None
 
+    @property
+    def only_requires(self) -> bool:
+        """Whether it asks for nothing but that its `required` fields are there."""
+        has_only_stubs = all(field in (True, {}) for field in self.keywords.get("properties", {}).values())
+        return has_only_stubs and self.keywords.keys() <= {"required", "type", "properties"}
+
+    def negated(self) -> list["Node"]:
+        """Each subschema that its `not` rules out. Of a bare `anyOf`, that is every branch."""
+        if "not" not in self.keywords:
+            return []
+        whole = self.child("not")
+        return list(whole.under("anyOf").values()) if whole.keywords.keys() == {"anyOf"} else [whole]
+
     def child(self, *steps: str | int) -> "Node":
         if steps not in self._children:
             value = value_at(self.value, steps)

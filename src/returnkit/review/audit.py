@@ -6,7 +6,7 @@ from typing import Any
 
 from returnkit.phrases import count, field_name, printable, quote, series
 from returnkit.pointers import Steps, field_or_none
-from returnkit.problems import Problem, Result, UnreadableError, in_file_order
+from returnkit.problems import Problem, Result, in_file_order
 from returnkit.reading.document import Document
 from returnkit.reading.report import syntax_of
 from returnkit.registry.pipeline import AuditChecks, Checklist, DispatchContract, Work
@@ -37,14 +37,9 @@ class Auditor:
         self.modes: dict[str, Mode] = {}
 
     def audit(self, name: str, content: bytes) -> list[Problem]:
-        try:
-            document = self._checker.read(content, name)
-        except UnreadableError:
-            # The whole check says more than the error does: it points out a later block that would pass.
-            return _problems_of(self._checker.check(content, name, self._schema, syntax_of(name)))
-        result = self._checker.check_document(document, self._schema)
+        result, document = self._checker.check_and_keep(content, name, self._schema, syntax_of(name))
         problems = _problems_of(result)
-        if result.outcome not in ("valid", "invalid"):
+        if document is None or result.outcome not in ("valid", "invalid"):
             return problems
         registry_map = self._checker.catalog.map
         folders = [os.curdir, os.path.dirname(name)]

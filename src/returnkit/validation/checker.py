@@ -76,14 +76,21 @@ class Checker:
         schema: Contract | str | None = None,
         syntax: Syntax | None = None,
     ) -> Result:
+        return self.check_and_keep(content, name, schema, syntax)[0]
+
+    def check_and_keep(
+        self, content: bytes | str, name: str, schema: Contract | str | None, syntax: Syntax | None
+    ) -> tuple[Result, Document | None]:
+        """The result, and the document if one was read, for a caller that has checks of its own to place."""
         source = None
         try:
             source = decode(content, name, self.options.max_size, may_be_cut=True)
             document = read_document(source, syntax)
         except UnreadableError as error:
             given = self._given(schema)
-            return _result(name, "unreadable", given, self._with_passing_block(error.problem, source, given))
-        return self.check_document(document, schema)
+            problems = self._with_passing_block(error.problem, source, given)
+            return _result(name, "unreadable", given, problems), None
+        return self.check_document(document, schema), document
 
     def read(self, content: bytes | str, name: str) -> Document:
         """The document that `check_file` would find in a file of that name. Raises `UnreadableError`."""

@@ -68,8 +68,13 @@ class Contract:
         return self.schema.max_bytes is None or compact_size(value) <= self.schema.max_bytes
 
 
+def compact_json(value: Any) -> str:
+    """The text that a byte ceiling is measured on."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 def compact_size(value: Any) -> int:
-    return len(json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode())
+    return len(compact_json(value).encode())
 
 
 def _past_backtracking_limit(document: Document, error: PatternLimitError) -> UnreadableError:

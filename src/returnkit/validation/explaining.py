@@ -285,8 +285,7 @@ def _negation_faults(rule: Rule, place: _Place) -> list[Fault]:
     negated, value = rule.node.child("not"), place.value
     if not negated.keywords:
         return [Fault("not", rule, place.steps, value)]
-    branches = negated.under("anyOf").values() if negated.keywords.keys() == {"anyOf"} else [negated]
-    names = [_sole_required_name(branch) for branch in branches]
+    names = [_sole_required_name(branch) for branch in rule.node.negated()]
     if None in names or not isinstance(value, dict):
         return [Fault("not", rule, place.steps, value, negated)]
     return [Fault("not", rule, (*place.steps, name), value[name]) for name in value if name in names]
@@ -295,6 +294,4 @@ def _negation_faults(rule: Rule, place: _Place) -> list[Fault]:
 def _sole_required_name(node: Node) -> str | None:
     """The field that a subschema asks for, if it asks for nothing else."""
     required = node.keywords.get("required", ())
-    has_other_keywords = node.keywords.keys() - {"required", "type", "properties"}
-    has_only_stubs = all(field in (True, {}) for field in node.keywords.get("properties", {}).values())
-    return required[0] if len(required) == 1 and has_only_stubs and not has_other_keywords else None
+    return required[0] if len(required) == 1 and node.only_requires else None

@@ -109,7 +109,7 @@ def _is_unexpected(schema: Schema, place: Steps, name: str) -> bool:
     for step in place:
         if not isinstance(step, str):
             return False  # only fields are followed, so nothing is known about the inside of a list
-        nodes = schema.fields(*nodes).get(step, [])
+        nodes = schema.field(step, *nodes)
     return name not in schema.fields(*nodes)
 
 

@@ -99,7 +99,7 @@ def _instruction(schema: Schema, fault: Fault) -> str:
         return f"remove {field_name(fault.steps)}"
     if not fault.is_missing:
         return f"make {field_name(fault.steps)} {_demand(schema, fault).removeprefix('be ')}"
-    described = schema.fields(fault.rule.node).get(fault.constraint, [])
+    described = schema.field(fault.constraint, fault.rule.node)
     shape = f" ({describe(schema, *described)})" if any(node.keywords for node in described) else ""
     return f"add {field_name((*fault.steps, fault.constraint))}{shape}"
 

@@ -1,7 +1,6 @@
 """The backend that interviews a person."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from threading import Lock
@@ -12,6 +11,7 @@ from returnkit.asking.person.dialogue import Dialogue
 from returnkit.asking.person.interview import Interview
 from returnkit.asking.person.terminal import Terminal
 from returnkit.export.bundle import reopened
+from returnkit.phrases import as_json
 from returnkit.problems import Problem
 
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -39,7 +39,7 @@ class Person:
                 if schema is None:
                     return await self._terminal.entry("")
                 interview = Interview(reopened(schema, "the question"), Dialogue(self._terminal))
-                return _as_json(await interview.run(lambda answer: check(_as_json(answer))))
+                return as_json(await interview.run(lambda answer: check(as_json(answer))))
 
         return send
 
@@ -52,7 +52,3 @@ class Person:
             yield
         finally:
             self._attention.release()
-
-
-def _as_json(answer: Any) -> str:
-    return json.dumps(answer, indent=2, ensure_ascii=False)

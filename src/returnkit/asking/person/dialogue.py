@@ -65,6 +65,6 @@ def _not_understood(typed: str, entry: Entry) -> str:
         return "This needs an answer."
     if has_stray_keys(typed):
         return f"{quote(typed)} holds a character that is not text, as an arrow key leaves; type it again."
-    if {"integer", "number"} & set(entry.types):
+    if entry.takes_numbers:
         return f"{quote(typed)} is not a number, written as 7 or 0.5 are."
     return f"{quote(typed)} is not {'one of the options' if entry.options else 'yes or no'}."

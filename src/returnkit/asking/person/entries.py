@@ -40,6 +40,10 @@ class Entry:
     types: Sequence[str] = ()
 
     @property
+    def takes_numbers(self) -> bool:
+        return "integer" in self.types or "number" in self.types
+
+    @property
     def menu(self) -> list[str]:
         lines = []
         for number, option in enumerate(self.options, 1):
@@ -65,7 +69,7 @@ class Entry:
         yield from self._picked(word)
         if "boolean" in self.types and word.lower() in _YES_OR_NO:
             yield _YES_OR_NO[word.lower()]
-        if {"integer", "number"} & set(self.types) and _is_number(word):
+        if self.takes_numbers and _is_number(word):
             yield from self._as_number(word)
         if "string" in self.types:
             yield "" if word == _EMPTY_TEXT else word
@@ -74,17 +78,15 @@ class Entry:
     def _is_numbered(self) -> bool:
         # Beside the options 2 and 1, or any number, "1" would have two meanings.
         is_numeric = any(option.label.isdigit() for option in self.options)
-        return not is_numeric and not {"integer", "number"} & set(self.types)
+        return not is_numeric and not self.takes_numbers
 
     def _as_number(self, word: str) -> Iterator[int | float]:
         number = json.loads(word)
         is_exact = Decimal(repr(number)) == Decimal(word)
         if is_exact and "number" not in self.types and number % 1 == 0:
             yield int(Decimal(word))
-        elif (
-            is_exact or "string" not in self.types
-        ):  # otherwise text keeps the digits that a float would lose
-            yield number
+        elif is_exact or "string" not in self.types:
+            yield number  # otherwise text keeps the digits that a float would lose
 
     def _picked(self, word: str) -> list[Any]:
         exact = [option.value for option in self.options if option.label == word]

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from returnkit.asking.person.mentions import forbidden_names, looked_at, mentioned_names, required_names
 from returnkit.pointers import Steps
+from returnkit.reasoning.applying import children, member_nodes
 from returnkit.reasoning.edits import ABSENT, get, put
 from returnkit.registry.schema import Schema
 from returnkit.registry.schema_file import Node
-from returnkit.validation import patterns
 from returnkit.validation.engine import Engine
 from returnkit.validation.explaining import Explainer
 from returnkit.validation.faults import Fault, Rule
@@ -65,9 +65,8 @@ class Form:
 
     def allows_name(self, steps: Steps, name: str) -> bool:
         holders = self.rules(steps).applying
-        naming = [node.child("propertyNames") for node in holders if "propertyNames" in node.keywords]
         is_forbidden = any(node.value is False for node in self._inside(holders, name))
-        return self.accepts(naming, name) and not is_forbidden
+        return self.accepts(children(holders, "propertyNames"), name) and not is_forbidden
 
     def accepts(self, nodes: Sequence[Node], value: Any) -> bool:
         return all(self.engine.subschema_accepts(node, value) for node in nodes)
@@ -106,7 +105,7 @@ class Form:
         return list(dict.fromkeys([*declared, *sorted(required)]))
 
     def _tested_names(self, nodes: Sequence[Node]) -> set[str | int]:
-        tests = [node.child("if") for node in nodes if "if" in node.keywords]
+        tests = children(nodes, "if")
         return {place[0] for test in tests for place in looked_at(self.schema, test) if place}
 
     def _weigh_conditions(self, node: Node, steps: Steps, rules: Rules, is_final: bool) -> Iterator[Node]:
@@ -137,20 +136,7 @@ class Form:
         return any(steps[:length] in self._settled for length in range(len(steps) + 1))
 
     def _inside(self, nodes: Sequence[Node], step: str | int) -> list[Node]:
-        children = (child for node in nodes for child in _children(node, step))
-        return self.schema.always_applied(*children)
-
-
-def _children(node: Node, step: str | int) -> list[Node]:
-    """The subschemas that `node` gives to one member of an object or a list."""
-    if isinstance(step, int):
-        named, rest = [node.under("prefixItems").get(step)], "items"
-    else:
-        patterned = node.under("patternProperties").items()
-        named = [node.under("properties").get(step)]
-        named += (child for pattern, child in patterned if patterns.matches(pattern, step))
-        rest = "additionalProperties"
-    return list(filter(None, named)) or ([node.child(rest)] if rest in node.keywords else [])
+        return self.schema.always_applied(*member_nodes(self.schema, nodes, step))
 
 
 def _with_branches(schema: Schema, outcome: Node) -> list[Node]:

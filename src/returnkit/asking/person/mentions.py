@@ -23,9 +23,9 @@ def forbidden_names(nodes: Sequence[Node], present: Collection[str] = ()) -> set
     names: set[str] = set()
     for node in nodes:
         names.update(name for name, child in node.under("properties").items() if child.value is False)
-        for negated in _negations(node):
+        for negated in node.negated():
             absent = [name for name in negated.keywords.get("required", ()) if name not in present]
-            if len(absent) == 1 and _only_requires(negated):
+            if len(absent) == 1 and negated.only_requires:
                 names.update(absent)
     return names
 
@@ -46,15 +46,3 @@ def looked_at(schema: Schema, test: Node, seen: frozenset[Node] = frozenset()) -
     parts = [child for keyword, child in test.subschemas() if keyword in SAME_VALUE]
     for part in filter(None, [schema.target(test), *parts]):
         yield from looked_at(schema, part, seen | {test})
-
-
-def _negations(node: Node) -> list[Node]:
-    if "not" not in node.keywords:
-        return []
-    negated = node.child("not")
-    return list(negated.under("anyOf").values()) if negated.keywords.keys() == {"anyOf"} else [negated]
-
-
-def _only_requires(node: Node) -> bool:
-    stubs = node.keywords.get("properties", {}).values()
-    return node.keywords.keys() <= {"required", "type", "properties"} and all(s in (True, {}) for s in stubs)

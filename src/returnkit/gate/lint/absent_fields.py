@@ -6,7 +6,7 @@ from returnkit.gate.lint.ajv_vocabulary import active_keywords
 from returnkit.gate.lint.places import Places
 from returnkit.gate.lint.rules import Finding, finding
 from returnkit.gate.lint.subschemas import reachable, required_names, single
-from returnkit.gate.lint.values import listed_values, refusal
+from returnkit.gate.lint.values import refusal
 from returnkit.phrases import field_name, quote, series
 from returnkit.pointers import Steps
 from returnkit.registry.keywords import SAME_VALUE
@@ -52,7 +52,7 @@ def _is_test_of_value(field: Node, places: Places) -> bool:
 def _default_matches(test: Node, places: Places) -> bool:
     """Whether an absent field stands for a value that the condition lists."""
     defaults = [fact.value["default"] for fact in places.at(test).facts if "default" in fact.keywords]
-    return bool(listed_values(test)) and any(not refusal(value, [test], places) for value in defaults)
+    return bool(test.listed_values) and any(not refusal(value, [test], places) for value in defaults)
 
 
 def _finding(test: Node, absent: list[Steps]) -> Finding:

@@ -8,7 +8,7 @@ from returnkit.gate.lint import json_types
 from returnkit.gate.lint.places import Place, Places
 from returnkit.gate.lint.rules import Finding, finding
 from returnkit.gate.lint.subschemas import outcomes, reachable, single
-from returnkit.gate.lint.values import listed_values, possible_values, refusal
+from returnkit.gate.lint.values import possible_values, refusal
 from returnkit.phrases import field_name, listing, near_miss, quote
 from returnkit.registry.keywords import is_number
 from returnkit.registry.schema_file import Node
@@ -35,13 +35,13 @@ def impossible_conditions(node: Node, places: Places) -> Iterator[Finding]:
     for part in reachable(outcomes(node), ("properties", "allOf")):
         # An outcome may list more values than can occur, as long as one of them can.
         faults = list(_impossible_values(part, places))
-        if len(faults) == len(listed_values(part) or ()):
+        if len(faults) == len(part.listed_values or ()):
             yield from faults
         yield from _impossible_range(part, places)
 
 
 def _impossible_values(node: Node, places: Places) -> Iterator[Finding]:
-    if not (values := listed_values(node)):
+    if not (values := node.listed_values):
         return
     field = places.apart_from(node)
     for index, value in enumerate(values):
@@ -76,7 +76,7 @@ def _retyped(value: Any) -> list[Any]:
 
 def _impossible_range(node: Node, places: Places) -> Iterator[Finding]:
     """For a subschema that lists no values, but limits their type or size."""
-    if listed_values(node) or not any(key == "type" or key in json_types.APPLIES_TO for key in node.keywords):
+    if node.listed_values or not any(key == "type" or key in json_types.APPLIES_TO for key in node.keywords):
         return
     field = places.apart_from(node)
     stated = json_types.declared(node.keywords)

@@ -39,18 +39,11 @@ def refusal(
     return None
 
 
-def listed_values(node: Node) -> list[Any] | None:
-    if "const" in node.keywords:
-        return [node.value["const"]]
-    values = node.keywords.get("enum")
-    return values if isinstance(values, list) else None
-
-
 def possible_values(facts: Iterable[Node], places: Places) -> list[Any] | None:
     """The values that `facts` leave, if they list them."""
     facts = list(facts)
     for fact in facts:
-        if (values := listed_values(fact) or _values_of_branches(fact, places)) is not None:
+        if (values := fact.listed_values or _values_of_branches(fact, places)) is not None:
             others = [other for other in facts if other != fact]
             return [value for value in values if not any(_own_refusal(value, other) for other in others)]
     return None
@@ -60,7 +53,7 @@ def _values_of_branches(node: Node, places: Places) -> list[Any] | None:
     """None unless every branch lists its values."""
     values = []
     for branch in (node.under("oneOf") or node.under("anyOf")).values():
-        listed = next(filter(None, map(listed_values, places.applied(branch))), None)
+        listed = next(filter(None, (part.listed_values for part in places.applied(branch))), None)
         if listed is None:
             return None
         values += listed
@@ -70,7 +63,7 @@ def _values_of_branches(node: Node, places: Places) -> list[Any] | None:
 def _own_refusal(value: Any, node: Node) -> str | None:
     if node.value is False:
         return "the field is not allowed"
-    allowed = listed_values(node)
+    allowed = node.listed_values
     if allowed and not any(_is_same(value, other) for other in allowed):
         return f"it allows {listing(allowed)}"
     kind = type_of(value)
