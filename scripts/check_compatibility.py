@@ -6,9 +6,9 @@ import json
 import sys
 from pathlib import Path
 
-from returnkit.evolution.comparing import compare
-from returnkit.evolution.evidence import Version
-from returnkit.registry.schema import literal_schema
+from returnkit.diff.compare import compare
+from returnkit.diff.evidence import Version
+from returnkit.schema.schema import literal_schema
 
 ROOT = Path(__file__).resolve().parent.parent
 MOST_UNPROVEN = 0.03

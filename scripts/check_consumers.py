@@ -14,8 +14,8 @@ import jsonschema
 import referencing
 import yaml
 
-from returnkit.gate.fixtures import take_inventory
 from returnkit.registry.catalog import Catalog
+from returnkit.registry.fixtures import take_inventory
 
 SCHEMAS = Path(__file__).resolve().parent.parent / "schemas"
 

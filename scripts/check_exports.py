@@ -22,8 +22,8 @@ from returnkit.export.claude_code import claude_code_form
 from returnkit.export.overview import overview
 from returnkit.problems import UnusableError
 from returnkit.registry.catalog import Catalog
-from returnkit.registry.folder import SchemaFolder
-from returnkit.registry.schema import Schema, literal_schema
+from returnkit.schema.folder import SchemaFolder
+from returnkit.schema.schema import Schema, literal_schema
 from returnkit.validation.engine import Engine
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -18,10 +18,10 @@ from typing import Any
 
 from random_schemas import SchemaMaker
 
-from returnkit.gate.lint import RULES, lint_schema
+from returnkit.lint import RULES, lint_schema
 from returnkit.problems import Problem
-from returnkit.registry.folder import SchemaFolder
-from returnkit.registry.schema import Schema
+from returnkit.schema.folder import SchemaFolder
+from returnkit.schema.schema import Schema
 
 MOST_SHOWN = 10
 MOST_PROCESSES = 4

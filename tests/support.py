@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from returnkit.evolution.evidence import Version
+from returnkit.diff.evidence import Version
 from returnkit.problems import UnreadableError
-from returnkit.reading.decoding import decode
 from returnkit.reading.report import read_document
-from returnkit.registry.folder import SchemaFolder
-from returnkit.registry.schema import Schema
+from returnkit.reading.source import decode
+from returnkit.schema.folder import SchemaFolder
+from returnkit.schema.schema import Schema
 from returnkit.validation.contract import Contract
 
 ROOT = Path(__file__).resolve().parent.parent

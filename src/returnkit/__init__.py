@@ -22,22 +22,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from returnkit.api import Registry
     from returnkit.asking.api import ask, ask_async
-    from returnkit.asking.backends import Backend
-    from returnkit.asking.claude_code import ClaudeCode
-    from returnkit.asking.command import Command
-    from returnkit.asking.failures import BackendError, ShapeError
-    from returnkit.asking.person.backend import Person
+    from returnkit.asking.backends.base import Backend
+    from returnkit.asking.backends.claude_code import ClaudeCode
+    from returnkit.asking.backends.command import Command
+    from returnkit.asking.backends.person import Person
+    from returnkit.asking.errors import BackendError, ShapeError
     from returnkit.asking.tool_results import tool_result
     from returnkit.problems import Problem, Result, UnusableError
 else:
     _HOMES = {
         "api": ["Registry"],
         "asking.api": ["ask", "ask_async"],
-        "asking.backends": ["Backend"],
-        "asking.claude_code": ["ClaudeCode"],
-        "asking.command": ["Command"],
-        "asking.failures": ["BackendError", "ShapeError"],
-        "asking.person.backend": ["Person"],
+        "asking.backends.base": ["Backend"],
+        "asking.backends.claude_code": ["ClaudeCode"],
+        "asking.backends.command": ["Command"],
+        "asking.errors": ["BackendError", "ShapeError"],
+        "asking.backends.person": ["Person"],
         "asking.tool_results": ["tool_result"],
         "problems": ["Problem", "Result", "UnusableError"],
     }

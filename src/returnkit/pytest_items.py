@@ -7,11 +7,11 @@ from typing import Any
 
 import pytest
 
-from returnkit.gate.fixtures import Fixture
 from returnkit.gate.run import run_gate
 from returnkit.output.text import TextRenderer
 from returnkit.problems import Problem, UnusableError, has_errors
 from returnkit.registry.catalog import Catalog
+from returnkit.registry.fixtures import Fixture
 
 _UNUSABLE = "its schema is unusable; see the test named registry"
 

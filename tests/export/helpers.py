@@ -4,9 +4,9 @@ from support import ROOT, contract_for, write
 
 from returnkit.export.bundle import reopened
 from returnkit.gate.cases import base_names, read_cases
-from returnkit.gate.fixtures import take_inventory
 from returnkit.reading.report import read_data_file
 from returnkit.registry.catalog import Catalog, lone_schema
+from returnkit.registry.fixtures import take_inventory
 from returnkit.validation.engine import Engine
 
 BUILTIN = Catalog(str(ROOT / "schemas/registry.yaml"))

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from support import CLEAN, write
 
 from returnkit.output.junit import Suite, file_cases
-from returnkit.phrases import printable
 from returnkit.problems import Excerpt, Problem
+from returnkit.text import printable
 
 PIECES = ["]]>", "<", "&", "&#0;", '"', "'", "\0", "\x1b", "\r", "\n", "\udcff", "\ufffe", "\uffff", "😀"]
 hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join)

@@ -3,8 +3,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from returnkit.reading.block_scalars import HEADER
-from returnkit.reading.fences import FenceScanner
+from returnkit.reading.fences import HEADER, FenceScanner
 from returnkit.reading.source import Source
 
 PREFIXES = ["", "", "", "", " ", "  ", "   ", "    ", "> ", ">", "- ", "-  ", "* ", "1. ", "2) ", "-     "]

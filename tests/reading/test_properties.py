@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import read
 
-from returnkit.pointers import members
+from returnkit.values import members
 
 CHARACTERS = st.one_of(
     st.characters(codec="utf-8"), st.sampled_from(list("`~:#-?[]{}'\"\\\n\t <>|&*!\x85\u2028"))

@@ -4,8 +4,8 @@ import pytest
 from support import read, refusal
 
 from returnkit.problems import UnreadableError
-from returnkit.reading.decoding import decode
 from returnkit.reading.report import read_document
+from returnkit.reading.source import decode
 
 RIGHT = "```yaml\npick: 1\n```\n"
 WRONG = "```yaml\npick: 2\n```\n"

@@ -6,13 +6,13 @@ import random
 import pytest
 from support import ROOT
 
-from returnkit.pointers import members
 from returnkit.problems import UnreadableError
 from returnkit.reading.fences import Fence, FenceScanner
 from returnkit.reading.source import Source
-from returnkit.reading.yaml_builder import build_document
-from returnkit.reading.yaml_shortcut import read_simple_yaml
-from returnkit.reading.yaml_text import read_yaml
+from returnkit.reading.yaml.builder import build_document
+from returnkit.reading.yaml.reader import read_yaml
+from returnkit.reading.yaml.shortcut import read_simple_yaml
+from returnkit.values import members
 
 SEED, ROUNDS = 1, 6000
 

@@ -3,7 +3,7 @@ import json
 import pytest
 from support import read, refusal
 
-from returnkit.reading.yaml_versions import version_warnings
+from returnkit.reading.yaml.versions import version_warnings
 
 
 def value_of(text):

@@ -6,10 +6,10 @@ from os import PathLike
 from typing import Any, Literal, TypeVar, overload
 
 from returnkit.api import Registry
-from returnkit.asking import threads
-from returnkit.asking.backends import Backend, Forgetful, Send
+from returnkit.asking.backends import base
+from returnkit.asking.backends.base import Backend, Forgetful, Send
+from returnkit.asking.errors import ShapeError
 from returnkit.asking.exchange import exchange
-from returnkit.asking.failures import ShapeError
 from returnkit.asking.models import Model
 from returnkit.asking.shapes import Shape, shape_from
 
@@ -58,7 +58,7 @@ def ask(
         pass
     else:
         raise RuntimeError("ask would block the running event loop; use await ask_async(...)")
-    return threads.run(_ask(backend, prompt, shape_from(shape, registry), timeout, or_none))
+    return base.run(_ask(backend, prompt, shape_from(shape, registry), timeout, or_none))
 
 
 # fmt: off

@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, TypeVar
 
-from returnkit.asking.backends import Backend, Send, answer_from, as_text
-from returnkit.asking.failures import Attempt, BackendError, EndOfInputError, ShapeError
-from returnkit.asking.person.backend import Person
+from returnkit.asking.backends.base import Backend, Send, answer_from, as_text, settled
+from returnkit.asking.backends.person import Person
+from returnkit.asking.errors import Attempt, BackendError, EndOfInputError, ShapeError
 from returnkit.asking.shapes import Shape
-from returnkit.asking.threads import settled
-from returnkit.output.for_models import problem_list
-from returnkit.phrases import printable
+from returnkit.output.text import problem_list
 from returnkit.problems import Problem
+from returnkit.text import printable
 
 T = TypeVar("T")
 

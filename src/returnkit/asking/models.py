@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, Protocol, TypeGuard
 
-from returnkit.phrases import field_name, printable
-from returnkit.pointers import Steps, members, value_at
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
-from returnkit.reasoning.edits import get, put
-from returnkit.registry.schema import literal_schema
+from returnkit.schema.schema import literal_schema
+from returnkit.text import field_name, printable
+from returnkit.values import Steps, get, members, put, value_at
 
 
 class Model(Protocol):

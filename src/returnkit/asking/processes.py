@@ -4,12 +4,37 @@ import asyncio
 import os
 import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple, cast
 from uuid import uuid4
 
-from returnkit.asking.failures import BackendError
-from returnkit.asking.stopping import kill_all
-from returnkit.phrases import byte_size, printable, quote
+import psutil
+
+from returnkit.asking.errors import BackendError
+from returnkit.text import byte_size, printable, quote
+
+# Merged:
+# Finding and killing every process that one turn started.
+
+
+def kill_all(mark: str, session: int | None = None) -> None:
+    """Kill each process that has `mark` in its environment or is in `session`, and all that descend from one."""
+    killed: set[psutil.Process] = set()
+    while found := _started(mark, session) - killed:  # one may have forked meanwhile
+        for process in found:
+            with suppress(psutil.Error):
+                process.kill()
+        killed |= found
+
+
+def _started(mark: str, session: int | None) -> set[psutil.Process]:
+    found = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if (hasattr(os, "getsid") and os.getsid(process.pid) == session) or mark in process.environ():
+                found |= {process, *process.children(recursive=True)}
+    return found
+
 
 _SECONDS_TO_DRAIN = 1
 _KEPT_OF_STDERR = 2000

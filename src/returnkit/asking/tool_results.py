@@ -7,12 +7,12 @@ from typing import Any
 
 from returnkit.api import Registry
 from returnkit.asking.shapes import schema_shape
-from returnkit.output.for_models import problem_list
-from returnkit.phrases import count, field_name
-from returnkit.pointers import Steps, members
+from returnkit.output.text import problem_list
+from returnkit.reading.json_model import SURROGATE
 from returnkit.reading.limits import MAX_DEPTH, MAX_DIGITS
-from returnkit.reading.values import SURROGATE
+from returnkit.text import count, field_name
 from returnkit.validation.contract import compact_json
+from returnkit.values import Steps, members
 
 _TOO_LONG_A_NUMBER = 10**MAX_DIGITS
 

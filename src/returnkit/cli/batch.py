@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from returnkit.cli.inputs import Input, Inputs
-from returnkit.output.commonest import Sighting, sightings
+from returnkit.output.summary import Sighting, sightings
 from returnkit.problems import Outcome, Problem, Result, UnreadableError, UnusableError
 from returnkit.reading.report import syntax_of
 from returnkit.validation.checker import Checker

@@ -9,8 +9,8 @@ from typing import Any
 from returnkit.cli import options
 from returnkit.cli.console import print_utf8, renderer_for, summary_stream
 from returnkit.output.json_output import problem_objects, record
-from returnkit.phrases import printable
 from returnkit.problems import Problem, has_errors
+from returnkit.text import printable
 
 
 def add_flags(parser: ArgumentParser) -> None:

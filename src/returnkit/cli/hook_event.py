@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from returnkit.review.claude_code.idle import is_idle, project_folder
+from returnkit.hook.hosts.claude_code.idle import is_idle, project_folder
 
 _BY_A_PERSON = ("install", "uninstall", "--help", "-h")
 _TAKE_A_VALUE = ("--log", "--registry")
@@ -41,8 +41,8 @@ def _reply(flags: list[str]) -> object:
         payload = None
     if is_idle(payload):
         return None
-    from returnkit.review.claude_code.events import answer
-    from returnkit.review.reviewer import Settings
+    from returnkit.hook.hosts.claude_code.events import answer
+    from returnkit.hook.reviewer import Settings
 
     project = project_folder(payload.get("cwd") if isinstance(payload, dict) else None)
     if not flags:  # as is usual, and it spares importing argparse

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from returnkit.phrases import series
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.files import REPORT_EXTENSIONS, read_bytes, read_stream, walk
+from returnkit.text import series
 
 STDIN = "-"
 

@@ -4,8 +4,8 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError
 
 from returnkit import lazy_re
-from returnkit.phrases import byte_size, quote
 from returnkit.reading.limits import MAX_SIZE
+from returnkit.text import byte_size, quote
 
 _SIZE = lazy_re.compile(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", re.IGNORECASE)
 _UNITS = {"k": 2**10, "m": 2**20, "g": 2**30}

@@ -44,7 +44,7 @@ def run_command(arguments: list[str]) -> int:
     if not arguments or arguments[0] not in COMMANDS:
         _exit_without_a_command(arguments)
     name, *rest = arguments
-    command = import_module(f"returnkit.cli.{name}_command")
+    command = import_module(f"returnkit.cli.commands.{name}")
     parser = _parser(f"returnkit {name}", command.__doc__, command.EXAMPLES)
     command.configure(parser)
     parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args

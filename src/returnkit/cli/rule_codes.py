@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 
-from returnkit.gate.lint import RULES
-from returnkit.phrases import listing, near_miss, quote
+from returnkit.lint import RULES
+from returnkit.text import listing, near_miss, quote
 
 
 def add_ignore(parser: ArgumentParser) -> None:

@@ -6,20 +6,16 @@ surroundings. No `$id` or anchor is left, so a dynamic reference is settled here
 
 import json
 import re
-from typing import Any
+from typing import Any, NoReturn
 
-from returnkit.export.names import unused_name
-from returnkit.export.refusals import check_content_keyword, check_dialect, refuse
-from returnkit.gate.lint.regexes import syntax_fault
-from returnkit.phrases import quote
-from returnkit.problems import Problem
-from returnkit.reasoning.dialects import modern_keywords
-from returnkit.registry import uris
-from returnkit.registry.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, METASCHEMAS, REFERENCES
+from returnkit.problems import Problem, UnusableError
 from returnkit.registry.map import schema_name
-from returnkit.registry.schema import Schema, literal_schema
-from returnkit.registry.schema_file import Node
-from returnkit.validation import patterns
+from returnkit.schema import patterns, uris
+from returnkit.schema.js_patterns import syntax_fault
+from returnkit.schema.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, METASCHEMAS, REFERENCES, draft_named
+from returnkit.schema.node import Node, modern_keywords
+from returnkit.schema.schema import Schema, literal_schema
+from returnkit.text import quote, unused_name
 from returnkit.validation.metaschema import check_schema
 
 DEFINITION = "#/$defs/"
@@ -208,3 +204,28 @@ def _name_for(node: Node) -> str:
     names = [step for step in node.steps if isinstance(step, str)]
     name = names[-1] if names else schema_name(node.file.name)
     return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-_") or "definition"
+
+
+# Merged:
+# Schemas that cannot be exported, because draft 2020-12 would give them other verdicts.
+
+
+def check_dialect(node: Node) -> None:
+    """Refuse a `$schema` under which the keywords may not mean what their file's draft says."""
+    declared = node.keywords.get("$schema")
+    if isinstance(declared, str) and draft_named(declared) != node.file.draft:
+        what = "another draft than its file's" if draft_named(declared) else "a custom metaschema"
+        refuse(node, "$schema", f"{quote(declared)} is {what}, and an export has only one $schema")
+
+
+def check_content_keyword(node: Node, keyword: str) -> None:
+    """Refuse a `contentEncoding` or a `contentMediaType` that draft-07 validators check."""
+    value = node.value[keyword]
+    is_checked = value == "application/json" or value.startswith(("base16", "base32", "base64"))
+    if is_checked and node.file.draft == "draft-07":
+        refuse(node, keyword, f"{keyword} is a rule in draft-07, but only a remark in draft 2020-12")
+
+
+def refuse(node: Node, keyword: str, reason: str) -> NoReturn:
+    message = f"this schema cannot be exported: {reason}"
+    raise UnusableError([node.problem("export", message, keyword, at_key=True)])

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from returnkit.export.bundle import Copy, reopened, traced_bundle
-from returnkit.gate.lint import lint_schema
-from returnkit.phrases import count
-from returnkit.pointers import follow_pointer
+from returnkit.lint import lint_schema
 from returnkit.problems import Problem, in_file_order
-from returnkit.registry.schema import Schema
+from returnkit.schema.schema import Schema
+from returnkit.text import count
+from returnkit.values import follow_pointer
 
 
 def bundle_caveats(schema: Schema) -> list[Problem]:

@@ -10,13 +10,20 @@ from typing import Any, NamedTuple
 
 from returnkit.export.bundle import DEFINITION, Copy, resolve, traced_bundle
 from returnkit.export.caveats import lost_size_limit
-from returnkit.export.client_quirks import Keywords, divides_exactly, without_overlap, without_repeats
-from returnkit.export.evaluated import UNEVALUATED, for_the_rest
-from returnkit.export.losses import Losses, counting_keywords
-from returnkit.export.names import unused_name
+from returnkit.export.losses import (
+    UNEVALUATED,
+    Keywords,
+    Losses,
+    counting_keywords,
+    divides_exactly,
+    for_the_rest,
+    without_overlap,
+    without_repeats,
+)
 from returnkit.problems import Problem, in_file_order
-from returnkit.registry.keywords import ASSERTIONS, METASCHEMAS
-from returnkit.registry.schema import Schema
+from returnkit.schema.keywords import ASSERTIONS, METASCHEMAS
+from returnkit.schema.schema import Schema
+from returnkit.text import unused_name
 
 _KEPT = (ASSERTIONS - {"format", "multipleOf"}) | {"required", "title", "description", "default", "examples"}
 _NOTHING: Keywords = {"not": {}}

@@ -5,20 +5,18 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from returnkit.gate.fixtures import take_inventory
-from returnkit.gate.samples import valid_documents
-from returnkit.phrases import count, did_you_mean, listing, quote
-from returnkit.pointers import Steps
+from returnkit.generate.builder import Builder
 from returnkit.problems import Problem, UnusableError
-from returnkit.reasoning.builder import Builder
-from returnkit.reasoning.edits import ABSENT, get, put
 from returnkit.registry.catalog import Catalog
-from returnkit.registry.schema import Schema
+from returnkit.registry.fixtures import take_inventory, valid_documents
+from returnkit.schema.patterns import PatternLimitError
+from returnkit.schema.schema import Schema
+from returnkit.text import count, did_you_mean, listing, quote
 from returnkit.validation.contract import compact_size
 from returnkit.validation.engine import Engine
 from returnkit.validation.metaschema import check_schema
-from returnkit.validation.patterns import PatternLimitError
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
+from returnkit.values import ABSENT, Steps, get, put
 
 _STATUS: Steps = ("handover", "status")
 _ROLE: Steps = ("handover", "role")

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from returnkit.export.bundle import bundle, reopened
-from returnkit.export.rules import Place, RuleWriter
+from returnkit.export.conditions import Place, RuleWriter
 from returnkit.export.words import demand, later_items, member, other_members
-from returnkit.phrases import count, in_full, series
-from returnkit.reasoning.seeds import constraints
-from returnkit.registry.keywords import HOLD_SUBSCHEMAS
-from returnkit.registry.schema import Schema
-from returnkit.registry.schema_file import Node
-from returnkit.validation.describing import as_fact
+from returnkit.generate.candidates import constraints
+from returnkit.schema.keywords import HOLD_SUBSCHEMAS
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema
+from returnkit.text import count, in_full, series
 from returnkit.validation.engine import Engine
+from returnkit.wording.describe import as_fact
 
 _STRUCTURE = (HOLD_SUBSCHEMAS - {"allOf", "$defs", "contentSchema"}) | {"required", "dependentRequired"}
 _UNIONS = ("anyOf", "oneOf")

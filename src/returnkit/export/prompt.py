@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from returnkit.export.overview import Field, Overview
-from returnkit.phrases import as_json, printable
+from returnkit.text import as_json, printable
 
 
 def prompt(overview: Overview, example: Any) -> str:

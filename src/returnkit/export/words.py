@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from returnkit.phrases import field_name, in_full, printable, series
-from returnkit.registry.keywords import ASSERTIONS
-from returnkit.validation.describing import requirement
+from returnkit.schema.keywords import ASSERTIONS
+from returnkit.text import field_name, in_full, printable, series
+from returnkit.wording.describe import requirement
 
 
 def demand(keyword: str, value: Any) -> str | None:

@@ -4,17 +4,16 @@ import os
 import re
 from collections.abc import Iterator
 
-from returnkit.evolution.changes import BUMPS, Change, Diff
-from returnkit.evolution.git import snapshot
-from returnkit.evolution.registries import compare_registries
-from returnkit.evolution.versions import bump_between, raised
-from returnkit.gate.samples import samples_of
-from returnkit.phrases import quote
+from returnkit.diff.changes import BUMPS, Change, Diff, bump_between, raised
+from returnkit.diff.git import snapshot
+from returnkit.diff.registries import compare_registries
 from returnkit.problems import Problem, UnreadableError
-from returnkit.reading.decoding import decode
 from returnkit.reading.files import display_name, read_bytes
+from returnkit.reading.source import decode
 from returnkit.registry.catalog import Catalog
+from returnkit.registry.fixtures import samples_of
 from returnkit.registry.locating import upward
+from returnkit.text import quote
 
 _CHANGELOG = re.compile(r"(?i)(?:changelog|changes|history)(?:\.(?:md|rst|txt))?")
 _HEADING = re.compile(r"^#+ .*|^.+(?=\n(?:=+|-+|~+) *$)", re.MULTILINE)

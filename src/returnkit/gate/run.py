@@ -6,20 +6,19 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from returnkit.gate.envelope import envelope_problems
-from returnkit.gate.fixtures import take_inventory
-from returnkit.gate.lint import RULES, lint_schema
-from returnkit.gate.lint.rules import site_of
-from returnkit.gate.roster import roster_problems
+from returnkit.gate.roster import envelope_problems, roster_problems
 from returnkit.gate.suite import FixtureRun, Judges, run_fixtures
-from returnkit.phrases import count, did_you_mean, quote
+from returnkit.lint import RULES, lint_schema
+from returnkit.lint.findings import site_of
 from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog
+from returnkit.registry.fixtures import take_inventory
 from returnkit.registry.map import Entry
-from returnkit.registry.schema import Schema
+from returnkit.schema.schema import Schema
+from returnkit.text import count, did_you_mean, quote
 
 if TYPE_CHECKING:
-    from returnkit.gate.coverage.measuring import Coverage
+    from returnkit.gate.coverage.measure import Coverage
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +63,7 @@ def run_gate(
 
         problems += release_problems(catalog, since)
     if min_coverage is not None and not unusable:
-        from returnkit.gate.coverage.measuring import Coverage
+        from returnkit.gate.coverage.measure import Coverage
 
         coverage = Coverage(judges, runs)
         problems += _shortfall(catalog, coverage, min_coverage)

@@ -8,20 +8,27 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from returnkit.gate.cases import base_names, has_no_cases, read_cases
-from returnkit.gate.expectations import Expectation, expectations_in, malformed_expectations, reason_problems
-from returnkit.gate.fixtures import Fixture
-from returnkit.phrases import quote
+from returnkit.gate.cases import (
+    Expectation,
+    base_names,
+    expectations_in,
+    has_no_cases,
+    malformed_expectations,
+    read_cases,
+    reason_problems,
+)
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
 from returnkit.reading.json_text import read_json
 from returnkit.reading.report import read_document, syntax_of
 from returnkit.reading.source import Source
-from returnkit.reading.yaml_versions import version_warnings
-from returnkit.registry.schema import Schema
+from returnkit.reading.yaml.versions import version_warnings
+from returnkit.registry.fixtures import Fixture
+from returnkit.schema.patterns import PatternLimitError
+from returnkit.schema.schema import Schema
+from returnkit.text import quote
 from returnkit.validation.contract import Contract
 from returnkit.validation.engine import Engine
-from returnkit.validation.patterns import PatternLimitError
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 
 _VALIDATORS = ("jsonschema-rs", "python-jsonschema")

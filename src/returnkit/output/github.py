@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from returnkit.output.text import TextRenderer
-from returnkit.phrases import printable
 from returnkit.problems import Problem, Result
+from returnkit.text import printable
 
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = {**_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}

@@ -12,8 +12,8 @@ from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from returnkit.output.text import TextRenderer
-from returnkit.phrases import count, printable
 from returnkit.problems import Outcome, Problem, Result
+from returnkit.text import count, printable
 
 Verdict = Literal["passed", "failure", "error"]
 

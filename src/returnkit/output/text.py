@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from unicodedata import combining, east_asian_width
 
-from returnkit.phrases import count, printable
 from returnkit.problems import Excerpt, Problem, Result
 from returnkit.records import FrozenRecord
+from returnkit.text import count, printable
 
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "strong": "1", "faint": "2"}
 
@@ -70,3 +70,28 @@ def _padded(cell: str, width: int) -> str:
 def _width(text: str) -> int:
     """How many terminal columns `text` takes."""
     return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
+
+
+# Merged:
+# Problems as a short list, for a model to act on.
+
+_MOST_PROBLEMS = 12
+_LONGEST_PROBLEM = 500
+
+
+def problem_list(problems: Sequence[Problem], omitted: int = 0, *, with_lines: bool = True) -> list[str]:
+    """The first few, errors before warnings. `omitted` counts those that `problems` already lacks."""
+    shown = sorted(problems, key=lambda problem: problem.level != "error")[:_MOST_PROBLEMS]
+    items = [_item(problem, with_lines) for problem in shown]
+    if unshown := len(problems) - len(shown) + omitted:
+        items.append(f"- and {count(unshown, 'more problem')}")
+    return items
+
+
+def _item(problem: Problem, with_lines: bool) -> str:
+    message = problem.message
+    if len(message) > _LONGEST_PROBLEM:
+        message = message[:_LONGEST_PROBLEM] + "…"
+    place = f"line {problem.line}: " if with_lines and problem.line is not None else ""
+    level = "warning: " if problem.level == "warning" else ""
+    return f"- {place}{level}{message}".replace("\n", "\n  ")

@@ -5,9 +5,9 @@ import stat
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from returnkit.phrases import quote
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.limits import MAX_SIZE
+from returnkit.text import quote
 
 REPORT_EXTENSIONS = (".md", ".markdown", ".txt", ".json", ".yaml", ".yml")
 

@@ -4,9 +4,9 @@ import re
 from json import JSONDecodeError
 
 from returnkit import lazy_re
-from returnkit.phrases import quote
 from returnkit.problems import UnreadableError
 from returnkit.reading.source import Block
+from returnkit.text import quote
 
 _CUT_OFF = "the JSON ends before it is complete; it was cut off, or a closing bracket or quote is missing"
 

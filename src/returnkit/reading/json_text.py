@@ -5,12 +5,11 @@ from itertools import chain
 from typing import Any, NoReturn
 
 from returnkit import lazy_re
-from returnkit.reading import values
-from returnkit.reading.document import Document, Doubt
+from returnkit.reading import json_model
+from returnkit.reading.document import Document, Doubt, Outline
+from returnkit.reading.json_model import RefusedValueError
 from returnkit.reading.limits import MAX_DEPTH
-from returnkit.reading.outline import Outline
 from returnkit.reading.source import Block
-from returnkit.reading.values import RefusedValueError
 from returnkit.records import Record, fresh
 
 _TOKEN = lazy_re.compile(r'[][{}"]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN|-?Infinity')
@@ -46,20 +45,20 @@ def _unique_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _refuse_constant(text: str) -> NoReturn:
-    raise values.not_a_number(text)
+    raise json_model.not_a_number(text)
 
 
 _DECODER = json.JSONDecoder(
     object_pairs_hook=_unique_fields,
-    parse_int=values.to_integer,
-    parse_float=values.to_float,
+    parse_int=json_model.to_integer,
+    parse_float=json_model.to_float,
     parse_constant=_refuse_constant,
 )
 
 
 def _has_long_number(text: str) -> bool:
     # A pattern takes ten times as long.
-    return b"0" * len(str(values.LARGEST_EXACT_INTEGER)) in text.encode().translate(_DIGITS_AS_ZEROS)
+    return b"0" * len(str(json_model.LARGEST_EXACT_INTEGER)) in text.encode().translate(_DIGITS_AS_ZEROS)
 
 
 def _is_too_deep(value: Any, text: str) -> bool:
@@ -108,22 +107,22 @@ class _TokenWalk:
 
     def _open(self, start: int, *, is_list: bool) -> None:
         if len(self.containers) == MAX_DEPTH:
-            raise values.too_deep()
+            raise json_model.too_deep()
         self.outline.open(start, is_list=is_list)
         self.containers.append(_Container(0 if is_list else "", wants_key=not is_list))
 
     def _scalar(self, value: Any, start: int, end: int) -> None:
-        if type(value) is str and not value.isascii() and values.SURROGATE.search(value):
-            raise values.half_surrogate()
+        if type(value) is str and not value.isascii() and json_model.SURROGATE.search(value):
+            raise json_model.half_surrogate()
         if self.containers and (container := self.containers[-1]).wants_key:
             if (first := container.key_offsets.setdefault(value, start)) != start:
-                raise values.duplicate_key(self.block, value, first, start, end)
+                raise json_model.duplicate_key(self.block, value, first, start, end)
             container.step, container.wants_key = value, False
             self.outline.add_scalar(start, end, value)
             return
-        if type(value) is int and abs(value) > values.LARGEST_EXACT_INTEGER:
+        if type(value) is int and abs(value) > json_model.LARGEST_EXACT_INTEGER:
             steps = tuple(container.step for container in self.containers)
-            self.doubts.append(Doubt("big-integer", values.BIG_INTEGER, start, end, steps))
+            self.doubts.append(Doubt("big-integer", json_model.BIG_INTEGER, start, end, steps))
         self.outline.add_scalar(start, end)
         self._advance()
 

@@ -1,1 +1,1 @@
-"""The map, the schema files that it lists, and the references between them."""
+"""The map, the schemas that it lists, and their fixtures."""

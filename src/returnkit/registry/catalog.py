@@ -2,16 +2,16 @@
 
 import os
 
-from returnkit.phrases import did_you_mean, listing, quote
 from returnkit.problems import Problem, UnreadableError, UnusableError
-from returnkit.reading.decoding import decode
 from returnkit.reading.files import display_name, read_bytes
 from returnkit.reading.report import syntax_of
-from returnkit.reading.yaml_text import read_yaml
-from returnkit.registry.folder import SchemaFolder
+from returnkit.reading.source import decode
+from returnkit.reading.yaml.reader import read_yaml
 from returnkit.registry.locating import builtin_map, find_map
 from returnkit.registry.map import Entry, read_map, schema_name
-from returnkit.registry.schema import Schema
+from returnkit.schema.folder import SchemaFolder
+from returnkit.schema.schema import Schema
+from returnkit.text import did_you_mean, listing, quote
 
 
 class Catalog:

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterable
 
 from returnkit import lazy_re
-from returnkit.phrases import quote
-from returnkit.pointers import Steps
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
 from returnkit.records import FrozenRecord, Record, fresh
@@ -17,6 +15,8 @@ from returnkit.registry.pipeline import (
     read_audit_checks,
     read_dispatch_contract,
 )
+from returnkit.text import quote
+from returnkit.values import Steps
 
 FORMAT = 1
 

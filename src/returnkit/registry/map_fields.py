@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from returnkit.phrases import did_you_mean, field_name, listing, quote
-from returnkit.pointers import Steps, value_at
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
+from returnkit.text import did_you_mean, field_name, listing, quote
+from returnkit.values import Steps, value_at
 
 
 class MapFields:

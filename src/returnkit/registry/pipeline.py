@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from returnkit.pointers import Steps
 from returnkit.registry.map_fields import MapFields
+from returnkit.values import Steps
 
 _FIELD = "a field, such as handover.cycle"
 

@@ -6,20 +6,55 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from returnkit.phrases import printable
 from returnkit.problems import Outcome, Problem, Result, UnreadableError, UnusableError, in_file_order
-from returnkit.reading.decoding import decode
 from returnkit.reading.document import Document, Syntax
 from returnkit.reading.files import read_bytes
 from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.report import other_blocks, read_document, syntax_of
-from returnkit.reading.source import Source
+from returnkit.reading.source import Source, decode
 from returnkit.records import FrozenRecord
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
-from returnkit.registry.keywords import SIGNS_OF_A_SCHEMA
-from returnkit.registry.schema import Schema
+from returnkit.schema.keywords import SIGNS_OF_A_SCHEMA
+from returnkit.schema.schema import Schema
+from returnkit.text import listing, near_miss, printable, quote
 from returnkit.validation.contract import Contract
-from returnkit.validation.selecting import schema_for, unmatched
+from returnkit.values import Steps
+
+# Merged:
+# Picking a schema by `handover.role`, and saying why none applies.
+
+_ROLE = ("handover", "role")
+_MOST_KEYS_COMPARED = 200
+
+
+def schema_for(catalog: Catalog, document: Document) -> str | None:
+    steps, role = _towards_role(document.value)
+    return catalog.name_for(role) if steps == _ROLE and isinstance(role, str) else None
+
+
+def unmatched(catalog: Catalog, document: Document) -> Problem:
+    steps, value = _towards_role(document.value)
+    if steps == _ROLE:
+        prefixes = [prefix for entry in catalog.map.schemas.values() for prefix in entry.prefixes]
+        advice = f"it must start with one of {listing(prefixes)}" if prefixes else "the map lists no prefixes"
+        message = f"handover.role is {quote(value)}, so no schema applies; {advice}"
+        return document.problem("unmatched", message, steps)
+    wanted, advice = _ROLE[len(steps)], "add it, or name the schema to check against"
+    if isinstance(value, dict) and (slip := near_miss(wanted, islice(value, _MOST_KEYS_COMPARED))):
+        advice = f"found {quote(slip)} on line {document.line((*steps, slip))}: did you mean {quote(wanted)}?"
+    message = f"handover.role is missing, so no schema applies\n{advice}"
+    return document.problem("unmatched", message, steps, at_key=True)
+
+
+def _towards_role(value: Any) -> tuple[Steps, Any]:
+    """As much of the way to the role as exists, and the value where it ends."""
+    steps: Steps = ()
+    for key in _ROLE:
+        if not isinstance(value, dict) or key not in value:
+            break
+        steps, value = (*steps, key), value[key]
+    return steps, value
+
 
 MAX_PROBLEMS = 100
 

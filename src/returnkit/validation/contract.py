@@ -4,17 +4,17 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from returnkit.phrases import count, printable, quote
-from returnkit.pointers import Steps, members
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
-from returnkit.registry.schema import Schema
+from returnkit.schema.patterns import PatternLimitError
+from returnkit.schema.schema import Schema
+from returnkit.text import count, printable, quote
 from returnkit.validation.engine import Engine
-from returnkit.validation.explaining import Explainer
+from returnkit.validation.explainer import Explainer
 from returnkit.validation.faults import Fault, Rule
+from returnkit.validation.messages import to_problem
 from returnkit.validation.metaschema import check_schema
-from returnkit.validation.patterns import PatternLimitError
-from returnkit.validation.wording import to_problem
+from returnkit.values import Steps, members
 
 
 class Contract:

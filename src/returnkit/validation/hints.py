@@ -5,14 +5,13 @@ from itertools import chain, islice
 from typing import Any
 
 from returnkit import lazy_re
-from returnkit.phrases import field_name, listing, near_miss, quote
-from returnkit.pointers import Steps, value_at
 from returnkit.reading.document import Document
-from returnkit.registry.schema import Schema
-from returnkit.registry.schema_file import Node
-from returnkit.validation.describing import allowed_values, shortened
-from returnkit.validation.faults import CHOICES, Fault
-from returnkit.validation.merging import declared_names
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema
+from returnkit.text import field_name, listing, near_miss, quote
+from returnkit.validation.faults import CHOICES, Fault, declared_names
+from returnkit.values import Steps, value_at
+from returnkit.wording.describe import allowed_values, shortened
 
 _CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
 _LITERALS = {

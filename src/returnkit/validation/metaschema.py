@@ -6,16 +6,16 @@ from functools import cache
 
 import jsonschema_rs
 
-from returnkit.phrases import printable, quote
 from returnkit.problems import Problem, UnusableError, in_file_order
-from returnkit.registry.keywords import METASCHEMAS, Draft
-from returnkit.registry.schema import Schema, literal_schema
-from returnkit.registry.schema_file import SchemaFile
-from returnkit.validation import patterns
+from returnkit.schema import patterns
+from returnkit.schema.keywords import METASCHEMAS, Draft
+from returnkit.schema.node import SchemaFile
+from returnkit.schema.schema import Schema, literal_schema
+from returnkit.text import printable, quote
 from returnkit.validation.engine import Engine, patterns_in
-from returnkit.validation.explaining import Explainer
+from returnkit.validation.explainer import Explainer
 from returnkit.validation.faults import Rule
-from returnkit.validation.wording import to_problem
+from returnkit.validation.messages import to_problem
 
 
 def check_schema(schema: Schema) -> None:

@@ -13,11 +13,10 @@ import regress
 from referencing.jsonschema import DRAFT202012, specification_with
 
 from returnkit import lazy_re
-from returnkit.registry.keywords import METASCHEMAS
-from returnkit.registry.schema import Schema
-from returnkit.validation import patterns
-from returnkit.validation.engine import checked_formats
-from returnkit.validation.linking import link
+from returnkit.schema import patterns
+from returnkit.schema.keywords import METASCHEMAS
+from returnkit.schema.schema import Schema
+from returnkit.validation.engine import checked_formats, link
 
 _REPEATED_GROUP = lazy_re.compile(r"\)[*+{]")
 _SAFE_LENGTH = 20

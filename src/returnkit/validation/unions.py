@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from returnkit.pointers import Steps
-from returnkit.registry.schema import Schema
-from returnkit.registry.schema_file import Node
-from returnkit.validation.describing import allowed_values
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema
 from returnkit.validation.faults import CHOICES, Fault, Rule
+from returnkit.values import Steps
+from returnkit.wording.describe import allowed_values
 
 Objections = list[tuple[Rule, list[Fault]]]
 """Each branch, with its first few faults."""

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from returnkit.gate.lint.subschemas import node_at
-from returnkit.pointers import Steps
-from returnkit.reasoning.edits import ABSENT, put
-from returnkit.registry.folder import FolderWithDraft
-from returnkit.registry.keywords import ASSERTIONS, DEFINITIONS, REFERENCES
-from returnkit.registry.schema import Schema
-from returnkit.registry.schema_file import Node, SchemaFile
+from returnkit.generate.witnesses import Route
+from returnkit.lint.context import node_at
+from returnkit.schema.folder import FolderWithDraft
+from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, REFERENCES
+from returnkit.schema.node import Node, SchemaFile
+from returnkit.schema.schema import Schema
+from returnkit.text import bare, field_name
+from returnkit.values import ABSENT, Steps, put, value_at
+from returnkit.wording.describe import requirement
 
 _DROPPED_WHOLE = ASSERTIONS | {*REFERENCES, "anyOf", "oneOf", "not", "contains", "then", "else"}
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains")
@@ -70,3 +72,59 @@ def _loosened(node: Node, keyword: str) -> Any:
         return max(bound + direction, 0)
     moved = bound + direction * max(node.keywords.get("multipleOf", 1), 1)
     return ABSENT if moved == bound else moved  # a float too large to tell from its neighbour
+
+
+# Merged:
+# What to call a rule, in a report and as the name of its case.
+
+_CLOSING = ("additionalProperties", "unevaluatedProperties", "items", "additionalItems", "unevaluatedItems")
+_SETTINGS = {"if": "in a condition", "not": "under not", "then": "conditional", "else": "conditional"}
+_OF_KEYWORD = {
+    "uniqueItems": "has no item twice",
+    "then": "follows a condition",
+    "else": "follows a failed condition",
+    "anyOf": "fits one of its forms",
+    "oneOf": "fits exactly one of its forms",
+    "not": "avoids a forbidden form",
+    "contains": "has a matching item",
+    "minContains": "has enough matching items",
+    "maxContains": "has few enough matching items",
+}
+
+
+def rule_name(mutation: Mutation, route: Route | None) -> str:
+    """`route` is None for a subschema that nothing uses."""
+    setting = next((_SETTINGS[step] for step in reversed(mutation.node.steps) if step in _SETTINGS), None)
+    statement = _statement(mutation, route)
+    return f"{statement} ({setting})" if setting and route and route.wants else statement
+
+
+def _subject(route: Route | None) -> str:
+    if route is None:
+        return "an unused subschema"
+    name = field_name(route.steps)
+    return f"each key of {name}" if route.is_about_keys else name
+
+
+def _statement(mutation: Mutation, route: Route | None) -> str:
+    steps = route.steps if route else ()
+    subject, keyword = _subject(route), mutation.keyword
+    rule = value_at(mutation.node.value, mutation.steps)
+    if not mutation.steps:
+        is_closing = steps and mutation.node.steps[-1] in _CLOSING
+        return f"{field_name(steps[:-1])} is closed" if is_closing else f"{subject} is forbidden"
+    if keyword == "required":
+        return f"{field_name((*steps, rule))} is required"
+    if keyword.startswith("depend"):
+        return f"{field_name((*steps, mutation.steps[1]))} needs {bare(rule)}"
+    if keyword == "enum":
+        return f"{subject} may be {bare(rule)}" if mutation.steps[1:] else f"{subject} is limited to its list"
+    if keyword == "pattern":
+        return f"{subject} must match its pattern"
+    if keyword == "const":
+        return f"{subject} must be {bare(rule)}"
+    if keyword == "format":
+        return f"{subject} must be a valid {bare(rule)}"
+    if asked := requirement(keyword, rule):
+        return f"{subject} must {asked.partition(' (')[0]}"
+    return f"{subject} " + _OF_KEYWORD.get(keyword, f"follows its {keyword}")

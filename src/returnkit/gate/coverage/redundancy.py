@@ -8,13 +8,12 @@ from typing import Any
 import jsonschema_rs
 
 from returnkit.gate.coverage.mutations import Mutation, mutations
-from returnkit.gate.lint import json_types
-from returnkit.gate.lint.places import Places
-from returnkit.gate.lint.subschemas import reachable
-from returnkit.reasoning.edits import identity
-from returnkit.registry.keywords import ASSERTIONS, DEFINITIONS, HOLD_SUBSCHEMAS, SAME_VALUE
-from returnkit.registry.schema_file import Node
+from returnkit.lint.context import Places, reachable
+from returnkit.schema import json_types
+from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, HOLD_SUBSCHEMAS, SAME_VALUE
+from returnkit.schema.node import Node
 from returnkit.validation.engine import checked_formats
+from returnkit.values import identity
 
 _FLAT = (ASSERTIONS - {"format"}) | {"required"}
 _INSIDE = HOLD_SUBSCHEMAS - DEFINITIONS

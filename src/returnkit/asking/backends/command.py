@@ -1,0 +1,22 @@
+"""Any program that reads a prompt on standard input and answers on standard output."""
+
+import os
+from collections.abc import Sequence
+
+from returnkit.asking.backends.base import Forgetful
+from returnkit.asking.processes import Program
+from returnkit.reading.limits import MAX_SIZE
+
+
+class Command(Forgetful):
+    """A program, run afresh and without a shell for each turn. An exit code other than 0 is a failure."""
+
+    def __init__(self, command: str | Sequence[str], *, cwd: str | os.PathLike[str] | None = None) -> None:
+        self._program = Program(command, cwd)
+        super().__init__(self._run)
+
+    async def _run(self, message: str) -> bytes:
+        finished = await self._program.run(message, MAX_SIZE)
+        if finished.status:
+            raise finished.failure()
+        return finished.stdout

@@ -1,0 +1,150 @@
+"""Check reports against their schemas. A report is JSON, YAML, or Markdown with a fenced block."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple, get_args
+
+from returnkit.cli import options
+from returnkit.cli.batch import Batch, Checked
+from returnkit.cli.console import print_utf8, renderer_for, summary_stream, use_utf8
+from returnkit.cli.inputs import Inputs
+from returnkit.cli.progress import Progress
+from returnkit.output.json_output import result_record
+from returnkit.output.summary import Commonest
+from returnkit.problems import Outcome, Result, UnusableError
+from returnkit.registry.catalog import catalog_for
+from returnkit.text import count, printable
+from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
+
+EXAMPLES = """\
+examples:
+  returnkit validate report.md
+  returnkit validate reports/ --schema probe --format json
+  returnkit validate archive/ --quiet
+  returnkit validate reports/ --format junit > reports.xml
+  cat report.md | returnkit validate - --schema my.schema.json
+"""
+
+
+class _Summary(NamedTuple):
+    outcomes: Counter[str]
+    commonest: Commonest
+    against: str
+    passed_over: int
+
+
+def configure(parser: ArgumentParser) -> None:
+    options.add_reports(parser)
+    options.add_registry(parser)
+    options.add_format(parser, for_ci=True)
+    parser.add_argument("--quiet", action="store_true", help="in text, print no line for a valid report")
+    parser.add_argument("--no-formats", action="store_true", help="do not check the format keyword")
+    options.add_max_size(parser)
+    parser.add_argument(
+        "--max-problems",
+        type=options.positive_integer,
+        default=MAX_PROBLEMS,
+        metavar="N",
+        help=f"problems to show for each report; the rest are counted (default: {MAX_PROBLEMS})",
+    )
+    parser.add_argument(
+        "--jobs",
+        type=options.positive_integer,
+        metavar="N",
+        help="processes to check with (default: one for each core, unless the reports are few)",
+    )
+
+
+def run(args: Namespace) -> int:
+    if args.format == "github":
+        return _run_for_github(args)
+    if args.format == "junit":
+        return _run_for_junit(args)
+    text = renderer_for(sys.stdout)
+
+    def as_text(result: Result) -> str:
+        return text.result(result) if result.problems or not args.quiet else ""
+
+    return _conclude(args, _check(args, result_record if args.format == "json" else as_text, _print_part))
+
+
+def _run_for_github(args: Namespace) -> int:
+    from returnkit.output.github import Annotator
+
+    annotator = Annotator(os.environ.get("GITHUB_WORKSPACE"))
+    use_utf8()
+    try:
+        summary = _check(args, lambda result: "\n".join(annotator.result(result)), _print_part)
+    except UnusableError as error:
+        print_utf8(map(annotator.problem, error.problems))
+        return 2
+    return _conclude(args, summary)
+
+
+def _run_for_junit(args: Namespace) -> int:
+    from returnkit.output.junit import Case, Suite, result_case, verdict_of
+
+    suite = Suite(args.prog)
+
+    def collect(part: Checked) -> None:
+        for outcome, xml in zip(part.outcomes, part.outputs, strict=True):
+            suite.add_xml(verdict_of(outcome), xml)
+
+    try:
+        summary = _check(args, lambda result: suite.xml_of(result_case(result)), collect)
+    except UnusableError as error:
+        # Without this case, a run that stopped after some valid reports would read as a pass.
+        suite.add(Case(args.prog, "error", error.problems))
+        print_utf8(suite.lines())
+        raise
+    print_utf8(suite.lines())
+    return _conclude(args, summary)
+
+
+def _print_part(part: Checked) -> None:
+    if outputs := list(filter(None, part.outputs)):
+        print("\n".join(outputs), flush=True)
+
+
+def _check(args: Namespace, render: Callable[[Result], str], deliver: Callable[[Checked], None]) -> _Summary:
+    settings = Options(not args.no_formats, args.max_size, args.max_problems)
+    checker = Checker(catalog_for(args.registry, args.schema), settings)
+    inputs = Inputs(args.paths, args.max_size)
+    outcomes, commonest = _follow(Batch(checker, args.schema, inputs, render, args.jobs), deliver)
+    against = checker.catalog.description
+    if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
+        against = f"the schema file {args.schema}"
+    return _Summary(outcomes, commonest, against, inputs.passed_over)
+
+
+def _conclude(args: Namespace, summary: _Summary) -> int:
+    outcomes, commonest, against, passed_over = summary
+    tally = ", ".join(
+        f"{outcomes[outcome]:,} {outcome}" for outcome in get_args(Outcome) if outcomes[outcome]
+    )
+    others = f"; passed over {count(passed_over, 'other file')}" if passed_over else ""
+    last_line = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
+    stream = summary_stream(args.format)
+    print("\n".join([*commonest.lines(renderer_for(stream)), last_line]), file=stream)
+    return 0 if outcomes.keys() == {"valid"} else 1
+
+
+def _follow(batch: Batch, deliver: Callable[[Checked], None]) -> tuple[Counter[str], Commonest]:
+    """Deliver each part as it comes, under a progress bar, and keep count."""
+    outcomes, commonest = Counter[str](), Commonest()
+    progress = Progress(len(batch.reports), sys.stderr)
+    with closing(batch.parts()) as parts, closing(progress):
+        for part in parts:
+            if any(part.outputs):
+                progress.erase()
+            deliver(part)
+            if part.stopped_by:
+                raise part.stopped_by
+            outcomes.update(part.outcomes)
+            commonest.add(part.sightings)
+            progress.show(done=outcomes.total(), failed=outcomes.total() - outcomes["valid"])
+    return outcomes, commonest

@@ -1,0 +1,162 @@
+"""Files as they were at a git ref, laid out in a temporary folder."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+from returnkit.problems import Problem, UnusableError
+from returnkit.registry.catalog import Catalog
+from returnkit.schema.folder import DATA_SUFFIXES
+from returnkit.text import printable, quote
+
+_LINK = b"120000"
+# A partial clone would otherwise download what it lacks.
+_GIT_SETTINGS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "1"}
+
+
+class Snapshot:
+    """One commit of the repository around `near`. Raises `UnusableError`."""
+
+    def __init__(self, ref: str, near: str, folder: str) -> None:
+        self._ref, self._folder = ref, os.path.realpath(folder)
+        start = os.path.abspath(near)
+        while not os.path.isdir(start):
+            start = os.path.dirname(start)
+        top = self._git(start, "rev-parse", "--show-toplevel")
+        if top is None:
+            where = quote(start, 300)
+            raise self._error(f"this is no file or folder, and as a git ref it needs a repository at {where}")
+        self.top = os.fsdecode(top).rstrip("\r\n")
+        commit = None
+        if not ref.startswith("-"):  # git would take it for an option
+            commit = self._git(self.top, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
+        if commit is None:
+            raise self._error(self._explain_absent_ref())
+        self._commit = commit.decode().strip()
+
+    def catalog(self, map_path: str) -> Catalog | None:
+        """The registry whose map is at `map_path` today, moved or not. None if it did not exist then."""
+        if (path := self.file(map_path)) is None:
+            map_path = self._before_move(map_path)
+            path = self.file(map_path)
+        if path is None:
+            return None
+        listed = Catalog(path).map.entries.values()
+        self._extract(self._relative(os.path.join(os.path.dirname(map_path), entry.file)) for entry in listed)
+        return Catalog(path).usable()
+
+    def file(self, path: str) -> str | None:
+        """The old copy of a file, with the data files beside and below it. None if it was not there."""
+        relative = self._relative(path)
+        self._extract([os.path.dirname(relative) or "."])
+        copy = os.path.join(self._folder, relative)
+        return copy if os.path.isfile(copy) else None
+
+    def relocated(self, problem: Problem) -> Problem:
+        """A problem in an old copy, under the name that git knows it by."""
+        path = os.path.abspath(problem.file)
+        if not path.startswith(os.path.join(self._folder, "")):
+            return problem
+        return problem._replace(file=f"{self._ref}:{os.path.relpath(path, self._folder)}")
+
+    def _before_move(self, path: str) -> str:
+        """Where git says that a file lay, or its folder: an edited map may not count as moved itself."""
+        moves, relative = self._moves(), self._relative(path)
+        folder, name = os.path.split(relative)
+        old_folders = [os.path.dirname(old) for new, old in moves.items() if os.path.dirname(new) == folder]
+        for candidate in (moves.get(relative, relative), *(os.path.join(old, name) for old in old_folders)):
+            former = os.path.join(self.top, candidate)
+            # A map that is still in its old place is another registry.
+            if not os.path.exists(former) and self.file(former):
+                return former
+        return path
+
+    def _moves(self) -> dict[str, str]:
+        """The old path of each file that has moved since, by its new one."""
+        output = self._git(
+            self.top, "diff", "--name-status", "-z", "-M", "--diff-filter=R", self._commit, "--"
+        )
+        fields = os.fsdecode(output or b"").split("\0")
+        return dict(zip(fields[2::3], fields[1::3], strict=True))
+
+    def _relative(self, path: str) -> str:
+        folder, name = os.path.split(os.path.abspath(path))
+        return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.top).replace(os.sep, "/")
+
+    def _extract(self, paths: Iterable[str]) -> None:
+        for name, mode, blob in self._data_files(paths):
+            copy = os.path.normpath(os.path.join(self._folder, name))
+            if os.path.lexists(copy):
+                continue
+            # A link becomes a copy of what it led to, so that nothing leads out of the folder.
+            request = f"{self._commit}:{name}".encode(errors="surrogateescape") if mode == _LINK else blob
+            if (content := self._content(request)) is not None:
+                os.makedirs(os.path.dirname(copy), exist_ok=True)
+                with open(copy, "wb") as stream:
+                    stream.write(content)
+            elif mode != _LINK:
+                raise self._error(f"git does not have the content of {quote(name, 300)} here; fetch it first")
+
+    def _data_files(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes, bytes]]:
+        """The name, mode and object of each data file at or below `paths`."""
+        inside = [path for path in paths if not path.startswith("../")]
+        if not inside:
+            return
+        listing = self._git(self.top, "ls-tree", "-r", "-z", self._commit, "--", *inside) or b""
+        for entry in filter(None, listing.split(b"\0")):
+            details, _, raw_name = entry.partition(b"\t")
+            mode, kind, blob = details.split()
+            name = os.fsdecode(raw_name)
+            if kind == b"blob" and name.lower().endswith(DATA_SUFFIXES) and ".." not in name.split("/"):
+                yield name, mode, blob
+
+    def _content(self, request: bytes) -> bytes | None:
+        output = self._git(self.top, "cat-file", "--batch", "--follow-symlinks", given=request) or b""
+        header, _, content = output.partition(b"\n")
+        return content.removesuffix(b"\n") if b" blob " in header else None
+
+    def _explain_absent_ref(self) -> str:
+        if not self._ref:
+            return "the git ref is empty; if it comes from a variable, that one is not set"
+        if ".." in self._ref.replace("../", ""):
+            return "this is a range; name one ref"
+        if self._ref.lower().endswith(DATA_SUFFIXES):
+            return "there is no such file"
+        if self._git(self.top, "rev-parse", "--is-shallow-repository") != b"true\n":
+            return (
+                "there is no such file, folder or git ref; if it is on a remote, run git fetch --tags first"
+            )
+        remotes = os.fsdecode(self._git(self.top, "remote") or b"").split()
+        remote, _, branch = self._ref.partition("/")
+        if remote in remotes and branch.replace("/", "").replace("-", "").replace(".", "").isalnum():
+            command = f"git fetch --depth=1 {remote} {branch}:refs/remotes/{self._ref}"
+        else:
+            command = "git fetch --unshallow --tags"
+        return (
+            f"this clone is shallow, and lacks that ref\nfetch it with: {printable(command)}\n"
+            "in GitHub Actions, give actions/checkout fetch-depth: 0"
+        )
+
+    def _git(self, folder: str, *arguments: str, given: bytes = b"") -> bytes | None:
+        command, environment = ["git", *arguments], os.environ | _GIT_SETTINGS
+        try:
+            run = subprocess.run(command, cwd=folder, input=given, capture_output=True, env=environment)
+        except (OSError, ValueError) as error:
+            message = f"this is no file or folder, and git cannot be run to look it up: {error}"
+            raise self._error(message) from None
+        return run.stdout if run.returncode == 0 else None
+
+    def _error(self, message: str) -> UnusableError:
+        return UnusableError([Problem(code="git", file=self._ref or quote(""), message=message)])
+
+
+@contextmanager
+def snapshot(ref: str, near: str) -> Iterator[Snapshot]:
+    with TemporaryDirectory() as folder:
+        taken = Snapshot(ref, near, folder)
+        try:
+            yield taken
+        except UnusableError as error:
+            raise UnusableError(map(taken.relocated, error.problems)) from None

@@ -1,0 +1,104 @@
+"""Two versions of a registry: the changes to its schemas, and to its map."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from returnkit.diff.changes import BUMPS, Change, Diff, any_of, by_cause
+from returnkit.diff.compare import compare
+from returnkit.diff.evidence import Version
+from returnkit.problems import Problem, in_file_order
+from returnkit.registry.catalog import Catalog
+from returnkit.registry.map import Entry, RegistryMap
+from returnkit.text import bare, quote
+
+
+def compare_registries(
+    old: Catalog, new: Catalog, samples: Mapping[str, Sequence[Any]] | None = None
+) -> Diff:
+    """`samples` are valid documents by schema name, for witnesses to start from. Raises `UnusableError`."""
+    # Role schemas come first, so that a change to the envelope is named as their writers know it.
+    names = [name for name in {**new.map.schemas, **new.map.entries} if name in old.map.entries]
+    diffs = []
+    for name in names:
+        own = samples.get(name, ()) if samples else ()
+        diffs.append(compare(Version(old.schema(name), own), Version(new.schema(name), own)))
+    in_schemas = _told_once(change for diff in diffs for change in diff.changes)
+    changes = [*_listing_changes(old.map, new.map), *_role_changes(old.map, new.map), *in_schemas]
+    changes.sort(key=lambda change: BUMPS.index(change.bump), reverse=True)
+    # A ceiling on size changes verdicts too, but no small document shows that.
+    ceilings = [(_ceiling(old.map.entries[name]), _ceiling(new.map.entries[name])) for name in names]
+    narrows = [diff.narrows for diff in diffs] + [None for before, after in ceilings if after < before]
+    widens = [diff.widens for diff in diffs] + [None for before, after in ceilings if after > before]
+    return Diff(changes, any_of(narrows), any_of(widens), _warnings_once(diffs))
+
+
+def _told_once(changes: Iterable[Change]) -> list[Change]:
+    """One edit of a shared file is one change, which shows in several schemas."""
+    return [
+        replace(group[0], schemas=tuple(dict.fromkeys(change.schemas[0] for change in group)))
+        for group in by_cause(changes)
+    ]
+
+
+def _warnings_once(diffs: list[Diff]) -> list[Problem]:
+    """One warning for each place, in the words of the first schema that reaches it."""
+    warnings = (warning for diff in reversed(diffs) for warning in diff.warnings)
+    return in_file_order({(warning.file, warning.pointer): warning for warning in warnings}.values())
+
+
+def _listing_changes(old: RegistryMap, new: RegistryMap) -> Iterator[Change]:
+    for name in {**old.entries, **new.entries}:
+        if name not in new.entries:
+            yield _breaking(f"the schema {bare(name)} is removed", name)
+        elif name not in old.entries:
+            yield _minor(f"{bare(name)} is a new schema", name)
+        else:
+            yield from _entry_changes(old.entries[name], new.entries[name])
+
+
+def _role_changes(old: RegistryMap, new: RegistryMap) -> Iterator[Change]:
+    for role in {**old.roles, **new.roles}:
+        subject = f"the agent role {bare(role)}"
+        if role not in new.roles:
+            yield Change(message=f"{subject} is removed", bump="major", hurts=("writers",))
+        elif role not in old.roles:
+            yield Change(message=f"{subject} is new", bump="minor")
+        else:
+            for name in old.roles[role]:
+                if name not in new.roles[role] and name in new.entries:
+                    yield _breaking(f"{subject} may no longer return {bare(name)}", name)
+            for name in new.roles[role]:
+                if name not in old.roles[role]:
+                    yield _minor(f"{subject} may now return {bare(name)}", name)
+
+
+def _entry_changes(old: Entry, new: Entry) -> Iterator[Change]:
+    name = bare(new.name)
+    if os.path.basename(old.file) != os.path.basename(new.file):
+        message = f"the file of {name} is renamed from {quote(old.file)} to {quote(new.file)}"
+        yield _breaking(message, new.name)
+    for prefix in dict.fromkeys((*old.prefixes, *new.prefixes)):
+        if prefix not in new.prefixes:
+            yield _breaking(f"the prefix {quote(prefix)} no longer picks {name}", new.name)
+        elif prefix not in old.prefixes:
+            yield _minor(f"the prefix {quote(prefix)} now picks {name}", new.name)
+    before, after = (f"{entry.max_bytes:,}" if entry.max_bytes else "no limit" for entry in (old, new))
+    message = f"max-bytes of {name} goes from {before} to {after}"
+    if _ceiling(new) < _ceiling(old):
+        yield Change(message=message, bump="major", hurts=("writers",), schemas=(new.name,))
+    elif _ceiling(new) > _ceiling(old):
+        yield _minor(message, new.name)
+
+
+def _breaking(message: str, schema: str) -> Change:
+    return Change(message=message, bump="major", hurts=("writers", "readers"), schemas=(schema,))
+
+
+def _minor(message: str, schema: str) -> Change:
+    return Change(message=message, bump="minor", schemas=(schema,))
+
+
+def _ceiling(entry: Entry) -> float:
+    return entry.max_bytes or float("inf")

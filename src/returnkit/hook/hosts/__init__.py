@@ -1,0 +1,1 @@
+"""One adapter for each agent client that the hook runs in."""

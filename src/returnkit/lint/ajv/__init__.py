@@ -1,0 +1,1 @@
+"""An emulation of Ajv's strict mode."""

@@ -1,0 +1,186 @@
+"""Finding the fixtures, and telling which schema each belongs to."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from returnkit.problems import Problem, UnreadableError
+from returnkit.reading.files import REPORT_EXTENSIONS, display_name, read_bytes, walk
+from returnkit.reading.report import read_document, syntax_of
+from returnkit.reading.source import Source, decode
+from returnkit.registry.catalog import Catalog
+from returnkit.text import did_you_mean, listing, quote
+
+KINDS = ("valid", "invalid")
+CASES_SUFFIX = "-cases"
+
+_OWN_FOLDER = ".fixtures"
+_KIND_AND_CASE = re.compile(r"-(valid|invalid)(?:-.+)?")
+_NOT_A_FIXTURE = re.compile(r"(?i)(readme|license|changelog)(\.\w+)?|.*\.schema\.(json|ya?ml)")
+
+
+@dataclass(frozen=True, slots=True)
+class Fixture:
+    path: str
+    schema: str
+    kind: str
+    """One of `KINDS`, or "cases" for a file of cases."""
+    case: str | None = None
+    """The name of one case in such a file."""
+
+    @property
+    def name(self) -> str:
+        return display_name(self.path)
+
+    def read(self) -> Source:
+        """Raises `UnreadableError`."""
+        name = self.name
+        return decode(read_bytes(self.path, name), name)
+
+
+@dataclass
+class Inventory:
+    fixtures: list[Fixture] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> Inventory:
+    """`schema_paths` are passed over, for a registry that keeps its fixtures beside its schemas."""
+    registry_map = catalog.map
+    folders = _folders(catalog)
+    if not folders:
+        return Inventory(problems=list(_why_no_folders(catalog)))
+    named = [*registry_map.excluded, *(entry.file for entry in registry_map.entries.values())]
+    passed_over = {catalog.path, *schema_paths, *map(catalog.path_of, named)}
+    inventory = Inventory()
+    for path in dict.fromkeys(_candidates(catalog, folders)):
+        if isinstance(path, Problem):
+            inventory.problems.append(path)
+        elif path in passed_over or _NOT_A_FIXTURE.fullmatch(os.path.basename(path)):
+            continue
+        elif fixture := match_fixture(path, registry_map.names):
+            inventory.fixtures.append(fixture)
+        elif path.lower().endswith(REPORT_EXTENSIONS) or _KIND_AND_CASE.search(os.path.basename(path)):
+            inventory.problems.append(_orphan(path, registry_map.names))
+    inventory.problems += _missing_kinds(catalog, inventory.fixtures)
+    return inventory
+
+
+def kinds_present(fixtures: Collection[Fixture]) -> set[tuple[str, str]]:
+    """Each schema's name with each kind of fixture that it has."""
+    return {(fixture.schema, fixture.kind) for fixture in fixtures}
+
+
+def own_folder_name(name: str) -> str:
+    """What a folder that holds only one schema's fixtures is called."""
+    return name + _OWN_FOLDER
+
+
+def folder_beside(schema_path: str, name: str) -> str:
+    return os.path.join(os.path.dirname(schema_path), own_folder_name(name))
+
+
+def own_folder(catalog: Catalog, name: str) -> str:
+    """`<name>.fixtures`, beside the file of a listed schema."""
+    return folder_beside(catalog.path_of(catalog.map.entries[name].file), name)
+
+
+def fixtures_folder(catalog: Catalog, name: str) -> str:
+    """Where a new file of a schema goes."""
+    if catalog.map.fixtures is None:
+        return own_folder(catalog, name)
+    return catalog.path_of(catalog.map.fixtures)
+
+
+def match_fixture(path: str, names: Collection[str]) -> Fixture | None:
+    """The fixture that a file's name makes it, among the schemas with these `names`."""
+    stem, extension = os.path.splitext(os.path.basename(path))
+    if extension.lower() not in REPORT_EXTENSIONS:
+        return None
+    owner = _owner(path)
+    if owner in names and (suffix := _KIND_AND_CASE.fullmatch("-" + stem)):
+        return Fixture(path, owner, suffix[1])
+    if stem.endswith(CASES_SUFFIX) and (name := stem.removesuffix(CASES_SUFFIX)) in names:
+        return Fixture(path, name, "cases") if syntax_of(path) == "yaml" else None
+    # The longest name wins, since a name may itself contain "-valid".
+    for name in sorted(names, key=len, reverse=True):
+        if stem.startswith(name) and (suffix := _KIND_AND_CASE.fullmatch(stem, len(name))):
+            return Fixture(path, name, suffix[1])
+    return None
+
+
+def _folders(catalog: Catalog) -> list[str]:
+    """The map's folder, then the schemas' own. None at all if the map names one that is not there."""
+    own = [own_folder(catalog, name) for name in catalog.map.entries]
+    present = list(filter(os.path.isdir, own))
+    if catalog.map.fixtures is None:
+        return present
+    shared = catalog.path_of(catalog.map.fixtures)
+    return [shared, *present] if os.path.isdir(shared) else []
+
+
+def _why_no_folders(catalog: Catalog) -> Iterator[Problem]:
+    registry_map = catalog.map
+    if registry_map.fixtures is not None:
+        message = f"there is no folder {quote(registry_map.fixtures)}, seen from the map"
+        yield registry_map.document.problem("no-fixtures", message, ("fixtures",))
+    elif not registry_map.problems:  # a malformed map may have tried to name one
+        message = "the map names no fixtures folder\nadd a line such as: fixtures: ../fixtures"
+        yield registry_map.document.problem("no-fixtures", message)
+
+
+def _candidates(catalog: Catalog, folders: list[str]) -> Iterator[str | Problem]:
+    for folder in folders:
+        yield from walk(folder)
+    # A `<name>.fixtures` folder whose schema is gone holds orphans.
+    yield from (path for path in walk(catalog.folder.path) if isinstance(path, str) and _owner(path))
+
+
+def _owner(path: str) -> str:
+    """The name in the `<name>.fixtures` folder that holds a file. Empty for any other folder."""
+    folder = os.path.basename(os.path.dirname(path))
+    return folder.removesuffix(_OWN_FOLDER) if folder.endswith(_OWN_FOLDER) else ""
+
+
+def _orphan(path: str, names: Collection[str]) -> Problem:
+    stem, extension = os.path.splitext(os.path.basename(path))
+    if extension.lower() not in REPORT_EXTENSIONS:
+        advice = f"\na fixture's name ends in {listing(REPORT_EXTENSIONS)}"
+    else:
+        head = re.sub(r"(?<=valid)-.*", "", stem)
+        advice = did_you_mean(head, [f"{name}-{kind}" for name in names for kind in KINDS])
+    advice = advice or "\nname it <schema>-valid[-case] or <schema>-invalid[-case], or remove it"
+    message = "this fixture belongs to no schema in the map, so it is never run" + advice
+    return Problem(code="orphan-fixture", file=display_name(path), line=1, column=1, message=message)
+
+
+def _missing_kinds(catalog: Catalog, fixtures: Collection[Fixture]) -> Iterator[Problem]:
+    present = kinds_present(fixtures)
+    for name, entry in catalog.map.entries.items():
+        for kind in KINDS:
+            if (name, kind) not in present:
+                wanted = os.path.join(fixtures_folder(catalog, name), f"{name}-{kind}.yaml")
+                message = f"{quote(name)} has no {kind} fixture\nadd {quote(display_name(wanted), 500)}"
+                yield catalog.map.document.problem("missing-fixture", message, entry.steps[:2], at_key=True)
+
+
+# Merged:
+# The documents that a registry's own valid fixtures hold.
+
+
+def valid_documents(fixtures: Iterable[Fixture]) -> Iterator[tuple[str, Any]]:
+    """What each valid fixture holds, with its schema's name. The gate reports those that cannot be read."""
+    for fixture in fixtures:
+        if fixture.kind == "valid":
+            with suppress(UnreadableError):
+                yield fixture.schema, read_document(fixture.read(), syntax_of(fixture.path)).value
+
+
+def samples_of(catalog: Catalog) -> dict[str, list[Any]]:
+    samples: dict[str, list[Any]] = {}
+    for name, value in valid_documents(take_inventory(catalog, ()).fixtures):
+        samples.setdefault(name, []).append(value)
+    return samples

@@ -1,0 +1,205 @@
+"""The schema files in a folder that has no map yet, and what each would be called."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from returnkit.gate.roster import envelope_problems, is_schema_file
+from returnkit.problems import Problem, UnreadableError
+from returnkit.registry.fixtures import match_fixture
+from returnkit.registry.map import schema_name
+from returnkit.scaffold.changes import refusal
+from returnkit.scaffold.conventions import uses_of
+from returnkit.schema.folder import SCHEMA_SUFFIXES, SchemaFolder
+from returnkit.schema.keywords import DEFINITIONS, SIGNS_OF_A_SCHEMA
+from returnkit.schema.schema import Schema
+from returnkit.text import quote, series
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Found:
+    path: str
+    file: str
+    """As the map writes it."""
+    name: str
+    schema: Schema | None
+    fault: Problem | None = None
+    """Why there is no schema."""
+
+    def reaches(self, other: "Found") -> bool:
+        return self.schema is not None and any(file.path == other.path for file in self.schema.files[1:])
+
+
+def survey(home: str) -> list[Found]:
+    folder = SchemaFolder(home)
+    paths = [path for path in folder.data_files() if is_schema_file(folder, path)]
+    stems = {schema_name(path) for path in paths}
+    paths = [path for path in paths if not _is_fixture(path, stems)]
+    found = []
+    for path, name in _names(folder, paths).items():
+        file = folder.relative(path)
+        if not file.isprintable() or "\\" in file:
+            raise refusal("map", path, "a map cannot hold this file's name; rename the file")
+        try:
+            found.append(Found(path, file, name, Schema(name, folder.open(path), folder)))
+        except UnreadableError as error:
+            found.append(Found(path, file, name, None, error.problem))
+    return found
+
+
+def _is_fixture(path: str, names: set[str]) -> bool:
+    """A fixture may look like a schema, with a field called "required" or "properties"."""
+    return not path.lower().endswith(SCHEMA_SUFFIXES) and match_fixture(path, names) is not None
+
+
+def _names(folder: SchemaFolder, paths: list[str]) -> dict[str, str]:
+    """Each file's own name; where files share one, those in subfolders have the subfolder's in front."""
+    stems = {path: _stem(folder, path) for path in paths}
+    uses = Counter(stems.values())
+    names: dict[str, str] = {}
+    for path, stem in stems.items():
+        wanted = stem if uses[stem] == 1 else f"{os.path.dirname(folder.relative(path))}/{stem}"
+        name = wanted = re.sub(r"[^\w.-]+", "-", wanted).strip("-.") or "schema"
+        number = 1
+        while name in names.values():
+            number += 1
+            name = f"{wanted}-{number}"
+        names[path] = name
+    return names
+
+
+def _stem(folder: SchemaFolder, path: str) -> str:
+    stem, parent = schema_name(path), os.path.basename(os.path.dirname(folder.relative(path)))
+    return parent if stem in ("schema", "index") and parent else stem
+
+
+# Merged:
+# Which of a folder's schemas is the envelope, which are roles, and which hold shared definitions.
+
+_RULES = SIGNS_OF_A_SCHEMA - DEFINITIONS - {"$schema", "$id", "type"}
+
+
+@dataclass
+class Sorting:
+    envelope: Found | None = None
+    roles: list[Found] = field(default_factory=list)
+    shared: list[Found] = field(default_factory=list)
+    """Reached by `$ref`, so the map need not name them."""
+    unused: list[Found] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    @property
+    def listed(self) -> list[Found]:
+        """Those that the map names."""
+        return [self.envelope, *self.roles] if self.envelope else self.roles
+
+
+class _Rank(NamedTuple):
+    """How well a file does as the envelope. The earlier a field, the more it weighs."""
+
+    is_used_as_handover: bool
+    is_named_so: bool
+    has_status: bool
+    is_outermost: bool
+    users: int
+
+
+def sort_schemas(found: list[Found], with_fixtures: Collection[str]) -> Sorting:
+    candidates = _best_envelopes(found)
+    envelope = candidates[0] if len(candidates) == 1 else None
+    others = [one for one in found if one is not envelope]
+    roles = [one for one in others if _is_role(one, found, envelope, has_fixtures=one.name in with_fixtures)]
+    sorting = Sorting(envelope, roles)
+    for one in others:
+        if one in roles:
+            continue
+        if _is_reached(one, sorting.listed):
+            sorting.shared.append(one)
+        else:
+            sorting.unused.append(one)
+    sorting.doubts = [*_envelope_doubts(candidates), *_doubts(sorting, with_fixtures)]
+    return sorting
+
+
+def _is_role(one: Found, found: list[Found], envelope: Found | None, *, has_fixtures: bool) -> bool:
+    if _is_reached(one, found):
+        return has_fixtures and (envelope is None or _uses(one, envelope))
+    return has_fixtures or not _only_defines(one)
+
+
+def _is_reached(one: Found, users: list[Found]) -> bool:
+    return any(user.reaches(one) for user in users)
+
+
+def _best_envelopes(found: list[Found]) -> list[Found]:
+    tops = [one for one in found if one.schema and not _is_reached(one, found) and not _only_defines(one)]
+    ranks = {one: rank for one in found if (rank := _rank(one, found, tops))}
+    return [one for one, rank in ranks.items() if rank == max(ranks.values())]
+
+
+def _rank(one: Found, found: list[Found], tops: list[Found]) -> _Rank | None:
+    """None if `one` cannot be the envelope. `tops` describe returns, and nothing refers to them."""
+    if one.schema is None or _only_defines(one):
+        return None
+    users = [other for other in found if _uses(other, one)]
+    mounts = [use.mount for user in users if user.schema for use in uses_of(one.schema, user.schema)]
+    is_used_as_handover = ("handover",) in mounts
+    is_named_so = schema_name(one.path).lower() in ("handover", "envelope")
+    is_common = 2 * sum(top in users for top in tops) > len(tops)
+    if not (is_used_as_handover or is_common or (is_named_so and (users or len(found) == 1))):
+        return None
+    # An envelope that builds on another file outranks that file, which the roles reach only through it.
+    is_outermost = not any(_is_used_by_the_rest(user, users) for user in users if user not in tops)
+    has_status = "status" in one.schema.fields(one.schema.root)
+    return _Rank(is_used_as_handover, is_named_so, has_status, is_outermost, len(users))
+
+
+def _is_used_by_the_rest(one: Found, group: list[Found]) -> bool:
+    return all(_uses(other, one) for other in group if other is not one)
+
+
+def _uses(user: Found, envelope: Found) -> bool:
+    if user.schema is None or envelope.schema is None or not user.reaches(envelope):
+        return False
+    return not any(envelope_problems(envelope.schema, [user.schema]))
+
+
+def _only_defines(one: Found) -> bool:
+    """Whether a file describes no return: its root has no rules, or is not about an object."""
+    if one.schema is None or not isinstance(one.schema.root.value, dict):
+        return False
+    keywords = one.schema.root.keywords
+    if keywords.get("type") in ("string", "integer", "number", "boolean") or "enum" in keywords:
+        return True
+    return not keywords.keys() & _RULES and ("type" not in keywords or bool(keywords.keys() & DEFINITIONS))
+
+
+def _envelope_doubts(candidates: list[Found]) -> Iterator[str]:
+    if not candidates:
+        yield "no file is an envelope that the others refer to; if there is one, name it"
+    elif len(candidates) > 1:
+        files = series((quote(one.file) for one in candidates), "or")
+        yield f"the envelope could be {files}; name it"
+
+
+def _doubts(sorting: Sorting, with_fixtures: Collection[str]) -> Iterator[str]:
+    for one in sorting.roles:
+        file = quote(one.file, 300)
+        if one.fault:
+            place = f" at line {one.fault.line}, column {one.fault.column}" if one.fault.line else ""
+            cause = one.fault.message.partition("\n")[0]
+            yield f"{file} is listed as a role, but cannot be read{place}: {cause}"
+        elif one.schema and one.schema.problems:
+            problem = one.schema.problems[0]
+            cause = problem.message.partition("\n")[0]
+            yield f"{file} depends on a fault at {quote(f'{problem.file}:{problem.line}', 300)}: {cause}"
+        elif sorting.envelope and not _uses(one, sorting.envelope):
+            yield f"{file} does not use the envelope; make it do so, or move it to excluded"
+    for one in sorting.shared:
+        if one.name in with_fixtures:
+            yield f"{quote(one.file, 300)} holds shared definitions, so its fixtures belong to no listed schema"
+    if not sorting.roles:
+        yield "there is no role schema yet; add one with returnkit add"

@@ -1,0 +1,295 @@
+"""Finding each fault in a value that the validator rejected.
+
+The validator's own error list will not do: it is built whole in memory, its paths cannot tell the key "007"
+from 7, and it forgets which condition made a rule apply. So this walks the document, in order, down to the
+keywords that fail. Every verdict on the way is still the validator's.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from returnkit.records import Record, fresh
+from returnkit.schema import patterns, uris
+from returnkit.schema.keywords import ASSERTIONS, REFERENCES
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema
+from returnkit.validation.engine import Engine
+from returnkit.validation.faults import Condition, Fault, Reason, Rule, merge, spot_misspellings
+from returnkit.validation.unions import reduce_union
+from returnkit.values import Steps, members
+
+_FAULTS_TO_JUDGE_A_BRANCH = 20
+
+Selector = Callable[[Any], Sequence[Rule]]
+"""Gives the rules for one member of an object or a list, by its key or index."""
+
+
+class _Place(Record):
+    """One value, and what the rules that reach it have to say."""
+
+    value: Any
+    steps: Steps
+    faults: list[Fault]
+    nodes: list[Node] = fresh(list)
+    selectors: list[Selector] = fresh(list)
+
+    def add_fault(self, keyword: str, rule: Rule, constraint: Any = None) -> None:
+        self.faults.append(Fault(keyword, rule, self.steps, self.value, constraint, siblings=self.nodes))
+
+    def require(self, names: Iterable[str], keyword: str, rule: Rule) -> None:
+        for name in names:
+            if name not in self.value:
+                self.add_fault(keyword, rule, name)
+
+    def faults_by_member(self) -> dict[str | int, list[Fault]]:
+        """The faults found here that lie further in, as that of a forbidden key does."""
+        by_member: dict[str | int, list[Fault]] = {}
+        for fault in self.faults:
+            if fault.steps != self.steps:
+                by_member.setdefault(fault.steps[len(self.steps)], []).append(fault)
+        return by_member
+
+    def rules_for(self, step: str | int) -> list[Rule]:
+        return [rule for select in self.selectors for rule in select(step)]
+
+
+class Explainer:
+    """Explains one document."""
+
+    def __init__(self, schema: Schema, engine: Engine) -> None:
+        self._schema = schema
+        self._engine = engine
+        self._reductions: dict[tuple[Node, str, Steps], Rule | list[Fault]] = {}
+
+    def faults(
+        self, rules: Sequence[Rule], value: Any, steps: Steps = (), known: Sequence[Fault] = ()
+    ) -> Iterator[Fault]:
+        """Yield the faults of `value`, then those inside it. `known` were found further up."""
+        place = _Place(value, steps, list(known))
+        for rule in _distinct(rules):
+            self._apply(rule, place)
+        own = merge([fault for fault in place.faults if fault.steps == steps])
+        inner = place.faults_by_member()
+        misspelt = spot_misspellings(own, value, place.nodes)
+        for key, fault in misspelt.items():  # a misspelt key is not also reported as unknown
+            forbidding = (rule for rule in place.rules_for(key) if rule.node.value is False)
+            fault.absorbed += (Fault(rule.holder, rule, (*steps, key), value[key]) for rule in forbidding)
+        yield from own
+        for step, member in members(value):
+            applied = place.rules_for(step)
+            if step in misspelt or (step not in inner and self._all_accept(applied, member)):
+                continue
+            for fault in self.faults(applied, member, (*steps, step), inner.get(step, ())):
+                if fault.is_forbidden and len(fault.steps) == len(steps) + 1:
+                    fault.siblings = place.nodes
+                yield fault
+
+    def _all_accept(self, rules: Sequence[Rule], value: Any) -> bool:
+        return not rules or all(self._accepts(rule, value) for rule in rules)
+
+    def _accepts(self, rule: Rule, value: Any) -> bool:
+        return self._engine.subschema_accepts(rule.node, value, rule.scope)
+
+    def _apply(self, rule: Rule, place: _Place) -> None:
+        node = rule.node
+        if node.value is False:
+            place.add_fault(rule.holder, rule)
+        if not node.keywords:
+            return
+        place.nodes.append(node)
+        rule, keywords = _with_dynamic_anchors(rule), node.effective_keywords
+        first_selector = len(place.selectors)
+        for keyword, constraint in keywords.items():
+            if keyword in ASSERTIONS and not self._engine.keyword_accepts(node, keyword, place.value):
+                place.add_fault(keyword, rule, [constraint] if keyword == "const" else constraint)
+        self._apply_references(rule, keywords, place)
+        self._apply_logic(rule, keywords, place)
+        if isinstance(place.value, dict):
+            self._apply_to_object(rule, keywords, place)
+        elif isinstance(place.value, list):
+            self._apply_to_list(rule, keywords, place)
+        leftovers = "unevaluatedProperties" if isinstance(place.value, dict) else "unevaluatedItems"
+        if leftovers in keywords:
+            # A member that a failing subschema describes counts as evaluated, or one fault would show twice.
+            place.selectors.append(_select_rest(rule, leftovers, place.selectors[first_selector:]))
+
+    def _apply_references(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
+        for keyword in REFERENCES:
+            if keyword not in keywords:
+                continue
+            if target := self._target(rule, keyword):
+                self._apply(rule.at(target, rule.holder), place)
+            elif not self._accepts(rule, place.value):
+                place.add_fault(keyword, rule, keywords[keyword])
+
+    def _target(self, rule: Rule, keyword: str) -> Node | None:
+        """Where a reference leads on this path. None for a metaschema, which only the validator holds."""
+        target, root = self._schema.target(rule.node, keyword), self._schema.root
+        if target and keyword == "$dynamicRef":
+            anchor = uris.split_fragment(rule.node.value[keyword])[1]
+            if target.keywords.get("$dynamicAnchor") == anchor:
+                return dict(rule.scope).get(anchor, target)
+        if target and keyword == "$recursiveRef":
+            is_extended = target.keywords.get("$recursiveAnchor") and root.keywords.get("$recursiveAnchor")
+            return root if is_extended else target
+        return target
+
+    def _apply_logic(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
+        node = rule.node
+        if "allOf" in keywords:
+            for branch in node.under("allOf").values():
+                self._apply(rule.at(branch), place)
+        for keyword in ("anyOf", "oneOf"):
+            if keyword in keywords:
+                self._apply_union(rule, keyword, place)
+        if "not" in keywords and self._accepts(rule.at(node.child("not")), place.value):
+            place.faults += _negation_faults(rule, place)
+        if "if" in keywords:
+            self._apply_condition(rule, keywords, place)
+
+    def _apply_condition(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
+        test = rule.at(rule.node.child("if"))
+        held = self._accepts(test, place.value)
+        if held:
+            self._apply(test, place)  # it finds no fault, but what it describes counts as evaluated
+        outcome = "then" if held else "else"
+        if outcome in keywords:
+            condition = Condition(test.node, place.value, place.steps, held)
+            self._apply(rule.at(rule.node.child(outcome)).given(condition), place)
+
+    def _apply_union(self, rule: Rule, keyword: str, place: _Place) -> None:
+        branches = [rule.at(node) for node in rule.node.under(keyword).values()]
+        passing = [branch for branch in branches if self._accepts(branch, place.value)]
+        for branch in passing:
+            self._apply(branch, place)
+        if keyword == "oneOf" and len(passing) > 1:
+            nodes = [branch.node for branch in passing]
+            place.faults.append(Fault(keyword, rule, place.steps, place.value, nodes, is_ambiguous=True))
+        if passing:
+            return
+        reduction = self._reduction(rule, keyword, branches, place)
+        if isinstance(reduction, Rule):
+            self._apply(reduction, place)
+        else:
+            place.faults += reduction
+            # No branch was chosen, so no member can be called unevaluated.
+            anything = [rule.at(Node(rule.node.file, (), True, ""))]
+            place.selectors.append(lambda _: anything)
+
+    def _reduction(self, rule: Rule, keyword: str, branches: list[Rule], place: _Place) -> Rule | list[Fault]:
+        key = (rule.node, keyword, place.steps)
+        if key in self._reductions:
+            return self._reductions[key]
+        within = (*rule.within, Reason(place.steps, keyword))
+        branches = [branch._replace(within=within) for branch in branches]
+        objections = [
+            (branch, list(islice(self.faults([branch], place.value, place.steps), _FAULTS_TO_JUDGE_A_BRANCH)))
+            for branch in branches
+        ]
+        whole = Fault(keyword, rule, place.steps, place.value, [branch.node for branch in branches])
+        reduction = reduce_union(self._schema, whole, objections)
+        if isinstance(place.value, dict | list):  # nested unions would otherwise be tried again at each level
+            self._reductions[key] = reduction
+        return reduction
+
+    def _apply_to_object(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
+        place.require(keywords.get("required", ()), "required", rule)
+        self._apply_dependencies(rule, keywords, place)
+        place.selectors += _field_selectors(rule, keywords)
+        if "propertyNames" in keywords:
+            self._apply_to_keys(rule.at(rule.node.child("propertyNames"), "propertyNames"), place)
+
+    def _apply_to_keys(self, rule: Rule, place: _Place) -> None:
+        for key in place.value:
+            if not self._accepts(rule, key):
+                for fault in self.faults([rule], key, (*place.steps, key)):
+                    fault.at_key = True
+                    place.faults.append(fault)
+
+    def _apply_dependencies(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
+        for keyword in ("dependentRequired", "dependentSchemas", "dependencies"):
+            for trigger, needs in keywords.get(keyword, {}).items():
+                if trigger not in place.value:
+                    continue
+                dependent = rule.given(Condition(trigger, place.value, place.steps))
+                if isinstance(needs, list):
+                    place.require(needs, keyword, dependent)
+                else:
+                    self._apply(dependent.at(rule.node.child(keyword, trigger)), place)
+
+    def _apply_to_list(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
+        place.selectors += _item_selectors(rule, keywords)
+        if "contains" not in keywords:
+            return
+        wanted = rule.at(rule.node.child("contains"))
+        found = {index for index, item in enumerate(place.value) if self._accepts(wanted, item)}
+        place.selectors.append(lambda index: [wanted] if index in found else ())
+        least, most = keywords.get("minContains", 1), keywords.get("maxContains", len(found))
+        if len(found) < least:
+            place.add_fault("minContains" if "minContains" in keywords else "contains", rule, least)
+        if len(found) > most:
+            place.add_fault("maxContains", rule, most)
+
+
+def _distinct(rules: Sequence[Rule]) -> Iterable[Rule]:
+    """In a recursive schema, a rule that arrives by two ways would otherwise double at every level."""
+    plainest_last = sorted(rules, key=lambda rule: -len(rule.because))
+    return {(rule.node, rule.scope): rule for rule in plainest_last}.values()
+
+
+def _with_dynamic_anchors(rule: Rule) -> Rule:
+    """The rule, with the dynamic anchors of its resource added to its scope."""
+    bound = dict(rule.scope)
+    for (base, name), node in rule.node.file.anchors.items():
+        if base == rule.node.base and node.keywords.get("$dynamicAnchor") == name:
+            bound.setdefault(name, node)
+    return rule._replace(scope=tuple(bound.items())) if len(bound) > len(rule.scope) else rule
+
+
+def _field_selectors(rule: Rule, keywords: dict[str, Any]) -> list[Selector]:
+    def by_name(key: str) -> Sequence[Rule]:
+        return [rule.at(rule.node.child("properties", key))] if key in keywords["properties"] else ()
+
+    def by_pattern(key: str) -> Sequence[Rule]:
+        matching = (pattern for pattern in keywords["patternProperties"] if patterns.matches(pattern, key))
+        return [rule.at(rule.node.child("patternProperties", pattern)) for pattern in matching]
+
+    selectors: list[Selector] = []
+    if "properties" in keywords:
+        selectors.append(by_name)
+    if "patternProperties" in keywords:
+        selectors.append(by_pattern)
+    if "additionalProperties" in keywords:
+        return [*selectors, _select_rest(rule, "additionalProperties", selectors)]
+    return selectors
+
+
+def _item_selectors(rule: Rule, keywords: dict[str, Any]) -> list[Selector]:
+    is_old_tuple = isinstance(keywords.get("items"), list)
+    head, tail = ("items", "additionalItems") if is_old_tuple else ("prefixItems", "items")
+    leading = len(keywords.get(head, ()))
+    following = [rule.at(rule.node.child(tail), tail)] if tail in keywords else []
+    return [lambda index: [rule.at(rule.node.child(head, index))] if index < leading else following]
+
+
+def _select_rest(rule: Rule, keyword: str, others: Sequence[Selector]) -> Selector:
+    rest = [rule.at(rule.node.child(keyword), keyword)]
+    return lambda step: () if any(select(step) for select in others) else rest
+
+
+def _negation_faults(rule: Rule, place: _Place) -> list[Fault]:
+    """A `not` that only names fields forbids those fields, so the faults lie with them."""
+    negated, value = rule.node.child("not"), place.value
+    if not negated.keywords:
+        return [Fault("not", rule, place.steps, value)]
+    names = [_sole_required_name(branch) for branch in rule.node.negated()]
+    if None in names or not isinstance(value, dict):
+        return [Fault("not", rule, place.steps, value, negated)]
+    return [Fault("not", rule, (*place.steps, name), value[name]) for name in value if name in names]
+
+
+def _sole_required_name(node: Node) -> str | None:
+    """The field that a subschema asks for, if it asks for nothing else."""
+    required = node.keywords.get("required", ())
+    return required[0] if len(required) == 1 and node.only_requires else None

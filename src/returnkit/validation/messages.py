@@ -1,0 +1,172 @@
+"""A fault becomes a problem: what was found, what is wanted, and why."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from returnkit.problems import Problem
+from returnkit.reading.document import Document
+from returnkit.schema.keywords import SAME_VALUE
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema
+from returnkit.text import bare, count, field_name, listing, printable, quote, series
+from returnkit.validation.faults import CHOICES, Condition, Fault
+from returnkit.validation.hints import hints
+from returnkit.values import Steps
+from returnkit.wording.describe import SIZE_UNITS, describe, found, line_of, requirement
+
+_MOST_OPTIONS = 8
+_MOST_DEMANDS_IN_AN_OPTION = 4
+
+
+def to_problem(schema: Schema, document: Document, fault: Fault, code: str | None = None) -> Problem:
+    message = "\n".join([statement(schema, fault), *hints(schema, document, fault)])
+    is_nested = isinstance(fault.value, dict | list) and fault.keyword not in ("type", *CHOICES)
+    at_key = fault.at_key or fault.is_forbidden or is_nested
+    return document.problem(code or fault.keyword, message, fault.steps, at_key=at_key)
+
+
+def statement(schema: Schema, fault: Fault) -> str:
+    """What is wrong, without the hints that depend on how the document was written."""
+    return "\n".join([_headline(schema, fault), *_details(schema, fault)])
+
+
+def _headline(schema: Schema, fault: Fault) -> str:
+    why = because(schema, fault.rule.because)
+    name = field_name(fault.steps)
+    if fault.is_missing:
+        return f"{field_name((*fault.steps, fault.constraint))} is missing; it is required{why}"
+    if fault.is_forbidden:
+        return f"{name} is not allowed{why}" + _room_in_list(fault)
+    if fault.options:
+        return f"{name} needs one of these{why}:"
+    finding = f"the key {name} is not allowed" if fault.at_key else f"{name} {_finding(fault)}"
+    if fault.keyword == "enum" and not why:
+        allowed = listing(_distinct(fault.constraint)) or "no value here"
+        return f"{finding}; {printable(schema.name)} allows {allowed}"
+    return f"{finding}; it must {_demand(schema, fault)}{why}"
+
+
+def _details(schema: Schema, fault: Fault) -> list[str]:
+    lines = [
+        "- " + series(_instruction(schema, part) for part in option[:_MOST_DEMANDS_IN_AN_OPTION])
+        for option in fault.options[:_MOST_OPTIONS]
+        if option
+    ]
+    if len(fault.options) > _MOST_OPTIONS:
+        lines.append(f"- or one of {len(fault.options) - _MOST_OPTIONS} more forms")
+    for other in fault.absorbed:
+        if other.keyword in CHOICES and len(other.rule.because) > len(fault.rule.because):
+            lines.append(f"here it must {_demand(schema, other)}{because(schema, other.rule.because)}")
+    return lines
+
+
+def _finding(fault: Fault) -> str:
+    value, keyword = fault.value, fault.keyword
+    if keyword[3:] in SIZE_UNITS:
+        return f"has {count(len(value), SIZE_UNITS[keyword[3:]])}" if value else "is empty"
+    if keyword == "uniqueItems":
+        return _repeated_item(value)
+    if keyword.endswith(("contains", "Contains")):
+        return "has too many matching items" if keyword == "maxContains" else "has too few matching items"
+    if fault.is_ambiguous:
+        return f"fits {len(fault.constraint)} forms at once"
+    if value in ([], {}):
+        return "is an empty list" if isinstance(value, list) else "is an empty object"
+    return f"is {found(value)}"
+
+
+def _demand(schema: Schema, fault: Fault) -> str:
+    """What the value has to do, as it follows "must"."""
+    keyword, constraint = fault.keyword, fault.constraint
+    if simple := requirement(keyword, constraint):
+        return simple
+    if keyword == "uniqueItems":
+        return "have no item twice"
+    if keyword.endswith(("contains", "Contains")):
+        bound = "at most" if keyword == "maxContains" else "at least"
+        item = describe(schema, fault.rule.node.child("contains"))
+        verb = "is" if constraint == 1 else "are each"
+        return f"have {bound} {count(constraint, 'item')} that {verb} {item}"
+    if keyword == "not":
+        return "not be " + describe(schema, constraint)
+    if keyword in ("anyOf", "oneOf"):
+        forms = [describe(schema, node) for node in constraint if node.value is not False][:_MOST_OPTIONS]
+        forms = list(dict.fromkeys(forms)) or ["left out"]
+        joined = (", or " if any(" that " in form for form in forms) else " or ").join(forms)
+        return f"be only one of them: {joined}" if fault.is_ambiguous else f"be {joined}"
+    return f"satisfy {quote(constraint)}"
+
+
+def _instruction(schema: Schema, fault: Fault) -> str:
+    if fault.is_forbidden or fault.at_key:
+        return f"remove {field_name(fault.steps)}"
+    if not fault.is_missing:
+        return f"make {field_name(fault.steps)} {_demand(schema, fault).removeprefix('be ')}"
+    described = schema.field(fault.constraint, fault.rule.node)
+    shape = f" ({describe(schema, *described)})" if any(node.keywords for node in described) else ""
+    return f"add {field_name((*fault.steps, fault.constraint))}{shape}"
+
+
+def _room_in_list(fault: Fault) -> str:
+    is_item = fault.keyword in ("items", "additionalItems", "unevaluatedItems")
+    return "; the list has no room for this item" if is_item else ""
+
+
+def _repeated_item(items: list[Any]) -> str:
+    seen: dict[str, int] = {}
+    for index, item in enumerate(items):
+        if (first := seen.setdefault(json.dumps(item, sort_keys=True), index)) != index:
+            return f"has {quote(item)} at both [{first}] and [{index}]"
+    return "has two equal items"
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list({json.dumps(value): value for value in values}.values())
+
+
+def because(schema: Schema, conditions: Sequence[Condition]) -> str:
+    """The facts about the document that made a rule apply, from " because" on. Empty if it always does."""
+    facts: list[str] = []
+    for test, value, steps, held in conditions:
+        if isinstance(test, str):
+            facts.append(f"{field_name((*steps, test))} is present")
+        elif seen := list(_facts(schema, test, value, steps)):
+            facts += seen
+        else:
+            outcome = "holds" if held else "does not hold"
+            facts.append(f"the condition on line {line_of(test)} of {bare(test.file.name)} {outcome}")
+    return f" because {series(facts)}" if facts else ""
+
+
+def _facts(schema: Schema, test: Node, value: Any, steps: Steps, trail: Sequence[Node] = ()) -> Iterator[str]:
+    """What the document holds at each place that `test` looks at."""
+    if test in trail:
+        return
+    keywords = test.keywords
+    if isinstance(value, dict):
+        yield from _facts_of_fields(schema, test, value, steps)
+    elif isinstance(value, list) and keywords.keys() & {"minItems", "maxItems"}:
+        yield f"{field_name(steps)} has {count(len(value), 'item')}"
+    elif isinstance(value, list) and "contains" in keywords:
+        yield f"{field_name(steps)} is {quote(value)}"
+    elif "const" in keywords or any(requirement(*pair) for pair in keywords.items()):
+        yield f"{field_name(steps)} is {found(value)}"
+    inner_tests = [node for keyword, node in test.subschemas() if keyword in SAME_VALUE]
+    for inner in filter(None, [schema.target(test), *inner_tests]):
+        yield from _facts(schema, inner, value, steps, (*trail, test))
+
+
+def _facts_of_fields(schema: Schema, test: Node, value: dict[str, Any], steps: Steps) -> Iterator[str]:
+    required = test.keywords.get("required", ())
+    tested = {name: node for name, node in test.under("properties").items() if node.keywords}
+    for name in dict.fromkeys([*required, *tested]):
+        place = (*steps, name)
+        if name not in value:
+            yield f"{field_name(place)} is absent"
+            continue
+        facts = list(_facts(schema, tested[name], value[name], place)) if name in tested else []
+        if facts:
+            yield from facts
+        elif name in required:
+            yield f"{field_name(place)} is present"

@@ -1,0 +1,1 @@
+"""Rules and schemas in plain words."""
