@@ -14,8 +14,9 @@ from returnkit.registry.catalog import Catalog
 from returnkit.registry.fixtures import KINDS, folder_beside, own_folder, own_folder_name
 from returnkit.scaffold.changes import all_or_nothing, check_absent
 from returnkit.scaffold.conventions import conventions_for
+from returnkit.scaffold.fixtures import RoleFixtures
 from returnkit.scaffold.map_editing import MapEditor
-from returnkit.scaffold.role import Request, RoleFixtures, check_request, role_schema, schema_text
+from returnkit.scaffold.role import Request, check_request, role_schema, schema_text
 from returnkit.schema.schema import Schema
 from returnkit.text import did_you_mean, quote
 from returnkit.validation.contract import Contract

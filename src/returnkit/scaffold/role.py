@@ -3,29 +3,18 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, count, product
 from typing import Any
 
-from returnkit.gate.cases import reasons_to_state
-from returnkit.generate.builder import Builder
-from returnkit.problems import Problem, UnreadableError, UnusableError
-from returnkit.reading.document import Document
-from returnkit.reading.source import decode
-from returnkit.reading.yaml.reader import read_yaml
+from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog, looks_like_path
-from returnkit.registry.fixtures import take_inventory, valid_documents
 from returnkit.registry.locating import builtin_map
-from returnkit.scaffold.conventions import Conventions, readable_schemas
+from returnkit.scaffold.conventions import Conventions
 from returnkit.schema.keywords import METASCHEMAS
 from returnkit.schema.schema import Schema
 from returnkit.text import quote, series
-from returnkit.validation.contract import Contract
-from returnkit.validation.engine import Engine
-from returnkit.values import ABSENT, Steps, field_or_none, put
-from returnkit.yaml_writer import as_yaml
+from returnkit.values import Steps
 
 # Merged:
 # What `add` is asked for, and whether a registry has room for it.
@@ -152,123 +141,3 @@ def _handover(request: Request, conventions: Conventions, envelope: Schema | Non
 def _holding(key: str, body: dict[str, Any]) -> dict[str, Any]:
     described = {"description": "The envelope that the orchestrator branches on.", **body}
     return {"type": "object", "required": [key], "properties": {key: described}}
-
-
-# Merged:
-# A valid and an invalid fixture for a new role, whatever the registry's envelope requires.
-
-
-class RoleFixtures:
-    """Raises `UnusableError` if the envelope rules out a status, or no valid return can be found."""
-
-    def __init__(self, catalog: Catalog, request: Request, conventions: Conventions, schema: Schema) -> None:
-        self._catalog, self._request, self._conventions = catalog, request, conventions
-        self._contract = Contract(schema)
-        # The way to the object that holds the status, and the subschemas that describe it.
-        self._way = (*conventions.mount, *conventions.inner)
-        self._nodes = [schema.root]
-        for key in self._way:
-            self._nodes = schema.fields(*self._nodes)[key]
-        self._valid = self._trimmed(self._first_valid())
-        self._check_statuses(self._valid)
-
-    @property
-    def label(self) -> Any:
-        """The valid fixture's `handover.role`."""
-        return field_or_none(self._valid, ("handover", "role"))
-
-    def valid(self) -> str:
-        return as_yaml(self._valid)
-
-    def invalid(self) -> str:
-        words = chain(["unknown"], (f"unknown-{number}" for number in count(2)))
-        unlisted = next(word for word in words if word not in self._request.statuses)
-        value = self._with(self._valid, status=unlisted)
-        reasons = reasons_to_state(list(self._contract.faults(_document(value))))
-        return as_yaml(value, *(f"expect: {reason}" for reason in reasons))
-
-    def _first_valid(self) -> Any:
-        attempts = list(self._attempts())
-        if found := next(filter(self._accepts, attempts), None):
-            return found
-        likeliest = attempts[0]
-        self._check_statuses(likeliest)
-        document = _document(likeliest)
-        reason = self._contract.problem(document, next(self._contract.faults(document))).message
-        message = (
-            f"no valid fixture of {quote(self._request.name)} could be made: {reason}\n"
-            "give the envelope a valid fixture that still passes with one of the new statuses"
-        )
-        raise UnusableError([(self._conventions.envelope or self._nodes[0]).problem("envelope", message)])
-
-    def _attempts(self) -> Iterator[Any]:
-        bases, statuses = list(self._bases()), self._statuses()
-        if "role" in self._contract.schema.fields(*self._nodes):
-            prefix = self._request.prefixes[0]
-            labels = [prefix + "example", prefix + "1", prefix, self._request.name]
-            for label, base, status in product(labels, bases, statuses):
-                yield self._with(base, role=label, status=status)
-        # The last resort keeps a base's own label, for an envelope that allows only certain ones.
-        for base, status in product(bases, statuses):
-            yield self._with(base, status=status)
-
-    def _bases(self) -> Iterator[Any]:
-        """Returns that hold only an envelope: from its own fixtures, from the roles', and from its schema."""
-        envelope, mount = self._catalog.map.envelope, self._conventions.mount
-        if envelope:
-            documents = list(valid_documents(take_inventory(self._catalog, ()).fixtures))
-            own = [value for name, value in documents if name == envelope.name]
-            for value in (*own, *(field_or_none(value, mount) for _, value in documents)):
-                if isinstance(value, dict):
-                    yield {mount[0]: value} if mount else value
-        schema = self._contract.schema
-        if (example := Builder(schema, Engine(schema, formats=True)).example([schema.root])) is not ABSENT:
-            yield example
-
-    def _statuses(self) -> list[str]:
-        """Those that no other schema has come first, so that the fixture tells the roles apart."""
-        taken = {status for schema in readable_schemas(self._catalog) for status in schema.statuses}
-        return sorted(self._request.statuses, key=lambda status: status in taken)
-
-    def _check_statuses(self, base: Any) -> None:
-        problems = [problem for status in self._request.statuses for problem in self._refusals(base, status)]
-        if problems:
-            raise UnusableError(problems)
-
-    def _refusals(self, base: Any, status: str) -> Iterator[Problem]:
-        """Each rule that forbids `status` whatever else the return holds."""
-        message = f"the envelope does not allow the status {quote(status)}; widen it, or use another"
-        for fault in self._contract.faults(_document(self._with(base, status=status))):
-            if fault.steps == (*self._way, "status") and not fault.rule.because:
-                node = fault.rule.node
-                steps = [fault.keyword] if fault.keyword in node.keywords else []
-                yield node.problem("envelope", message, *steps)
-
-    def _trimmed(self, value: Any) -> Any:
-        """Without the optional fields, which spoke of another role."""
-        for key in field_or_none(value, self._way):
-            shorter = put(value, (*self._way, key), ABSENT)
-            if key not in ("role", "status") and self._accepts(shorter):
-                value = shorter
-        return value
-
-    def _with(self, value: Any, **fields: str) -> Any:
-        old = field_or_none(value, self._way)
-        return _replaced(value, self._way, {**old, **fields} if isinstance(old, dict) else fields)
-
-    def _accepts(self, value: Any) -> bool:
-        with suppress(UnreadableError):
-            return self._contract.accepts(_document(value))
-        return False
-
-
-def _replaced(value: Any, way: Sequence[str], new: Any) -> Any:
-    """Like `put`, but it makes any object on the way that is absent."""
-    if not way:
-        return new
-    fields = value if isinstance(value, dict) else {}
-    return {**fields, way[0]: _replaced(fields.get(way[0]), way[1:], new)}
-
-
-def _document(value: Any) -> Document:
-    return read_yaml(decode(as_yaml(value), "the new fixture").block())
