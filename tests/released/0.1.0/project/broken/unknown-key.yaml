@@ -1,0 +1,4 @@
+format: 1
+version: 1.0.0
+schemas: {}
+colour: red
