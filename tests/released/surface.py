@@ -26,6 +26,7 @@ def _parameters(function):
     return [
         {"name": p.name, "kind": p.kind.name, "default": None if p.default is p.empty else repr(p.default)}
         for p in inspect.signature(function).parameters.values()
+        if not p.name.startswith("_")
     ]
 
 
@@ -72,11 +73,24 @@ def output_schemas():
     return {path.relative_to(package).as_posix(): json.loads(path.read_bytes()) for path in paths}
 
 
+def vocabulary(schema):
+    """Return the required fields of an output schema, and all field names and enum values at any depth."""
+    fields, values = set(), set()
+
+    def collect(mapping):
+        fields.update(mapping.get("properties", ()))
+        values.update(map(json.dumps, mapping.get("enum", ())))
+        return mapping
+
+    json.loads(json.dumps(schema), object_hook=collect)
+    return {"required": schema["required"], "fields": sorted(fields), "values": sorted(values)}
+
+
 if __name__ == "__main__":
     description = {
         "names": returnkit.__all__,
         "signatures": signatures(),
         "values": values(),
-        "output-schemas": {path: schema["required"] for path, schema in output_schemas().items()},
+        "output-schemas": {path: vocabulary(schema) for path, schema in output_schemas().items()},
     }
     print(json.dumps(description))  # noqa: T201

@@ -169,10 +169,11 @@ def test_results_and_errors_have_the_same_attributes(release):
     assert differences(load(release / "python.json")["values"], today) == []
 
 
-def test_output_schemas_keep_their_paths_and_required_fields(release):
+def test_output_schemas_keep_their_paths_fields_and_values(release):
     today = surface.output_schemas()
-    for path, required in load(release / "python.json")["output-schemas"].items():
-        assert set(required) <= set(today[path]["required"]), path
+    for path, recorded in load(release / "python.json")["output-schemas"].items():
+        for kind, words in surface.vocabulary(today[path]).items():
+            assert set(recorded[kind]) <= set(words), f"{path}: {kind}"
 
 
 def test_output_schemas_accept_what_the_release_wrote(release):
