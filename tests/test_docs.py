@@ -1,6 +1,7 @@
-"""Runs each page from top to bottom in a copy of the checkout's data.
+"""Runs each page from top to bottom: the tutorial in an empty folder, the others in a small clone.
 
-A `console` or `pycon` block is run, and its output compared. A block with a `title` is written to that file.
+A `console` or `pycon` block is run, and its output compared. A block with a `title` is written to that file, or
+applied to it if it is a `diff`.
 """
 
 import doctest
@@ -16,6 +17,16 @@ from markdown_it import MarkdownIt
 from support import ROOT, edit, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs" / "getting-started.md"
+
+INSTALLS_FROM_AN_INDEX = re.compile(
+    r"""
+    \b((pip3?|pipx|uv|uv\ tool|poetry|conda)\ (install|add)|uvx|(pipx|uv\ tool)\ run)  # an installer,
+    (\ +[^\s`&;|]+)*?\ +["']?returnkit(?![\w/-])  # with the bare name among its arguments;
+    | \breturnkit(\[[\w,]+\]|[=~>]=)  # or a requirement with extras or a version
+    """,
+    re.VERBOSE,
+)
 
 
 def blocks(page):
@@ -44,15 +55,27 @@ def apply_diff(path, text):
         edit(path, old, new)
 
 
+def clone_the_data():
+    """Fill the working folder with what the examples use from a clone, as one commit."""
+    for folder in ("schemas", "fixtures", "examples"):
+        shutil.copytree(ROOT / folder, folder)
+    shutil.copy(ROOT / "CHANGELOG.md", ".")
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Release"]):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="the examples are for a POSIX shell")
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if {"console", "pycon"} & {block.info for block in blocks(page)}],
     ids=lambda p: p.name,
 )
-def test_the_examples_give_the_output_shown(page):
-    for folder in ("schemas", "fixtures", "examples"):
-        shutil.copytree(ROOT / folder, folder)
+def test_the_examples_give_the_output_shown(page, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path_factory.mktemp("notes")))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    if page != TUTORIAL:
+        clone_the_data()
     names = {}
     for block in blocks(page):
         if block.info == "console":
@@ -61,6 +84,37 @@ def test_the_examples_give_the_output_shown(page):
             run_python(block.content, names)
         elif title := re.search(r'title="(.*)"', block.info):
             (apply_diff if block.info.startswith("diff") else write)(title[1], block.content)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_example_with_a_prompt_is_run(page):
+    prompted = [block for block in blocks(page) if re.search(r"^(\$|>>>) ", block.content, re.MULTILINE)]
+    assert prompted == [block for block in blocks(page) if block.info in ("console", "pycon")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_page_installs_returnkit_from_an_index(page):
+    assert not INSTALLS_FROM_AN_INDEX.search(page.read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("command", "from_an_index"),
+    [
+        ("pip install returnkit", True),
+        ("pip install -q --upgrade 'returnkit'", True),
+        ("pip install -c constraints.txt pytest returnkit", True),
+        ('dependencies = ["returnkit[pydantic]"]', True),
+        ("returnkit==0.1.0", True),
+        ("uv add returnkit", True),
+        ("uvx returnkit gate", True),
+        ("pipx run returnkit gate", True),
+        ("pip install ./returnkit", False),
+        ("pip install git+https://github.com/OWNER/returnkit@REF", False),
+        ("pip install -e . && returnkit gate", False),
+    ],
+)
+def test_an_install_from_an_index_is_recognised(command, from_an_index):
+    assert bool(INSTALLS_FROM_AN_INDEX.search(command)) == from_an_index
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
