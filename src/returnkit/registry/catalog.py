@@ -8,7 +8,7 @@ from returnkit.reading.report import syntax_of
 from returnkit.reading.source import decode
 from returnkit.reading.yaml.reader import read_yaml
 from returnkit.registry.locating import builtin_map, find_map
-from returnkit.registry.map import Entry, read_map, schema_name
+from returnkit.registry.map import Entry, RegistryMap, longest_prefix_owners, schema_name
 from returnkit.schema.folder import SchemaFolder
 from returnkit.schema.schema import Schema
 from returnkit.text import did_you_mean, listing, quote
@@ -22,7 +22,7 @@ class Catalog:
         self.path = os.path.abspath(builtin_map() if map_path is None else map_path)
         self.name = name = display_name(self.path)
         try:
-            self.map = read_map(read_yaml(decode(read_bytes(self.path, name), name).block()))
+            self.map = RegistryMap(read_yaml(decode(read_bytes(self.path, name), name).block()))
         except UnreadableError as error:
             problem = error.problem
             if problem.code == "missing":
@@ -58,13 +58,8 @@ class Catalog:
 
     def name_for(self, label: str) -> str | None:
         """The schema whose prefix is the longest that starts `label`."""
-        matches = [
-            (len(prefix), entry.name)
-            for entry in self.map.schemas.values()
-            for prefix in entry.prefixes
-            if label.startswith(prefix)
-        ]
-        return max(matches)[1] if matches else None
+        prefixes = {name: entry.prefixes for name, entry in self.map.schemas.items()}
+        return max(longest_prefix_owners(label, prefixes), default=None)
 
     def schema_at(self, path: str) -> Schema | None:
         """The schema in a file that the map lists or that lies in its folder. None for any other file."""

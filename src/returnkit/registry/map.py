@@ -1,33 +1,26 @@
-"""The map, `registry.yaml`: what it says, and all that is wrong with it."""
+"""The map, `registry.yaml`. Its schema checks the shape; this module reads the values and checks the names."""
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from returnkit import lazy_re
-from returnkit.problems import Problem, UnreadableError
+from returnkit.problems import Problem, UnreadableError, in_file_order
 from returnkit.reading.document import Document
-from returnkit.records import FrozenRecord, Record, fresh
-from returnkit.registry.map_fields import MapFields
-from returnkit.registry.pipeline import (
-    AuditChecks,
-    DispatchContract,
-    read_audit_checks,
-    read_dispatch_contract,
-)
-from returnkit.text import quote
-from returnkit.values import Steps
+from returnkit.registry.map_schema import check_shape
+from returnkit.registry.pipeline import read_audit_checks, read_dispatch_contract
+from returnkit.text import did_you_mean, quote
+from returnkit.values import Steps, field_or_none
 
 FORMAT = 1
 
-_OPTIONAL_KEYS = ("envelope", "fixtures", "roles", "excluded", "lint", "dispatch", "audit")
-_NUMBER = "(?:0|[1-9][0-9]*)"
-_VERSION = lazy_re.compile(rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-[0-9A-Za-z.-]+)?(?:\+[0-9A-Za-z.-]+)?")
-_NAME = lazy_re.compile(r"\w[\w.-]*")
 _SCHEMA_SUFFIX = lazy_re.compile(r"(?:\.schema)?\.(?:json|ya?ml)$", re.IGNORECASE)
 
 
-class Entry(FrozenRecord):
+class Entry(NamedTuple):
+    """A schema that the map names."""
+
     name: str
     file: str
     """As the map gives it, relative to the map's folder."""
@@ -37,27 +30,93 @@ class Entry(FrozenRecord):
     max_bytes: int | None = None
 
 
-class RegistryMap(Record):
-    """The sound parts of a map. What is not sound is left out, and told in `problems`."""
+class RegistryMap:
+    """The valid parts of a map. The rest is left out and reported in `problems`, so the gate can go on.
 
-    document: Document
-    version: str = ""
-    envelope: Entry | None = None
-    fixtures: str | None = None
-    schemas: dict[str, Entry] = fresh(dict)
-    roles: dict[str, tuple[str, ...]] = fresh(dict)
-    excluded: dict[str, str] = fresh(dict)
-    ignored_rules: tuple[str, ...] = ()
-    dispatch: DispatchContract | None = None
-    audit: AuditChecks = fresh(AuditChecks)
-    names: list[str] = fresh(list)
-    """Every schema name that the map gives, also where its entry is unsound."""
-    problems: list[Problem] = fresh(list)
+    Raises `UnreadableError` for a map in a later format.
+    """
+
+    def __init__(self, document: Document) -> None:
+        _check_format(document)
+        self.document = document
+        self._value, problems = check_shape(document)
+
+        self.version: str = self._get("version") or ""
+        self.fixtures: str | None = self._get("fixtures")
+        file = self._get("envelope")
+        self.envelope = Entry(schema_name(file), file, ("envelope",)) if file else None
+        listed = self._keys("schemas")
+        self.schemas = {name: self._entry(name) for name in listed if self._get("schemas", name, "file")}
+        self.names = list(dict.fromkeys([self.envelope.name, *listed] if self.envelope else listed))
+        """Every schema name that the map gives, even if its entry is invalid."""
+        self.roles = {
+            role: tuple(name for name in self._texts("roles", role) if name in listed)
+            for role in self._keys("roles")
+        }
+        self.excluded: dict[str, str] = {
+            key: self._get("excluded", key) or "" for key in self._keys("excluded")
+        }
+        self.ignored_rules = self._texts("lint", "ignore")
+
+        self.problems = in_file_order([*problems, *self._unknown_names(), *self._clashes()])
+        # The gate does not use these two, so they are read only from a map with no problems.
+        self.dispatch = read_dispatch_contract(None if self.problems else self._get("dispatch"))
+        self.audit = read_audit_checks(None if self.problems else self._get("audit"))
 
     @property
     def entries(self) -> dict[str, Entry]:
         """Every schema that has a name: the envelope, then the role schemas."""
         return ({self.envelope.name: self.envelope} if self.envelope else {}) | self.schemas
+
+    def _entry(self, name: str) -> Entry:
+        path = ("schemas", name)
+        return Entry(
+            name=name,
+            file=self._get(*path, "file"),
+            steps=(*path, "file"),
+            prefixes=self._texts(*path, "prefixes"),
+            max_bytes=self._get(*path, "max-bytes"),
+        )
+
+    def _get(self, *path: str) -> Any:
+        """The value at `path`, or None if it is absent or invalid."""
+        return field_or_none(self._value, path)
+
+    def _keys(self, *path: str) -> Collection[str]:
+        return self._get(*path) or {}
+
+    def _texts(self, *path: str) -> tuple[str, ...]:
+        return tuple(filter(None, self._get(*path) or ()))
+
+    def _references(self) -> Iterator[tuple[tuple[str, ...], str]]:
+        """The path of each list of names, with the section whose keys they must be."""
+        for role in self._keys("roles"):
+            yield ("roles", role), "schemas"
+        for work in self._keys("dispatch", "work"):
+            yield ("dispatch", "work", work, "schemas"), "schemas"
+            yield ("dispatch", "work", work, "crowded", "roles"), "roles"
+
+    def _unknown_names(self) -> Iterator[Problem]:
+        for path, section in self._references():
+            known = self._keys(section)
+            for index, name in enumerate(self._get(*path) or ()):
+                if name is not None and name not in known:
+                    message = f"{quote(name)} is not listed under {section}" + did_you_mean(name, known)
+                    yield self.document.problem("map", message, (*path, index))
+
+    def _clashes(self) -> Iterator[Problem]:
+        """A problem for each name or prefix that two schemas share."""
+        envelope = self.envelope
+        twin = envelope and self.schemas.get(envelope.name)
+        if envelope and twin and os.path.normpath(twin.file) != os.path.normpath(envelope.file):
+            message = f"{quote(twin.name)} is already the name of the envelope"
+            yield self.document.problem("map", message, ("schemas", twin.name), at_key=True)
+        owners: dict[str, str] = {}
+        for entry in self.schemas.values():
+            for prefix in entry.prefixes:
+                if (owner := owners.setdefault(prefix, entry.name)) != entry.name:
+                    message = f"the prefix {quote(prefix)} already belongs to {quote(owner)}"
+                    yield self.document.problem("map", message, ("schemas", entry.name, "prefixes"))
 
 
 def schema_name(path: str) -> str:
@@ -65,61 +124,17 @@ def schema_name(path: str) -> str:
     return _SCHEMA_SUFFIX.sub("", os.path.basename(path))
 
 
-def read_map(document: Document) -> RegistryMap:
-    fields = MapFields(document)
-    result = RegistryMap(document, problems=fields.problems)
-    _check_format(fields)
-    fields.mapping((), _OPTIONAL_KEYS, required=("format", "version", "schemas"))
-    result.version = fields.text(("version",), "a version such as 1.0.0", _VERSION)
-    if file := fields.text(("envelope",), "the path of a schema file"):
-        result.envelope = Entry(schema_name(file), file, ("envelope",))
-    result.fixtures = fields.text(("fixtures",), "the path of a folder") or None
-    names = list(fields.mapping(("schemas",)))
-    result.names = list(dict.fromkeys([*result.entries, *names]))
-    result.schemas = {name: entry for name in names if (entry := _entry(fields, name, result.envelope))}
-    _check_prefixes_are_distinct(fields, result.schemas.values())
-    for role in fields.mapping(("roles",)):
-        result.roles[role] = fields.names(("roles", role), "schemas", names)
-    for file in fields.mapping(("excluded",)):
-        result.excluded[file] = fields.text(("excluded", file), "the reason for leaving the file out")
-    fields.mapping(("lint",), ("ignore",))
-    result.ignored_rules = fields.texts(("lint", "ignore"), "a rule code")
-    result.dispatch = read_dispatch_contract(fields, names, list(result.roles))
-    result.audit = read_audit_checks(fields)
-    return result
+def longest_prefix_owners(label: str, prefixes: Mapping[str, Iterable[str]]) -> list[str]:
+    """The names in `prefixes` that have the longest prefix of `label`. A valid map allows no tie."""
+    matches = [
+        (len(prefix), name) for name, own in prefixes.items() for prefix in own if label.startswith(prefix)
+    ]
+    longest = max((length for length, _ in matches), default=0)
+    return [name for length, name in matches if length == longest]
 
 
-def _check_format(fields: MapFields) -> None:
-    if not fields.has(("format",)):
-        return
-    given = fields.document.value["format"]
-    if type(given) is not int or given < FORMAT:
-        fields.wrong(("format",), str(FORMAT))
-    elif given > FORMAT:
+def _check_format(document: Document) -> None:
+    given = field_or_none(document.value, ("format",))
+    if type(given) is int and given > FORMAT:
         message = f"this map is in format {given}; upgrade returnkit to read it"
-        raise UnreadableError(fields.document.problem("map", message, ("format",)))
-
-
-def _entry(fields: MapFields, name: str, envelope: Entry | None) -> Entry | None:
-    steps = ("schemas", name)
-    if not _NAME.fullmatch(name):
-        message = f'{quote(name)} cannot name a schema; use letters, digits, "-", "_" and "."'
-        fields.fault(steps, message, at_key=True)
-    fields.mapping(steps, ("prefixes", "max-bytes"), required=("file",))
-    file = fields.text((*steps, "file"), "the path of a schema file")
-    prefixes = fields.texts((*steps, "prefixes"), "the start of a handover.role")
-    max_bytes = fields.positive((*steps, "max-bytes"), "bytes")
-    if not file:
-        return None
-    if envelope and name == envelope.name and os.path.normpath(file) != os.path.normpath(envelope.file):
-        fields.fault(steps, f"{quote(name)} is already the name of the envelope", at_key=True)
-    return Entry(name, file, (*steps, "file"), prefixes, max_bytes)
-
-
-def _check_prefixes_are_distinct(fields: MapFields, entries: Iterable[Entry]) -> None:
-    owners: dict[str, str] = {}
-    for entry in entries:
-        for prefix in entry.prefixes:
-            if (owner := owners.setdefault(prefix, entry.name)) != entry.name:
-                message = f"the prefix {quote(prefix)} already belongs to {quote(owner)}"
-                fields.fault(("schemas", entry.name, "prefixes"), message)
+        raise UnreadableError(document.problem("map", message, ("format",)))

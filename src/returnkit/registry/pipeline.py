@@ -1,12 +1,8 @@
 """The map's `dispatch` and `audit` sections: the rules of a pipeline that no schema can hold."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from returnkit.registry.map_fields import MapFields
 from returnkit.values import Steps
-
-_FIELD = "a field, such as handover.cycle"
 
 
 class StateField(NamedTuple):
@@ -28,10 +24,12 @@ class Work(NamedTuple):
     state: StateField | None
     crowded_roles: tuple[str, ...]
     crowded_at: int | None
-    """How many items in one dispatch of those roles earn a note."""
+    """How many items a dispatch of those roles must name to get a note."""
 
 
 class DispatchContract(NamedTuple):
+    """The `dispatch` section: which rounds need one agent per item."""
+
     state_dir: str
     ledger: StateField | None
     markers: tuple[str, ...]
@@ -43,6 +41,8 @@ class DispatchContract(NamedTuple):
 
 
 class Checklist(NamedTuple):
+    """If the field `when` is `equals`, each of `items` must have its `flag` true."""
+
     when: Steps
     equals: Any
     items: Steps
@@ -50,67 +50,58 @@ class Checklist(NamedTuple):
 
 
 class AuditChecks(NamedTuple):
+    """The `audit` section."""
+
     counts: tuple[tuple[Steps, Steps], ...] = ()
     """Each count, with the list that it counts."""
     paths: tuple[Steps, ...] = ()
     checklists: tuple[Checklist, ...] = ()
 
 
-def read_dispatch_contract(
-    fields: MapFields, schemas: Sequence[str], roles: Sequence[str]
-) -> DispatchContract | None:
-    optional = ("state-dir", "ledger", "markers", "forbidden-modes")
-    if not fields.mapping(("dispatch",), optional, required=("work",)):
+def read_dispatch_contract(section: dict[str, Any] | None) -> DispatchContract | None:
+    """`section` must have passed the map's schema."""
+    if section is None:
         return None
     return DispatchContract(
-        state_dir=fields.text(("dispatch", "state-dir"), "the path of a folder") or ".",
-        ledger=_state_field(fields, ("dispatch", "ledger")),
-        markers=fields.texts(("dispatch", "markers"), 'text in quotes, such as "[group]"'),
-        forbidden_modes=fields.texts(("dispatch", "forbidden-modes"), "a value of handover.dispatch-mode"),
-        work=tuple(_work(fields, name, schemas, roles) for name in fields.mapping(("dispatch", "work"))),
+        state_dir=section.get("state-dir", "."),
+        ledger=_state_field(section.get("ledger")),
+        markers=tuple(section.get("markers", ())),
+        forbidden_modes=tuple(section.get("forbidden-modes", ())),
+        work=tuple(_work(name, given) for name, given in (section["work"] or {}).items()),
     )
 
 
-def read_audit_checks(fields: MapFields) -> AuditChecks:
-    fields.mapping(("audit",), ("counts", "paths", "checklists"))
-    counts = fields.mapping(("audit", "counts"))
+def read_audit_checks(section: dict[str, Any] | None) -> AuditChecks:
+    """`section` must have passed the map's schema."""
+    if section is None:
+        return AuditChecks()
+    counts = section.get("counts") or {}
     return AuditChecks(
-        counts=tuple((_dotted(name), _field(fields, ("audit", "counts", name))) for name in counts),
-        paths=tuple(map(_dotted, fields.texts(("audit", "paths"), _FIELD))),
-        checklists=tuple(_checklist(fields, steps) for steps in fields.items(("audit", "checklists"))),
+        counts=tuple((_dotted(count), _dotted(counted)) for count, counted in counts.items()),
+        paths=tuple(map(_dotted, section.get("paths", ()))),
+        checklists=tuple(map(_checklist, section.get("checklists", ()))),
     )
 
 
-def _work(fields: MapFields, name: str, schemas: Sequence[str], roles: Sequence[str]) -> Work:
-    steps = ("dispatch", "work", name)
-    fields.mapping(steps, ("state", "crowded"), required=("one-agent-per", "schemas", "number"))
-    fields.mapping((*steps, "crowded"), required=("roles", "at"))
+def _work(name: str, given: dict[str, Any]) -> Work:
+    crowded = given.get("crowded", {})
     return Work(
         name=name,
-        item=fields.text((*steps, "one-agent-per"), "a noun, such as journey"),
-        schemas=fields.names((*steps, "schemas"), "schemas", schemas),
-        number=tuple(map(_dotted, fields.texts((*steps, "number"), _FIELD))),
-        state=_state_field(fields, (*steps, "state")),
-        crowded_roles=fields.names((*steps, "crowded", "roles"), "roles", roles),
-        crowded_at=fields.positive((*steps, "crowded", "at"), "items"),
+        item=given["one-agent-per"],
+        schemas=tuple(given["schemas"]),
+        number=tuple(map(_dotted, given["number"])),
+        state=_state_field(given.get("state")),
+        crowded_roles=tuple(crowded.get("roles", ())),
+        crowded_at=crowded.get("at"),
     )
 
 
-def _state_field(fields: MapFields, steps: Steps) -> StateField | None:
-    if not fields.mapping(steps, required=("file", "field")):
-        return None
-    return StateField(fields.text((*steps, "file"), "the name of a file"), _field(fields, (*steps, "field")))
+def _state_field(given: dict[str, str] | None) -> StateField | None:
+    return StateField(given["file"], _dotted(given["field"])) if given else None
 
 
-def _checklist(fields: MapFields, steps: Steps) -> Checklist:
-    given = fields.mapping(steps, required=("when", "is", "every", "must-be-true"))
-    flag = fields.text((*steps, "must-be-true"), "the name of a field")
-    when, items = _field(fields, (*steps, "when")), _field(fields, (*steps, "every"))
-    return Checklist(when, given.get("is"), items, flag)
-
-
-def _field(fields: MapFields, steps: Steps) -> Steps:
-    return _dotted(fields.text(steps, _FIELD))
+def _checklist(given: dict[str, Any]) -> Checklist:
+    return Checklist(_dotted(given["when"]), given["is"], _dotted(given["every"]), given["must-be-true"])
 
 
 def _dotted(name: str) -> Steps:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from returnkit.diff.changes import raised
 from returnkit.gate.run import run_gate
 from returnkit.lint.findings import site_of
 from returnkit.problems import Problem, UnreadableError, UnusableError, has_errors
@@ -15,11 +16,12 @@ from returnkit.registry.fixtures import KINDS, folder_beside, own_folder, own_fo
 from returnkit.scaffold.changes import all_or_nothing, check_absent
 from returnkit.scaffold.conventions import conventions_for
 from returnkit.scaffold.fixtures import RoleFixtures
-from returnkit.scaffold.map_editing import MapEditor
+from returnkit.scaffold.map_editing import edit_map
 from returnkit.scaffold.role import Request, check_request, role_schema, schema_text
 from returnkit.schema.schema import Schema
 from returnkit.text import did_you_mean, quote
 from returnkit.validation.contract import Contract
+from returnkit.values import Edit
 from returnkit.yaml_writer import as_yaml
 
 
@@ -49,9 +51,9 @@ def _add(catalog: Catalog, request: Request) -> Addition:
     valid_path, invalid_path = _fixture_paths(catalog, request.name, schema_path)
     check_absent(schema_path, valid_path, invalid_path)
 
-    version = _next_minor(catalog.map.version)
+    version = raised(catalog.map.version, "minor")
     old_map = read_bytes(catalog.path, catalog.name)
-    new_map = _edited_map(MapEditor(old_map, catalog.name), catalog, request, conventions.file, version)
+    new_map = edit_map(old_map, catalog.name, _map_edits(catalog, request, conventions.file, version))
     before = run_gate(catalog).problems
     with all_or_nothing() as changes:
         spell = as_yaml if syntax_of(schema_path) == "yaml" else schema_text
@@ -100,20 +102,14 @@ def _all_exist(folders: Sequence[str]) -> bool:
     return bool(folders) and all(map(os.path.isdir, folders))
 
 
-def _next_minor(version: str) -> str:
-    major, minor, _ = version.split(".", 2)
-    return f"{major}.{int(minor) + 1}.0"
-
-
-def _edited_map(editor: MapEditor, catalog: Catalog, request: Request, file: str, version: str) -> bytes:
-    editor.set_text("version", version)
-    editor.add_field("schemas", request.name, {"file": file, "prefixes": list(request.prefixes)})
+def _map_edits(catalog: Catalog, request: Request, file: str, version: str) -> Iterator[Edit]:
+    yield Edit(("version",), version)
+    yield Edit(("schemas", request.name), {"file": file, "prefixes": list(request.prefixes)})
     for role in request.roles:
         if role in catalog.map.roles:
-            editor.add_item(("roles", role), request.name)
+            yield Edit(("roles", role, len(catalog.map.roles[role])), request.name)
         else:
-            editor.add_field("roles", role, [request.name])
-    return editor.content
+            yield Edit(("roles", role), [request.name])
 
 
 def _told_apart(after: list[Problem], before: list[Problem]) -> tuple[list[Problem], list[Problem]]:
