@@ -1,60 +1,73 @@
-"""`returnkit hook` as Claude Code calls it. It exits 0 whatever happens: exit code 2 would drop a return."""
+"""`returnkit hook` as a host calls it. It always exits 0, because exit code 2 would make the host drop a return."""
 
 import json
 import os
 import sys
 
-from returnkit.hook.hosts.claude_code.idle import is_idle, project_folder
+from returnkit.hook.hosts import DEFAULT_HOST, HOSTS
 
-_BY_A_PERSON = ("install", "uninstall", "--help", "-h")
-_TAKE_A_VALUE = ("--log", "--registry")
+TYPE_CHECKING = False  # importing typing would slow every idle event
+if TYPE_CHECKING:
+    from returnkit.hook.hosts import Answer, Host, Payload
+
+_USER_ARGUMENTS = ("install", "uninstall", "--help", "-h")
+_FLAGS_WITH_A_VALUE = ("--log", "--registry")
 
 
 def is_event(arguments: list[str]) -> bool:
-    """Whether this is the host's call, and not a person's."""
+    """Return whether these arguments are a host's call, as opposed to a user's `hook install` or `hook --help`."""
     if arguments[:1] != ["hook"]:
         return False
     for index, word in enumerate(arguments):
-        if word in _BY_A_PERSON and arguments[index - 1] not in _TAKE_A_VALUE:
+        if word in _USER_ARGUMENTS and arguments[index - 1] not in _FLAGS_WITH_A_VALUE:
             return False
     return True
 
 
 def handle_event(flags: list[str]) -> int:
+    host = HOSTS[DEFAULT_HOST]()
     try:
         if sys.stdin.isatty():
-            print(
-                'returnkit hook reads one Claude Code event on standard input; see "returnkit hook --help"',
-                file=sys.stderr,
+            usage = (
+                f'returnkit hook reads one {host.TITLE} event on standard input; see "returnkit hook --help"'
             )
-        elif (reply := _reply(flags)) is not None:
-            print(json.dumps(reply), flush=True)
+            print(usage, file=sys.stderr)
+        else:
+            _print(_answer(host, _read_payload(), flags))
     except BaseException as error:  # noqa: BLE001
-        _last_resort(f"returnkit could not check: {error!a}"[:500])
+        try:
+            _print(host.warn_user(f"returnkit could not check: {error!a}"[:500]))
+        except (OSError, ValueError):
+            os._exit(0)  # a normal exit would try to flush again, and fail
     return 0
 
 
-def _reply(flags: list[str]) -> object:
+def _read_payload() -> "Payload":
+    """Return the JSON object on standard input. Other input gives an empty one, which no host takes for an event."""
     try:
         payload = json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
-        payload = None
-    if is_idle(payload):
+        return {}
+    return payload if isinstance(payload, dict) else {}
+
+
+def _answer(host: "Host", payload: "Payload", flags: list[str]) -> "Answer":
+    if host.is_idle(payload):
         return None
-    from returnkit.hook.hosts.claude_code.events import answer
+    from returnkit.hook.events import answer_event
     from returnkit.hook.reviewer import Settings
 
-    project = project_folder(payload.get("cwd") if isinstance(payload, dict) else None)
-    if not flags:  # as is usual, and it spares importing argparse
-        return answer(payload, Settings(project))
+    project = host.project_folder(payload)
+    if not flags:  # the usual case, which avoids importing argparse
+        return answer_event(host, payload, Settings(project))
     from returnkit.cli.hook_flags import parse_flags
 
-    parsed, complaint = parse_flags(flags)
-    return answer(payload, Settings(project, parsed.registry, parsed.log, parsed.correct_once), complaint)
+    parsed, error = parse_flags(flags)
+    return answer_event(
+        host, payload, Settings(project, parsed.registry, parsed.log, parsed.correct_once), error
+    )
 
 
-def _last_resort(message: str) -> None:
-    try:
-        print(json.dumps({"systemMessage": message}), flush=True)
-    except (OSError, ValueError):
-        os._exit(0)  # a normal exit would try to flush again, and fail
+def _print(answer: "Answer") -> None:
+    if answer is not None:
+        print(json.dumps(answer), flush=True)

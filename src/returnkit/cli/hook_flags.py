@@ -1,8 +1,7 @@
-"""The flags that shape the hook's work, for both the event handler and `hook install`."""
+"""The hook's flags, shared by the event handler and `hook install`."""
 
-from argparse import ArgumentError, ArgumentParser, Namespace
-
-from returnkit.cli.help_layout import HelpLayout
+from argparse import ArgumentError, ArgumentParser, HelpFormatter, Namespace
+from functools import partial
 
 
 def add_hook_flags(parser: ArgumentParser) -> None:
@@ -14,9 +13,11 @@ def add_hook_flags(parser: ArgumentParser) -> None:
 
 
 def parse_flags(flags: list[str]) -> tuple[Namespace, str | None]:
-    """The flags, and what is wrong with them. Unlike argparse, this never exits."""
+    """Return the parsed flags, and an error message or None. Unlike argparse, this never exits."""
+    # This parser prints no help. Without a width, argparse would import shutil to measure the terminal.
+    formatter = partial(HelpFormatter, width=80)
     parser = ArgumentParser(
-        add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=HelpLayout
+        add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=formatter
     )
     add_hook_flags(parser)
     try:

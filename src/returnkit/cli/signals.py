@@ -1,4 +1,4 @@
-"""Ending on a signal as on Ctrl-C: by an exception, so that child processes are stopped on the way out."""
+"""Turns SIGTERM and SIGHUP into an exception, as for Ctrl-C, so that cleanup code can stop child processes."""
 
 import signal
 import threading
@@ -11,7 +11,7 @@ from typing import NoReturn
 def exit_on_signals() -> Iterator[None]:
     is_main_thread = threading.current_thread() is threading.main_thread()
     known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    # One that is ignored, as under nohup, stays so.
+    # A signal that is ignored, as under nohup, stays ignored.
     fatal = [number for number in known if is_main_thread and signal.getsignal(number) == signal.SIG_DFL]
     for number in fatal:
         signal.signal(number, _exit)

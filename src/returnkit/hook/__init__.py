@@ -1,1 +1,1 @@
-"""Reviewing returns against their briefs, and the dispatch contract. Only `claude_code` knows a host."""
+"""Reviews subagents' returns against their briefs and the dispatch contract. Only `hosts` knows a client."""

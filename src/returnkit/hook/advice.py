@@ -1,4 +1,7 @@
-"""The advisory half of the dispatch contract: a note before the work starts."""
+"""Warns, before a subagent starts, that its dispatch appears to break the dispatch contract.
+
+The round and the number of items are read from the English of the description and the brief.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,9 +12,6 @@ from returnkit.hook.dispatch import agent_role, cited_schemas, described_schema,
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.pipeline import DispatchContract, Work
 from returnkit.text import printable, quote
-
-# Merged:
-# Numbers that a dispatch gives in words: which round it belongs to, and how many items it hands out.
 
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
 _CARDINALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
@@ -28,8 +28,76 @@ _FILLER = frozenset(
 _BULLET = r"[ \t]*(?:[-*]|\d+[.)]) "
 
 
+def advise(catalog: Catalog, dispatch: Dispatch, brief: Brief, folders: Sequence[str]) -> list[str]:
+    """Return a note if the dispatch appears to break the contract, and otherwise an empty list."""
+    contract = catalog.map.dispatch
+    if contract is None:
+        return []
+    texts = [dispatch.description, *brief.texts]
+    work = _work_of(catalog, contract, dispatch, brief.citations, texts)
+    if work is None:
+        return []
+    violation = _marker_violation(contract, dispatch) or _too_many_items(catalog, work, dispatch)
+    if violation is None:
+        return []
+    mode = mode_of(contract, work, find_state_dir(contract, folders))
+    binds = mode.binds(round_number(work.name, texts))
+    if binds is False:
+        return []
+    finding = (
+        f"returnkit: the dispatch {quote(dispatch.description)} {violation}, but under the dispatch contract, "
+        f"{mode.rule(work)}. The mode comes from {mode.origin}."
+    )
+    if binds is None:
+        finding += f" It does not say which {work.name} this is; if it is a later one, ignore this note."
+    closing = (
+        "This is advice: the dispatch was not blocked, but a reviewer's audit would reject a return that covers "
+        f"more than one {work.item}."
+    )
+    return [f"{printable(finding)}\n{printable(closing)}"]
+
+
+def _work_of(
+    catalog: Catalog,
+    contract: DispatchContract,
+    dispatch: Dispatch,
+    citations: Sequence[str],
+    texts: Sequence[str],
+) -> Work | None:
+    """Return the kind of work, judged by the description's prefix, the cited schemas, or the round that is named."""
+    described = described_schema(catalog, dispatch.description)
+    schemas = [described] if described else cited_schemas(catalog, citations)
+    if schemas:
+        return next(filter(None, map(contract.work_of, schemas)), None)
+    possible = list(contract.work)
+    if role := agent_role(catalog, dispatch.agent_type):
+        possible = [work for work in possible if set(work.schemas) & set(catalog.map.roles[role])]
+    words = " ".join(texts)
+    numbered = [work for work in possible if round_number(work.name, texts)]
+    named = [work for work in possible if re.search(rf"(?i)\b{re.escape(work.name)}\b", words)]
+    return next(iter(numbered or named or possible), None)
+
+
+def _marker_violation(contract: DispatchContract, dispatch: Dispatch) -> str | None:
+    for marker in contract.markers:
+        if marker.lower() in dispatch.description.lower():
+            return f"is marked {marker}"
+    return None
+
+
+def _too_many_items(catalog: Catalog, work: Work, dispatch: Dispatch) -> str | None:
+    if role := agent_role(catalog, dispatch.agent_type):
+        is_covered = role in work.crowded_roles
+    else:  # the map does not know this type, so go by the description
+        is_covered = described_schema(catalog, dispatch.description) in work.schemas
+    if work.crowded_at is None or not is_covered:
+        return None
+    named = items_named(work.item, dispatch.description, dispatch.prompt)
+    return f"names {named} {work.item}s" if named >= work.crowded_at else None
+
+
 def round_number(word: str, texts: Sequence[str]) -> int | None:
-    """The number in "pass 2", "cycle-2" or "the second pass", from the first of `texts` that has one."""
+    """Return the number in "pass 2", "cycle-2" or "the second pass", from the first of `texts` that has one."""
     word = re.escape(word)
     forms = (
         rf"\b{word}[*`\"]* ?[:=][ *`\"]*(\d{{1,6}})\b",
@@ -48,7 +116,7 @@ def round_number(word: str, texts: Sequence[str]) -> int | None:
 
 
 def items_named(noun: str, description: str, prompt: str) -> int:
-    """How many sections, journeys or the like a dispatch hands out, as far as its words show."""
+    """Estimate how many items, such as sections or journeys, a dispatch assigns."""
     noun = re.escape(noun.lower())
     lists = re.findall(_LIST, description.lower())
     counts = [len(_names(found)) for found in lists if "," in found or "+" in found]
@@ -62,7 +130,7 @@ def items_named(noun: str, description: str, prompt: str) -> int:
 
 
 def _counts(sentence: str, noun: str) -> Iterator[int]:
-    """The length of each list of items, and each number of them that is stated."""
+    """Yield the length of each list of items in a sentence, and each count that it states."""
     after_the_noun = rf"\b{noun}s\b(?:[^:.\n]{{0,30}}:|\(s\):)? ?[\[(]?({_LIST})"
     before_the_noun = rf"(?<![\w/-])({_LIST}) {noun}s\b"
     for pattern in (after_the_noun, before_the_noun):
@@ -75,14 +143,14 @@ def _counts(sentence: str, noun: str) -> Iterator[int]:
 
 
 def _named_singly(sentence: str, noun: str) -> Iterator[str]:
-    """The name in "section cart" or "the cart section"."""
+    """Yield the name in "section cart" or "the cart section"."""
     for name in re.findall(rf"(?<!-)\b{noun}(?: \d+)?:? ({_NAME})(?=[,:(]| and| \(| ?$)", sentence):
         yield name.strip("`\"'")
     yield from re.findall(rf"\bthe (\w[\w-]*) {noun}\b", sentence)
 
 
 def _sentences(text: str, noun: str) -> Iterator[str]:
-    """A bulleted list of items becomes one sentence, with the words that lead to it."""
+    """Split text into sentences. A bulleted list of items and its lead-in become one sentence."""
 
     def as_one_line(match: re.Match[str]) -> str:
         names = re.findall(rf"(?m)^{_BULLET} *\**({_NAME})", match["bullets"])
@@ -102,70 +170,3 @@ def _number(written: str) -> int:
         return int(written)
     words = _ORDINALS if written in _ORDINALS else _CARDINALS
     return words.index(written) + 1
-
-
-def advise(catalog: Catalog, dispatch: Dispatch, brief: Brief, folders: Sequence[str]) -> list[str]:
-    contract = catalog.map.dispatch
-    if contract is None:
-        return []
-    texts = [dispatch.description, *brief.texts]
-    work = _work_of(catalog, contract, dispatch, brief.citations, texts)
-    if work is None:
-        return []
-    fault = _marking(contract, dispatch) or _crowding(catalog, work, dispatch)
-    if fault is None:
-        return []
-    mode = mode_of(contract, work, find_state_dir(contract, folders))
-    binds = mode.binds(round_number(work.name, texts))
-    if binds is False:
-        return []
-    finding = (
-        f"returnkit: the dispatch {quote(dispatch.description)} {fault}, but under the dispatch contract, "
-        f"{mode.rule(work)}. The mode comes from {mode.origin}."
-    )
-    if binds is None:
-        finding += f" It does not say which {work.name} this is; if it is a later one, ignore this note."
-    closing = (
-        "This is advice: the dispatch was not blocked, but a reviewer's audit would reject a return that covers "
-        f"more than one {work.item}."
-    )
-    return [f"{printable(finding)}\n{printable(closing)}"]
-
-
-def _work_of(
-    catalog: Catalog,
-    contract: DispatchContract,
-    dispatch: Dispatch,
-    citations: Sequence[str],
-    texts: Sequence[str],
-) -> Work | None:
-    """The kind of round, by the description's prefix, the cited schemas, or the round that the words name."""
-    described = described_schema(catalog, dispatch.description)
-    schemas = [described] if described else cited_schemas(catalog, citations)
-    if schemas:
-        return next(filter(None, map(contract.work_of, schemas)), None)
-    possible = list(contract.work)
-    if role := agent_role(catalog, dispatch.agent_type):
-        possible = [work for work in possible if set(work.schemas) & set(catalog.map.roles[role])]
-    words = " ".join(texts)
-    numbered = [work for work in possible if round_number(work.name, texts)]
-    named = [work for work in possible if re.search(rf"(?i)\b{re.escape(work.name)}\b", words)]
-    return next(iter(numbered or named or possible), None)
-
-
-def _marking(contract: DispatchContract, dispatch: Dispatch) -> str | None:
-    for marker in contract.markers:
-        if marker.lower() in dispatch.description.lower():
-            return f"is marked {marker}"
-    return None
-
-
-def _crowding(catalog: Catalog, work: Work, dispatch: Dispatch) -> str | None:
-    if role := agent_role(catalog, dispatch.agent_type):
-        is_covered = role in work.crowded_roles
-    else:  # a type that the map does not know is taken at its description's word
-        is_covered = described_schema(catalog, dispatch.description) in work.schemas
-    if work.crowded_at is None or not is_covered:
-        return None
-    named = items_named(work.item, dispatch.description, dispatch.prompt)
-    return f"names {named} {work.item}s" if named >= work.crowded_at else None

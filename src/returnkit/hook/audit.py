@@ -1,4 +1,4 @@
-"""The reviewer's checks of a return: the dispatch contract, and what no schema can see."""
+"""The checks of `returnkit audit`: the dispatch contract, and consistency checks that a schema cannot express."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ _WAVE_SIZE = ("handover", "parallel-wave-size")
 
 
 class Auditor:
-    """Audits the returns of one run. `modes` gathers the mode that each kind of work turned out to need."""
+    """Audits the returns of one run. `modes` records the mode that was used for each kind of work."""
 
     def __init__(
         self,
@@ -75,8 +75,8 @@ def _contract_problems(
     elif binds is None:
         for problem in violations:
             fields = series(map(field_name, work.number), "or") if work.number else "number"
-            doubt = f"\nthe return has no {fields}, so this may not apply to it"
-            yield problem._replace(level="warning", message=problem.message + doubt)
+            caveat = f"\nthe return has no {fields}, so this may not apply to it"
+            yield problem._replace(level="warning", message=problem.message + caveat)
 
 
 def _round_number(document: Document, work: Work) -> int | None:
@@ -88,7 +88,7 @@ def _violations(
     document: Document, contract: DispatchContract, rule: str, roster_size: int | None
 ) -> Iterator[Problem]:
     if not isinstance(field_or_none(document.value, ("handover",)), dict):
-        return  # the schema has said so
+        return  # validation has already reported it
     dispatch_mode = field_or_none(document.value, _DISPATCH_MODE)
     if dispatch_mode is None:
         message = f"handover.dispatch-mode is missing; it is required because, {rule}"
@@ -108,7 +108,7 @@ def _violations(
 def _consistency_problems(
     document: Document, checks: AuditChecks, folders: Sequence[str]
 ) -> Iterator[Problem]:
-    """A path in the return may start from any of `folders`."""
+    """Run the map's `audit` checks. A path in the return may be relative to any of `folders`."""
     for counter, counted in checks.counts:
         yield from _count_problems(document, counter, counted)
     for steps in checks.paths:

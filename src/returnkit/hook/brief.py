@@ -1,4 +1,7 @@
-"""What a subagent was told: its prompt, and the brief files that the prompt sends it to."""
+"""Reads a subagent's brief, which is its prompt plus the files that the prompt tells it to follow.
+
+`mentions` finds the paths in a text, each with the words around it, from which its purpose is judged.
+"""
 
 import os
 import re
@@ -12,13 +15,10 @@ from returnkit.problems import UnreadableError
 from returnkit.reading.files import read_bytes
 from returnkit.reading.source import decode
 
-# Merged:
-# The file paths that a brief mentions, each with the words around it.
-
 PATH = "\ue000"
-"""Stands for another path in the words around a mention."""
+"""The placeholder for another path in the text around a mention."""
 SCHEMA = "\ue001"
-"""Stands for the path of a schema file."""
+"""The placeholder for the path of a schema file."""
 
 _PART = r"(?:[\w.~$*@+%\\/-]|<[\w -]+>|\{+[\w -]+\}+|(?<=\b[A-Za-z]):(?=[\\/])|(?<=\d):(?=\d))"
 _CANDIDATE = lazy_re.compile(
@@ -44,21 +44,98 @@ _ITEM_MARKER = lazy_re.compile(r"(?:[-*+]|\d+[.)])?")
 _CONTEXT = 400
 
 
+# For recognising citations and brief files.
+_MAX_FILES = 20
+_CITATION = lazy_re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![^\W_])")
+_BRIEF_WORD = lazy_re.compile(
+    r"(?<![a-z])(?:brief(?:ing)?|instruction|task|assignment|prompt|dispatch|direction)s?(?![a-z])", re.I
+)
+_INPUT_WORD = lazy_re.compile(
+    r"(?<![a-z])(?:report|result|return|output|input|log|finding|data|readme|changelog|contributing|license)s?(?![a-z])",
+    re.I,
+)
+_READ = lazy_re.compile(
+    r"\b(?:read(?:ing)?|see|open|load|consult|refer to|start with|begin with|look at|"
+    r"(?P<obey>follow|do what|do as|per|carry out|execute))\b"
+)
+_OTHER_VERB = lazy_re.compile(
+    r"\b(?:write|save|edit|update|create|review|fix|rewrite|delete|append|put|summari[sz]e)\b"
+)
+_NEGATION = lazy_re.compile(r"\b(?:not|never|don't|no need to) $")
+_HOLDS_THE_BRIEF = lazy_re.compile(
+    r"(?:has|holds|contains|is|gives) (?:your|the) (?:\w+ )?(?:brief|instructions|task)"
+)
+_ANOTHER_AGENTS = lazy_re.compile(r"(?:\w's|\bits|\btheir) (?:\w+ )?(?:brief|instructions|task)")
+_THEN_OBEY = lazy_re.compile(
+    r"(?:first,? )?(?:,|and|then|for|it|which)\b.{0,40}\b(?:follow|do what|do as|carry|brief|instructions|task)"
+)
+
+
+class Dispatch(NamedTuple):
+    """One request to start a subagent, in the same form for every host."""
+
+    description: str
+    prompt: str
+    agent_type: str
+    folder: str
+    """The working folder, which the prompt's paths are relative to."""
+    parent: str | None = None
+    """The subagent that made the request. None for the main conversation."""
+    id: str = ""
+    """The host's id for the request, if it has one."""
+
+
+class Brief(NamedTuple):
+    texts: list[str]
+    """The prompt, then the content of each of `files`."""
+    files: list[str]
+
+    @property
+    def citations(self) -> list[str]:
+        """The `<name>` of each `<name>.schema.json`, whether or not a registry knows it."""
+        return list(dict.fromkeys(name for text in self.texts for name in _CITATION.findall(text)))
+
+
 class Mention(NamedTuple):
+    """A path in a text, with the words around it."""
+
     path: str
     before: str
-    """The words of its sentence up to it, in lower case."""
+    """The part of the sentence before the path, in lower case."""
     after: str
     lead_in: str
     """The last heading, or sentence ending in a colon, before it."""
     previous: str
     """The sentence before."""
     is_set_off: bool
-    """It stands in quotes or backticks."""
+    """Whether the path is in quotes or backticks."""
+
+
+def read_brief(prompt: str, folders: Sequence[str]) -> Brief:
+    """Read the brief files that a prompt names, looking in each of `folders`.
+
+    An unreadable file is skipped, since the agent could not read it either.
+    """
+    brief = Brief([prompt], [])
+    for path in islice(dict.fromkeys(_brief_files(prompt)), _MAX_FILES):
+        with suppress(UnreadableError):
+            content = read_bytes(locate(path, folders), path)
+            brief.texts.append(decode(content, path).text)
+            brief.files.append(path)
+    return brief
+
+
+def locate(path: str, folders: Sequence[str]) -> str:
+    """Resolve a path from a brief against the first of `folders` where it exists, or else against the first."""
+    path = path.replace("\\", os.sep)
+    with suppress(ValueError):  # a user name that the system cannot look up, such as one with a NUL
+        path = os.path.expanduser(path)
+    candidates = [os.path.join(folder, path) for folder in folders]
+    return next(filter(os.path.lexists, candidates), candidates[0])
 
 
 def without_examples(text: str) -> str:
-    """A sample return in a brief is data, not an instruction."""
+    """Remove the JSON and YAML fences, because a sample return in a brief is not an instruction."""
     return _DATA_FENCE.sub("\n", text)
 
 
@@ -99,7 +176,7 @@ def _as_prose(text: str) -> str:
 
 
 def _masked(text: str) -> tuple[str, list[tuple[str, bool]]]:
-    """The text with its stand-ins; and the path behind each `PATH`, with whether it is set off."""
+    """Replace paths with placeholders. Also return each path behind a `PATH`, and whether it was quoted."""
     paths: list[tuple[str, bool]] = []
 
     def mask(match: re.Match[str]) -> str:
@@ -128,77 +205,6 @@ def _is_path(text: str) -> bool:
     return has_extension(text) or ("/" in text and text != "/" and not text.isupper())
 
 
-_MOST_FILES = 20
-_CITATION = lazy_re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![^\W_])")
-_BRIEF_WORD = lazy_re.compile(
-    r"(?<![a-z])(?:brief(?:ing)?|instruction|task|assignment|prompt|dispatch|direction)s?(?![a-z])", re.I
-)
-_INPUT_WORD = lazy_re.compile(
-    r"(?<![a-z])(?:report|result|return|output|input|log|finding|data|readme|changelog|contributing|license)s?(?![a-z])",
-    re.I,
-)
-_READ = lazy_re.compile(
-    r"\b(?:read(?:ing)?|see|open|load|consult|refer to|start with|begin with|look at|"
-    r"(?P<obey>follow|do what|do as|per|carry out|execute))\b"
-)
-_OTHER_VERB = lazy_re.compile(
-    r"\b(?:write|save|edit|update|create|review|fix|rewrite|delete|append|put|summari[sz]e)\b"
-)
-_NEGATION = lazy_re.compile(r"\b(?:not|never|don't|no need to) $")
-_HOLDS_THE_BRIEF = lazy_re.compile(
-    r"(?:has|holds|contains|is|gives) (?:your|the) (?:\w+ )?(?:brief|instructions|task)"
-)
-_ANOTHER_AGENTS = lazy_re.compile(r"(?:\w's|\bits|\btheir) (?:\w+ )?(?:brief|instructions|task)")
-_THEN_OBEY = lazy_re.compile(
-    r"(?:first,? )?(?:,|and|then|for|it|which)\b.{0,40}\b(?:follow|do what|do as|carry|brief|instructions|task)"
-)
-
-
-class Dispatch(NamedTuple):
-    """One request for a subagent, in no host's terms."""
-
-    description: str
-    prompt: str
-    agent_type: str
-    folder: str
-    """The working folder that the prompt's paths start from."""
-    parent: str | None = None
-    """The subagent that made the request. None for the main conversation."""
-    id: str = ""
-    """The host's name for the request, where it gives one."""
-
-
-class Brief(NamedTuple):
-    texts: list[str]
-    """The prompt, then the content of each of `files`."""
-    files: list[str]
-
-    @property
-    def citations(self) -> list[str]:
-        """The `<name>` of each `<name>.schema.json`, whether or not a registry knows it."""
-        return list(dict.fromkeys(name for text in self.texts for name in _CITATION.findall(text)))
-
-
-def read_brief(prompt: str, folders: Sequence[str]) -> Brief:
-    """A brief file is looked for in each of `folders`. One that cannot be read tells the agent nothing either."""
-    brief = Brief([prompt], [])
-    for path in islice(dict.fromkeys(_brief_files(prompt)), _MOST_FILES):
-        with suppress(UnreadableError):
-            content = read_bytes(locate(path, folders), path)
-            brief.texts.append(decode(content, path).text)
-            brief.files.append(path)
-    return brief
-
-
-def locate(path: str, folders: Sequence[str]) -> str:
-    """A path from a brief, made absolute: from the first of `folders` where it exists, else from the first."""
-    path = path.replace("\\", os.sep)
-    with suppress(ValueError):  # a user name that the system cannot look up, such as one with a NUL
-        path = os.path.expanduser(path)
-    candidates = [os.path.join(folder, path) for folder in folders]
-    return next(filter(os.path.lexists, candidates), candidates[0])
-
-
 def _brief_files(prompt: str) -> Iterator[str]:
     return (mention.path for mention in mentions(prompt) if _is_brief_file(mention))
 
@@ -222,6 +228,6 @@ def _is_brief_file(mention: Mention) -> bool:
         return is_said_to_hold_it or (is_named_a_brief and not _INPUT_WORD.search(label))
     if reading["obey"] or _THEN_OBEY.match(mention.after) or is_named_a_brief:
         return True
-    # Told merely to read it: prose may be the brief, but earlier work and the project's own pages are not.
+    # The prompt only says to read it. A text file may be the brief, unless it is earlier work or a README.
     is_prose = name.lower().endswith((".md", ".markdown", ".txt"))
     return is_prose and not _INPUT_WORD.search(f"{label} {names}")

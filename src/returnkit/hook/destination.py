@@ -1,4 +1,4 @@
-"""Where a brief tells its agent to put the report."""
+"""Finds the file that a brief tells its agent to write the report to, by matching English phrases."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from returnkit.reading.files import REPORT_EXTENSIONS
 
 class Destination(NamedTuple):
     paths: tuple[str, ...] = ()
-    """Empty means the final message."""
+    """The candidate files. Empty if the return is the final message."""
 
     @property
     def is_ambiguous(self) -> bool:
@@ -20,13 +20,13 @@ class Destination(NamedTuple):
 
 
 class _Claim(IntEnum):
-    """How plainly the words name a file as the report."""
+    """How clearly a brief names a file as the report."""
 
     NONE = 0
     LIKELY = 1
     PLAIN = 2
     OWN = 3
-    """It is "your report", and not merely "the results" of something."""
+    """The brief says "your report", as opposed to "the results" of something."""
 
 
 _EXPLICIT = lazy_re.compile(
@@ -94,7 +94,7 @@ _REPORT_NAME = lazy_re.compile("report|result|return|handover|verdict", re.IGNOR
 
 
 def find_destination(texts: Sequence[str]) -> Destination:
-    """`texts` are the prompt and then its brief files."""
+    """Return where the report should be. `texts` are the prompt and then its brief files."""
     explicit = [list(_explicit_paths(text)) for text in texts]
     # A template is no path: it yields to a prompt that fills it in.
     for paths in explicit:
@@ -167,7 +167,7 @@ def _claim(mention: Mention) -> _Claim:
 
 
 def _thing_put_there(words: str, verb: re.Match[str], lead: re.Match[str] | None) -> str | None:
-    """The object of the verb, which may be empty. None if the path is not where that goes."""
+    """Return the verb's object, which may be empty. None if the path is not that object's destination."""
     between = words[verb.end() : lead.start() if lead else None]
     # In "write the tests to A and your report to B", B has its own object.
     thing: str = re.split(f"{PATH},? (?:and|but|then) |{PATH}, ", between)[-1].strip()
@@ -197,7 +197,7 @@ def _claim_of_pronoun(earlier: str, previous_sentence: str) -> _Claim:
 
 
 def _claim_of_context(thing: str, mention: Mention, has_lead: bool) -> _Claim:
-    """Where the thing is not called a report, what follows the path, or the path itself, may still say so."""
+    """Judge by the words after the path, or by the path itself, when the object is not called a report."""
     described = mention.after.partition(PATH)[0]
     is_vague = re.fullmatch(r"(?:(?:a|an|the|new|file|out|everything)\b ?)*", thing)
     if not is_vague:
@@ -223,7 +223,7 @@ def _claim_of_noun(phrase: str) -> _Claim:
 
 
 def _distinct(paths: Sequence[str]) -> tuple[str, ...]:
-    """Without repeats, and without templates where a real path fills them in."""
+    """Remove duplicates, and remove templates if there is also a real path."""
     distinct = tuple({path.removeprefix("./"): path for path in paths}.values())
     return tuple(path for path in distinct if not _is_template(path)) or distinct
 

@@ -1,4 +1,4 @@
-"""The mode of a run, which decides where the dispatch contract binds."""
+"""Looks up what the map says about a dispatch: its agent role, its schemas, and the mode of its run."""
 
 import os
 import re
@@ -15,43 +15,21 @@ from returnkit.registry.pipeline import DispatchContract, StateField, Work
 from returnkit.text import field_name, listing, quote
 from returnkit.values import field_or_none
 
-# Merged:
-# What the map says about a dispatch: its agent role, and the schemas that its words point to.
-
 _LEADING_MARKERS = lazy_re.compile(r"\s*(?:\[[^\]]*\]\s*)*")
-
-
-def agent_role(catalog: Catalog, agent_type: str) -> str | None:
-    """The role that a subagent type is, or ends in after a plugin's or a project's prefix."""
-    given = agent_type.lower()
-    roles = catalog.map.roles
-    matches = (role for role in roles if re.search(rf"(?:^|[:_/-]){re.escape(role.lower())}$", given))
-    return max(matches, key=len, default=None)
-
-
-def cited_schemas(catalog: Catalog, citations: Iterable[str]) -> list[str]:
-    """The listed schemas among the citations, by their names in the map or by the names of their files."""
-    entries = catalog.map.schemas.values()
-    known = {os.path.basename(entry.file).removesuffix(".schema.json"): entry.name for entry in entries}
-    known |= {entry.name: entry.name for entry in entries}
-    return list(dict.fromkeys(known[name] for name in citations if name in known))
-
-
-def described_schema(catalog: Catalog, description: str) -> str | None:
-    """The schema that a description's prefix names, after any markers such as `[group]`."""
-    return catalog.name_for(description) or catalog.name_for(_LEADING_MARKERS.sub("", description, count=1))
 
 
 MODES = ("standard", "depth")
 
 
 class Mode(NamedTuple):
+    """The mode of a run, which decides the rounds that the dispatch contract applies to."""
+
     name: str
     origin: str
-    """Where it came from, in words."""
+    """Where the mode was set, as a phrase for messages."""
 
     def binds(self, number: int | None) -> bool | None:
-        """Whether the contract binds the round with this number. None if that hangs on a number not known."""
+        """Return whether the contract applies to round `number`. None if that depends on a number that is unknown."""
         if self.name == "depth":
             return True
         return None if number is None else number == 1
@@ -61,14 +39,35 @@ class Mode(NamedTuple):
         return f"in {self.name} mode, {rounds} needs one agent per {work.item}"
 
 
+def agent_role(catalog: Catalog, agent_type: str) -> str | None:
+    """Return the agent role that a subagent type names, ignoring a plugin's or a project's prefix."""
+    given = agent_type.lower()
+    roles = catalog.map.roles
+    matches = (role for role in roles if re.search(rf"(?:^|[:_/-]){re.escape(role.lower())}$", given))
+    return max(matches, key=len, default=None)
+
+
+def cited_schemas(catalog: Catalog, citations: Iterable[str]) -> list[str]:
+    """Return the registry's schemas among `citations`, matched by their names in the map or by file name."""
+    entries = catalog.map.schemas.values()
+    known = {os.path.basename(entry.file).removesuffix(".schema.json"): entry.name for entry in entries}
+    known |= {entry.name: entry.name for entry in entries}
+    return list(dict.fromkeys(known[name] for name in citations if name in known))
+
+
+def described_schema(catalog: Catalog, description: str) -> str | None:
+    """Return the schema that a description's prefix names, after any markers such as `[group]`."""
+    return catalog.name_for(description) or catalog.name_for(_LEADING_MARKERS.sub("", description, count=1))
+
+
 def find_state_dir(contract: DispatchContract, starts: Iterable[str]) -> str:
-    """The nearest state folder from each of `starts` upward; else where it would be, from the first."""
+    """Return the nearest state folder at or above one of `starts`, or else its path under the first."""
     places = [os.path.join(folder, contract.state_dir) for start in starts for folder in upward(start)]
     return next(filter(os.path.isdir, places), places[0])
 
 
 def mode_of(contract: DispatchContract, work: Work, state_dir: str) -> Mode:
-    """Raises `UnusableError` for a state file that is there but cannot be understood."""
+    """Return the mode that the state files set, or the default. Raises `UnusableError` for an invalid file."""
     for state in filter(None, (work.state, contract.ledger)):
         if mode := _recorded(state, state_dir):
             return mode

@@ -1,4 +1,4 @@
-"""Reviewing one return against its brief."""
+"""Decides from a brief which schema and which file to check, and validates the return."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,7 +9,6 @@ from returnkit.hook.dispatch import agent_role, cited_schemas, described_schema
 from returnkit.problems import Problem, Result, UnreadableError
 from returnkit.reading.files import read_bytes
 from returnkit.reading.report import syntax_of
-from returnkit.records import FrozenRecord
 from returnkit.registry.catalog import Catalog
 from returnkit.text import listing, quote, series
 from returnkit.validation.checker import Checker, Options, schema_for
@@ -24,11 +23,13 @@ class Skip(NamedTuple):
     reason: str
 
 
-class Review(FrozenRecord):
+class Review(NamedTuple):
+    """The review of one return. It is only a plan until it has a `result` or is `skipped`."""
+
     dispatch: Dispatch
     brief: Brief
     schemas: list[str]
-    """The schema that applies, or those among which the brief leaves the choice open."""
+    """The schema that applies, or the candidates if the brief allows several."""
     source: str | None = None
     """The report's path as the brief gives it, or `FINAL_MESSAGE`."""
     result: Result | None = None
@@ -46,12 +47,12 @@ class Review(FrozenRecord):
 
     @property
     def schema(self) -> str | None:
-        """None while the choice is open."""
+        """The schema that applies. None while there are several candidates."""
         return self.schemas[0] if len(self.schemas) == 1 else None
 
 
 def plan_review(catalog: Catalog, dispatch: Dispatch, brief: Brief) -> Review | None:
-    """What the brief alone decides. None if it cites no listed schema."""
+    """Choose the schemas and the source from the brief. None if it cites no schema of the registry."""
     cited = cited_schemas(catalog, brief.citations)
     if not cited:
         return None
@@ -67,8 +68,8 @@ def plan_review(catalog: Catalog, dispatch: Dispatch, brief: Brief) -> Review | 
     return Review(dispatch, brief, allowed, destination.paths[0] if destination.paths else FINAL_MESSAGE)
 
 
-def carry_out(catalog: Catalog, plan: Review, message: str, folders: Sequence[str]) -> Review:
-    """Validate the return that a plan names. A report's path starts from one of `folders`."""
+def run_review(catalog: Catalog, plan: Review, message: str, folders: Sequence[str]) -> Review:
+    """Validate the final `message` or the report file, as the plan says. The file is looked for in `folders`."""
     if plan.source is None:
         return plan
     checker, source = Checker(catalog, Options()), plan.source
@@ -78,15 +79,15 @@ def carry_out(catalog: Catalog, plan: Review, message: str, folders: Sequence[st
             return plan._replace(result=checker.check(content, source, plan.schema, syntax_of(source)))
         document = checker.read(content, source)
     except UnreadableError as error:
-        return plan._replace(result=checker.unread(_told_as_absent(error.problem, folders[0]), plan.schema))
+        return plan._replace(result=checker.unread(_explain_missing(error.problem, folders[0]), plan.schema))
     schema = schema_for(catalog, document)
     if schema is None or schema not in plan.schemas:
         return plan._replace(skipped=_ambiguous_schema(plan.schemas))
     return plan._replace(schemas=[schema], result=checker.check_document(document, schema))
 
 
-def call_off(plan: Review) -> Review:
-    """The review of an agent that never stopped for one."""
+def not_reviewed(plan: Review) -> Review:
+    """Mark a plan as skipped because its agent ended with no stop event."""
     reason = (
         "the agent ended without the stop at which returns are reviewed, as when it runs out of turns or fails. "
         f"Its return was not reviewed against {schema_files(plan.schemas, 'or')}, and may be incomplete."
@@ -98,10 +99,10 @@ def schema_files(names: Sequence[str], conjunction: str = "and") -> str:
     return series((f"{name}.schema.json" for name in names), conjunction)
 
 
-def _not_allowed(cited: Sequence[str], role: str, of_the_role: Sequence[str]) -> Skip:
+def _not_allowed(cited: Sequence[str], role: str, allowed: Sequence[str]) -> Skip:
     reason = (
         f"its brief cites {schema_files(cited)}, but the agent role {quote(role)} may return "
-        f"{listing(of_the_role) or 'no schema'}. Cite a schema of that role, or dispatch another type of agent."
+        f"{listing(allowed) or 'no schema'}. Cite a schema of that role, or dispatch another type of agent."
     )
     return Skip("not-allowed", reason)
 
@@ -120,7 +121,7 @@ def _ambiguous_schema(cited: Sequence[str]) -> Skip:
     return Skip("ambiguous", reason)
 
 
-def _told_as_absent(problem: Problem, folder: str) -> Problem:
+def _explain_missing(problem: Problem, folder: str) -> Problem:
     if problem.code != "missing":
         return problem
     lead = "the report file that the brief names is missing"

@@ -1,6 +1,6 @@
-"""The reviews and the advice of one hook event. What goes wrong with them becomes a trouble to tell.
+"""Runs and logs the reviews and the advice of one hook event. Internal errors are collected for a note.
 
-Most events need no registry, so whatever needs one is imported only when it runs.
+Most events need no registry, so the modules that load one are imported on first use.
 """
 
 import os
@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from returnkit.hook.brief import Brief, Dispatch, read_brief
-from returnkit.hook.state import Parking
+from returnkit.hook.state import SessionState
 from returnkit.problems import UnusableError
 from returnkit.storage import append_line
 from returnkit.text import printable
@@ -20,12 +20,14 @@ if TYPE_CHECKING:
     from returnkit.registry.catalog import Catalog
 
 _BRIEF_OF = "brief-of-"
-_LONGEST_CAUSE = 600
+_MAX_CAUSE_LENGTH = 600
 
 
 class Settings(NamedTuple):
+    """The project's folder and the hook's flags."""
+
     project: str
-    """The folder that relative paths in the settings start from."""
+    """The folder that `registry` and `log` are relative to."""
     registry: str | None = None
     log: str | None = None
     correct_once: bool = False
@@ -37,74 +39,75 @@ class Stop(NamedTuple):
     agent: str
     message: str
     folders: Sequence[str]
-    """Where the agent's relative paths may start, the likeliest first."""
+    """The folders that the agent's paths may be relative to, the likeliest first."""
 
 
 class Reviewer:
-    """Logs each review that it makes. A dispatch whose brief cites no listed schema gets None for one."""
+    """Reviews returns and logs each review. A review is None if the brief cites no schema of the registry."""
 
-    def __init__(self, settings: Settings, session: str, folder: str, parking: Parking) -> None:
+    def __init__(self, settings: Settings, session: str, folder: str, state: SessionState) -> None:
         self._settings = settings
         self._session = session
         self._folder = folder
-        self._parking = parking
-        self._troubles: list[str] = []
+        self._state = state
+        self._errors: list[str] = []
 
     def advise(self, dispatch: Dispatch) -> list[str]:
-        """Advice on a dispatch that is about to start. Its brief is kept until `forget_brief`."""
+        """Return advice on a dispatch that is about to start, and store its brief until `forget_brief`."""
         from returnkit.hook.advice import advise
 
         folders = [dispatch.folder, self._settings.project]
         brief = read_brief(dispatch.prompt, folders)
         if brief.files and dispatch.id:  # the files may be rewritten for the next agent before this one stops
             with suppress(OSError):
-                self._parking.put(_BRIEF_OF + dispatch.id, "brief", brief)
-        catalog = self._catalog  # outside the try: a broken registry is not the contract's trouble
+                self._state.put(_BRIEF_OF + dispatch.id, "brief", brief)
+        catalog = self._catalog  # outside the try: a broken registry is not an error in the contract
         try:
             return advise(catalog, dispatch, brief, folders)
         except UnusableError as error:
             lead = "returnkit could not check this dispatch against the dispatch contract"
-            self._troubles.append(f"{lead}: {_cause(error)}")
+            self._errors.append(f"{lead}: {_cause(error)}")
             return []
 
     def forget_brief(self, dispatch: Dispatch) -> None:
-        self._parking.collect(_BRIEF_OF + dispatch.id)
+        self._state.pop_all(_BRIEF_OF + dispatch.id)
 
     def cites_a_schema(self, dispatch: Dispatch) -> bool:
         return self._plan(dispatch) is not None
 
     def review(self, stop: Stop, dispatch: Dispatch | None, attempt: int = 1) -> "Review | None":
-        """Never raises, since nothing said at a stop would reach the orchestrator."""
+        """Review one return. Errors go to `take_errors`, because output at a stop does not reach the orchestrator."""
         if dispatch is None:
-            self._troubles.append(could_not_check("the brief is not in the subagent's transcript"))
+            self._errors.append(could_not_check("the brief is not in the subagent's transcript"))
             return None
         try:
             plan = self._plan(dispatch, stop.folders)
             if plan is None:
                 return None
-            from returnkit.hook.review import carry_out
+            from returnkit.hook.review import run_review
 
-            review = carry_out(self._catalog, plan, stop.message, stop.folders)
+            review = run_review(self._catalog, plan, stop.message, stop.folders)
         except Exception as error:  # noqa: BLE001
-            self._troubles.append(could_not_check(error))
+            self._errors.append(could_not_check(error))
             return None
         self._log(review, stop.agent, attempt)
         return review
 
-    def review_without_a_stop(self, agent: str | None, dispatch: Dispatch) -> "Review | None":
+    def review_without_stop(self, agent: str | None, dispatch: Dispatch) -> "Review | None":
+        """Log that an agent ended with no stop event, so that its return could not be reviewed."""
         plan = self._plan(dispatch)
         if plan is None:
             return None
-        from returnkit.hook.review import call_off
+        from returnkit.hook.review import not_reviewed
 
-        review = call_off(plan)
+        review = not_reviewed(plan)
         self._log(review, agent, attempt=1)
         return review
 
-    def take_troubles(self) -> list[str]:
-        """What has gone wrong since the last call."""
-        troubles, self._troubles = self._troubles, []
-        return troubles
+    def take_errors(self) -> list[str]:
+        """Return the errors since the last call, each as a note."""
+        errors, self._errors = self._errors, []
+        return errors
 
     def _plan(self, dispatch: Dispatch, folders: Sequence[str] = ()) -> "Review | None":
         brief = self._brief(dispatch, folders)
@@ -116,8 +119,8 @@ class Reviewer:
 
     def _brief(self, dispatch: Dispatch, folders: Sequence[str]) -> Brief:
         with suppress(OSError):
-            if kept := self._parking.get(_BRIEF_OF + dispatch.id, "brief"):
-                return Brief(*kept)
+            if stored := self._state.get(_BRIEF_OF + dispatch.id, "brief"):
+                return Brief(*stored)
         return read_brief(dispatch.prompt, [*folders, dispatch.folder, self._settings.project])
 
     def _log(self, review: "Review", agent: str | None, attempt: int) -> None:
@@ -129,7 +132,7 @@ class Reviewer:
         try:
             append_line(path, log_line(review, self._session, agent, attempt))
         except OSError as error:
-            self._troubles.append(f"returnkit could not write its log: {_cause(error)}")
+            self._errors.append(f"returnkit could not write its log: {_cause(error)}")
 
     @cached_property
     def _catalog(self) -> "Catalog":
@@ -141,15 +144,16 @@ class Reviewer:
 
 
 def could_not_check(cause: Exception | str) -> str:
+    """Return the note that says that the hook failed, and why."""
     return (
         f"returnkit could not check: {_cause(cause)}. "
-        "Until that is mended, silence does not mean that a return is valid."
+        "Until that is fixed, silence does not mean that a return is valid."
     )
 
 
 def _cause(cause: Exception | str) -> str:
     if isinstance(cause, UnusableError):
-        # The same trouble must read the same from any working folder, or it would be told again.
+        # An error must read the same from any working folder, or it would be reported again.
         first = cause.problems[0]
         headline = first.message.partition("\n")[0]
         cause = str(first._replace(file=os.path.abspath(first.file), message=headline))
@@ -157,4 +161,4 @@ def _cause(cause: Exception | str) -> str:
         cause = f"{cause.filename}: {cause.strerror}" if cause.filename else str(cause)
     elif isinstance(cause, Exception):
         cause = f"{type(cause).__name__}: {cause}"
-    return printable(cause[:_LONGEST_CAUSE])
+    return printable(cause[:_MAX_CAUSE_LENGTH])

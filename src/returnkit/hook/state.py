@@ -1,7 +1,7 @@
-"""What one session remembers between hook events, each of which is a process of its own.
+"""The state that a session keeps between hook events, each of which runs in its own process.
 
-Every agent has a folder of small JSON files. Renaming is atomic, so of the processes that race for one,
-exactly one gets it, with no lock to go stale.
+Every agent has a folder with one small JSON file for each slot. A process claims a file by renaming it. That
+is atomic, so exactly one process wins a race, and there is no lock to go stale.
 """
 
 import json
@@ -12,21 +12,21 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from returnkit.hook.state_folder import AGENT_PREFIX, candidates, file_name, open_lot
+from returnkit.hook.state_folder import AGENT_PREFIX, candidates, file_name, open_root
 from returnkit.storage import write_atomically
 
 _KEPT_FOR_SECONDS = 3 * 24 * 3600
 
 
-class Parking:
-    """Any method may raise `OSError`."""
+class SessionState:
+    """The stored values of one session, by agent and slot. Any method but `clear` may raise `OSError`."""
 
     def __init__(self, session: str, project: str) -> None:
         self._session = file_name(session)
         self._project = project
 
     def expect(self, agent: str) -> str:
-        """Note that a return is owed."""
+        """Record that an agent's return is expected, and return its folder."""
         folder = self._agent_folder(agent)
         os.makedirs(folder, 0o700, exist_ok=True)
         return folder
@@ -38,8 +38,8 @@ class Parking:
     def get(self, agent: str, slot: str) -> Any:
         return _load(os.path.join(self._agent_folder(agent), slot))
 
-    def drop(self, agent: str, slot: str) -> Any:
-        """Remove one slot, and return what it held. None if another process was first."""
+    def pop(self, agent: str, slot: str) -> Any:
+        """Remove one slot and return its value. None if it is empty, or another process claimed it first."""
         claimed = self._claim(os.path.join(self._agent_folder(agent), slot))
         if claimed is None:
             return None
@@ -47,8 +47,8 @@ class Parking:
         os.unlink(claimed)
         return value
 
-    def collect(self, agent: str) -> dict[str, Any] | None:
-        """Remove all that is kept for an agent, and return it by slot. None if no return is owed."""
+    def pop_all(self, agent: str) -> dict[str, Any] | None:
+        """Remove all of an agent's slots and return their values. None if no return was expected."""
         claimed = self._claim(self._agent_folder(agent))
         if claimed is None:
             return None
@@ -57,29 +57,30 @@ class Parking:
         return slots
 
     def every(self, slot: str) -> Iterator[Any]:
+        """Yield one slot's value for each agent that has it."""
         folders = (name for name in sorted(os.listdir(self._folder)) if name.startswith(AGENT_PREFIX))
         return filter(None, (_load(os.path.join(self._folder, name, slot)) for name in folders))
 
-    def is_first(self, occasion: str) -> bool:
-        """True only once in a session for each `occasion`."""
+    def is_first(self, key: str) -> bool:
+        """Return True the first time that a session asks about `key`, and False after that."""
         try:
-            os.mkdir(os.path.join(self._folder, "once-" + file_name(occasion)), 0o700)
+            os.mkdir(os.path.join(self._folder, "once-" + file_name(key)), 0o700)
         except FileExistsError:
             return False
         return True
 
     def clear(self) -> None:
-        for lot in candidates(self._project):
-            if not os.path.islink(lot):
-                _remove(os.path.join(lot, self._session))
+        for root in candidates(self._project):
+            if not os.path.islink(root):
+                _remove(os.path.join(root, self._session))
 
     @cached_property
     def _folder(self) -> str:
-        lot = open_lot(self._project)
-        folder = os.path.join(lot, self._session)
+        root = open_root(self._project)
+        folder = os.path.join(root, self._session)
         with suppress(FileExistsError):
             os.mkdir(folder, 0o700)
-            _sweep(lot)
+            _remove_expired(root)
         return folder
 
     def _agent_folder(self, agent: str) -> str:
@@ -102,10 +103,10 @@ def _load(path: str) -> Any:
         return None
 
 
-def _sweep(lot: str) -> None:
-    """Remove what sessions that never ended cleanly have left."""
-    for name in os.listdir(lot):
-        folder = os.path.join(lot, name)
+def _remove_expired(root: str) -> None:
+    """Remove the folders left by old sessions that did not end cleanly."""
+    for name in os.listdir(root):
+        folder = os.path.join(root, name)
         with suppress(OSError):
             if os.stat(folder).st_mtime < time.time() - _KEPT_FOR_SECONDS:
                 _remove(folder)

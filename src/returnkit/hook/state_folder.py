@@ -1,14 +1,17 @@
-"""The folder where notes wait between two hook events: private to the user, and outside the work tree."""
+"""Finds the folder for the hook's state: private to the user, and outside the work tree.
+
+This is separate from `state` because idle events use it, and must import almost nothing.
+"""
 
 import os
 import stat
 
 AGENT_PREFIX = "agent-"
-"""Starts the name of each folder, within a session's, that stands for a return still owed."""
+"""The prefix of each folder, inside a session's folder, that belongs to a return not yet delivered."""
 
 
 def candidates(project: str) -> list[str]:
-    """The folders to try, in order. Every event of a session must arrive at the same one."""
+    """Return the folders to try, in order. Every event of a session must choose the same one."""
     named = [os.environ.get(name, "") for name in ("XDG_RUNTIME_DIR", "TMPDIR", "TEMP")]
     usual = ["/tmp", os.path.expanduser("~/.cache")]
     roots = [os.path.join(root, "") for root in named + usual if os.path.isabs(root)]
@@ -16,8 +19,8 @@ def candidates(project: str) -> list[str]:
     return [os.path.join(root, f"returnkit-{_user()}") for root in outside or roots]
 
 
-def open_lot(project: str) -> str:
-    """Create the first usable candidate, or raise `OSError`."""
+def open_root(project: str) -> str:
+    """Return the first usable candidate, creating it if necessary. Raises `OSError` if none is usable."""
     failure: OSError = FileNotFoundError("there is no temporary folder")
     for folder in candidates(project):
         try:
@@ -31,8 +34,20 @@ def open_lot(project: str) -> str:
     raise failure
 
 
+def awaits_an_agent(session: str, project: str) -> bool:
+    """Return whether a session has a subagent whose return has not been delivered. This creates nothing."""
+    for root in candidates(project):
+        try:
+            names = os.listdir(os.path.join(root, file_name(session)))
+        except OSError:
+            continue
+        if any(name.startswith(AGENT_PREFIX) for name in names):
+            return True
+    return False
+
+
 def file_name(identifier: str) -> str:
-    """An id from the host as one safe path component."""
+    """Return an id from the host as one safe path component."""
     if 0 < len(identifier) <= 100 and identifier.isascii() and identifier.replace("-", "").isalnum():
         return identifier
     from hashlib import sha256

@@ -112,13 +112,13 @@ class Session:
 
 
 @pytest.fixture
-def lot(tmp_path_factory, monkeypatch):
+def state_root(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("runtime")
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(folder))
     return folder
 
 
 @pytest.fixture
-def session(cli, monkeypatch, tmp_path, tmp_path_factory, lot):
+def session(cli, monkeypatch, tmp_path, tmp_path_factory, state_root):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
     return Session(cli, monkeypatch, tmp_path, tmp_path_factory.mktemp("home"))

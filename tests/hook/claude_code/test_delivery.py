@@ -19,20 +19,20 @@ TO_FILE = "Write your report to out/r.md, following probe.schema.json."
 HAND_BACK = '<agent-message from="a1">\n[Subagent hand-back] The report follows:\n  text\n</agent-message>'
 
 
-def parked_files(lot):
-    return [path for path in lot.rglob("*") if path.is_file()]
+def state_files(state_root):
+    return [path for path in state_root.rglob("*") if path.is_file()]
 
 
 @pytest.mark.parametrize("background", [False, True])
-def test_a_note_waits_in_private_and_arrives_once(session, lot, background):
+def test_a_note_waits_in_private_and_arrives_once(session, state_root, background):
     deliver = session.notify if background else session.complete
     session.dispatch(CITES, background=background)
     assert session.stop(DONE) is None
-    assert {path.stat().st_mode & 0o077 for path in lot.rglob("*")} == {0}
+    assert {path.stat().st_mode & 0o077 for path in state_root.rglob("*")} == {0}
     assert os.listdir() == []
     assert "line 3" in deliver()
     assert deliver() is None
-    assert parked_files(lot) == []
+    assert state_files(state_root) == []
 
 
 def test_auto_mode_delivers_with_the_hand_back(session):
@@ -200,32 +200,32 @@ def test_a_fault_of_the_brief_is_not_the_subagents_to_correct(session):
 
 
 def test_with_nowhere_to_park_the_return_says_so_and_nothing_is_blocked(session, monkeypatch):
-    monkeypatch.setattr(state_folder, "candidates", lambda project: [str(write("a-file", "") / "lot")])
+    monkeypatch.setattr(state_folder, "candidates", lambda project: [str(write("a-file", "") / "state_root")])
     session.flags = ["--correct-once"]
     assert "could not check" in session.review(CITES, DONE)
     assert session.review("No citation.") is None
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
-def test_a_folder_that_others_can_read_is_not_used(session, lot, monkeypatch, tmp_path_factory):
+def test_a_folder_that_others_can_read_is_not_used(session, state_root, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("second")))
-    (shared := lot / f"returnkit-{os.getuid()}").mkdir(0o755)
+    (shared := state_root / f"returnkit-{os.getuid()}").mkdir(0o755)
     assert "line 3" in session.review(CITES, DONE)
     assert os.listdir(shared) == []
 
 
-def test_a_runtime_folder_inside_the_project_is_passed_over(session, monkeypatch, lot):
+def test_a_runtime_folder_inside_the_project_is_passed_over(session, monkeypatch, state_root):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(session.project / "run"))
-    monkeypatch.setenv("TMPDIR", str(lot))
+    monkeypatch.setenv("TMPDIR", str(state_root))
     session.dispatch(CITES)
-    assert parked_files(lot)
+    assert state_files(state_root)
     assert os.listdir(session.project) == []
 
 
-def test_what_is_left_goes_when_the_session_ends_or_grows_old(session, lot):
+def test_what_is_left_goes_when_the_session_ends_or_grows_old(session, state_root):
     session.dispatch(CITES)
     session.send("SessionEnd")
-    [folder] = lot.iterdir()
+    [folder] = state_root.iterdir()
     assert os.listdir(folder) == []
     os.utime(write(folder / "crashed/agent-a9/note", "x").parent.parent, (0, 0))
     session.dispatch(CITES)
@@ -237,17 +237,17 @@ def test_an_ordinary_prompt_loads_next_to_nothing(session):
     payload = json.dumps(session.payload("UserPromptSubmit", prompt="Hello."))
     loaded = subprocess.check_output([sys.executable, "-c", code], input=payload, text=True).split()
     assert "returnkit.cli.hook_event" in loaded
-    assert not {"argparse", "dataclasses", "yaml", "jsonschema_rs"} & set(loaded)
+    assert not {"argparse", "dataclasses", "yaml", "jsonschema_rs", "returnkit.hook.lifecycle"} & set(loaded)
 
 
 @pytest.mark.parametrize("background", [False, True])
-def test_a_brief_file_counts_as_it_was_at_the_dispatch(session, lot, background):
+def test_a_brief_file_counts_as_it_was_at_the_dispatch(session, state_root, background):
     write("brief.md", TO_FILE)
     session.dispatch("Follow brief.md.", background=background)
     write("brief.md", "Something else, for the next agent.")
     session.stop()
     assert "does not exist" in (session.notify() if background else session.complete())
-    assert parked_files(lot) == []
+    assert state_files(state_root) == []
 
 
 def test_a_resume_before_the_last_return_was_announced_loses_no_note(session):
@@ -258,7 +258,7 @@ def test_a_resume_before_the_last_return_was_announced_loses_no_note(session):
     assert "was not reviewed" in session.notify()
 
 
-def test_a_trouble_told_to_a_subagent_is_still_told_to_the_orchestrator(session):
+def test_an_error_reported_to_a_subagent_is_still_reported_to_the_orchestrator(session):
     write("schemas/registry.yaml", "format: [")
     assert "could not check" in session.dispatch(CITES, "inner", parent="outer")
     assert "could not check" in session.dispatch(CITES)

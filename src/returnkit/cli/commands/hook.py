@@ -5,18 +5,12 @@ Without an action, this handles one hook event from standard input, and always e
 """
 
 import os
-import shlex
-import sys
-import sysconfig
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 
 from returnkit.cli.hook_flags import add_hook_flags
-from returnkit.hook.hosts.claude_code.settings import install, is_installed, uninstall
-from returnkit.problems import Problem, UnusableError
+from returnkit.hook.hosts import DEFAULT_HOST, HOSTS
+from returnkit.hook.install import Installation
 from returnkit.reading.files import display_name
-from returnkit.registry.catalog import Catalog
-from returnkit.registry.locating import map_at
 from returnkit.text import printable
 
 EXAMPLES = """\
@@ -25,8 +19,6 @@ examples:
   returnkit hook install --local --correct-once --log .claude/reviews.jsonl
   returnkit hook uninstall
 """
-
-_SETTINGS_FILES = ("settings.json", "settings.local.json")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -39,63 +31,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    if not os.path.isdir(args.project):
-        raise UnusableError([Problem(code="missing", file=args.project, message="there is no such folder")])
-    shared, local = (os.path.join(args.project, ".claude", name) for name in _SETTINGS_FILES)
-    path, other = (local, shared) if args.local else (shared, local)
-    try:
-        lines = _uninstall(path) if args.action == "uninstall" else _install(path, _command(args))
-    except OSError as error:
-        message = f"this cannot be written: {error.strerror}"
-        raise UnusableError([Problem(code="io", file=display_name(path), message=message)]) from None
-    with suppress(UnusableError):
-        if is_installed(other):
-            outcome = "still runs it" if args.action == "uninstall" else "has it too, so it may run twice"
-            lines.append(f"Note that {display_name(other)} {outcome}.")
+    installation = Installation(HOSTS[DEFAULT_HOST](), args.project, "local" if args.local else "shared")
+    name = display_name(installation.path)
+    if args.action == "uninstall":
+        was_removed = installation.uninstall()
+        lines = [f"Removed the hook from {name}." if was_removed else f"{name} has no returnkit hook."]
+        consequence = "still runs it"
+    else:
+        command = installation.command(args.registry, args.log, correct_once=args.correct_once)
+        done = "Installed the hook in" if installation.install(command) else "The hook is already in"
+        lines = [f"{done} {name}:", f"  {command}"]
+        consequence = "has it too, so it may run twice"
+    lines += [
+        f"Note that {display_name(path)} {consequence}." for path in installation.other_files_with_hook()
+    ]
     print("\n".join(map(printable, lines)))
     return 0
-
-
-def _install(path: str, command: str) -> list[str]:
-    done = "Installed the hook in" if install(path, command) else "The hook is already in"
-    return [f"{done} {display_name(path)}:", f"  {command}"]
-
-
-def _uninstall(path: str) -> list[str]:
-    name = display_name(path)
-    return [f"Removed the hook from {name}." if uninstall(path) else f"{name} has no returnkit hook."]
-
-
-def _command(args: Namespace) -> str:
-    words = [_program(args.project), "hook"]
-    if args.registry is not None:
-        Catalog(map_at(args.registry)).usable()
-    for flag, path in (("--registry", args.registry), ("--log", args.log)):
-        if path is not None:
-            words += [flag, shlex.quote(_inside(args.project, path) or os.path.abspath(path))]
-    if args.correct_once:
-        words.append("--correct-once")
-    # "|| true" covers what the hook cannot, such as its own absence: exit code 2 would drop a return.
-    return " ".join([*words, "|| true"])
-
-
-def _program(project: str) -> str:
-    """This installation by its path, since the client's PATH need not hold a virtual environment."""
-    name = "returnkit.exe" if os.name == "nt" else "returnkit"
-    scripts = [sys.argv[0], os.path.join(sysconfig.get_path("scripts"), name)]
-    script = next((path for path in scripts if os.path.basename(path) == name and os.path.isfile(path)), None)
-    path = os.path.abspath(script or sys.executable)
-    if relative := _inside(project, path):
-        program = '"$CLAUDE_PROJECT_DIR"/' + shlex.quote(relative.removeprefix("./"))
-    else:
-        program = shlex.quote(path)
-    return program if script else f"{program} -m returnkit"
-
-
-def _inside(project: str, path: str) -> str | None:
-    """`path` from the project, if it lies there, so that the settings still work in another clone."""
-    root, path = os.path.join(os.path.abspath(project), ""), os.path.abspath(path)
-    if not path.startswith(root):
-        return None
-    relative = path.removeprefix(root).replace(os.sep, "/")
-    return f"./{relative}" if relative.startswith("-") else relative  # or it would be taken for a flag

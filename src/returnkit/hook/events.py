@@ -1,0 +1,36 @@
+"""Handles one hook event for any host, and turns a failure into a note."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from returnkit.hook.lifecycle import Lifecycle
+from returnkit.hook.reviewer import Settings, could_not_check
+
+if TYPE_CHECKING:
+    from returnkit.hook.hosts import Answer, Host, Payload
+
+
+class Origin(NamedTuple):
+    """Where an event happened."""
+
+    session: str
+    folder: str
+    """The working folder."""
+    agent: str = ""
+    """The subagent whose conversation it happened in. Empty for the main conversation."""
+
+
+def answer_event(
+    host: "Host", payload: "Payload", settings: Settings, flag_error: str | None = None
+) -> "Answer":
+    """Return the answer to an event. `flag_error` says what is wrong with the hook's command line, if anything."""
+    cause = flag_error and f"the hook's command line is wrong: {flag_error}"
+    origin = host.origin(payload)
+    if origin is None:
+        return host.warn_user(could_not_check(cause or f"the hook's input is not a {host.TITLE} event"))
+    lifecycle = Lifecycle(settings, *origin)
+    if cause:
+        return host.answer_error(payload, lifecycle, could_not_check(cause))
+    try:
+        return host.answer(payload, lifecycle)
+    except Exception as error:  # noqa: BLE001 - a hook must never break the run
+        return host.answer_error(payload, lifecycle, could_not_check(error))

@@ -1,1 +1,0 @@
-"""The adapter for Claude Code: its hook payloads, its transcripts and its settings file."""
