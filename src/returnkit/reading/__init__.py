@@ -1,1 +1,1 @@
-"""Bytes become a document that knows where each of its values was written."""
+"""Reads bytes into a document that knows the position of each of its values."""

@@ -1,4 +1,4 @@
-"""A JSON value that was read from a block, and can place a problem at any of its parts."""
+"""A parsed document, and the index that gives the position of each of its keys and values."""
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -7,11 +7,9 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from returnkit.problems import Level, Problem
 from returnkit.reading.source import Block
-from returnkit.records import Record
 from returnkit.values import Steps, to_pointer
 
-# Merged:
-# Where each value of a document was written.
+Syntax = Literal["json", "yaml"]
 
 
 class Span(NamedTuple):
@@ -21,7 +19,7 @@ class Span(NamedTuple):
 
 class Places(Protocol):
     def spans(self, steps: Steps) -> tuple[Span, Span]:
-        """The key that leads to `steps`, and the value there. Where there is no key, the value stands in."""
+        """Return the spans of the key and the value at `steps`. If there is no key, both are the value's."""
 
 
 class Outline:
@@ -106,11 +104,8 @@ class Outline:
             child = self._following[child]
 
 
-Syntax = Literal["json", "yaml"]
-
-
-class Doubt(NamedTuple):
-    """Something that reads without fault here, but that the writer or another reader may take otherwise."""
+class ValueWarning(NamedTuple):
+    """A value that parses, but that its writer or another parser may understand differently."""
 
     code: str
     message: str
@@ -119,27 +114,46 @@ class Doubt(NamedTuple):
     steps: Steps
 
 
-class Document(Record):
-    value: Any
-    block: Block
-    syntax: Syntax
-    find_places: Callable[[], Places]
-    doubts: Sequence[Doubt] = ()
-    remarks: Sequence[Problem] = ()
-    """Warnings about the report around the document."""
-    caveats: Sequence[Problem] = ()
-    """Warnings that are worth showing only if the document fails."""
+class Document:
+    """A parsed JSON value, with the block that it was read from and any warnings from reading it."""
+
+    def __init__(
+        self,
+        value: Any,
+        block: Block,
+        syntax: Syntax,
+        find_places: Callable[[], Places],
+        doubts: Sequence[ValueWarning] = (),
+        report_warnings: Sequence[Problem] = (),
+        caveats: Sequence[Problem] = (),
+    ) -> None:
+        self.value = value
+        self.block = block
+        self.syntax = syntax
+        self.find_places = find_places
+        self.doubts = doubts
+        """Warnings about single values. They become problems only when they are shown."""
+        self.report_warnings = report_warnings
+        """Warnings about the report around the document."""
+        self.caveats = caveats
+        """Warnings that are shown only if the document is invalid."""
+
+    def _replace(self, **changes: Any) -> "Document":
+        """Return a copy with some attributes changed."""
+        attributes = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return Document(**attributes | changes)
 
     @cached_property
     def _places(self) -> Places:
-        # Positions take a second pass, which a valid report never pays for.
+        # Finding positions takes a second pass, which a valid report never needs.
         return self.find_places()
 
     def spans(self, steps: Steps) -> tuple[Span, Span]:
-        """The key and the value at `steps`, as offsets into the block."""
+        """Return the spans of the key and the value at `steps`, as offsets into the block."""
         return self._places.spans(steps)
 
     def written(self, steps: Steps) -> str:
+        """Return the value at `steps` as it was written."""
         start, end = self.spans(steps)[1]
         return self.block.text[start:end]
 
@@ -149,17 +163,18 @@ class Document(Record):
     def problem(
         self, code: str, message: str, steps: Steps = (), *, level: Level = "error", at_key: bool = False
     ) -> Problem:
+        """Return a problem positioned at the value at `steps`, or with `at_key` at its key."""
         key, value = self.spans(steps)
         start, end = key if at_key or value.start == value.end else value
         return self.block.problem(code, message, start, end, level=level, pointer=to_pointer(steps))
 
-    def warning(self, doubt: Doubt) -> Problem:
-        code, message, start, end, steps = doubt
+    def _as_problem(self, warning: ValueWarning) -> Problem:
+        code, message, start, end, steps = warning
         return self.block.problem(code, message, start, end, level="warning", pointer=to_pointer(steps))
 
     def warnings(self, most: int | None = None) -> list[Problem]:
-        return [*self.remarks, *map(self.warning, self.doubts[:most])][:most]
+        return [*self.report_warnings, *map(self._as_problem, self.doubts[:most])][:most]
 
     @property
     def warning_count(self) -> int:
-        return len(self.remarks) + len(self.doubts)
+        return len(self.report_warnings) + len(self.doubts)

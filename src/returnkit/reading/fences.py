@@ -1,9 +1,10 @@
-"""The code fences of a CommonMark text, in order, in one pass and in constant memory.
+"""Finds the code fences of a CommonMark text, in one pass and in constant memory.
 
 A general Markdown parser takes quadratic time on some quotes, and longer to import than a whole check takes.
-Only what decides where a fence lies is modelled: quotes, list items and paragraphs. The tests hold this
-module to markdown-it-py. It departs from CommonMark on purpose in two ways: of all HTML only a comment hides
-a fence, and so does a YAML block scalar.
+Only what decides where a fence lies is modelled: quotes, list items and paragraphs. The tests compare this
+module with markdown-it-py. It departs from CommonMark on purpose in two ways: the only HTML that hides a fence
+is a comment, and a YAML block scalar hides one too. Block scalars are found by their indentation alone, so
+that this works in broken YAML.
 """
 
 import re
@@ -15,9 +16,6 @@ from returnkit import lazy_re
 from returnkit.reading.limits import MAX_DEPTH
 from returnkit.reading.source import Block
 
-# Merged:
-# Finding YAML block scalars by their indentation alone, so that it works in broken YAML too.
-
 HEADER = lazy_re.compile(
     r"^(?P<indent> *(?:- +){0,64})(?:(?P<key>[\w\"'$<].{0,200}?):[ \t]+|(?<=- ))"
     r"(?:[&!]\S*[ \t]+){0,2}[|>][-+0-9]{0,2}(?:[ \t]+#.*|[ \t]*)$",
@@ -26,29 +24,7 @@ HEADER = lazy_re.compile(
 """A line that opens a block scalar, such as `summary: |` or `- >-`."""
 
 
-def scalar_end(text: str, header: re.Match[str], start: int | None = None) -> int:
-    """Where the first line after the scalar starts, looking from `start` or else from the header."""
-    outdented = re.compile(rf"^ {{0,{_parent_indent(header)}}}[^ \n]", re.MULTILINE)
-    line = outdented.search(text, header.end() if start is None else start)
-    return line.start() if line else len(text)
-
-
-def scalar_open_at_end(text: str, indent: int) -> re.Match[str] | None:
-    """The header of the scalar that a further line, indented by `indent`, would belong to."""
-    at = 0
-    while header := HEADER.search(text, at):
-        at = scalar_end(text, header)
-        if at == len(text):
-            return header if indent > _parent_indent(header) else None
-    return None
-
-
-def _parent_indent(header: re.Match[str]) -> int:
-    return len(header["indent"]) if header["key"] else header["indent"].rindex("-")
-
-
 OPENER = lazy_re.compile(r"(`{3,}(?!`)(?!.*`)|~{3,})(.*)")
-
 _QUOTE = 0  # in the stack of containers; any other number is the indentation of a list item
 _LIST_MARKER = lazy_re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])(?=[ \t]|$)")
 _HEADING = lazy_re.compile(r"#{1,6}(?:[ \t]|$)")
@@ -107,7 +83,7 @@ class FenceScanner:
                 yield part
 
     def _fence_at_the_margin(self) -> Fence | None:
-        """A shortcut to the next fence, if it opens and closes at the margin and nothing before it could hide it.
+        """Return the next fence quickly, if it opens and closes at the margin and nothing could hide it.
 
         A marker there ends any list, quote or block scalar, so the prose before it need not be read.
         """
@@ -297,7 +273,7 @@ class FenceScanner:
         return Block(self._block.source, "\n".join([*lines, ""]), ends, source_ends), closer_indent
 
     def _blanks(self, width: int) -> str:
-        """The last `width` columns of the blanks before the cursor, with whole tabs kept as tabs."""
+        """Return the last `width` columns of white space before the cursor, keeping whole tabs."""
         prefix = self._text[self._line_start : self._at]
         if "\t" not in prefix:
             return " " * width
@@ -310,3 +286,24 @@ class FenceScanner:
 
 def closer_of(marker: str) -> re.Pattern[str]:
     return re.compile(rf"^( {{0,3}}){marker[0]}{{{len(marker)},}}[ \t]*$", re.MULTILINE)
+
+
+def scalar_end(text: str, header: re.Match[str], start: int | None = None) -> int:
+    """Return the offset of the first line after a block scalar, searching from `start` or from its header."""
+    outdented = re.compile(rf"^ {{0,{_parent_indent(header)}}}[^ \n]", re.MULTILINE)
+    line = outdented.search(text, header.end() if start is None else start)
+    return line.start() if line else len(text)
+
+
+def scalar_open_at_end(text: str, indent: int) -> re.Match[str] | None:
+    """Return the header of the block scalar that another line, indented by `indent`, would belong to."""
+    at = 0
+    while header := HEADER.search(text, at):
+        at = scalar_end(text, header)
+        if at == len(text):
+            return header if indent > _parent_indent(header) else None
+    return None
+
+
+def _parent_indent(header: re.Match[str]) -> int:
+    return len(header["indent"]) if header["key"] else header["indent"].rindex("-")

@@ -1,4 +1,4 @@
-"""Getting bytes from files and streams, and finding the files in a folder."""
+"""Reads bytes from files and streams, and lists the files in a folder."""
 
 import os
 import stat
@@ -59,7 +59,7 @@ def read_stream(read: Callable[[int], bytes], max_size: int) -> bytes:
 def walk(folder: str) -> Iterator[str | Problem]:
     """Yield the files below `folder` in name order, and a problem for each folder that cannot be listed.
 
-    Hidden entries and `node_modules` are passed over, and a folder that links reach twice is walked once.
+    Hidden entries and `node_modules` are skipped, and a folder that is linked twice is walked once.
     """
     seen = set()
     pending = [(folder, True)]
@@ -78,7 +78,7 @@ def walk(folder: str) -> Iterator[str | Problem]:
 
 
 def display_name(path: str | os.PathLike[str]) -> str:
-    """A path as messages show it: relative to the working folder, unless that is the longer way."""
+    """Return a path for messages: relative to the working folder, unless that starts with `../..`."""
     absolute = os.path.abspath(path)
     try:
         relative = os.path.relpath(absolute)
@@ -90,7 +90,7 @@ def display_name(path: str | os.PathLike[str]) -> str:
 def _is_folder(entry: os.DirEntry[str]) -> bool:
     try:
         return entry.is_dir()
-    except OSError:  # a loop of links: reading it as a file says so
+    except OSError:  # a loop of links, which is reported when it is read as a file
         return False
 
 

@@ -1,4 +1,4 @@
-"""Why a text is not JSON, in the writer's terms."""
+"""Turns the JSON parser's errors into messages that say how to fix the text."""
 
 import re
 from json import JSONDecodeError
@@ -10,8 +10,8 @@ from returnkit.text import quote
 
 _CUT_OFF = "the JSON ends before it is complete; it was cut off, or a closing bracket or quote is missing"
 
-# What the parser stopped at, and what to say about it.
-_SLIPS = [
+# A pattern for the text at which the parser stopped, and the message for it.
+_COMMON_MISTAKES = [
     (r"//.*|/\*.*|#.*", "JSON has no comments; remove this one"),
     (
         "[\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb]",
@@ -46,22 +46,22 @@ def explain(block: Block, error: JSONDecodeError) -> UnreadableError:
         return block.error("syntax", _explain_string(text, at, error.msg), at)
     if not is_complete and (comma := _trailing_comma(text, at, error.msg)) is not None:
         return block.error("syntax", "JSON allows no trailing comma; remove it", comma)
-    for pattern, message in _SLIPS:
-        if slip := re.compile(pattern).match(text, at):
-            return block.error("syntax", message, at, slip.end())
+    for pattern, message in _COMMON_MISTAKES:
+        if mistake := re.compile(pattern).match(text, at):
+            return block.error("syntax", message, at, mistake.end())
     word = next(_WORD.finditer(text, at))
     return block.error("syntax", _explain_token(text, at, word[0], error.msg), at, word.end())
 
 
-def _trailing_comma(text: str, at: int, complaint: str) -> int | None:
-    if "trailing comma" in complaint:  # Python 3.13 points at the comma, earlier ones at the bracket
+def _trailing_comma(text: str, at: int, parser_error: str) -> int | None:
+    if "trailing comma" in parser_error:  # Python 3.13 points at the comma, earlier ones at the bracket
         return at
     before = text[:at].rstrip()
     return len(before) - 1 if text[at] in "]}" and before.endswith(",") else None
 
 
-def _explain_string(text: str, at: int, complaint: str) -> str:
-    if "control character" not in complaint:
+def _explain_string(text: str, at: int, parser_error: str) -> str:
+    if "control character" not in parser_error:
         return "this backslash starts no JSON escape; write a literal backslash as \\\\"
     if text[at] != "\n":
         return f"a JSON string cannot hold this control character; write it as {quote(text[at])[1:-1]}"
@@ -70,19 +70,19 @@ def _explain_string(text: str, at: int, complaint: str) -> str:
     return "this string is not closed on its line; add the closing quote, or write the line break as \\n"
 
 
-def _explain_token(text: str, at: int, word: str, complaint: str) -> str:
+def _explain_token(text: str, at: int, word: str, parser_error: str) -> str:
     previous = text[at - 1 : at]
     if previous.isdigit() and word[0].isalnum() | (word[0] in "._"):
         return "this is not a JSON number (no leading zeros, units or separators); if it is text, put it in quotes"
-    if complaint == "Extra data" and word in ",]}":
+    if parser_error == "Extra data" and word in ",]}":
         return f"the JSON value is already closed before this {quote(word)}; there is one closing bracket too many"
-    if complaint == "Extra data":
+    if parser_error == "Extra data":
         return f"the JSON value is complete, but {quote(word)} follows it; only one value is allowed"
-    if "property name" in complaint:
+    if "property name" in parser_error:
         return f"found {quote(word)} where JSON needs a key in double quotes"
-    if "':'" in complaint:
+    if "':'" in parser_error:
         return f"found {quote(word)} where JSON needs a colon after the key"
-    if "','" not in complaint:
+    if "','" not in parser_error:
         return f"found {quote(word)} where JSON needs a value; text goes in double quotes"
     if word in "]}":
         return f"this {quote(word)} does not match the bracket that is open"

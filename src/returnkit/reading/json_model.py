@@ -1,4 +1,4 @@
-"""What JSON and YAML share: which values have a place in the JSON data model, and the words for the rest."""
+"""The checks and error messages that the JSON and YAML readers share, for values outside JSON's data model."""
 
 import math
 
@@ -16,7 +16,7 @@ BIG_INTEGER = (
 
 
 class RefusedValueError(Exception):
-    """A value cannot be used. Whoever knows its place turns this into an `UnreadableError`."""
+    """A value cannot be used. A caller that knows its position converts this to an `UnreadableError`."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)

@@ -1,4 +1,4 @@
-"""Strict JSON. The standard library reads it; a slower walk over the tokens runs only to find places."""
+"""Reads strict JSON with the standard library. A slower walk over the tokens runs only to find positions."""
 
 import json
 from itertools import chain
@@ -6,11 +6,10 @@ from typing import Any, NoReturn
 
 from returnkit import lazy_re
 from returnkit.reading import json_model
-from returnkit.reading.document import Document, Doubt, Outline
+from returnkit.reading.document import Document, Outline, ValueWarning
 from returnkit.reading.json_model import RefusedValueError
 from returnkit.reading.limits import MAX_DEPTH
 from returnkit.reading.source import Block
-from returnkit.records import Record, fresh
 
 _TOKEN = lazy_re.compile(r'[][{}"]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN|-?Infinity')
 _SURROGATE_ESCAPE = lazy_re.compile(r"\\u[dD][89a-fA-F]")
@@ -25,7 +24,7 @@ def read_json(block: Block) -> Document:
         from returnkit.reading.json_errors import explain
 
         if text.count("[") + text.count("{") > MAX_DEPTH and error.pos == len(text):
-            _TokenWalk(block).run()  # endless opening brackets are past the limit before they are cut off
+            _TokenWalk(block).run()  # report the depth limit in preference to the missing brackets
         raise explain(block, error) from None
     except (RefusedValueError, RecursionError):
         _TokenWalk(block).run()
@@ -33,7 +32,7 @@ def read_json(block: Block) -> Document:
     if _SURROGATE_ESCAPE.search(text) or _has_long_number(text) or _is_too_deep(value, text):
         walk = _TokenWalk(block)
         outline = walk.run()
-        return Document(value, block, "json", lambda: outline, walk.doubts)
+        return Document(value, block, "json", lambda: outline, walk.warnings)
     return Document(value, block, "json", lambda: _TokenWalk(block).run())
 
 
@@ -57,7 +56,7 @@ _DECODER = json.JSONDecoder(
 
 
 def _has_long_number(text: str) -> bool:
-    # A pattern takes ten times as long.
+    # A regular expression would take ten times as long.
     return b"0" * len(str(json_model.LARGEST_EXACT_INTEGER)) in text.encode().translate(_DIGITS_AS_ZEROS)
 
 
@@ -71,20 +70,23 @@ def _is_too_deep(value: Any, text: str) -> bool:
     return bool(level)
 
 
-class _Container(Record):
-    step: str | int
-    """The index or key of the member being read."""
-    wants_key: bool
-    key_offsets: dict[str, int] = fresh(dict)
+class _Container:
+    """A list or an object that the walk is inside."""
+
+    def __init__(self, step: str | int, *, wants_key: bool) -> None:
+        self.step = step
+        """The index or key of the member being read."""
+        self.wants_key = wants_key
+        self.key_offsets: dict[str, int] = {}
 
 
 class _TokenWalk:
-    """Outlines JSON whose syntax is sound, and raises at the first value that cannot be used."""
+    """Builds the outline of well-formed JSON, and raises at the first value that cannot be used."""
 
     def __init__(self, block: Block) -> None:
         self.block = block
         self.outline = Outline()
-        self.doubts: list[Doubt] = []
+        self.warnings: list[ValueWarning] = []
         self.containers: list[_Container] = []
 
     def run(self) -> Outline:
@@ -122,7 +124,7 @@ class _TokenWalk:
             return
         if type(value) is int and abs(value) > json_model.LARGEST_EXACT_INTEGER:
             steps = tuple(container.step for container in self.containers)
-            self.doubts.append(Doubt("big-integer", json_model.BIG_INTEGER, start, end, steps))
+            self.warnings.append(ValueWarning("big-integer", json_model.BIG_INTEGER, start, end, steps))
         self.outline.add_scalar(start, end)
         self._advance()
 

@@ -1,4 +1,4 @@
-"""Ceilings on input, far above real use. `docs/reading.md` lists them for users."""
+"""Limits on input, set far above real use. Update the manual when one changes."""
 
 MAX_SIZE = 16 * 2**20
 MAX_DEPTH = 128

@@ -1,4 +1,8 @@
-"""Reading the document in one fence, and refusing it at any sign that it was cut."""
+"""The steps of reading a Markdown report, which `report` puts in order.
+
+They judge whether unlabelled text looks like data, strip leading reasoning and an outer `markdown` fence,
+find JSON objects in prose, and read a fence after checking that it was not cut off.
+"""
 
 import re
 from collections.abc import Iterator
@@ -12,8 +16,7 @@ from returnkit.reading.json_text import read_json
 from returnkit.reading.source import Block
 from returnkit.reading.yaml.reader import read_yaml
 
-# Merged:
-# Whether unlabelled text was meant as data, judged by how it starts.
+LABELS: dict[str, Syntax] = {"json": "json", "yaml": "yaml", "yml": "yaml"}
 
 LOOKS_LIKE_JSON = lazy_re.compile(r"\{\s*(?:[\"'\u201c}]|\w+\s*:|/[/*]|\Z)")
 # Prose has capitals and spaces before its colons; data seldom does.
@@ -22,20 +25,7 @@ LOOKS_LIKE_YAML = lazy_re.compile(r"[\"']?[a-z_$][\w.$-]*[\"']?:(?:\s|\Z)")
 _FIRST_CONTENT = lazy_re.compile(r"^[ \t]*(?!#|---)(\S)", re.MULTILINE)
 
 
-def first_content(text: str) -> int:
-    """Where the first line that is neither a heading, a comment nor a rule starts."""
-    first = _FIRST_CONTENT.search(text)
-    return first.start(1) if first else len(text)
-
-
-def looks_like_data(text: str) -> bool:
-    start = first_content(text)
-    return any(shape.match(text, start) for shape in (LOOKS_LIKE_JSON, LOOKS_LIKE_YAML))
-
-
-# Merged:
-# What stands around a report and is not part of it: leading reasoning, and a `markdown` fence.
-
+# Reasoning and wrappers around a report.
 _OPENING_TAG = lazy_re.compile(r"\s*(<(think|thinking)>)", re.IGNORECASE)
 _OPENING_TAG_ON_A_LINE = lazy_re.compile(r"^<think(?:ing)?>", re.IGNORECASE | re.MULTILINE)
 _ANY_TAG = lazy_re.compile(r"</?think(?:ing)?>", re.IGNORECASE)
@@ -46,15 +36,41 @@ _WRAPPER = lazy_re.compile(r"\s*(```+|~~~+)[ \t]*(?:markdown|md)(?:[ \t].*)?\n",
 _REST_OF_LINE = lazy_re.compile(r"[ \t]*\n?")
 _MOST_BLOCKS_SCANNED = 8
 
+# The start of a JSON object, or of something that may enclose one: a mid-line object, a list, an HTML comment.
+_START = lazy_re.compile(
+    r"""^\{|\{(?=\s*["'])|\[(?=\s*\{\s*")|^\[(?=\s*[-0-9"][^],\n]{0,200},)|^<!--""", re.MULTILINE
+)
+_GOES_ON = lazy_re.compile(r'\s*(?:,\s*"[^"\n]*"\s*:|[]}])')
+_BRACKET_OR_QUOTE = lazy_re.compile(r'[][{}"]')
+_STRING_END = lazy_re.compile(r'\\.|["\n]')
+
+_LONGEST_MARKER = 100
+# A line that ends in a colon or a full stop is prose that leads in to another block.
+_CODE_AND_CLOSER = lazy_re.compile(r"(?: *[^\s`~].*\n){1,200}?(?<![:.]\n) {0,3}(?:```+|~~~+) *\n *")
+_MARKER_STARTING_A_LINE = lazy_re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
+
+
+def first_content(text: str) -> int:
+    """Return the offset of the first line that is not a heading, a comment or a rule."""
+    first = _FIRST_CONTENT.search(text)
+    return first.start(1) if first else len(text)
+
+
+def looks_like_data(text: str) -> bool:
+    """Return whether unlabelled text starts like a JSON object or a YAML mapping."""
+    start = first_content(text)
+    return any(shape.match(text, start) for shape in (LOOKS_LIKE_JSON, LOOKS_LIKE_YAML))
+
 
 def report_body(block: Block) -> Block:
+    """Return a report without its leading reasoning, and without a `markdown` fence around it."""
     block = _skip_reasoning(block)
     inner = _unwrap(block)
     return block if inner is None else _skip_reasoning(inner)
 
 
 def stray_reasoning_tag(body: Block, document: Block) -> Problem | None:
-    """A warning where a tag that the rules do not act on suggests that the document is only a draft."""
+    """Return a warning if a reasoning tag that was not skipped suggests that the document is only a draft."""
     if "<" not in body.text or not _ANY_TAG.search(body.text):
         return None
     offset = body.source_offset(0)
@@ -85,7 +101,7 @@ def _skip_reasoning(block: Block) -> Block:
 
 
 def _skip_tagged_blocks(block: Block, start: int) -> int:
-    """Where the `<think>` blocks from `start` end."""
+    """Return the offset after any `<think>` blocks that begin at `start`."""
     text, skipped = block.text, 0
     while opening := _OPENING_TAG.match(text, start):
         closing_tag = re.compile(_UNQUOTED.format(opening[2]), re.IGNORECASE)
@@ -96,7 +112,7 @@ def _skip_tagged_blocks(block: Block, start: int) -> int:
         start, skipped = first.end(), skipped + 1
         # Each scan may run to the end of the text, so their number is bounded.
         if skipped <= _MOST_BLOCKS_SCANNED and re.search("```|~~~", text[opening.end() : start]):
-            # The first tag may be the text of a fence. It stands, unless a better one follows.
+            # The first tag may be the text of a fence. Use it unless one outside a fence follows.
             pattern = _LONE_CLOSING_TAG if text[first.start() - 1] == "\n" else closing_tag
             unfenced = next(_outside_fences(block.slice(opening.end()), pattern), None)
             if unfenced and _is_fenced(block.slice(opening.end()), first.start() - opening.end()):
@@ -141,20 +157,11 @@ def _unwrap(block: Block) -> Block | None:
     return inner if opens_inside and pairs_up else None
 
 
-# Merged:
-# Where JSON objects lie in prose, found by matching brackets so that broken ones have an extent too.
-
-# Also what is never the document but may enclose an object: one in mid-line, a list, an HTML comment.
-_START = lazy_re.compile(
-    r"""^\{|\{(?=\s*["'])|\[(?=\s*\{\s*")|^\[(?=\s*[-0-9"][^],\n]{0,200},)|^<!--""", re.MULTILINE
-)
-_GOES_ON = lazy_re.compile(r'\s*(?:,\s*"[^"\n]*"\s*:|[]}])')
-_BRACKET_OR_QUOTE = lazy_re.compile(r'[][{}"]')
-_STRING_END = lazy_re.compile(r'\\.|["\n]')
-
-
 def line_start_objects(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each outermost `{…}` that starts a line. An open one runs to the end."""
+    """Yield the start and end of each outermost `{…}` that starts a line. An unclosed one runs to the end.
+
+    Only brackets are matched, so an object with a syntax error is found too.
+    """
     end = 0
     while opening := _START.search(text, end):
         start = opening.start()
@@ -179,14 +186,6 @@ def _matching_end(text: str, at: int) -> int:
     return len(text)
 
 
-LABELS: dict[str, Syntax] = {"json": "json", "yaml": "yaml", "yml": "yaml"}
-
-_LONGEST_MARKER = 100
-# A line that ends in a colon or a full stop is prose that leads in to another block.
-_CODE_AND_CLOSER = lazy_re.compile(r"(?: *[^\s`~].*\n){1,200}?(?<![:.]\n) {0,3}(?:```+|~~~+) *\n *")
-_MARKER_STARTING_A_LINE = lazy_re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
-
-
 def read_block(block: Block, syntax: Syntax) -> Document:
     return read_json(block) if syntax == "json" else read_yaml(block)
 
@@ -201,6 +200,7 @@ def read_labelled_fence(body: Block, fence: Fence) -> Document:
 
 
 def check_fence_is_whole(body: Block, fence: Fence, syntax: Syntax) -> None:
+    """Raise `UnreadableError` if a fence never closes, or closes before its document ends."""
     stuck = _closer_on_content_line(fence)
     if stuck and (fence.closer_indent is None or _leaves_a_fence_open(body.slice(fence.end))):
         message = "the closing fence needs its own line; put line breaks around it"

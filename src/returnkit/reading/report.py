@@ -1,4 +1,4 @@
-"""Which part of an input is the document. `docs/reading.md` gives the rules that this follows, in order."""
+"""Finds the document in a report, or explains why there is none. `_Search.document` lists the rules in order."""
 
 import os
 import re
@@ -30,17 +30,194 @@ from returnkit.reading.source import CUT_IN_A_CHARACTER, Block, Source, decode
 from returnkit.reading.yaml.reader import read_yaml_mapping
 from returnkit.text import quote
 
-# Merged:
-# Why a report holds no document: the likeliest cause among all that was tried.
-
 _ADVICE = "put the return in a fenced block labelled json or yaml"
 LABELLED_MARKER = lazy_re.compile(r"(?:```|~~~) ?(?:json|ya?ml)\b", re.IGNORECASE)
 _DATA_IN_PROSE = lazy_re.compile(r'^(?:[a-z][\w-]*:\n +[\w-]+:\s|[ \t]+\{\s*")', re.MULTILINE)
-# How the labels start that were likely meant as json or yaml.
+# Prefixes of fence labels that were probably meant as json or yaml.
 _LIKELY_MEANT = ("js", "javascript", "yaml", "yml", "ts", "typescript", "py", "text", "txt")
 
 
+_STARTS_WITH_BRACE = lazy_re.compile(r"\s*\{")
+_STARTS_WITH_FENCE = lazy_re.compile(r"\s*(?:```|~~~)")
+_FRONT_MATTER = lazy_re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
+_MOST_OTHER_BLOCKS = 20
+
+
+def syntax_of(path: str) -> Syntax | None:
+    """Return the syntax that a file's extension implies. None for a report that must be searched."""
+    _, dot, extension = path.rpartition(".")
+    return LABELS.get(extension.lower()) if dot else None
+
+
+def read_data_file(path: str | os.PathLike[str], name: str) -> Document:
+    """Read a schema file or a map: YAML if its extension says so, else JSON."""
+    return read_block(decode(read_bytes(path, name), name).block(), syntax_of(os.fspath(path)) or "json")
+
+
+def read_document(source: Source, syntax: Syntax | None = None) -> Document:
+    """Return the document in a source, or raise `UnreadableError`. Without `syntax`, it is searched for."""
+    block = source.block()
+    if syntax and not _is_one_fence(block):
+        document = read_block(block, syntax)
+    else:
+        body = report_body(block)
+        document = _Search(body).document()
+        if stray := stray_reasoning_tag(body, document.block):
+            document = document._replace(report_warnings=[*document.report_warnings, stray])
+    if source.is_cut and document.block.source_ends[-1] == len(source.text):
+        raise block.error("truncated", CUT_IN_A_CHARACTER, len(source.text) - 1)
+    return document
+
+
+def other_blocks(source: Source) -> Iterator[tuple[str, Document]]:
+    """Yield the other documents that the writer may have meant, each with a phrase that names it."""
+    if "```" not in source.text and "~~~" not in source.text:
+        return
+    with suppress(UnreadableError):
+        body = report_body(source.block())
+        labelled = (fence for fence in FenceScanner(body).fences() if fence.label in LABELS)
+        if next(labelled, None) is None:
+            return
+        for fence in islice(labelled, _MOST_OTHER_BLOCKS):
+            with suppress(UnreadableError):
+                yield "this later block", read_labelled_fence(body, fence)
+        if front_matter := _FRONT_MATTER.match(body.text):
+            yield "the front matter", read_block(body.slice(*front_matter.span(1)), "yaml")
+
+
+def _is_one_fence(block: Block) -> bool:
+    if not _STARTS_WITH_FENCE.match(block.text):
+        return False
+    fence = next(FenceScanner(block).fences(), None)
+    return fence is not None and (not block.text[fence.end :].strip() or fence.label in ("markdown", "md"))
+
+
+def _starts_as_json(block: Block) -> bool:
+    # To YAML a heading is a comment, and broken JSON under it would pass as a flow mapping.
+    return block.text.startswith("{", first_content(block.text))
+
+
+def _read_mapping(block: Block) -> Document | None:
+    """Read unlabelled text. None if it does not even start as a mapping."""
+    if _starts_as_json(block):
+        return read_json(block)
+    return read_yaml_mapping(block) if ":" in block.text else None
+
+
+class _Search:
+    def __init__(self, body: Block) -> None:
+        self.body = body
+        self.is_json = _STARTS_WITH_BRACE.match(body.text) is not None
+        self.last_fence: Fence | None = None
+        self.broken: UnreadableError | None = None
+        """Why the first candidate that looked like data failed. It is reported if no document is found."""
+
+    def document(self) -> Document:
+        document = (
+            (self.is_json and self.attempt(self.body, read_json))
+            or self.labelled_fence()
+            or (not _starts_as_json(self.body) and self.whole_yaml())
+            or self.front_matter()
+            or self.unlabelled_fence()
+            or self.bare_object()
+        )
+        if document is None:
+            raise explain_absence(self.body, self.broken)
+        return document
+
+    def attempt(
+        self,
+        block: Block,
+        read: Callable[[Block], Document | None] = _read_mapping,
+        fatal: tuple[str, ...] = ("limit", "duplicate-key", "not-json"),
+    ) -> Document | None:
+        """Read a candidate, or return None. An error whose code is in `fatal` ends the search."""
+        try:
+            return read(block)
+        except UnreadableError as error:
+            if error.problem.code in fatal:
+                raise
+            if self.broken is None and looks_like_data(block.text):
+                self.broken = error
+            return None
+
+    def labelled_fence(self) -> Document | None:
+        for fence in FenceScanner(self.body).fences():
+            if fence.label in LABELS:
+                return read_labelled_fence(self.body, fence)
+            self.last_fence = fence
+        return None
+
+    def whole_yaml(self) -> Document | None:
+        # Prose can start like a mapping, and even repeat a "Note:", so only a limit ends the search here.
+        document = self.attempt(self.body, fatal=("limit",))
+        if document is None or looks_like_data(self.body.text):
+            return document
+        if any(LABELLED_MARKER.search(key) for key in document.value):
+            return None  # a fence in mid-line, with a colon somewhere in it
+        message = "found no json or yaml block, so this whole text was read as YAML"
+        return document._replace(caveats=[self.body.problem("no-block", message, 0, level="warning")])
+
+    def front_matter(self) -> Document | None:
+        match = _FRONT_MATTER.match(self.body.text)
+        if match is None:
+            return None
+        self.broken = None  # the whole text was bound to fail as one document
+        document = self.attempt(self.body.slice(*match.span(1)), partial(read_block, syntax="yaml"))
+        if document is None or not isinstance(document.value, dict):
+            return None
+        rest = self.body.slice(match.end())
+        if LOOKS_LIKE_YAML.match(rest.text.lstrip()) and self.attempt(rest, fatal=()):
+            message = "a second YAML document starts here; only one is allowed"
+            raise self.body.error("several-documents", message, match.end(1), match.end())
+        return document
+
+    def unlabelled_fence(self) -> Document | None:
+        for fence in FenceScanner(self.body).fences() if self.last_fence else ():
+            if not fence.label and (document := self.attempt(fence.content)):
+                check_fence_is_whole(self.body, fence, document.syntax)
+                return self.warn_of_broken(document, fence.start)
+        return None
+
+    def bare_object(self) -> Document | None:
+        body, found, broken = self.body, None, None
+        for start, end in line_start_objects(body.text):
+            if not LOOKS_LIKE_JSON.match(body.text, start):
+                continue
+            if (document := self.attempt(body.slice(start, end), read_json)) is None:
+                broken = start
+            elif found is None:
+                found = start, document
+            else:
+                message = (
+                    f"there is a JSON object on line {body.line(found[0])} and another here; "
+                    "put the one to return in a ```json fence"
+                )
+                raise body.error("several-documents", message, start)
+        if found is None:
+            return None
+        start, document = found
+        if self.last_fence and self.last_fence.start < start < self.last_fence.end:
+            check_fence_is_whole(body, self.last_fence, "json")
+        return self.warn_of_broken(document, start, broken)
+
+    def warn_of_broken(self, document: Document, start: int, broken: int | None = None) -> Document:
+        """Add a warning about any broken candidate, which the writer may have meant instead of the one at `start`."""
+        line = self.body.line(start)
+        message = f"this looks like data but is broken, so the document on line {line} was read"
+        if broken is not None:
+            warning = self.body.problem("other-block", message, broken, level="warning")
+        elif self.broken and (cause := self.broken.problem).line is not None and cause.line < line:
+            warning = cause._replace(
+                level="warning", code="other-block", message=f"{message}\n{cause.message}"
+            )
+        else:
+            return document
+        return document._replace(report_warnings=[warning])
+
+
 def explain_absence(body: Block, broken: UnreadableError | None) -> UnreadableError:
+    """Return the likeliest reason that a report has no document. `broken` is the first candidate's error."""
     text = body.text
     if not text.strip():
         skipped = " after its reasoning" if re.search(r"(?i)</think", body.source.text) else ""
@@ -102,181 +279,3 @@ def _nothing_found(body: Block) -> UnreadableError:
     if re.search(r"(?i)</think", body.source.text[: body.source_offset(0)]):
         message += f"\nall before line {body.line(0)} was skipped as reasoning"
     return body.error("no-document", message, 0)
-
-
-_STARTS_WITH_BRACE = lazy_re.compile(r"\s*\{")
-_STARTS_WITH_FENCE = lazy_re.compile(r"\s*(?:```|~~~)")
-_FRONT_MATTER = lazy_re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
-_MOST_OTHER_BLOCKS = 20
-
-
-def syntax_of(path: str) -> Syntax | None:
-    """The syntax that a file's extension promises. None for a report."""
-    _, dot, extension = path.rpartition(".")
-    return LABELS.get(extension.lower()) if dot else None
-
-
-def read_data_file(path: str | os.PathLike[str], name: str) -> Document:
-    """Read a schema file or a map: YAML if its extension says so, else JSON."""
-    return read_block(decode(read_bytes(path, name), name).block(), syntax_of(os.fspath(path)) or "json")
-
-
-def read_document(source: Source, syntax: Syntax | None = None) -> Document:
-    block = source.block()
-    if syntax and not _is_one_fence(block):
-        document = read_block(block, syntax)
-    else:
-        body = report_body(block)
-        document = _Search(body).document()
-        if stray := stray_reasoning_tag(body, document.block):
-            document = document._replace(remarks=[*document.remarks, stray])
-    if source.is_cut and document.block.source_ends[-1] == len(source.text):
-        raise block.error("truncated", CUT_IN_A_CHARACTER, len(source.text) - 1)
-    return document
-
-
-def other_blocks(source: Source) -> Iterator[tuple[str, Document]]:
-    """The documents that a writer might have meant instead, each with what to call it."""
-    if "```" not in source.text and "~~~" not in source.text:
-        return
-    with suppress(UnreadableError):
-        body = report_body(source.block())
-        labelled = (fence for fence in FenceScanner(body).fences() if fence.label in LABELS)
-        if next(labelled, None) is None:
-            return
-        for fence in islice(labelled, _MOST_OTHER_BLOCKS):
-            with suppress(UnreadableError):
-                yield "this later block", read_labelled_fence(body, fence)
-        if front_matter := _FRONT_MATTER.match(body.text):
-            yield "the front matter", read_block(body.slice(*front_matter.span(1)), "yaml")
-
-
-def _is_one_fence(block: Block) -> bool:
-    if not _STARTS_WITH_FENCE.match(block.text):
-        return False
-    fence = next(FenceScanner(block).fences(), None)
-    return fence is not None and (not block.text[fence.end :].strip() or fence.label in ("markdown", "md"))
-
-
-def _starts_as_json(block: Block) -> bool:
-    # To YAML a heading is a comment, and broken JSON under it would pass as a flow mapping.
-    return block.text.startswith("{", first_content(block.text))
-
-
-def _read_mapping(block: Block) -> Document | None:
-    """Read unlabelled text. None if it does not even start as a mapping."""
-    if _starts_as_json(block):
-        return read_json(block)
-    return read_yaml_mapping(block) if ":" in block.text else None
-
-
-class _Search:
-    def __init__(self, body: Block) -> None:
-        self.body = body
-        self.is_json = _STARTS_WITH_BRACE.match(body.text) is not None
-        self.last_fence: Fence | None = None
-        self.broken: UnreadableError | None = None
-        """Why the first candidate that looked like data failed. It is the answer, if no document is found."""
-
-    def document(self) -> Document:
-        document = (
-            (self.is_json and self.attempt(self.body, read_json))
-            or self.labelled_fence()
-            or (not _starts_as_json(self.body) and self.whole_yaml())
-            or self.front_matter()
-            or self.unlabelled_fence()
-            or self.bare_object()
-        )
-        if document is None:
-            raise explain_absence(self.body, self.broken)
-        return document
-
-    def attempt(
-        self,
-        block: Block,
-        read: Callable[[Block], Document | None] = _read_mapping,
-        final: tuple[str, ...] = ("limit", "duplicate-key", "not-json"),
-    ) -> Document | None:
-        """Read a candidate. A `final` fault is one that leaves no doubt that this was the document."""
-        try:
-            return read(block)
-        except UnreadableError as error:
-            if error.problem.code in final:
-                raise
-            if self.broken is None and looks_like_data(block.text):
-                self.broken = error
-            return None
-
-    def labelled_fence(self) -> Document | None:
-        for fence in FenceScanner(self.body).fences():
-            if fence.label in LABELS:
-                return read_labelled_fence(self.body, fence)
-            self.last_fence = fence
-        return None
-
-    def whole_yaml(self) -> Document | None:
-        # Prose can start like a mapping, and even repeat a "Note:", so only a limit ends the search here.
-        document = self.attempt(self.body, final=("limit",))
-        if document is None or looks_like_data(self.body.text):
-            return document
-        if any(LABELLED_MARKER.search(key) for key in document.value):
-            return None  # a fence in mid-line, with a colon somewhere in it
-        message = "found no json or yaml block, so this whole text was read as YAML"
-        return document._replace(caveats=[self.body.problem("no-block", message, 0, level="warning")])
-
-    def front_matter(self) -> Document | None:
-        match = _FRONT_MATTER.match(self.body.text)
-        if match is None:
-            return None
-        self.broken = None  # the whole text was bound to fail as one document
-        document = self.attempt(self.body.slice(*match.span(1)), partial(read_block, syntax="yaml"))
-        if document is None or not isinstance(document.value, dict):
-            return None
-        rest = self.body.slice(match.end())
-        if LOOKS_LIKE_YAML.match(rest.text.lstrip()) and self.attempt(rest, final=()):
-            message = "a second YAML document starts here; only one is allowed"
-            raise self.body.error("several-documents", message, match.end(1), match.end())
-        return document
-
-    def unlabelled_fence(self) -> Document | None:
-        for fence in FenceScanner(self.body).fences() if self.last_fence else ():
-            if not fence.label and (document := self.attempt(fence.content)):
-                check_fence_is_whole(self.body, fence, document.syntax)
-                return self.despite_broken(document, fence.start)
-        return None
-
-    def bare_object(self) -> Document | None:
-        body, found, broken = self.body, None, None
-        for start, end in line_start_objects(body.text):
-            if not LOOKS_LIKE_JSON.match(body.text, start):
-                continue
-            if (document := self.attempt(body.slice(start, end), read_json)) is None:
-                broken = start
-            elif found is None:
-                found = start, document
-            else:
-                message = (
-                    f"there is a JSON object on line {body.line(found[0])} and another here; "
-                    "put the one to return in a ```json fence"
-                )
-                raise body.error("several-documents", message, start)
-        if found is None:
-            return None
-        start, document = found
-        if self.last_fence and self.last_fence.start < start < self.last_fence.end:
-            check_fence_is_whole(body, self.last_fence, "json")
-        return self.despite_broken(document, start, broken)
-
-    def despite_broken(self, document: Document, start: int, broken: int | None = None) -> Document:
-        """Point out a broken candidate, which the writer may have meant instead of the one at `start`."""
-        line = self.body.line(start)
-        message = f"this looks like data but is broken, so the document on line {line} was read"
-        if broken is not None:
-            remark = self.body.problem("other-block", message, broken, level="warning")
-        elif self.broken and (cause := self.broken.problem).line is not None and cause.line < line:
-            remark = cause._replace(
-                level="warning", code="other-block", message=f"{message}\n{cause.message}"
-            )
-        else:
-            return document
-        return document._replace(remarks=[remark])

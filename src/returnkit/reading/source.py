@@ -1,4 +1,4 @@
-"""Decoded text, and stretches of it that can say where in the file an offset lies."""
+"""Decodes input into a `Source`. A `Block` is a part of one, and maps its offsets to lines and columns."""
 
 import codecs
 from bisect import bisect_left
@@ -15,21 +15,28 @@ _CHUNK = 4096
 _EXCERPT_MARGIN = 60
 
 
+CUT_IN_A_CHARACTER = "the text ends in the middle of a character; it was cut off"
+_UTF32_MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
+_UTF16_BY_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_CUT_REASONS = ("unexpected end of data", "truncated data")
+_SAVE_AS_UTF8 = "save it as UTF-8"
+
+
 class Source:
-    """All of one input. Its lines end in a line feed, whatever they ended in on disk."""
+    """The whole text of one input, with every line ending converted to a line feed."""
 
     def __init__(self, name: str, text: str, *, is_cut: bool = False) -> None:
         self.name = name
         self.text = text
         self.is_cut = is_cut
-        """The bytes ended inside a character, which the last one here stands for."""
+        """Whether the bytes ended inside a character. If so, the text ends in a replacement character."""
 
     def line(self, offset: int) -> int:
         chunk = offset // _CHUNK
         return self._lines_before[chunk] + self.text.count("\n", chunk * _CHUNK, offset) + 1
 
     def excerpt(self, start: int, width: int) -> tuple[int, Excerpt]:
-        """The column of `start`, and its line around the `width` characters from there."""
+        """Return the column of `start`, and its line split around the `width` characters from there."""
         text = self.text
         line_start = text.rfind("\n", 0, start) + 1
         left = max(line_start, start - _EXCERPT_MARGIN)
@@ -49,7 +56,7 @@ class Source:
 
 
 class Block(NamedTuple):
-    """Text taken from a source, perhaps with list indentation or quote markers removed from its lines.
+    """Part of a source, perhaps with list indentation or quote markers removed from its lines.
 
     It is made of unbroken runs: the one that ends at `ends[i]` here ends at `source_ends[i]` in the source.
     """
@@ -68,7 +75,7 @@ class Block(NamedTuple):
         return self.source.line(self.source_offset(offset))
 
     def slice(self, start: int, end: int | None = None) -> "Block":
-        """Part of a block that is a single run."""
+        """Return part of this block, which must consist of a single run."""
         text = self.text[start:end]
         return Block(self.source, text, (len(text),), (self.source_offset(start) + len(text),))
 
@@ -99,23 +106,16 @@ class Block(NamedTuple):
         return UnreadableError(self.problem(code, message, start, end))
 
     def error_at_end(self, code: str, message: str) -> UnreadableError:
-        """An error just after the last thing written."""
+        """Return an error positioned just after the last character that is not white space."""
         return self.error(code, message, len(self.text.rstrip()))
 
 
-# Merged:
-# Bytes or a string become a `Source`.
-
-CUT_IN_A_CHARACTER = "the text ends in the middle of a character; it was cut off"
-
-_UTF32_MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
-_UTF16_BY_MARK = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_CUT_REASONS = ("unexpected end of data", "truncated data")
-_SAVE_AS_UTF8 = "save it as UTF-8"
-
-
 def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE, *, may_be_cut: bool = False) -> Source:
-    """`may_be_cut` is for a report, whose document may be whole although the prose after it is not."""
+    """Decode UTF-8, or UTF-16 with a byte-order mark. Raises `UnreadableError` for anything else.
+
+    `may_be_cut` allows the bytes to end inside a character: a report's document may be complete even if the
+    prose after it was cut off.
+    """
     if isinstance(content, str):
         content = content[: max_size + 1].encode("utf-8", "surrogatepass")
     if len(content) > max_size:
@@ -135,7 +135,7 @@ def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE, *, may_be_
 
 
 def encoding_of(content: bytes) -> str:
-    """The codec that decodes `content` with its byte-order mark kept, so that encoding gives it back."""
+    """Return the codec for `content`. It keeps any byte-order mark, so encoding gives the same bytes back."""
     return _UTF16_BY_MARK.get(content[:2], "utf-8")
 
 

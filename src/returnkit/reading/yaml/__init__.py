@@ -1,1 +1,1 @@
-"""YAML 1.2 as JSON values, with the position of each."""
+"""Reads YAML 1.2 into JSON values, with the position of each."""

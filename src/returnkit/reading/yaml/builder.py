@@ -1,4 +1,4 @@
-"""The full YAML reader: a JSON value, built straight from the parser's events."""
+"""The full YAML reader, which builds a JSON value directly from the parser's events."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ from yaml import (
 from returnkit import lazy_re
 from returnkit.problems import UnreadableError
 from returnkit.reading import json_model
-from returnkit.reading.document import Document, Doubt, Outline
+from returnkit.reading.document import Document, Outline, ValueWarning
 from returnkit.reading.json_model import RefusedValueError, too_deep
 from returnkit.reading.limits import MAX_ALIASED_TEXT, MAX_ALIASED_VALUES, MAX_DEPTH
 from returnkit.reading.source import Block
@@ -32,58 +32,6 @@ from returnkit.reading.yaml.scalars import (
 )
 from returnkit.text import byte_size, quote
 
-# Merged:
-# YAML anchors, and the budget that keeps their aliases from growing without bound.
-
-
-class Anchors:
-    def __init__(self) -> None:
-        self._finished: dict[str, tuple[Any, str | None]] = {}
-        self._begun: set[str] = set()
-        self._values_left = MAX_ALIASED_VALUES
-        self._text_left = MAX_ALIASED_TEXT
-
-    def begin(self, name: str) -> None:
-        self._finished.pop(name, None)
-        self._begun.add(name)
-
-    def finish(self, name: str, value: Any, text: str | None) -> None:
-        # An anchor of the same name inside this one was written later, so it stands.
-        self._finished.setdefault(name, (value, text))
-
-    def text_of(self, name: str) -> str | None:
-        """How the anchored scalar was written. None for a collection."""
-        return self._finished[name][1]
-
-    def expand(self, name: str, levels_left: int) -> Any:
-        """A copy of the anchored value, so that no two parts of a document share a list or a mapping."""
-        if name in self._finished:
-            return self._copy(self._finished[name][0], levels_left)
-        alias = quote("*" + name)
-        if name in self._begun:
-            raise RefusedValueError(
-                "not-json", f"the alias {alias} lies inside its own anchor, so it never ends"
-            )
-        raise RefusedValueError(
-            "syntax", f"{alias} is an alias with no anchor; if it is text, put it in quotes"
-        )
-
-    def _copy(self, value: Any, levels_left: int) -> Any:
-        self._values_left -= 1
-        self._text_left -= len(value) if isinstance(value, str) else 0
-        if self._values_left < 0 or self._text_left < 0:
-            limit = f"{MAX_ALIASED_VALUES:,} values or {byte_size(MAX_ALIASED_TEXT)} of text"
-            raise RefusedValueError("limit", f"the aliases expand past the alias limit of {limit}")
-        if not isinstance(value, dict | list):
-            return value
-        if levels_left == 0:
-            raise too_deep()
-        if isinstance(value, list):
-            return [self._copy(item, levels_left - 1) for item in value]
-        self._text_left -= sum(map(len, value))
-        return {key: self._copy(item, levels_left - 1) for key, item in value.items()}
-
-
 # "#42" or "# 42" reads as part of a sentence; "# a remark" reads as a comment.
 _HASH_AS_TEXT = lazy_re.compile(r"#(?:[^\s#]| [0-9])")
 _CUT_BY_HASH = lazy_re.compile(rf"[ \t]+({_HASH_AS_TEXT.pattern}.*)")
@@ -95,12 +43,12 @@ class NotAMappingError(Exception):
 
 def build_document(block: Block, *, only_mapping: bool = False) -> Document:
     """Read one document. With `only_mapping`, give up early on text that is anything else, such as prose."""
-    for mend_tabs in (False, True):
-        builder = _Builder(block, EventStream(block, mend_tabs=mend_tabs))
+    for fix_tabs in (False, True):
+        builder = _Builder(block, EventStream(block, fix_tabs=fix_tabs))
         try:
             value = builder.document(only_mapping)
         except YAMLError as error:
-            if mend_tabs or "\t" not in block.text:
+            if fix_tabs or "\t" not in block.text:
                 if only_mapping and not builder.has_started and isinstance(error, MarkedYAMLError):
                     raise NotAMappingError from None
                 from returnkit.reading.yaml.errors import explain
@@ -108,12 +56,12 @@ def build_document(block: Block, *, only_mapping: bool = False) -> Document:
                 raise explain(block, error) from None
         else:
             break
-    return Document(value, block, "yaml", lambda: build_outline(block, mend_tabs), builder.doubts)
+    return Document(value, block, "yaml", lambda: build_outline(block, fix_tabs), builder.warnings)
 
 
-def build_outline(block: Block, mend_tabs: bool = False) -> Outline:
+def build_outline(block: Block, fix_tabs: bool = False) -> Outline:
     outline, anchors = Outline(), {}
-    next_event = EventStream(block, mend_tabs=mend_tabs).next_event
+    next_event = EventStream(block, fix_tabs=fix_tabs).next_event
     while event := next_event():
         kind = type(event)
         if kind is ScalarEvent:
@@ -137,7 +85,7 @@ class _Builder:
         self.next_event = events.next_event
         self.anchors = Anchors()
         self.steps: list[str | int] = []
-        self.doubts: list[Doubt] = []
+        self.warnings: list[ValueWarning] = []
         self.has_started = False
         self.has_hash_as_text = _HASH_AS_TEXT.search(block.text) is not None
 
@@ -182,7 +130,7 @@ class _Builder:
         elif value[:1] in MAY_NOT_BE_TEXT:
             value = resolve_plain(value)
         if type(value) is int and abs(value) > json_model.LARGEST_EXACT_INTEGER:
-            self.doubt("big-integer", json_model.BIG_INTEGER, *span(event))
+            self.warn("big-integer", json_model.BIG_INTEGER, *span(event))
         if self.has_hash_as_text and not event.style and (type(value) is str or not event.value):
             self.check_for_cut(event)
         return value
@@ -192,10 +140,10 @@ class _Builder:
             message = (
                 f'"#" starts a comment, so {quote(cut[1])} is not part of the value; put the value in quotes'
             )
-            self.doubt("comment-cuts-value", message, *cut.span(1))
+            self.warn("comment-cuts-value", message, *cut.span(1))
 
-    def doubt(self, code: str, message: str, start: int, end: int) -> None:
-        self.doubts.append(Doubt(code, message, start, end, tuple(self.steps)))
+    def warn(self, code: str, message: str, start: int, end: int) -> None:
+        self.warnings.append(ValueWarning(code, message, start, end, tuple(self.steps)))
 
     def collection(self, event: Any, indent: int) -> Any:
         is_list = type(event) is SequenceStartEvent
@@ -268,3 +216,53 @@ class _Builder:
                 raise self.block.error("syntax", message, *span(key_event))
             merged.update(mapping)
         return merged
+
+
+class Anchors:
+    """The anchors of one document, with a budget that limits how far their aliases can expand."""
+
+    def __init__(self) -> None:
+        self._finished: dict[str, tuple[Any, str | None]] = {}
+        self._begun: set[str] = set()
+        self._values_left = MAX_ALIASED_VALUES
+        self._text_left = MAX_ALIASED_TEXT
+
+    def begin(self, name: str) -> None:
+        self._finished.pop(name, None)
+        self._begun.add(name)
+
+    def finish(self, name: str, value: Any, text: str | None) -> None:
+        # An anchor of the same name inside this one was written later, so it takes precedence.
+        self._finished.setdefault(name, (value, text))
+
+    def text_of(self, name: str) -> str | None:
+        """Return the text of an anchored scalar, or None for a collection."""
+        return self._finished[name][1]
+
+    def expand(self, name: str, levels_left: int) -> Any:
+        """Return a copy of the anchored value, so that no two parts of a document share a list or a mapping."""
+        if name in self._finished:
+            return self._copy(self._finished[name][0], levels_left)
+        alias = quote("*" + name)
+        if name in self._begun:
+            raise RefusedValueError(
+                "not-json", f"the alias {alias} lies inside its own anchor, so it never ends"
+            )
+        raise RefusedValueError(
+            "syntax", f"{alias} is an alias with no anchor; if it is text, put it in quotes"
+        )
+
+    def _copy(self, value: Any, levels_left: int) -> Any:
+        self._values_left -= 1
+        self._text_left -= len(value) if isinstance(value, str) else 0
+        if self._values_left < 0 or self._text_left < 0:
+            limit = f"{MAX_ALIASED_VALUES:,} values or {byte_size(MAX_ALIASED_TEXT)} of text"
+            raise RefusedValueError("limit", f"the aliases expand past the alias limit of {limit}")
+        if not isinstance(value, dict | list):
+            return value
+        if levels_left == 0:
+            raise too_deep()
+        if isinstance(value, list):
+            return [self._copy(item, levels_left - 1) for item in value]
+        self._text_left -= sum(map(len, value))
+        return {key: self._copy(item, levels_left - 1) for key, item in value.items()}

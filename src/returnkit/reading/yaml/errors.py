@@ -1,4 +1,4 @@
-"""Why a text is not YAML, in the writer's terms."""
+"""Turns libyaml's errors into messages that say how to fix the text."""
 
 from typing import Any
 

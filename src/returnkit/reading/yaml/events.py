@@ -1,7 +1,8 @@
-"""YAML 1.2 events from libyaml, which follows YAML 1.1.
+"""Gets YAML 1.2 events from libyaml, which implements YAML 1.1.
 
 Where the two differ, the character that libyaml would misread is swapped for a private-use one before
-parsing, and swapped back in each scalar. One character stands for one, so every offset stays true.
+parsing, and swapped back in each scalar. The swap is one for one, so offsets do not change. The `check_`
+functions reject what libyaml accepts but YAML 1.2 forbids, since other parsers would fail or disagree.
 """
 
 import re
@@ -35,31 +36,40 @@ _SEPARATING_TABS = (
 _TAB_OPENING_A_LITERAL = r"(?m)\|[-+]? *\n(?: *\n)* +(\t)"
 
 
+# For the syntax that libyaml accepts and YAML 1.2 forbids.
+_PROPERTIES = lazy_re.compile(r"(?:[&!]\S*\s+|#.*\s+)*")
+_ANCHOR_NAME = lazy_re.compile(r"(?:!\S*\s+)?[&*]([^\s,\[\]{}]*)")
+_LINE_WITH_CONTENT = lazy_re.compile(r"\n( *)(?! )[ \t]*\S")
+_BLOCK_SCALAR_HEADER = lazy_re.compile(r"[|>][-+0-9]*")
+_GLUED_COMMENT = lazy_re.compile(r",?#")
+_TAB_ALLOWANCE = 8  # a tab takes a column without counting as indentation
+
+
 class EventStream:
     """The events of one block. `next_event` is libyaml's own method unless something had to be swapped."""
 
-    def __init__(self, block: Block, *, mend_tabs: bool = False) -> None:
+    def __init__(self, block: Block, *, fix_tabs: bool = False) -> None:
         self._block = block
-        self._stand_ins: dict[str, str] = {}
+        self._placeholders: dict[str, str] = {}
         self._unused = _unused_characters(block.text)
-        text = self._disguise(block.text)
-        self._parser = CParser(self._mend_tabs(text) if mend_tabs else text)
-        self._originals = {ord(stand_in): original for original, stand_in in self._stand_ins.items()}
+        text = self._mask(block.text)
+        self._parser = CParser(self._fix_tabs(text) if fix_tabs else text)
+        self._originals = {ord(placeholder): original for original, placeholder in self._placeholders.items()}
         self.next_event: Callable[[], Any] = (
-            self._restored_event if self._stand_ins else self._parser.get_event
+            self._restored_event if self._placeholders else self._parser.get_event
         )
 
-    def _stand_in(self, original: str) -> str:
-        if original not in self._stand_ins:
-            stand_in = next(self._unused, None)
-            if stand_in is None:
+    def _placeholder(self, original: str) -> str:
+        if original not in self._placeholders:
+            placeholder = next(self._unused, None)
+            if placeholder is None:
                 raise self._block.error("limit", "this is past the limit on private-use characters", 0)
-            self._stand_ins[original] = stand_in
-        return self._stand_ins[original]
+            self._placeholders[original] = placeholder
+        return self._placeholders[original]
 
-    def _disguise(self, text: str) -> str:
+    def _mask(self, text: str) -> str:
         def swap(match: re.Match[str]) -> str:
-            return match[0] if len(match[0]) > 1 else self._stand_in(match[0])
+            return match[0] if len(match[0]) > 1 else self._placeholder(match[0])
 
         if not text.isascii() or "\x7f" in text:
             text = _MISREAD_CHARACTER.sub(swap, text)
@@ -82,7 +92,7 @@ class EventStream:
         return event
 
     def _restore(self, text: str, style: str | None) -> str:
-        backslash = self._stand_ins.get("\\")
+        backslash = self._placeholders.get("\\")
         if backslash and style == '"' and backslash in text:
             halves = re.sub(backslash + "u(....)", lambda escape: chr(int(escape[1], 16)), text)
             try:
@@ -94,7 +104,7 @@ class EventStream:
             raise control_character(control[0])
         return text
 
-    def _mend_tabs(self, text: str) -> str:
+    def _fix_tabs(self, text: str) -> str:
         """Swap the tabs that YAML 1.2 allows and libyaml refuses.
 
         Whether a tab is content depends on the scalar around it, so a trial parse with every candidate
@@ -107,7 +117,7 @@ class EventStream:
             if text[offset] == "\t"
         }
         openers = {match.start(1) for match in re.finditer(_TAB_OPENING_A_LITERAL, text)}
-        swaps.update(dict.fromkeys(openers, self._stand_in("\t")))
+        swaps.update(dict.fromkeys(openers, self._placeholder("\t")))
         scalars = [(0, 0, ""), *_delimited_scalars(_swapped(text, swaps))]
 
         def is_right(offset: int) -> bool:
@@ -137,7 +147,7 @@ def _swapped(text: str, swaps: dict[int, str]) -> str:
 
 
 def _delimited_scalars(text: str) -> Iterator[tuple[int, int, str]]:
-    """The quoted and block scalars of `text`, up to its first fault."""
+    """Yield the span and style of each quoted or block scalar in `text`, up to the first syntax error."""
     parser, depth = CParser(text), 0
     try:
         while depth <= MAX_DEPTH + 2 and (event := parser.get_event()):
@@ -149,19 +159,8 @@ def _delimited_scalars(text: str) -> Iterator[tuple[int, int, str]]:
         return
 
 
-# Merged:
-# What libyaml lets through although YAML 1.2 forbids it, so that other readers would refuse or differ.
-
-_PROPERTIES = lazy_re.compile(r"(?:[&!]\S*\s+|#.*\s+)*")
-_ANCHOR_NAME = lazy_re.compile(r"(?:!\S*\s+)?[&*]([^\s,\[\]{}]*)")
-_LINE_WITH_CONTENT = lazy_re.compile(r"\n( *)(?! )[ \t]*\S")
-_BLOCK_SCALAR_HEADER = lazy_re.compile(r"[|>][-+0-9]*")
-_GLUED_COMMENT = lazy_re.compile(r",?#")
-_TAB_ALLOWANCE = 8  # a tab takes a column without counting as indentation
-
-
 def indent_of(block: Block, collection: Any) -> int:
-    """The column of a block collection's entries."""
+    """Return the column of a block collection's entries."""
     if not (collection.anchor or collection.tag):
         return int(collection.start_mark.column)
     # The event starts at the anchor or tag, and ends at or just after the start of the first entry.

@@ -1,4 +1,4 @@
-"""One YAML document becomes a JSON value. PyYAML is slow to import, so it loads only when it is needed."""
+"""Reads one YAML document. The shortcut is tried first, because PyYAML is slow to import."""
 
 from returnkit.reading.document import Document, Places
 from returnkit.reading.source import Block
@@ -14,7 +14,7 @@ def read_yaml(block: Block) -> Document:
 
 
 def read_yaml_mapping(block: Block) -> Document | None:
-    """None for text that does not even start as a mapping, such as prose."""
+    """Like `read_yaml`, but return None for text that does not start as a mapping, such as prose."""
     if document := _by_shortcut(block):
         return document
     from returnkit.reading.yaml.builder import NotAMappingError, build_document

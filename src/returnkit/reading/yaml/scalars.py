@@ -1,4 +1,4 @@
-"""The YAML 1.2 core schema: what a scalar's text stands for."""
+"""Converts scalars to values, by the YAML 1.2 core schema."""
 
 from typing import Any
 

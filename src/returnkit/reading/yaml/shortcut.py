@@ -1,8 +1,8 @@
-"""The simple YAML that most reports are, read row by row instead of event by event.
+"""A fast reader for the simple YAML of most reports. It works by rows: a key or a dash, with its value.
 
-It takes a block mapping whose values are nested blocks, one-line scalars, one-line brackets and block scalars.
-At anything else, and at anything that would earn an error or a warning, it gives up, and the full reader
-decides. The tests hold it to that reader.
+It accepts a block mapping whose values are nested blocks, one-line scalars, one-line brackets and block
+scalars. On anything else, including anything that needs an error or a warning, it gives up and leaves the
+text to the full reader. The tests compare its values and positions with that reader's.
 """
 
 import re
@@ -17,14 +17,11 @@ from returnkit.reading.json_model import LARGEST_EXACT_INTEGER, RefusedValueErro
 from returnkit.reading.yaml.scalars import MAY_NOT_BE_TEXT, resolve_plain
 from returnkit.values import Steps
 
-# Merged:
-# The rows of simple YAML: each is a line with a key or a dash, and the value that starts on it.
-
 QUOTED = r""" "[^"\\\n]*(?:\\["\\nt][^"\\\n]*)*" | '[^'\n]*(?:''[^'\n]*)*' """
 
-# A comment such as "#42" may be meant as part of the value, and earns a warning from the full reader.
+# A comment such as "#42" may be meant as part of the value, so the full reader must warn of it.
 _END_OF_LINE = r"(?: \n | \ +\#(?:\ (?![0-9]).*)?\n | \ +\n )"
-# A repeated group is slow even to enter, so this one and the next stand behind a look at the next character.
+# A repeated group is slow even to enter, so this one and the next are guarded by a lookahead.
 _EMPTY_LINES = r"(?: (?!\ *[\#\n]) | (?:\ *(?:\#.*)?\n)* )"
 _REST_OF_PLAIN = r"[^\n:\#]* (?: (?=\n) | (?: (?: :(?=\S) | (?<!\ )\# ) [^\n:\#]* )* ) (?<!\ )"
 
@@ -42,9 +39,18 @@ ROW = lazy_re.compile(
     """,
     re.VERBOSE,
 )
-"""Text that is no row matches too, to its end and with every group empty."""
+"""One row. Any other text matches too, up to its end and with every group empty."""
 
 _BEFORE_THE_ROWS = lazy_re.compile(rf"(?:---\n)?{_EMPTY_LINES}", re.VERBOSE)
+
+
+_LONGEST_TEXT = 2**16  # the pattern's memory grows with the text
+_DEEPEST = 32
+_PLAIN_IN_BRACKETS = r"-?[\w./] [^][{},:?]* (?<!\ )"
+# Other text matches to the end as an empty token, so that the search is not retried at each character.
+_IN_BRACKETS = lazy_re.compile(rf"\ *( {QUOTED} | {_PLAIN_IN_BRACKETS} | :\  | [][{{}},] ) | .+", re.VERBOSE)
+_LINE_BREAKS = lazy_re.compile(r"\n(\n*)")
+Row = re.Match[str]
 
 
 def first_row(text: str) -> int:
@@ -52,21 +58,12 @@ def first_row(text: str) -> int:
     return skipped.end() if skipped else 0
 
 
-_LONGEST_TEXT = 2**16  # the pattern's memory grows with the text
-_DEEPEST = 32
-
-_PLAIN_IN_BRACKETS = r"-?[\w./] [^][{},:?]* (?<!\ )"
-# What is no token matches to the end, as an empty one, so that it is not tried again at each character.
-_IN_BRACKETS = lazy_re.compile(rf"\ *( {QUOTED} | {_PLAIN_IN_BRACKETS} | :\  | [][{{}},] ) | .+", re.VERBOSE)
-_LINE_BREAKS = lazy_re.compile(r"\n(\n*)")
-
-
 class _NotSimpleError(Exception):
     pass
 
 
 def read_simple_yaml(text: str) -> dict[str, Any] | None:
-    """The mapping that `text` holds. None says nothing about the text, except that it is not simple."""
+    """Return the mapping in `text`, or None if it is not simple YAML. None does not mean that it is invalid."""
     if len(text) > _LONGEST_TEXT or not text.replace("\n", "").isprintable():
         return None
     if not text.endswith("\n"):
@@ -80,7 +77,7 @@ def read_simple_yaml(text: str) -> dict[str, Any] | None:
 
 
 def _nest(rows: list[tuple[str, ...]]) -> dict[str, Any]:
-    """Put each row's value into the collection that its indentation says."""
+    """Build the mapping, by putting each row's value into the collection that its indentation selects."""
     root: dict[str, Any] = {}
     holder: Any = root
     column, in_list = 0, False
@@ -187,19 +184,13 @@ def _entries(tokens: Iterator[str], closer: str) -> Iterator[str]:
             raise _NotSimpleError
 
 
-# Merged:
-# Where a value of simple YAML was written, found among its rows. The tests hold this to libyaml's places.
-
-Row = re.Match[str]
-
-
 class RowPlaces:
-    """`in_full` gives the places that rows do not show, which are those inside brackets."""
+    """Finds the positions of values from the rows. `full_outline` is called only for values inside brackets."""
 
-    def __init__(self, text: str, in_full: Callable[[], Places]) -> None:
+    def __init__(self, text: str, full_outline: Callable[[], Places]) -> None:
         self._rows = list(ROW.finditer(text if text.endswith("\n") else text + "\n", first_row(text)))
         self._length = len(text)
-        self._find_in_full = in_full
+        self._build_full_outline = full_outline
         self._known_members: dict[tuple[range, bool], dict[str | int, range]] = {}
 
     def spans(self, steps: Steps) -> tuple[Span, Span]:
@@ -207,7 +198,7 @@ class RowPlaces:
         key = value = Span(self._start(0), self._length)
         for step in steps:
             if not inside:
-                return self._in_full.spans(steps)
+                return self._full_outline.spans(steps)
             member = self._members(inside, isinstance(step, int))[step]
             row = self._rows[member.start]
             if isinstance(step, int) and row["key"]:
@@ -220,8 +211,8 @@ class RowPlaces:
         return key, value
 
     @cached_property
-    def _in_full(self) -> Places:
-        return self._find_in_full()
+    def _full_outline(self) -> Places:
+        return self._build_full_outline()
 
     def _members(self, inside: range, is_list: bool) -> dict[str | int, range]:
         if (inside, is_list) not in self._known_members:
@@ -229,11 +220,11 @@ class RowPlaces:
         return self._known_members[inside, is_list]
 
     def _start(self, index: int) -> int:
-        """Where a row's dash or key is. A collection reaches up to that of the row after it."""
+        """Return the offset of a row's dash or key, which is also where the collection before it ends."""
         return self._rows[index].end("indent") if index < len(self._rows) else self._length
 
     def _find_members(self, inside: range, is_list: bool) -> dict[str | int, range]:
-        """The rows of each member of the collection in the rows `inside`."""
+        """Return the rows of each member of the collection that occupies the rows `inside`."""
         rows, mark = self._rows, "dash" if is_list else "key"
         column = rows[inside.start].start(mark) - rows[inside.start].start()
         starts = [i for i in inside if rows[i][mark] and rows[i].start(mark) - rows[i].start() == column]

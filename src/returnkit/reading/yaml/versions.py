@@ -1,4 +1,4 @@
-"""Plain scalars that a YAML 1.1 reader, such as PyYAML or Ruby's Psych, takes for something else."""
+"""Warns of plain scalars that a YAML 1.1 parser, such as PyYAML or Ruby's Psych, reads differently."""
 
 import re
 from collections.abc import Iterator
@@ -30,15 +30,15 @@ def _walk(document: Document, value: Any, steps: Steps) -> Iterator[Problem]:
     for ours, (start, end), at_key in scalars:
         written = re.sub(r"^&\S+\s+", "", document.block.text[start:end])
         if _PLAIN_WORD.fullmatch(written) and (theirs := _older_reading(written, ours, at_key)):
-            mend = "put it in quotes" if isinstance(ours, str) else f"write it as {_plain_number(ours)}"
-            message = f"{quote(written)} is {_describe(ours)} here, but {theirs} in YAML 1.1; {mend}"
+            fix = "put it in quotes" if isinstance(ours, str) else f"write it as {_plain_number(ours)}"
+            message = f"{quote(written)} is {_describe(ours)} here, but {theirs} in YAML 1.1; {fix}"
             yield document.problem("yaml-1.1", message, steps, level="warning", at_key=at_key)
     for step, member in members(value):
         yield from _walk(document, member, (*steps, step))
 
 
 def _older_reading(written: str, ours: Any, is_key: bool) -> str | None:
-    """What YAML 1.1 makes of a plain scalar, if that differs."""
+    """Describe how YAML 1.1 reads a plain scalar. None if it agrees with YAML 1.2."""
     if written in ("y", "Y", "n", "N"):  # booleans by the specification, though PyYAML leaves them alone
         return quote(written in "yY")
     kind = _RESOLVER.resolve(yaml.ScalarNode, written, (True, False)).rpartition(":")[2]
