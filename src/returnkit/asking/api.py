@@ -6,39 +6,39 @@ from os import PathLike
 from typing import Any, Literal, TypeVar, overload
 
 from returnkit.api import Registry
-from returnkit.asking.backends import base
-from returnkit.asking.backends.base import Backend, Forgetful, Send
+from returnkit.asking import threads
+from returnkit.asking.backends.base import Backend, Send, StatelessBackend
 from returnkit.asking.errors import ShapeError
 from returnkit.asking.exchange import exchange
 from returnkit.asking.models import Model
 from returnkit.asking.shapes import Shape, shape_from
 
 M = TypeVar("M", bound=Model)
-Asked = Backend | Send
+BackendLike = Backend | Send
 TextShape = list[str] | tuple[str, ...] | None
 SchemaShape = str | PathLike[str] | Mapping[str, Any]
 
 
-# The overloads only tell type checkers what each shape gives.
+# The overloads only tell type checkers what each shape returns.
 # fmt: off
 @overload
-def ask(backend: Asked, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
+def ask(backend: BackendLike, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
         timeout: float | None = None, or_none: Literal[False] = False) -> str: ...
 @overload
-def ask(backend: Asked, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
+def ask(backend: BackendLike, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
         timeout: float | None = None, or_none: bool) -> str | None: ...
 @overload
-def ask(backend: Asked, prompt: str, shape: type[M], *, registry: Registry | None = None,
+def ask(backend: BackendLike, prompt: str, shape: type[M], *, registry: Registry | None = None,
         timeout: float | None = None, or_none: Literal[False] = False) -> M: ...
 @overload
-def ask(backend: Asked, prompt: str, shape: type[M], *, registry: Registry | None = None,
+def ask(backend: BackendLike, prompt: str, shape: type[M], *, registry: Registry | None = None,
         timeout: float | None = None, or_none: bool) -> M | None: ...
 @overload
-def ask(backend: Asked, prompt: str, shape: SchemaShape, *, registry: Registry | None = None,
+def ask(backend: BackendLike, prompt: str, shape: SchemaShape, *, registry: Registry | None = None,
         timeout: float | None = None, or_none: bool = False) -> Any: ...
 # fmt: on
 def ask(
-    backend: Asked,
+    backend: BackendLike,
     prompt: str,
     shape: object = None,
     *,
@@ -50,7 +50,8 @@ def ask(
 
     `shape` is None for the whole text, a list of strings to choose from, a pydantic model, or a schema: its name
     in `registry`, its file, or a dict. If no answer has the shape, this raises `ShapeError`, or with `or_none`
-    gives None. A backend that fails raises `BackendError`, and `timeout` seconds in all raise `TimeoutError`.
+    returns None. A backend that fails raises `BackendError`. After `timeout` seconds in total, it raises
+    `TimeoutError`.
     """
     try:
         asyncio.get_running_loop()
@@ -58,28 +59,28 @@ def ask(
         pass
     else:
         raise RuntimeError("ask would block the running event loop; use await ask_async(...)")
-    return base.run(_ask(backend, prompt, shape_from(shape, registry), timeout, or_none))
+    return threads.run(_ask(backend, prompt, shape_from(shape, registry), timeout, or_none))
 
 
 # fmt: off
 @overload
-async def ask_async(backend: Asked, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
+async def ask_async(backend: BackendLike, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
                     timeout: float | None = None, or_none: Literal[False] = False) -> str: ...
 @overload
-async def ask_async(backend: Asked, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
+async def ask_async(backend: BackendLike, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
                     timeout: float | None = None, or_none: bool) -> str | None: ...
 @overload
-async def ask_async(backend: Asked, prompt: str, shape: type[M], *, registry: Registry | None = None,
+async def ask_async(backend: BackendLike, prompt: str, shape: type[M], *, registry: Registry | None = None,
                     timeout: float | None = None, or_none: Literal[False] = False) -> M: ...
 @overload
-async def ask_async(backend: Asked, prompt: str, shape: type[M], *, registry: Registry | None = None,
+async def ask_async(backend: BackendLike, prompt: str, shape: type[M], *, registry: Registry | None = None,
                     timeout: float | None = None, or_none: bool) -> M | None: ...
 @overload
-async def ask_async(backend: Asked, prompt: str, shape: SchemaShape, *, registry: Registry | None = None,
+async def ask_async(backend: BackendLike, prompt: str, shape: SchemaShape, *, registry: Registry | None = None,
                     timeout: float | None = None, or_none: bool = False) -> Any: ...
 # fmt: on
 async def ask_async(
-    backend: Asked,
+    backend: BackendLike,
     prompt: str,
     shape: object = None,
     *,
@@ -91,7 +92,7 @@ async def ask_async(
     return await _ask(backend, prompt, shape_from(shape, registry), timeout, or_none)
 
 
-async def _ask(backend: Asked, prompt: str, shape: Shape, timeout: float | None, or_none: bool) -> Any:
+async def _ask(backend: BackendLike, prompt: str, shape: Shape, timeout: float | None, or_none: bool) -> Any:
     if not isinstance(prompt, str):
         raise TypeError(f"prompt must be a str, not {type(prompt).__name__}")
     if timeout is not None and not timeout > 0:
@@ -104,13 +105,13 @@ async def _ask(backend: Asked, prompt: str, shape: Shape, timeout: float | None,
         raise
 
 
-def _as_backend(backend: Asked) -> Backend:
+def _as_backend(backend: BackendLike) -> Backend:
     if isinstance(backend, type):
         raise TypeError(f"backend must be an instance, such as {backend.__name__}(), not the class")
     if isinstance(backend, Backend):
         return backend
     if callable(backend):
-        return Forgetful(backend)
+        return StatelessBackend(backend)
     raise TypeError(
         f"backend must be a function or a Backend, such as Command(...), not {type(backend).__name__}"
     )

@@ -1,4 +1,4 @@
-"""The ways in which asking ends without an answer."""
+"""The exceptions that `ask` raises."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class ShapeError(Exception):
 
 
 class BackendError(Exception):
-    """The backend gave no answer: it could not start, it failed, or it raised."""
+    """The backend gave no answer: it could not start, reported a failure, or raised an exception."""
 
 
 class EndOfInputError(Exception):

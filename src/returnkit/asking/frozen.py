@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 
 def freeze(value: Any) -> Any:
+    """Return a copy of a JSON value whose lists and dicts are read-only."""
     if isinstance(value, dict):
         return FrozenDict((key, freeze(member)) for key, member in value.items())
     if isinstance(value, list):

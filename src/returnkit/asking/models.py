@@ -1,7 +1,7 @@
-"""pydantic models as shapes. pydantic itself is never imported: it is the caller's to install."""
+"""Supports pydantic models as shapes. pydantic is optional, so it is never imported here."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Protocol, TypeGuard
 
@@ -25,11 +25,11 @@ def is_model(shape: object) -> TypeGuard[type[Model]]:
 
 
 def schema_of(model: type[Model]) -> dict[str, Any]:
-    """The model's schema, with formats and patterns only described.
+    """Return the model's schema, with each `format` and `pattern` moved into the description.
 
-    pydantic means other things by them than JSON Schema does, as with a time that has no zone, and checks them.
+    pydantic checks them itself, and differs from JSON Schema: for example, it accepts a time with no zone.
     """
-    # A default of infinity is no JSON, and only an annotation.
+    # A default of infinity is not valid JSON. It is only an annotation, so it can become a string.
     schema: dict[str, Any] = json.loads(json.dumps(model.model_json_schema()), parse_constant=str)
     for node in literal_schema(model.__name__, schema, model.__name__).nodes:
         if described := [keyword for keyword in ("format", "pattern") if keyword in node.keywords]:
@@ -40,10 +40,10 @@ def schema_of(model: type[Model]) -> dict[str, Any]:
 
 
 def instance_of(model: type[Model], document: Document) -> Any:
-    """Raises pydantic's `ValidationError`."""
+    """Build a model instance from a document. Raises pydantic's `ValidationError`."""
     instance = model.model_validate_json(json.dumps(document.value))
-    # On its way through a float, a Decimal loses digits. As text it keeps them.
-    floats = list(_places_of_floats(document.value, ()))
+    # A Decimal that is parsed from a float loses digits, so pass it the text that was written.
+    floats = list(_float_paths(document.value, ()))
     if not floats:
         return instance
     value, dumped = document.value, instance.model_dump(by_alias=True, warnings=False)
@@ -53,24 +53,30 @@ def instance_of(model: type[Model], document: Document) -> Any:
     return instance if value is document.value else model.model_validate_json(json.dumps(value))
 
 
-def _places_of_floats(value: Any, steps: Steps) -> Iterator[Steps]:
+def _float_paths(value: Any, steps: Steps) -> Iterator[Steps]:
     if isinstance(value, float):
         yield steps
     for step, member in members(value):
-        yield from _places_of_floats(member, (*steps, step))
+        yield from _float_paths(member, (*steps, step))
 
 
 def problems_in(document: Document, error: Any) -> Iterator[Problem]:
-    """Place each part of a `ValidationError`."""
+    """Yield a problem, with its position in the document, for each error in a `ValidationError`."""
     for detail in error.errors():
         steps = _steps_to(document.value, detail["loc"])
-        reason = printable(detail["msg"].removeprefix("Value error, "))
+        reason = printable(_reason(detail))
         name = field_name(tuple(detail["loc"]) if detail["type"] == "missing" else steps)
         yield document.problem("model", f"{name} is not accepted: {reason}", steps)
 
 
+def _reason(detail: Mapping[str, Any]) -> str:
+    """Return the text of the `ValueError` that a validator raised, or else pydantic's own message."""
+    raised = detail.get("ctx", {}).get("error") if detail["type"] == "value_error" else None
+    return str(detail["msg"] if raised is None else raised)
+
+
 def _steps_to(value: Any, location: Sequence[str | int]) -> Steps:
-    """pydantic's location, less the parts that name a branch of a union."""
+    """Convert pydantic's location to a path in the value, by dropping the parts that name a union's branch."""
     steps: Steps = ()
     for step in location:
         if step in dict(members(value)):

@@ -1,4 +1,4 @@
-"""Running a program for one turn."""
+"""Runs a program for one turn, and then kills every process that it started."""
 
 import asyncio
 import os
@@ -13,29 +13,6 @@ import psutil
 from returnkit.asking.errors import BackendError
 from returnkit.text import byte_size, printable, quote
 
-# Merged:
-# Finding and killing every process that one turn started.
-
-
-def kill_all(mark: str, session: int | None = None) -> None:
-    """Kill each process that has `mark` in its environment or is in `session`, and all that descend from one."""
-    killed: set[psutil.Process] = set()
-    while found := _started(mark, session) - killed:  # one may have forked meanwhile
-        for process in found:
-            with suppress(psutil.Error):
-                process.kill()
-        killed |= found
-
-
-def _started(mark: str, session: int | None) -> set[psutil.Process]:
-    found = set()
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if (hasattr(os, "getsid") and os.getsid(process.pid) == session) or mark in process.environ():
-                found |= {process, *process.children(recursive=True)}
-    return found
-
-
 _SECONDS_TO_DRAIN = 1
 _KEPT_OF_STDERR = 2000
 
@@ -45,14 +22,14 @@ class Finished(NamedTuple):
     status: int
     stdout: bytes
     stderr: bytes
-    """Only its end."""
+    """Only the last part of it."""
 
     def failure(self, what_happened: str | None = None) -> BackendError:
         if what_happened is None:
             what_happened = f"exited with {self.status}" if self.status >= 0 else f"got signal {-self.status}"
-        last_words = self.stderr.strip() or self.stdout[-_KEPT_OF_STDERR:].strip()
-        said = last_words.decode(errors="replace").splitlines()
-        return BackendError("\n".join([f"{quote(self.program)} {what_happened}", *map(printable, said)]))
+        tail = self.stderr.strip() or self.stdout[-_KEPT_OF_STDERR:].strip()
+        lines = tail.decode(errors="replace").splitlines()
+        return BackendError("\n".join([f"{quote(self.program)} {what_happened}", *map(printable, lines)]))
 
 
 class Program:
@@ -76,13 +53,13 @@ class Program:
         arguments: Sequence[str] = (),
         variables: Mapping[str, str] | None = None,
     ) -> Finished:
-        """Give it `text` on standard input. However this ends, none of its processes is left."""
+        """Run the program with `text` on standard input. None of its processes outlives this call."""
         name, content = self._words[0], text.encode(errors="surrogateescape")
         # Every descendant inherits this variable, even one that leaves its process group and its parent.
         mark = f"RETURNKIT_TURN_{uuid4().hex}"
         output = _Output(max_output)
         environment = {**os.environ, **(variables or {}), mark: "1"}
-        # Cancelled in mid-start, asyncio would wait for the program's children. So the start runs to its end.
+        # If cancelled while it starts a program, asyncio waits for that program's children. So shield the start.
         starting = asyncio.ensure_future(self._spawn(output, arguments, environment))
         try:
             transport = await asyncio.shield(starting)
@@ -152,3 +129,22 @@ async def _release(transport: asyncio.SubprocessTransport, output: _Output) -> N
         await asyncio.wait([output.exited], timeout=_SECONDS_TO_DRAIN)
     finally:
         transport.close()
+
+
+def kill_all(mark: str, session: int | None = None) -> None:
+    """Kill each process that has `mark` in its environment or is in `session`, with its descendants."""
+    killed: set[psutil.Process] = set()
+    while found := _find_processes(mark, session) - killed:  # one may have forked meanwhile
+        for process in found:
+            with suppress(psutil.Error):
+                process.kill()
+        killed |= found
+
+
+def _find_processes(mark: str, session: int | None) -> set[psutil.Process]:
+    found = set()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if (hasattr(os, "getsid") and os.getsid(process.pid) == session) or mark in process.environ():
+                found |= {process, *process.children(recursive=True)}
+    return found

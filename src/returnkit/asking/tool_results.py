@@ -1,4 +1,4 @@
-"""A tool's value as an MCP result."""
+"""Validates a tool's value and wraps it as an MCP result."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,17 +24,17 @@ def tool_result(
     max_bytes: int | None = None,
     registry: Registry | None = None,
 ) -> dict[str, Any]:
-    """An MCP `CallToolResult`, as JSON: `value` as its `structuredContent`, or else `isError` and the reasons.
+    """Return an MCP `CallToolResult` with `value` as its `structuredContent`, or with `isError` and the reasons.
 
-    `max_bytes` is an inclusive ceiling on the value as compact UTF-8 JSON. A larger value is never clipped.
+    `max_bytes` is the largest allowed size, as compact UTF-8 JSON. A larger value is an error, never truncated.
     """
     if max_bytes is not None and max_bytes < 1:
         raise ValueError("max_bytes must be 1 or more, or None")
     shape = schema_shape(schema, registry)
     if not isinstance(value, dict):
         return _error([f"- it is {type(value).__name__}, and structured content must be an object"])
-    if fault := next(_not_json(value, ()), None):
-        return _error([f"- {fault}"])
+    if reason := next(_not_json(value, ()), None):
+        return _error([f"- {reason}"])
     text = compact_json(value)
     size = len(text.encode())
     if max_bytes is not None and size > max_bytes:
@@ -61,7 +61,7 @@ def _is_text(key: object) -> bool:
 
 
 def _not_json(value: Any, steps: Steps) -> Iterator[str]:
-    """What `json.dumps` would refuse, or change without a word."""
+    """Yield a message for each part that `json.dumps` would reject or silently change."""
     if len(steps) > MAX_DEPTH:
         yield f"{field_name(steps[:1])} holds itself, or is nested more than {MAX_DEPTH} levels deep"
     elif isinstance(value, float) and not math.isfinite(value):

@@ -1,78 +1,48 @@
-"""What `ask` needs of a backend, and how a plain function becomes one."""
+"""The `Backend` protocol, and base classes for interactive backends and for those with no memory."""
 
-import asyncio
-import inspect
-from collections.abc import Awaitable, Callable, Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
-from functools import partial
-from threading import Thread
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
-# Merged:
-# Calling a function that may block, without blocking the event loop.
-
-
-def run(coroutine: Coroutine[Any, Any, Any]) -> Any:
-    """Like `asyncio.run`, but it does not wait for a call that a time-out left behind in `asyncio.to_thread`."""
-
-    async def main() -> Any:
-        asyncio.get_running_loop().set_default_executor(_Abandoning())
-        return await coroutine
-
-    return asyncio.run(main())
-
-
-class _Abandoning(ThreadPoolExecutor):
-    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
-        return in_thread(partial(function, *arguments, **keywords))
-
-
-async def call(function: Callable[..., Any], *arguments: Any) -> Any:
-    """The result of a function of either kind, sync or async."""
-    if inspect.iscoroutinefunction(function):
-        return await function(*arguments)
-    return await settled(await asyncio.wrap_future(in_thread(function, *arguments)))
-
-
-async def settled(result: Any) -> Any:
-    return await result if inspect.isawaitable(result) else result
-
-
-def in_thread(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-    """Unlike `asyncio.to_thread`, this lets a time-out return, and the program end, while the call is stuck."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-
-    def work() -> None:
-        try:
-            future.set_result(function(*arguments))
-        except StopIteration:  # an asyncio future cannot carry it, and would wait for ever
-            future.set_exception(RuntimeError("the function raised StopIteration"))
-        except BaseException as error:  # noqa: BLE001
-            future.set_exception(error)
-
-    Thread(target=copy_context().run, args=[work], daemon=True).start()
-    return future
-
+from returnkit.asking.threads import call
+from returnkit.problems import Problem
 
 Send = Callable[[str], str | bytes | Awaitable[str | bytes]]
-"""Takes a message and gives the answer."""
+"""Sends one message and returns the answer."""
+
+Check = Callable[[str], Sequence[Problem]]
+"""Returns the problems of a complete answer."""
 
 
 @runtime_checkable
 class Backend(Protocol):
-    """Something that answers. Each `schema` is self-contained JSON Schema 2020-12."""
+    """A source of answers. Each `schema` is a self-contained JSON Schema 2020-12."""
 
     def holds(self, schema: dict[str, Any]) -> bool:
-        """Whether it can take this schema natively, and then rejects no answer that is valid against it."""
+        """Return whether the backend can enforce this schema natively, without rejecting any valid answer."""
 
     def start(self, schema: dict[str, Any] | None) -> Send:
-        """Begin a conversation, with a schema only if it holds that one. Each call is a turn in it."""
+        """Start a conversation, and return a function that sends one turn. `schema` is None unless `holds`
+        took it.
+        """
 
 
-class Forgetful:
-    """A backend that remembers nothing, so each message carries the exchange before it."""
+class InteractiveBackend(ABC):
+    """A backend that takes any schema, and corrects its own answer as it goes, so it gets no correction turn."""
+
+    def holds(self, schema: dict[str, Any]) -> bool:
+        return True
+
+    def start(self, schema: dict[str, Any] | None) -> Send:
+        return self.start_interactive(schema, lambda _answer: ())
+
+    @abstractmethod
+    def start_interactive(self, schema: dict[str, Any] | None, check: Check) -> Send:
+        """Start a conversation. `check` also finds problems beyond the schema, such as a model's validators."""
+
+
+class StatelessBackend:
+    """Makes a backend of a function that has no memory, by repeating the earlier turns in each message."""
 
     def __init__(self, send: Send) -> None:
         self._send = send

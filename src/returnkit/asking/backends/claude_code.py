@@ -15,9 +15,9 @@ from returnkit.text import quote
 
 Event = dict[str, Any]
 
-# Only the stream holds an answer as the model wrote it, and one that the client refused.
+# Only the stream has the answer exactly as the model wrote it, even if the client rejected it.
 _FLAGS = ("-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
-# Left alone, the client would try five times, with errors from only the rules that it holds.
+# By default the client tries five times, and reports errors only for the rules that it supports.
 _ONE_TRY = {"MAX_STRUCTURED_OUTPUT_RETRIES": "1"}
 _REFUSED = "error_max_structured_output_retries"
 _LONGEST_ARGUMENT = 100_000  # Linux takes 128 KiB
@@ -25,7 +25,7 @@ _MAX_OUTPUT = 256 * 2**20
 
 
 class ClaudeCode:
-    """`command` starts the client, with any flags of your own: "claude --model haiku"."""
+    """Claude Code, run as `claude -p`. `command` may add flags of your own, as in "claude --model haiku"."""
 
     def __init__(
         self, command: str | Sequence[str] = "claude", *, cwd: str | os.PathLike[str] | None = None
@@ -51,7 +51,7 @@ class ClaudeCode:
 
 
 def _native_form(schema: dict[str, Any]) -> str | None:
-    """The argument of `--json-schema`. None if the client would refuse it, or a valid answer under it."""
+    """Return the argument for `--json-schema`. None if the client would reject the schema, or a valid answer."""
     try:
         form = claude_code_form(reopened(schema, "the shape")).schema
     except (UnusableError, RecursionError):
@@ -61,7 +61,7 @@ def _native_form(schema: dict[str, Any]) -> str | None:
 
 
 def _events(finished: Finished) -> list[Event]:
-    """What the client printed, up to and including its last result."""
+    """Return the events that the client printed, up to and including its last result."""
     events = []
     for line in finished.stdout.splitlines():
         with suppress(ValueError, RecursionError):  # a wrapper script may print lines of its own
@@ -92,7 +92,7 @@ def _answer(finished: Finished, events: list[Event]) -> str:
 
 
 def _as_written(events: list[Event]) -> str | None:
-    """The main agent's last structured answer as it was streamed, before the client turned "5" into 5."""
+    """Return the main agent's last structured answer as it was streamed, before the client turned "5" into 5."""
     streamed: dict[str, list[str]] = {}
     pieces: list[str] = []
     last_call = None

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from returnkit.asking.backends.base import Forgetful
+from returnkit.asking.backends.base import StatelessBackend
 from returnkit.asking.processes import Program
 from returnkit.reading.limits import MAX_SIZE
 
 
-class Command(Forgetful):
-    """A program, run afresh and without a shell for each turn. An exit code other than 0 is a failure."""
+class Command(StatelessBackend):
+    """A program that is started for each turn, without a shell. A non-zero exit code is a failure."""
 
     def __init__(self, command: str | Sequence[str], *, cwd: str | os.PathLike[str] | None = None) -> None:
         self._program = Program(command, cwd)

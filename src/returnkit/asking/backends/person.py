@@ -1,40 +1,33 @@
 """The backend that interviews a person."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+import sys
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from io import StringIO, TextIOWrapper
 from threading import Lock
 from typing import Any, TextIO
 
-from returnkit.asking.backends.base import Send
+from returnkit.asking.backends.base import Check, InteractiveBackend, Send
 from returnkit.asking.interview.dialogue import Dialogue
 from returnkit.asking.interview.questions import Interview
 from returnkit.asking.interview.terminal import Terminal
 from returnkit.export.bundle import reopened
-from returnkit.problems import Problem
 from returnkit.text import as_json
 
-_SECONDS_BETWEEN_LOOKS = 0.05
+_POLL_SECONDS = 0.05
 
 
-class Person:
-    """Someone at a terminal, such as `Person(sys.stdin, sys.stderr)`. Questions that come together wait in turn."""
+class Person(InteractiveBackend):
+    """A person at a terminal, such as `Person(sys.stdin, sys.stderr)`. Concurrent questions are asked in turn."""
 
     def __init__(self, keyboard: TextIO, screen: TextIO) -> None:
         self._terminal = Terminal(keyboard, screen)
-        self._attention = Lock()
+        self._lock = Lock()
 
-    def holds(self, schema: dict[str, Any]) -> bool:
-        return True
-
-    def start(self, schema: dict[str, Any] | None) -> Send:
-        return self._start(schema, lambda _answer: ())
-
-    def _start(self, schema: dict[str, Any] | None, check: Callable[[str], Sequence[Problem]]) -> Send:
-        """`check` gives the problems that the schema cannot show, such as those of a model's validators."""
-
+    def start_interactive(self, schema: dict[str, Any] | None, check: Check) -> Send:
         async def send(message: str) -> str:
-            async with self._undisturbed():
+            async with self._exclusive():
                 self._terminal.say(message)
                 if schema is None:
                     return await self._terminal.entry("")
@@ -44,11 +37,18 @@ class Person:
         return send
 
     @asynccontextmanager
-    async def _undisturbed(self) -> AsyncIterator[None]:
+    async def _exclusive(self) -> AsyncIterator[None]:
         # An asyncio lock would tie the person to one event loop, and each `ask` has its own.
-        while not self._attention.acquire(blocking=False):
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+        while not self._lock.acquire(blocking=False):
+            await asyncio.sleep(_POLL_SECONDS)
         try:
             yield
         finally:
-            self._attention.release()
+            self._lock.release()
+
+
+def person_at_terminal() -> Person:
+    """Return the person who answers on standard input, and sees the questions on standard error."""
+    if isinstance(sys.stdin, TextIOWrapper):
+        sys.stdin.reconfigure(errors="surrogateescape")  # an invalid byte then spoils only one entry
+    return Person(sys.stdin or StringIO(), sys.stderr)

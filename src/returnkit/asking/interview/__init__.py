@@ -1,1 +1,1 @@
-"""A person as a backend. They are asked questions, and never see a schema."""
+"""Collects an answer from a person, one question at a time, without showing them the schema."""

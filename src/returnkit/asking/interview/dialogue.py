@@ -1,4 +1,4 @@
-"""Single questions, each asked until its answer will do."""
+"""Asks a person for single values: parses what they type, and asks again until it is acceptable."""
 
 import json
 import math
@@ -11,9 +11,6 @@ from typing import Any, NamedTuple
 from returnkit.asking.interview.terminal import Terminal
 from returnkit.reading.limits import MAX_DIGITS
 from returnkit.text import bare, quote, unused_name
-
-# Merged:
-# What a person may type for one value, and what it means.
 
 _YES_OR_NO = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?")
@@ -38,7 +35,7 @@ class Option:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A value is one of `options`, or else any of the `types`."""
+    """What a person may type for one value: one of `options`, or a value of one of the JSON `types`."""
 
     options: Sequence[Option] = ()
     types: Sequence[str] = ()
@@ -57,7 +54,7 @@ class Entry:
 
     @property
     def cue(self) -> str:
-        """What to type, unless that is any text."""
+        """A hint about what to type. Empty if any text is accepted."""
         cues = [_CUES[name] for name in self.types if name in _CUES]
         if self.options:
             cues.insert(0, f"1-{len(self.options)}" if self._is_numbered else "one of these")
@@ -66,9 +63,9 @@ class Entry:
         return ", or ".join(cues)
 
     def meanings(self, typed: str) -> Iterator[Any]:
-        """Each value that `typed` may stand for, the likeliest first."""
+        """Yield each value that `typed` could mean, the likeliest first."""
         word = typed.strip()
-        if not word or has_stray_keys(word):
+        if not word or _has_control_characters(word):
             return
         yield from self._picked(word)
         if "boolean" in self.types and word.lower() in _YES_OR_NO:
@@ -102,7 +99,7 @@ class Entry:
 YES_OR_NO = Entry(types=["boolean"])
 
 
-def has_stray_keys(typed: str) -> bool:
+def _has_control_characters(typed: str) -> bool:
     return _CONTROL_OR_UNDECODED.search(typed) is not None
 
 
@@ -111,18 +108,18 @@ def _is_number(word: str) -> bool:
 
 
 Objection = Callable[[Any], str | None]
-"""Why a value will not do. None if it will."""
+"""Returns why a value is not acceptable, or None if it is."""
 
 
 class OnEnter(NamedTuple):
-    """What an empty entry means, and the words that say so after "Enter"."""
+    """The value of an empty entry, and the words that follow "Enter" in the hint."""
 
     value: Any
     words: str
 
 
 class Dialogue:
-    """Any question raises `EndOfInputError` at the end of input."""
+    """Asks single questions on a terminal. Each raises `EndOfInputError` at the end of input."""
 
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
@@ -134,7 +131,7 @@ class Dialogue:
         return bool(await self.read(YES_OR_NO, on_enter=OnEnter(False, "for no")))
 
     async def choose(self, options: Sequence[Option]) -> int:
-        """The index of one option. A single one needs no question."""
+        """Ask for one of the options and return its index. A single option is chosen without asking."""
         if len(options) == 1:
             return 0
         taken: set[str] = set()
@@ -154,18 +151,18 @@ class Dialogue:
             self.entries += 1
             if on_enter and not typed.strip():
                 return on_enter.value
-            complaints = []
+            errors = []
             for value in entry.meanings(typed):
-                if (complaint := objection(value)) is None:
+                if (error := objection(value)) is None:
                     return value
-                complaints.append(complaint)
-            self.say(complaints[0] if complaints else _not_understood(typed, entry))
+                errors.append(error)
+            self.say(errors[0] if errors else _not_understood(typed, entry))
 
 
 def _not_understood(typed: str, entry: Entry) -> str:
     if not typed.strip():
         return "This needs an answer."
-    if has_stray_keys(typed):
+    if _has_control_characters(typed):
         return f"{quote(typed)} holds a character that is not text, as an arrow key leaves; type it again."
     if entry.takes_numbers:
         return f"{quote(typed)} is not a number, written as 7 or 0.5 are."

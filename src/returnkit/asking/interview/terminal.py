@@ -1,4 +1,4 @@
-"""The two streams that a person is reached through."""
+"""Writes to a person's screen and reads lines from their keyboard, in a way that a timeout can interrupt."""
 
 import asyncio
 import os
@@ -6,8 +6,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TextIO
 
-from returnkit.asking.backends.base import in_thread
 from returnkit.asking.errors import EndOfInputError
+from returnkit.asking.threads import in_thread
 from returnkit.text import printable
 
 _LONGEST_LINE = 4096
@@ -24,7 +24,7 @@ class Terminal:
         self._screen.flush()
 
     async def entry(self, cue: str) -> str:
-        """One line, without its ending. Raises `EndOfInputError` at the end of input."""
+        """Show a prompt and return one line, without its ending. Raises `EndOfInputError` at the end of input."""
         self.say(f"{cue}> ".lstrip(), end="")
         line = ""
         try:
@@ -41,7 +41,7 @@ class Terminal:
             # A thread would still be reading after a time-out, and take a line that is not meant for it.
             return await self._typed_line()
         self._reading = self._reading or in_thread(self._keyboard.readline)
-        with suppress(Exception):  # it is raised below, once the read is forgotten
+        with suppress(Exception):  # raised again below, after `_reading` is cleared
             await asyncio.wrap_future(self._reading)
         finished, self._reading = self._reading, None
         return finished.result()

@@ -5,14 +5,11 @@ import math
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
-from io import StringIO, TextIOWrapper
 from typing import Any
 
 from returnkit.asking import shapes
+from returnkit.asking.backends import BACKENDS, BackendOption
 from returnkit.asking.backends.base import Backend
-from returnkit.asking.backends.claude_code import ClaudeCode
-from returnkit.asking.backends.command import Command
-from returnkit.asking.backends.person import Person
 from returnkit.asking.errors import BackendError, ShapeError
 from returnkit.asking.exchange import exchange
 from returnkit.asking.shapes import Choice, JsonValue, Shape, WholeText
@@ -45,34 +42,25 @@ def configure(parser: ArgumentParser) -> None:
     shape = parser.add_argument_group("shape (default: the whole text)").add_mutually_exclusive_group()
     shape.add_argument("--schema", metavar="NAME|FILE", help="a document, printed as JSON")
     shape.add_argument("--choice", metavar="A,B", help="exactly one of these")
-    backend = parser.add_argument_group("who answers").add_mutually_exclusive_group(required=True)
-    backend.add_argument("--claude", action="store_true", help="Claude Code")
-    backend.add_argument("--command", metavar="CMD", help="a program that reads the prompt; no shell runs")
-    backend.add_argument("--person", action="store_true", help="you, one question at a time")
-    parser.add_argument(
-        "--claude-command",
-        metavar="CMD",
-        help="how --claude starts the client, with any flags (default: claude)",
-    )
+    _add_backend_flags(parser)
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for both tries (default: none)")
     options.add_registry(parser)
     parser.set_defaults(error=parser.error, prog=parser.prog)
 
 
 def run(args: Namespace) -> int:
-    if args.claude_command is not None and not args.claude:
-        args.error("--claude-command goes with --claude")
-    if args.prompt == STDIN and args.person:
-        args.error("--person answers on standard input, so the prompt cannot come from there")
+    option = _chosen_backend(args)
+    if args.prompt == STDIN and option.reads_stdin:
+        args.error(f"--{option.name} answers on standard input, so the prompt cannot come from there")
     try:
-        shape, backend = _shape(args), _backend(args)
+        shape, backend = _shape(args), _create_backend(option, args)
     except ValueError as error:
         args.error(str(error))
     prompt = _prompt(args)
     if not prompt.strip():
         args.error("the prompt is empty")
     try:
-        with exit_on_signals():  # the backend runs in a session of its own, which they would not reach
+        with exit_on_signals():  # the backend runs in a session of its own, which signals would not reach
             answer = asyncio.run(exchange(backend, prompt, shape, args.timeout))
     except ShapeError as error:
         print_errors(problem for attempt in error.attempts for problem in attempt.problems)
@@ -85,6 +73,42 @@ def run(args: Namespace) -> int:
     return 0
 
 
+def _add_backend_flags(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("who answers").add_mutually_exclusive_group(required=True)
+    for option in BACKENDS:
+        if option.takes_command:
+            group.add_argument(f"--{option.name}", metavar="CMD", help=option.help)
+        else:
+            group.add_argument(f"--{option.name}", action="store_true", default=None, help=option.help)
+    for option in BACKENDS:  # a second loop, or the usage line would not show the group as one
+        if option.default_command:
+            summary = (
+                f"how --{option.name} starts the client, with any flags (default: {option.default_command})"
+            )
+            parser.add_argument(f"--{option.name}-command", metavar="CMD", help=summary)
+
+
+def _chosen_backend(args: Namespace) -> BackendOption:
+    chosen = next(option for option in BACKENDS if getattr(args, option.name) is not None)
+    for option in BACKENDS:
+        if option is not chosen and _client_command(option, args) is not None:
+            args.error(f"--{option.name}-command goes with --{option.name}")
+    return chosen
+
+
+def _create_backend(option: BackendOption, args: Namespace) -> Backend:
+    if option.takes_command:
+        return option.create(getattr(args, option.name))
+    if option.default_command:
+        given = _client_command(option, args)
+        return option.create(option.default_command if given is None else given)
+    return option.create()
+
+
+def _client_command(option: BackendOption, args: Namespace) -> str | None:
+    return getattr(args, f"{option.name}_command", None)
+
+
 def _shape(args: Namespace) -> Shape:
     if args.schema is not None:
         checker = Checker(catalog_for(args.registry, args.schema), Options())
@@ -93,19 +117,9 @@ def _shape(args: Namespace) -> Shape:
         return WholeText()
     members = [member.strip() for member in args.choice.split(",")]
     shape = Choice(members)
-    if doubt := shapes.doubt_about(members):
-        print_errors([Problem(level="warning", code="choice", file=args.prog, message=doubt)])
+    if warning := shapes.ambiguity_warning(members):
+        print_errors([Problem(level="warning", code="choice", file=args.prog, message=warning)])
     return shape
-
-
-def _backend(args: Namespace) -> Backend:
-    if args.claude:
-        return ClaudeCode() if args.claude_command is None else ClaudeCode(args.claude_command)
-    if args.command is not None:
-        return Command(args.command)
-    if isinstance(sys.stdin, TextIOWrapper):
-        sys.stdin.reconfigure(errors="surrogateescape")  # so that a stray byte is one bad entry
-    return Person(sys.stdin or StringIO(), sys.stderr)
 
 
 def _prompt(args: Namespace) -> str:

@@ -1,0 +1,53 @@
+"""Calls functions that may block from asyncio, in threads that a timeout can abandon."""
+
+import asyncio
+import inspect
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
+from threading import Thread
+from typing import Any
+
+
+def run(coroutine: Coroutine[Any, Any, Any]) -> Any:
+    """Like `asyncio.run`, but does not wait for an `asyncio.to_thread` call that is still running after a timeout."""
+
+    async def main() -> Any:
+        asyncio.get_running_loop().set_default_executor(_DaemonExecutor())
+        return await coroutine
+
+    return asyncio.run(main())
+
+
+class _DaemonExecutor(ThreadPoolExecutor):
+    def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
+        return in_thread(partial(function, *arguments, **keywords))
+
+
+async def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a sync or an async function without blocking the event loop, and return its result."""
+    if inspect.iscoroutinefunction(function):
+        return await function(*arguments)
+    return await await_if_needed(await asyncio.wrap_future(in_thread(function, *arguments)))
+
+
+async def await_if_needed(result: Any) -> Any:
+    return await result if inspect.isawaitable(result) else result
+
+
+def in_thread(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    """Call a function in a daemon thread, so that a stuck call delays neither a timeout nor the program's exit."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            future.set_result(function(*arguments))
+        except StopIteration:  # an asyncio future cannot carry it, and would wait for ever
+            future.set_exception(RuntimeError("the function raised StopIteration"))
+        except BaseException as error:  # noqa: BLE001
+            future.set_exception(error)
+
+    Thread(target=copy_context().run, args=[work], daemon=True).start()
+    return future
