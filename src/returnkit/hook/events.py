@@ -1,6 +1,6 @@
 """Handles one hook event for any host, and turns a failure into a note."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from returnkit.hook.lifecycle import Lifecycle
 from returnkit.hook.reviewer import Settings, could_not_check
@@ -9,14 +9,13 @@ if TYPE_CHECKING:
     from returnkit.hook.hosts import Answer, Host, Payload
 
 
-class Origin(NamedTuple):
-    """Where an event happened."""
+class Origin:
+    """Where an event happened: the session, the working folder, and the subagent ("" for the main conversation)."""
 
-    session: str
-    folder: str
-    """The working folder."""
-    agent: str = ""
-    """The subagent whose conversation it happened in. Empty for the main conversation."""
+    def __init__(self, session: str, folder: str, agent: str = "") -> None:
+        self.session = session
+        self.folder = folder
+        self.agent = agent
 
 
 def answer_event(
@@ -27,7 +26,7 @@ def answer_event(
     origin = host.origin(payload)
     if origin is None:
         return host.warn_user(could_not_check(cause or f"the hook's input is not a {host.TITLE} event"))
-    lifecycle = Lifecycle(settings, *origin)
+    lifecycle = Lifecycle(settings, origin.session, origin.folder, origin.agent)
     if cause:
         return host.answer_error(payload, lifecycle, could_not_check(cause))
     try:
