@@ -1,4 +1,4 @@
-"""Writing users' files."""
+"""Atomic writes and appends to users' files."""
 
 import os
 import stat
@@ -11,22 +11,22 @@ def write_atomically(
     """Replace a file's content, so that a reader sees all of the old or all of the new.
 
     A link is written through, and an existing file keeps its permissions. `mode` is for a new one.
-    What need not outlast a power cut is written sooner without `is_durable`.
+    `is_durable=False` skips the fsync, for data that need not survive a power cut.
     """
     target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".returnkit-{os.urandom(8).hex()}.tmp")
+    temporary = os.path.join(os.path.dirname(target), f".returnkit-{os.urandom(8).hex()}.tmp")
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             with suppress(FileNotFoundError):
-                os.chmod(draft, stat.S_IMODE(os.stat(target).st_mode))
+                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
             stream.write(content)
             if is_durable:
                 stream.flush()
                 os.fsync(stream.fileno())
-        os.replace(draft, target)
+        os.replace(temporary, target)
     finally:
         with suppress(OSError):
-            os.unlink(draft)
+            os.unlink(temporary)
 
 
 def append_line(path: str, line: str) -> None:

@@ -12,8 +12,7 @@ import pytest
 from support import MAP, ROOT, edit, role_schema, write
 
 from returnkit import Registry
-from returnkit.site import folder as site_folder
-from returnkit.site import pages, release
+from returnkit.site import pages, release, staging
 from returnkit.site.index import write_index
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -182,7 +181,7 @@ def test_true_is_not_the_same_content_as_one(publish, refused):
 def test_a_version_that_cannot_be_told_from_a_published_one_is_refused(publish, refused, first, second):
     publish(first)
     set_version(second)
-    assert f"cannot be told from {first}" in refused()
+    assert f"cannot be distinguished from {first}" in refused()
 
 
 def test_latest_and_previous_go_by_precedence_and_old_folders_stay(publish):
@@ -254,7 +253,7 @@ def test_an_edited_front_page_is_kept_and_a_missing_one_is_written_anew(publish,
     publish("2.1.0")
     before = tree()
     edit("site/index.html", "<h1>", "<h1>Our ")
-    assert "move it away, and publish writes it anew" in refused()
+    assert "move it away, and publish writes it again" in refused()
     os.remove("site/index.html")
     assert publish("2.1.0").out.startswith("Wrote the missing index.html")
     assert tree() == before
@@ -365,23 +364,23 @@ def test_a_killed_publish_is_finished_by_the_next(publish, refused):
 def test_a_version_published_in_the_meantime_is_not_forgotten(cli, monkeypatch):
     shutil.copytree("schemas", "other")
     edit("other/registry.yaml", "2.1.0", "3.0.0")
-    upward = site_folder.upward
+    upward = staging.upward
 
     def overtaken(path):
-        monkeypatch.setattr(site_folder, "upward", upward)
+        monkeypatch.setattr(staging, "upward", upward)
         assert cli("publish", "site", "--registry", "other").status == 0
         return upward(path)
 
-    monkeypatch.setattr(site_folder, "upward", overtaken)
+    monkeypatch.setattr(staging, "upward", overtaken)
     run = cli("publish", "site")
     assert (run.status, "in the meantime" in run.err) == (1, True)
     assert sorted(os.listdir("site")) == ["3.0.0", "index.html", "index.json"]
 
 
 def test_a_schema_edited_during_a_publish_is_not_published(cli, monkeypatch):
-    real = site_folder._write
+    real = staging._write
     monkeypatch.setattr(
-        site_folder, "_write", lambda path, content: real(path, content.replace(b"lost", b"gone"))
+        staging, "_write", lambda path, content: real(path, content.replace(b"lost", b"gone"))
     )
     run = cli("publish", "site")
     assert (run.status, os.path.exists("site")) == (2, False)

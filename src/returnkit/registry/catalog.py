@@ -15,7 +15,7 @@ from returnkit.text import did_you_mean, listing, quote
 
 
 class Catalog:
-    """Reads the map at once, and each schema when it is first asked for. None is the built-in map."""
+    """Reads the map at once, and each schema on first use. A `map_path` of None is the built-in map."""
 
     def __init__(self, map_path: str | None) -> None:
         self.is_builtin = map_path is None
@@ -34,7 +34,7 @@ class Catalog:
         self._schemas: dict[str, Schema] = {}
 
     def usable(self) -> "Catalog":
-        """This catalog, unless its map has faults. Only the gate goes on with such a map."""
+        """Return this catalog, or raise `UnusableError` if its map has errors. Only the gate skips this."""
         if self.map.problems:
             raise UnusableError(self.map.problems)
         return self
@@ -62,7 +62,7 @@ class Catalog:
         return max(longest_prefix_owners(label, prefixes), default=None)
 
     def schema_at(self, path: str) -> Schema | None:
-        """The schema in a file that the map lists or that lies in its folder. None for any other file."""
+        """The schema in a file that the map lists or that is in its folder, else None."""
         path = os.path.abspath(path)
         for entry in self.map.entries.values():
             if self.path_of(entry.file) == path:
@@ -93,12 +93,12 @@ class Catalog:
 
 
 def catalog_for(registry: str | None, schema: str | None) -> Catalog:
-    """The usable catalog that `registry` names or that is found, for checking against `schema`."""
+    """The catalog at `registry`, or else the nearest, for validating against `schema`."""
     try:
         return Catalog(find_map(registry)).usable()
     except UnusableError:
         if registry is None and looks_like_path(schema or ""):
-            return Catalog(None)  # a schema file needs no map, so one that merely lies nearby may be broken
+            return Catalog(None)  # a schema file needs no map, so a broken one nearby is ignored
         raise
 
 

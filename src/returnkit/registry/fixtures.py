@@ -1,4 +1,4 @@
-"""Finding the fixtures, and telling which schema each belongs to."""
+"""Finds a registry's fixtures, matches each to its schema, and reads the valid ones."""
 
 import os
 import re
@@ -48,18 +48,18 @@ class Inventory:
 
 
 def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> Inventory:
-    """`schema_paths` are passed over, for a registry that keeps its fixtures beside its schemas."""
+    """Find all fixtures, and report stray or missing ones. `schema_paths` are not taken for fixtures."""
     registry_map = catalog.map
     folders = _folders(catalog)
     if not folders:
-        return Inventory(problems=list(_why_no_folders(catalog)))
+        return Inventory(problems=list(_no_folder_problems(catalog)))
     named = [*registry_map.excluded, *(entry.file for entry in registry_map.entries.values())]
-    passed_over = {catalog.path, *schema_paths, *map(catalog.path_of, named)}
+    skipped = {catalog.path, *schema_paths, *map(catalog.path_of, named)}
     inventory = Inventory()
     for path in dict.fromkeys(_candidates(catalog, folders)):
         if isinstance(path, Problem):
             inventory.problems.append(path)
-        elif path in passed_over or _NOT_A_FIXTURE.fullmatch(os.path.basename(path)):
+        elif path in skipped or _NOT_A_FIXTURE.fullmatch(os.path.basename(path)):
             continue
         elif fixture := match_fixture(path, registry_map.names):
             inventory.fixtures.append(fixture)
@@ -70,12 +70,12 @@ def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> In
 
 
 def kinds_present(fixtures: Collection[Fixture]) -> set[tuple[str, str]]:
-    """Each schema's name with each kind of fixture that it has."""
+    """The (schema name, kind) pairs that have a fixture."""
     return {(fixture.schema, fixture.kind) for fixture in fixtures}
 
 
 def own_folder_name(name: str) -> str:
-    """What a folder that holds only one schema's fixtures is called."""
+    """The name of a folder that holds only one schema's fixtures."""
     return name + _OWN_FOLDER
 
 
@@ -89,14 +89,14 @@ def own_folder(catalog: Catalog, name: str) -> str:
 
 
 def fixtures_folder(catalog: Catalog, name: str) -> str:
-    """Where a new file of a schema goes."""
+    """The folder for a schema's new fixtures."""
     if catalog.map.fixtures is None:
         return own_folder(catalog, name)
     return catalog.path_of(catalog.map.fixtures)
 
 
 def match_fixture(path: str, names: Collection[str]) -> Fixture | None:
-    """The fixture that a file's name makes it, among the schemas with these `names`."""
+    """The fixture at `path`, if the file is named as one for a schema in `names`."""
     stem, extension = os.path.splitext(os.path.basename(path))
     if extension.lower() not in REPORT_EXTENSIONS:
         return None
@@ -113,7 +113,7 @@ def match_fixture(path: str, names: Collection[str]) -> Fixture | None:
 
 
 def _folders(catalog: Catalog) -> list[str]:
-    """The map's folder, then the schemas' own. None at all if the map names one that is not there."""
+    """The shared fixtures folder, then the schemas' own. Empty if the map names one that is missing."""
     own = [own_folder(catalog, name) for name in catalog.map.entries]
     present = list(filter(os.path.isdir, own))
     if catalog.map.fixtures is None:
@@ -122,7 +122,7 @@ def _folders(catalog: Catalog) -> list[str]:
     return [shared, *present] if os.path.isdir(shared) else []
 
 
-def _why_no_folders(catalog: Catalog) -> Iterator[Problem]:
+def _no_folder_problems(catalog: Catalog) -> Iterator[Problem]:
     registry_map = catalog.map
     if registry_map.fixtures is not None:
         message = f"there is no folder {quote(registry_map.fixtures)}, seen from the map"
@@ -167,12 +167,8 @@ def _missing_kinds(catalog: Catalog, fixtures: Collection[Fixture]) -> Iterator[
                 yield catalog.map.document.problem("missing-fixture", message, entry.steps[:2], at_key=True)
 
 
-# Merged:
-# The documents that a registry's own valid fixtures hold.
-
-
 def valid_documents(fixtures: Iterable[Fixture]) -> Iterator[tuple[str, Any]]:
-    """What each valid fixture holds, with its schema's name. The gate reports those that cannot be read."""
+    """Each valid fixture's schema name and document. Unreadable ones are left for the gate to report."""
     for fixture in fixtures:
         if fixture.kind == "valid":
             with suppress(UnreadableError):
@@ -180,6 +176,7 @@ def valid_documents(fixtures: Iterable[Fixture]) -> Iterator[tuple[str, Any]]:
 
 
 def samples_of(catalog: Catalog) -> dict[str, list[Any]]:
+    """The documents of the valid fixtures, by schema name."""
     samples: dict[str, list[Any]] = {}
     for name, value in valid_documents(take_inventory(catalog, ()).fixtures):
         samples.setdefault(name, []).append(value)

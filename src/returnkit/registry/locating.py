@@ -1,4 +1,4 @@
-"""Which registry a command uses."""
+"""Finds the map that a command uses."""
 
 import os
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
 def builtin_map() -> str:
+    """The path of the built-in map: inside the installed package, or at the root of a checkout."""
     installed = os.path.join(_PACKAGE, "builtin", "schemas", MAP_NAME)
     in_checkout = os.path.join(os.path.dirname(os.path.dirname(_PACKAGE)), "schemas", MAP_NAME)
     return installed if os.path.exists(installed) else in_checkout

@@ -20,7 +20,8 @@ def check_shape(document: Document) -> tuple[Any, list[Problem]]:
     """Return the map with None in place of each invalid value, and the problems."""
     # JSON Schema counts 1.0 as an integer and the map does not, so every float is checked as a fraction.
     instance = json.loads(json.dumps(document.value), parse_float=lambda _: 0.5)
-    value, problems = document.value, []
+    value = document.value
+    problems: list[Problem] = []
     for error in _validator().iter_errors(instance):
         path, kind = tuple(error.instance_path), error.kind.name
         rule = _subschema_of(error)

@@ -1,4 +1,4 @@
-"""Adding a role: its schema, both fixtures and the map entry, kept only if they bring the gate no error."""
+"""Adds a role's schema, fixtures and map entry, and undoes it all if that gives the gate a new error."""
 
 import os
 from collections import Counter
@@ -31,8 +31,9 @@ class Addition:
     """The schema, then the fixtures."""
     version: str
     brought: list[Problem]
-    """What the gate finds only with the addition. If any is an error, the addition was undone."""
+    """The gate's new problems. If any is an error, the addition was undone."""
     earlier: list[Problem]
+    """The problems that the gate already had."""
     notes: list[str]
 
 
@@ -45,7 +46,7 @@ def add_role(catalog: Catalog, request: Request) -> Addition:
 
 
 def _add(catalog: Catalog, request: Request) -> Addition:
-    envelope = _sound_envelope(catalog)
+    envelope = _usable_envelope(catalog)
     conventions = conventions_for(catalog, envelope, request.name)
     schema_path = catalog.path_of(conventions.file)
     valid_path, invalid_path = _fixture_paths(catalog, request.name, schema_path)
@@ -56,23 +57,23 @@ def _add(catalog: Catalog, request: Request) -> Addition:
     new_map = edit_map(old_map, catalog.name, _map_edits(catalog, request, conventions.file, version))
     before = run_gate(catalog).problems
     with all_or_nothing() as changes:
-        spell = as_yaml if syntax_of(schema_path) == "yaml" else schema_text
-        changes.create(schema_path, spell(role_schema(request, conventions, envelope)))
+        serialize = as_yaml if syntax_of(schema_path) == "yaml" else schema_text
+        changes.create(schema_path, serialize(role_schema(request, conventions, envelope)))
         schema = Schema(request.name, catalog.folder.open(schema_path), catalog.folder)
         fixtures = RoleFixtures(catalog, request, conventions, schema)
         changes.create(valid_path, fixtures.valid())
         changes.create(invalid_path, fixtures.invalid())
         changes.replace(catalog.path, old_map, new_map)
-        enlarged = Catalog(catalog.path)
-        brought, earlier = _told_apart(run_gate(enlarged).problems, before)
+        extended = Catalog(catalog.path)
+        brought, earlier = _new_and_old(run_gate(extended).problems, before)
         if has_errors(brought):
             changes.undo()
-        notes = list(_notes(catalog, enlarged, request, fixtures.label))
+        notes = list(_notes(catalog, extended, request, fixtures.label))
         return Addition([schema_path, valid_path, invalid_path], version, brought, earlier, notes)
 
 
-def _sound_envelope(catalog: Catalog) -> Schema | None:
-    """Raises `UnusableError` if there is one that cannot be built on."""
+def _usable_envelope(catalog: Catalog) -> Schema | None:
+    """The envelope, if the map names one. Raises `UnusableError` if it is broken."""
     if catalog.map.envelope is None:
         return None
     return Contract(catalog.schema(catalog.map.envelope.name)).schema
@@ -91,7 +92,9 @@ def _fixtures_folder(catalog: Catalog, name: str, schema_path: str) -> str:
         return folder_beside(schema_path, name)
     shared = catalog.path_of(catalog.map.fixtures)
     if others and not os.path.isdir(shared):
-        message = f"there is no folder {quote(catalog.map.fixtures)}, seen from the map; mend this or make it"
+        message = (
+            f"there is no folder {quote(catalog.map.fixtures)}, seen from the map; fix the path or create it"
+        )
         raise UnusableError([catalog.map.document.problem("no-fixtures", message, ("fixtures",))])
     if _all_exist([os.path.join(shared, own_folder_name(other)) for other in others]):
         return os.path.join(shared, own_folder_name(name))
@@ -112,10 +115,10 @@ def _map_edits(catalog: Catalog, request: Request, file: str, version: str) -> I
             yield Edit(("roles", role), [request.name])
 
 
-def _told_apart(after: list[Problem], before: list[Problem]) -> tuple[list[Problem], list[Problem]]:
-    """The new problems and the old. Lines move and hints change, so neither is compared."""
+def _new_and_old(after: list[Problem], before: list[Problem]) -> tuple[list[Problem], list[Problem]]:
+    """Split `after` into new and old problems, ignoring lines and hints, which an addition changes."""
     known = Counter(map(site_of, before))
-    # With no fixtures folder at all, the gate had not yet said which fixtures are missing.
+    # With no fixtures folder at all, the gate does not report each missing fixture.
     was_hidden = any(problem.code == "no-fixtures" for problem in before)
     brought: list[Problem] = []
     earlier: list[Problem] = []
@@ -129,7 +132,7 @@ def _told_apart(after: list[Problem], before: list[Problem]) -> tuple[list[Probl
     return brought, earlier
 
 
-def _notes(catalog: Catalog, enlarged: Catalog, request: Request, label: object) -> Iterator[str]:
+def _notes(catalog: Catalog, extended: Catalog, request: Request, label: object) -> Iterator[str]:
     for role in request.roles:
         if role not in catalog.map.roles:
             yield f"the role {quote(role)} is new" + did_you_mean(role, catalog.map.roles).replace("\n", "; ")
@@ -138,5 +141,5 @@ def _notes(catalog: Catalog, enlarged: Catalog, request: Request, label: object)
             yield f"labels that start with {quote(prefix)} no longer pick {quote(owner)}"
     if not isinstance(label, str):
         yield "these returns have no handover.role, so validate needs --schema for them"
-    elif enlarged.name_for(label) != request.name:
+    elif extended.name_for(label) != request.name:
         yield f"the valid fixture's label {quote(label)} does not pick this schema; see what the envelope allows"

@@ -1,4 +1,4 @@
-"""The map for a folder that already holds schemas, with what a person should check in it."""
+"""Writes a map for a folder that already holds schemas, inferring its fixtures folder and prefixes."""
 
 import os
 import re
@@ -15,30 +15,51 @@ from returnkit.registry.fixtures import (
     own_folder_name,
     valid_documents,
 )
-from returnkit.registry.map import schema_name
+from returnkit.registry.map import longest_prefix_owners, schema_name
 from returnkit.scaffold.survey import Found, Sorting, sort_schemas
 from returnkit.text import listing, printable, quote
 from returnkit.values import field_or_none
 from returnkit.yaml_writer import block_lines, scalar
 
-# Merged:
-# Where a folder of schemas keeps its fixtures.
-
 _LIKELY_NEIGHBOUR = re.compile(r"(?i).*(fixture|example|sample).*|_*(tests?|spec|testdata)_*")
+_SEPARATOR = re.compile(r"[-_:/. ]")
 
 
 @dataclass(frozen=True, slots=True)
 class FixtureSearch:
     folder: str | None
-    """The one for the map. None if there is none, or each schema has its own."""
+    """The folder for the map to name. None if there is none, or each schema has its own."""
     fixtures: list[Fixture]
     """Those that the gate will find."""
-    passed_over: list[str]
+    other_folders: list[str]
     """Other folders that hold files named like fixtures."""
 
 
-def find_fixtures(home: str, schemas: Mapping[str, str]) -> FixtureSearch:
-    """Look inside `home` and beside it. `schemas` gives each name's file."""
+@dataclass(frozen=True, slots=True)
+class Adoption:
+    sorting: Sorting
+    search: FixtureSearch
+    prefixes: dict[str, list[str]]
+    doubts: list[str]
+    """What the user must decide."""
+    map_text: str
+
+
+def adopt(home: str, found: list[Found]) -> Adoption:
+    search = _find_fixtures(home, {one.name: one.path for one in found})
+    sorting = sort_schemas(found, {fixture.schema for fixture in search.fixtures})
+    if sorting.envelope:
+        _name_envelope(sorting, sorting.envelope)
+    # Again, now that it is known which schemas the map lists, and under which names.
+    search = _find_fixtures(home, {one.name: one.path for one in sorting.listed})
+    prefixes = _infer_prefixes((one.name for one in sorting.roles), search.fixtures)
+    doubts = [*sorting.questions, *_questions(home, sorting.listed, search, prefixes)]
+    lines = _map_lines(home, sorting, search, prefixes, doubts)
+    return Adoption(sorting, search, prefixes, doubts, "".join(line + "\n" for line in lines))
+
+
+def _find_fixtures(home: str, schemas: Mapping[str, str]) -> FixtureSearch:
+    """Search `home` and the folders beside it for fixtures. `schemas` maps names to files."""
     own: list[Fixture] = []
     loose: list[Fixture] = []
     for fixture in _fixtures_in(home, schemas):
@@ -46,19 +67,19 @@ def find_fixtures(home: str, schemas: Mapping[str, str]) -> FixtureSearch:
             own.append(fixture)
         else:
             loose.append(fixture)
-    rivals = _rival_sets(loose, home)
-    rivals += (list(_fixtures_in(neighbour, schemas)) for neighbour in _neighbours(home))
-    ranked = sorted(filter(None, rivals), key=_merit, reverse=True)
+    candidates = _candidate_sets(loose, home)
+    candidates += (list(_fixtures_in(neighbour, schemas)) for neighbour in _neighbours(home))
+    ranked = sorted(filter(None, candidates), key=_score, reverse=True)
     if not ranked:
         return FixtureSearch(None if own else _empty_folder(home), own, [])
     folder, *others = map(_folder_of, ranked)
     fixtures = list(dict.fromkeys([*own, *_fixtures_in(folder, schemas)]))
-    passed_over = [other for other in others if not other.startswith(folder + os.sep)]
-    return FixtureSearch(folder, fixtures, passed_over)
+    other_folders = [other for other in others if not other.startswith(folder + os.sep)]
+    return FixtureSearch(folder, fixtures, other_folders)
 
 
-def _rival_sets(fixtures: list[Fixture], home: str) -> list[list[Fixture]]:
-    """One set for each subfolder. Those that complete each other, such as valid/ and invalid/, are one."""
+def _candidate_sets(fixtures: list[Fixture], home: str) -> list[list[Fixture]]:
+    """Group fixtures by subfolder, unless the subfolders complete each other, as valid/ and invalid/ do."""
     by_subfolder: dict[str, list[Fixture]] = {}
     for fixture in fixtures:
         subfolder = os.path.relpath(os.path.dirname(fixture.path), home).split(os.sep)[0]
@@ -84,7 +105,7 @@ def _neighbours(home: str) -> list[str]:
     return [path for path in paths if path != home and os.path.isdir(path)]
 
 
-def _merit(fixtures: list[Fixture]) -> tuple[int, bool]:
+def _score(fixtures: list[Fixture]) -> tuple[int, bool]:
     return len(kinds_present(fixtures)), "fixture" in os.path.basename(_folder_of(fixtures)).lower()
 
 
@@ -102,25 +123,19 @@ def _empty_folder(home: str) -> str | None:
     return next((folder for folder in candidates if os.path.isdir(folder) and not any(walk(folder))), None)
 
 
-# Merged:
-# The prefixes that the labels in valid fixtures bear out.
-
-_SEPARATOR = re.compile(r"[-_:/. ]")
-
-
-def infer_prefixes(names: Iterable[str], fixtures: Iterable[Fixture]) -> dict[str, list[str]]:
-    """A schema gets prefixes only if they fit all of its labels, and take none from another schema."""
+def _infer_prefixes(names: Iterable[str], fixtures: Iterable[Fixture]) -> dict[str, list[str]]:
+    """Prefixes that match all the labels in a schema's valid fixtures, and none of another schema's."""
     labels: dict[str, list[str]] = {name: [] for name in names}
     for name, value in valid_documents(fixtures):
         if name in labels and isinstance(label := field_or_none(value, ("handover", "role")), str):
             labels[name].append(label)
-    prefixes = {name: _proposed(name, own) for name, own in labels.items()}
-    while takers := _takers(prefixes, labels):
-        prefixes |= {name: [] for name in takers}
+    prefixes = {name: _candidate_prefixes(name, own) for name, own in labels.items()}
+    while wrong := _wrongly_picked(prefixes, labels):
+        prefixes |= {name: [] for name in wrong}
     return prefixes
 
 
-def _proposed(name: str, labels: list[str]) -> list[str]:
+def _candidate_prefixes(name: str, labels: list[str]) -> list[str]:
     by_name = {label: _from_name(name, label) for label in labels}
     prefixes = list(dict.fromkeys(filter(None, by_name.values())))
     if rest := [label for label, prefix in by_name.items() if not prefix]:
@@ -147,55 +162,22 @@ def _from_name(name: str, label: str) -> str | None:
     return None
 
 
-def _takers(prefixes: Mapping[str, list[str]], labels: Mapping[str, list[str]]) -> set[str]:
-    """The schemas that another's label would pick."""
-    takers = set()
-    for owner, own in labels.items():
-        for label in own:
-            takers |= _picked_by(label, prefixes) - {owner}
-    return takers
-
-
-def _picked_by(label: str, prefixes: Mapping[str, list[str]]) -> set[str]:
-    """The schemas with the longest prefix that starts `label`."""
-    by_length: dict[int, set[str]] = {}
-    for name, own in prefixes.items():
-        for prefix in filter(label.startswith, own):
-            by_length.setdefault(len(prefix), set()).add(name)
-    return by_length[max(by_length)] if by_length else set()
-
-
-@dataclass(frozen=True, slots=True)
-class Adoption:
-    sorting: Sorting
-    search: FixtureSearch
-    prefixes: dict[str, list[str]]
-    doubts: list[str]
-    """What could not be decided."""
-    map_text: str
-
-
-def adopt(home: str, found: list[Found]) -> Adoption:
-    search = find_fixtures(home, {one.name: one.path for one in found})
-    sorting = sort_schemas(found, {fixture.schema for fixture in search.fixtures})
-    if sorting.envelope:
-        _name_envelope(sorting, sorting.envelope)
-    # Again, now that it is known which schemas the map lists, and under which names.
-    search = find_fixtures(home, {one.name: one.path for one in sorting.listed})
-    prefixes = infer_prefixes((one.name for one in sorting.roles), search.fixtures)
-    doubts = [*sorting.doubts, *_doubts(home, sorting.listed, search, prefixes)]
-    lines = _map_lines(home, sorting, search, prefixes, doubts)
-    return Adoption(sorting, search, prefixes, doubts, "".join(line + "\n" for line in lines))
+def _wrongly_picked(prefixes: Mapping[str, list[str]], labels: Mapping[str, list[str]]) -> set[str]:
+    """The schemas that another schema's label would pick."""
+    pairs = ((owner, label) for owner, own in labels.items() for label in own)
+    return {
+        name for owner, label in pairs for name in longest_prefix_owners(label, prefixes) if name != owner
+    }
 
 
 def _name_envelope(sorting: Sorting, envelope: Found) -> None:
-    """The map names the envelope after its file, so a role of that name must give way."""
+    """The map names the envelope after its file, so a role with that name is renamed."""
     name = schema_name(envelope.path)
     sorting.envelope = replace(envelope, name=name)
     sorting.roles = [replace(one, name=f"{name}-role") if one.name == name else one for one in sorting.roles]
 
 
-def _doubts(
+def _questions(
     home: str, listed: list[Found], search: FixtureSearch, prefixes: dict[str, list[str]]
 ) -> Iterator[str]:
     present = kinds_present(search.fixtures)
@@ -204,7 +186,7 @@ def _doubts(
     for kind in KINDS:
         if present and (lacking := [one.name for one in listed if (one.name, kind) not in present]):
             yield f"no {kind} fixture was found for {listing(lacking)}"
-    for folder in search.passed_over:
+    for folder in search.other_folders:
         yield f"{quote(_relative(folder, home), 300)} also holds fixtures, but a map names only one folder"
     if lacking := [name for name, some in prefixes.items() if not some]:
         yield f"no prefix is certain for {listing(lacking)}; without one, validate needs --schema"

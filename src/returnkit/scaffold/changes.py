@@ -1,4 +1,4 @@
-"""Writing several files, all or nothing."""
+"""Creates and replaces files in a user's project, and undoes it all on a failure."""
 
 import os
 import signal
@@ -26,37 +26,38 @@ def check_absent(*paths: str) -> None:
 
 
 class Changes:
-    """Each step's undoing is noted before the step is taken, so that an interrupt cannot come between."""
+    """A log of writes. Each is logged before it is made, so an interrupt cannot leave one unlogged."""
 
     def __init__(self) -> None:
-        self._undoings: list[tuple[str, Callable[[], None]]] = []
+        self._undo_steps: list[tuple[str, Callable[[], None]]] = []
 
     def create(self, path: str, text: str) -> None:
         check_absent(path)
-        with _writing(path):
+        with _reporting_io_errors(path):
             for folder in reversed(list(upward(os.path.dirname(path)))):
                 if not os.path.lexists(folder):
-                    self._undoings.append((folder, partial(os.rmdir, folder)))
+                    self._undo_steps.append((folder, partial(os.rmdir, folder)))
                     os.mkdir(folder)
-            self._undoings.append((path, partial(os.unlink, path)))
+            self._undo_steps.append((path, partial(os.unlink, path)))
             storage.write_atomically(path, text.encode())
 
     def replace(self, path: str, old: bytes, new: bytes) -> None:
-        with _writing(path):
+        """Raises `UnusableError` if the file no longer holds `old`."""
+        with _reporting_io_errors(path):
             if not os.access(path, os.W_OK):
                 raise refusal("io", path, "this is read-only")
             if Path(path).read_bytes() != old:
                 raise refusal("io", path, "another program changed this meanwhile; try again")
-            self._undoings.append((path, partial(_restore, path, old, new)))
+            self._undo_steps.append((path, partial(_restore, path, old, new)))
             storage.write_atomically(path, new)
 
     def undo(self) -> None:
         problems = []
-        with _handling(signal.SIG_IGN, signal.SIGINT, signal.SIGTERM):
-            while self._undoings:
-                path, undoing = self._undoings.pop()
+        with _signal_handler(signal.SIG_IGN, signal.SIGINT, signal.SIGTERM):
+            while self._undo_steps:
+                path, undo_step = self._undo_steps.pop()
                 try:
-                    undoing()
+                    undo_step()
                 except OSError as error:
                     if os.path.lexists(path):
                         message = f"this change could not be undone: {error.strerror}; undo it by hand"
@@ -69,7 +70,7 @@ class Changes:
 def all_or_nothing() -> Iterator[Changes]:
     """Undoes the changes on any exception, on Ctrl-C and on SIGTERM."""
     changes = Changes()
-    with _handling(signal.default_int_handler, signal.SIGTERM):
+    with _signal_handler(signal.default_int_handler, signal.SIGTERM):
         try:
             yield changes
         except BaseException:
@@ -78,7 +79,7 @@ def all_or_nothing() -> Iterator[Changes]:
 
 
 @contextmanager
-def _writing(path: str) -> Iterator[None]:
+def _reporting_io_errors(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -86,7 +87,7 @@ def _writing(path: str) -> Iterator[None]:
 
 
 @contextmanager
-def _handling(handler: Any, *signals: signal.Signals) -> Iterator[None]:
+def _signal_handler(handler: Any, *signals: signal.Signals) -> Iterator[None]:
     is_allowed = threading.current_thread() is threading.main_thread()
     before = {number: signal.signal(number, handler) for number in signals if is_allowed}
     try:

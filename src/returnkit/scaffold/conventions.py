@@ -40,16 +40,16 @@ class Conventions:
     mount: tuple[str, ...] = _HANDOVER
     """Where in a return the envelope applies."""
     inner: tuple[str, ...] = ()
-    """The way from there to the object with the status, for an envelope that describes the whole return."""
+    """The path from there to the object with the status, for an envelope that describes the whole return."""
 
 
 def conventions_for(catalog: Catalog, envelope: Schema | None, name: str) -> Conventions:
-    model = _model(catalog, envelope)
+    model = _model_schema(catalog, envelope)
     if model is None:
         return Conventions(f"{name}.schema.json", f"{name}.schema.json", "2020-12")
     file = _file_like(catalog.map.entries[model.name].file.replace("\\", "/"), model.name, name)
     own_id = _id_like(model, name, posixpath.basename(file))
-    # Lint refuses an older draft, so one is followed only where the map has said that it is meant.
+    # Lint refuses an older draft, so one is followed only if the map turns that rule off.
     draft = model.root.file.draft if "metaschema" in catalog.map.ignored_rules else "2020-12"
     if envelope is None:
         return Conventions(file, own_id, draft)
@@ -63,7 +63,7 @@ def conventions_for(catalog: Catalog, envelope: Schema | None, name: str) -> Con
 
 
 def uses_of(envelope: Schema, schema: Schema) -> Iterator[Use]:
-    """The likeliest first: in `handover`, at the root, then in any other field."""
+    """Where `schema` applies the envelope, likeliest first: in `handover`, at the root, then in any other field."""
     places: dict[tuple[str, ...], list[Node]] = {_HANDOVER: [], (): schema.always_applied(schema.root)}
     places |= {(key,): nodes for key, nodes in schema.fields(schema.root).items()}
     file = envelope.root.file
@@ -85,8 +85,8 @@ def readable_schemas(catalog: Catalog) -> list[Schema]:
     return schemas
 
 
-def _model(catalog: Catalog, envelope: Schema | None) -> Schema | None:
-    """The schema to take after: the latest that uses the envelope, in the folder that holds the most."""
+def _model_schema(catalog: Catalog, envelope: Schema | None) -> Schema | None:
+    """The schema to imitate: the last one listed that uses the envelope, in the folder with the most."""
     schemas = readable_schemas(catalog)
     users = [schema for schema in schemas if envelope and any(uses_of(envelope, schema))]
     folders = {schema: os.path.dirname(schema.root.file.path or "") for schema in reversed(users or schemas)}
@@ -95,6 +95,7 @@ def _model(catalog: Catalog, envelope: Schema | None) -> Schema | None:
 
 
 def _file_like(file: str, old: str, new: str) -> str:
+    """`file`, the path of the schema `old`, adapted to the schema `new`."""
     *folders, base = file.split("/")
     stem = schema_name(base)
     if old not in folders or stem == old:
@@ -103,6 +104,7 @@ def _file_like(file: str, old: str, new: str) -> str:
 
 
 def _id_like(model: Schema, name: str, file_name: str) -> str | None:
+    """An `$id` in the form of the model's, or None if that has none."""
     declared = model.root.keywords.get("$id")
     if not isinstance(declared, str):
         return None
@@ -116,6 +118,7 @@ def _id_like(model: Schema, name: str, file_name: str) -> str | None:
 
 
 def _reference(envelope: Schema, use: Use | None, model: Schema) -> str:
+    """The `$ref` to the envelope, from a file beside the model."""
     declared = envelope.root.keywords.get("$id")
     address = uris.split_fragment(declared)[0] if isinstance(declared, str) else ""
     fragment = uris.split_fragment(use.holder.value["$ref"])[1] if use else ""

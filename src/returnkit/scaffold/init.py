@@ -1,4 +1,4 @@
-"""Giving a folder a registry: a new one, or a map for the schemas that it holds."""
+"""Starts a registry: the envelope and an example role, or only a map if the folder already has schemas."""
 
 import os
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from returnkit.scaffold.changes import all_or_nothing, check_absent, refusal
 from returnkit.scaffold.survey import survey
 from returnkit.schema.folder import DATA_SUFFIXES, SchemaFolder
 
-# Merged:
-# The files of a new registry: the envelope, and one role to learn from.
+_USUAL_FOLDER = "schemas"
+
 
 _MAP = """\
 # The map of this registry. A schema is known only if it is listed here.
@@ -120,17 +120,10 @@ summary: Carts are kept for 30 days.
 }
 
 
-def starter_map(fixtures: str) -> str:
-    return _MAP.format(fixtures=fixtures)
-
-
-_USUAL_FOLDER = "schemas"
-
-
 @dataclass(frozen=True, slots=True)
 class Start:
     files: list[str]
-    """Those that were written, with the map last."""
+    """The files written, with the map last."""
     adoption: Adoption | None
 
     @property
@@ -183,10 +176,10 @@ def _holds_the_schemas(root: str) -> bool:
 
 
 def _starter_files(root: str) -> dict[str, str]:
-    """All below `root`, with the map last."""
+    """The text of each file of a new registry below `root`, by path, with the map last."""
     home = root if os.path.basename(root) == _USUAL_FOLDER else os.path.join(root, _USUAL_FOLDER)
     fixtures = _fixtures_folder(root, home)
-    map_text = starter_map(os.path.relpath(fixtures, home).replace(os.sep, "/"))
+    map_text = _MAP.format(fixtures=os.path.relpath(fixtures, home).replace(os.sep, "/"))
     return {
         **{os.path.join(home, name): text for name, text in SCHEMAS.items()},
         **{os.path.join(fixtures, name): text for name, text in FIXTURES.items()},
@@ -195,7 +188,7 @@ def _starter_files(root: str) -> dict[str, str]:
 
 
 def _fixtures_folder(root: str, home: str) -> str:
-    """One that is not in use, since the gate would take every other file in it for a stray fixture."""
+    """An empty or new folder, since the gate would report any other file in it as a stray fixture."""
     usual = [os.path.join(home, "fixtures")]
     if home != root and not os.path.islink(home):
         usual.insert(0, os.path.join(root, "fixtures"))

@@ -1,4 +1,4 @@
-"""The schema of a new role."""
+"""A new role: what `add` is asked for, the checks on that request, and the role's schema."""
 
 import json
 import os
@@ -16,9 +16,6 @@ from returnkit.schema.schema import Schema
 from returnkit.text import quote, series
 from returnkit.values import Steps
 
-# Merged:
-# What `add` is asked for, and whether a registry has room for it.
-
 _NAME = re.compile(r"\w(?:[\w.-]{0,98}\w)?")
 
 
@@ -31,15 +28,15 @@ class Request:
 
 
 def check_request(request: Request, catalog: Catalog) -> None:
-    """Raise `UnusableError` with all that is wrong."""
+    """Raise `UnusableError` for a bad argument, a name or prefix in use, or the built-in registry."""
     if catalog.is_builtin or _is_installed(catalog.path):
         message = (
             "the built-in registry belongs to the package, so nothing can be added to it\n"
             "start your own with returnkit init, or name it with --registry"
         )
         raise UnusableError([Problem(code="builtin-registry", file="returnkit add", message=message)])
-    faults = [Problem(code="usage", file=where, message=message) for where, message in _faults(request)]
-    if problems := faults or list(_clashes(request, catalog.usable())):
+    errors = [Problem(code="usage", file=where, message=message) for where, message in _usage_errors(request)]
+    if problems := errors or list(_clashes(request, catalog.usable())):
         raise UnusableError(problems)
 
 
@@ -49,7 +46,8 @@ def _is_installed(path: str) -> bool:
     return os.path.realpath(path) == builtin and builtin.split(os.sep)[-3] == "builtin"
 
 
-def _faults(request: Request) -> Iterator[tuple[str, str]]:
+def _usage_errors(request: Request) -> Iterator[tuple[str, str]]:
+    """Yield each bad argument with its message."""
     name = quote(request.name)
     if not _NAME.fullmatch(request.name):
         rule = 'use up to 100 letters, digits and "_", with "-" or "." between them'
@@ -87,16 +85,17 @@ def _clashes(request: Request, catalog: Catalog) -> Iterator[Problem]:
 
 
 def role_schema(request: Request, conventions: Conventions, envelope: Schema | None) -> dict[str, Any]:
+    """The new role's schema, which applies the envelope as the other schemas do."""
     is_before_2019 = conventions.draft.startswith("draft")
     body = _handover(request, conventions, envelope)
     for key in conventions.inner:
-        body = _holding(key, body)
+        body = _wrapped_in(key, body)
     if conventions.reference is not None:
         reference = {"$ref": conventions.reference}
-        # In those drafts, whatever stands beside a $ref is ignored.
+        # In those drafts, keywords beside a $ref are ignored.
         body = ({"allOf": [reference]} if is_before_2019 else reference) | body
     for key in conventions.mount:
-        body = _holding(key, body)
+        body = _wrapped_in(key, body)
     heading = {"$schema": METASCHEMAS[conventions.draft] + ("#" if is_before_2019 else "")}
     if conventions.id is not None:
         heading["$id"] = conventions.id
@@ -106,7 +105,7 @@ def role_schema(request: Request, conventions: Conventions, envelope: Schema | N
 
 
 def schema_text(schema: dict[str, Any]) -> str:
-    """Indented, but with each list on one line, as people write `required` and `enum`."""
+    """The schema as indented JSON, with each list on one line, as people write `required` and `enum`."""
     return _json(schema, "") + "\n"
 
 
@@ -138,6 +137,6 @@ def _handover(request: Request, conventions: Conventions, envelope: Schema | Non
     return {"type": "object", "required": ["status"], "properties": fields}
 
 
-def _holding(key: str, body: dict[str, Any]) -> dict[str, Any]:
+def _wrapped_in(key: str, body: dict[str, Any]) -> dict[str, Any]:
     described = {"description": "The envelope that the orchestrator branches on.", **body}
     return {"type": "object", "required": [key], "properties": {key: described}}

@@ -1,4 +1,4 @@
-"""The schema files in a folder that has no map yet, and what each would be called."""
+"""Finds and names the schemas in a folder with no map, and sorts them into envelope, roles and shared files."""
 
 import os
 import re
@@ -16,18 +16,22 @@ from returnkit.scaffold.conventions import uses_of
 from returnkit.schema.folder import SCHEMA_SUFFIXES, SchemaFolder
 from returnkit.schema.keywords import DEFINITIONS, SIGNS_OF_A_SCHEMA
 from returnkit.schema.schema import Schema
-from returnkit.text import quote, series
+from returnkit.text import quote, series, unused_name
+
+_RULES = SIGNS_OF_A_SCHEMA - DEFINITIONS - {"$schema", "$id", "type"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Found:
+    """A schema file in the folder."""
+
     path: str
     file: str
     """As the map writes it."""
     name: str
     schema: Schema | None
-    fault: Problem | None = None
-    """Why there is no schema."""
+    error: Problem | None = None
+    """Why the file cannot be read, if `schema` is None."""
 
     def reaches(self, other: "Found") -> bool:
         return self.schema is not None and any(file.path == other.path for file in self.schema.files[1:])
@@ -56,18 +60,14 @@ def _is_fixture(path: str, names: set[str]) -> bool:
 
 
 def _names(folder: SchemaFolder, paths: list[str]) -> dict[str, str]:
-    """Each file's own name; where files share one, those in subfolders have the subfolder's in front."""
+    """A distinct schema name for each file. Files with the same name get their subfolder in front."""
     stems = {path: _stem(folder, path) for path in paths}
     uses = Counter(stems.values())
     names: dict[str, str] = {}
+    taken: set[str] = set()
     for path, stem in stems.items():
         wanted = stem if uses[stem] == 1 else f"{os.path.dirname(folder.relative(path))}/{stem}"
-        name = wanted = re.sub(r"[^\w.-]+", "-", wanted).strip("-.") or "schema"
-        number = 1
-        while name in names.values():
-            number += 1
-            name = f"{wanted}-{number}"
-        names[path] = name
+        names[path] = unused_name(re.sub(r"[^\w.-]+", "-", wanted).strip("-.") or "schema", taken)
     return names
 
 
@@ -76,20 +76,17 @@ def _stem(folder: SchemaFolder, path: str) -> str:
     return parent if stem in ("schema", "index") and parent else stem
 
 
-# Merged:
-# Which of a folder's schemas is the envelope, which are roles, and which hold shared definitions.
-
-_RULES = SIGNS_OF_A_SCHEMA - DEFINITIONS - {"$schema", "$id", "type"}
-
-
 @dataclass
 class Sorting:
+    """The part that each schema file plays."""
+
     envelope: Found | None = None
     roles: list[Found] = field(default_factory=list)
     shared: list[Found] = field(default_factory=list)
     """Reached by `$ref`, so the map need not name them."""
     unused: list[Found] = field(default_factory=list)
-    doubts: list[str] = field(default_factory=list)
+    questions: list[str] = field(default_factory=list)
+    """What the user must decide."""
 
     @property
     def listed(self) -> list[Found]:
@@ -98,7 +95,7 @@ class Sorting:
 
 
 class _Rank(NamedTuple):
-    """How well a file does as the envelope. The earlier a field, the more it weighs."""
+    """How likely a file is to be the envelope. Earlier fields count for more."""
 
     is_used_as_handover: bool
     is_named_so: bool
@@ -108,6 +105,7 @@ class _Rank(NamedTuple):
 
 
 def sort_schemas(found: list[Found], with_fixtures: Collection[str]) -> Sorting:
+    """`with_fixtures` names the schemas that have a fixture, which is a sign of a role."""
     candidates = _best_envelopes(found)
     envelope = candidates[0] if len(candidates) == 1 else None
     others = [one for one in found if one is not envelope]
@@ -120,7 +118,7 @@ def sort_schemas(found: list[Found], with_fixtures: Collection[str]) -> Sorting:
             sorting.shared.append(one)
         else:
             sorting.unused.append(one)
-    sorting.doubts = [*_envelope_doubts(candidates), *_doubts(sorting, with_fixtures)]
+    sorting.questions = [*_envelope_questions(candidates), *_role_questions(sorting, with_fixtures)]
     return sorting
 
 
@@ -177,7 +175,7 @@ def _only_defines(one: Found) -> bool:
     return not keywords.keys() & _RULES and ("type" not in keywords or bool(keywords.keys() & DEFINITIONS))
 
 
-def _envelope_doubts(candidates: list[Found]) -> Iterator[str]:
+def _envelope_questions(candidates: list[Found]) -> Iterator[str]:
     if not candidates:
         yield "no file is an envelope that the others refer to; if there is one, name it"
     elif len(candidates) > 1:
@@ -185,17 +183,17 @@ def _envelope_doubts(candidates: list[Found]) -> Iterator[str]:
         yield f"the envelope could be {files}; name it"
 
 
-def _doubts(sorting: Sorting, with_fixtures: Collection[str]) -> Iterator[str]:
+def _role_questions(sorting: Sorting, with_fixtures: Collection[str]) -> Iterator[str]:
     for one in sorting.roles:
         file = quote(one.file, 300)
-        if one.fault:
-            place = f" at line {one.fault.line}, column {one.fault.column}" if one.fault.line else ""
-            cause = one.fault.message.partition("\n")[0]
+        if one.error:
+            place = f" at line {one.error.line}, column {one.error.column}" if one.error.line else ""
+            cause = one.error.message.partition("\n")[0]
             yield f"{file} is listed as a role, but cannot be read{place}: {cause}"
         elif one.schema and one.schema.problems:
             problem = one.schema.problems[0]
             cause = problem.message.partition("\n")[0]
-            yield f"{file} depends on a fault at {quote(f'{problem.file}:{problem.line}', 300)}: {cause}"
+            yield f"{file} depends on an error at {quote(f'{problem.file}:{problem.line}', 300)}: {cause}"
         elif sorting.envelope and not _uses(one, sorting.envelope):
             yield f"{file} does not use the envelope; make it do so, or move it to excluded"
     for one in sorting.shared:

@@ -1,15 +1,12 @@
-"""A site's folder as a publish finds it."""
+"""Reads a site's folder, and checks that everything in it is still as it was published."""
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from returnkit.problems import Problem, UnusableError
-from returnkit.registry.locating import upward
 from returnkit.site.index import INDEX, PAGE, Record, RefusedError, digest_of, problem_at, read_index
 
 _RESTORE = "a published version never changes; restore the file from version control or from the host"
@@ -18,6 +15,8 @@ _VERSION_START = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+")
 
 @dataclass(frozen=True, slots=True)
 class Site:
+    """A site's folder, with the content of its index and front page if they exist."""
+
     path: str
     index: bytes | None
     page: bytes | None
@@ -40,7 +39,11 @@ def open_site(path: str, version: str) -> Site:
     content = content_of(index_path)
     index = None if content is None else read_index(content, index_path)
     site = Site(path, content, content_of(page_path), index["versions"] if index else [])
-    if problems := [*_unlisted_versions(site, version), *_altered_files(site), *_strange_page(site, index)]:
+    if problems := [
+        *_unlisted_versions(site, version),
+        *_altered_files(site),
+        *_front_page_problems(site, index),
+    ]:
         raise RefusedError(problems)
     return site
 
@@ -58,7 +61,7 @@ def _check_is_plain_file(path: str) -> None:
         raise RefusedError([problem_at(path, "foreign", message)])
 
 
-def _strange_page(site: Site, index: dict[str, Any] | None) -> Iterator[Problem]:
+def _front_page_problems(site: Site, index: dict[str, Any] | None) -> Iterator[Problem]:
     if site.page is None:
         return
     if index is None:
@@ -69,7 +72,7 @@ def _strange_page(site: Site, index: dict[str, Any] | None) -> Iterator[Problem]
         yield problem_at(site.path_of(PAGE), "foreign", message)
     elif digest_of(site.page) != index["files"][PAGE]:
         message = (
-            f"this is not the page that was published with {INDEX}\nmove it away, and publish writes it anew"
+            f"this is not the page that was published with {INDEX}\nmove it away, and publish writes it again"
         )
         yield problem_at(site.path_of(PAGE), "altered", message)
 
@@ -102,85 +105,3 @@ def _unlisted_versions(site: Site, version: str) -> Iterator[Problem]:
             message = f"this is a published version that {INDEX} does not list\n"
             message += f"restore the {INDEX} that lists it, or move the folder away"
             yield problem_at(site.path_of(name), "unlisted", message)
-
-
-# Merged:
-# Changing a site all at once, or not at all.
-
-_DRAFT = ".returnkit-publish.tmp"
-
-
-@contextmanager
-def drafted(site: Site, files: dict[str, bytes]) -> Iterator[str]:
-    """Write `files` into a hidden folder and yield it. Unless the block raises, they then enter the site.
-
-    The folder has a fixed name, so it also keeps a second publish out.
-    """
-    made = [folder for folder in upward(site.path) if not os.path.lexists(folder)]
-    draft = site.path_of(_DRAFT)
-    busy = "another publish is running here, or one was killed\nif none is running, remove this folder"
-    is_ours = not os.path.lexists(draft)  # known before it is made, so that no Ctrl-C can leave it behind
-    try:
-        os.makedirs(site.path, exist_ok=True)
-        try:
-            os.mkdir(draft)
-        except FileExistsError:
-            is_ours = False
-            raise RefusedError([problem_at(draft, "busy", busy)]) from None
-        is_ours = True
-        if content_of(site.path_of(INDEX)) != site.index:
-            message = "another publish changed this index in the meantime\npublish again"
-            raise RefusedError([problem_at(site.path_of(INDEX), "busy", message)])
-        for file, content in files.items():
-            _write(os.path.join(draft, *file.split("/")), content)
-        yield draft
-        _move_in(site, draft)
-    finally:
-        if is_ours:
-            _discard(draft)
-        for folder in made:
-            with suppress(OSError):  # it is not empty, so the publish went through
-                os.rmdir(folder)
-
-
-def _discard(draft: str) -> None:
-    try:
-        shutil.rmtree(draft, ignore_errors=True)
-    except KeyboardInterrupt:  # left behind, it would keep the next publish out
-        shutil.rmtree(draft, ignore_errors=True)
-        raise
-
-
-def _write(path: str, content: bytes) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path, "xb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
-
-
-def _move_in(site: Site, draft: str) -> None:
-    # The version's folder goes first, so that no reader meets a link to something that is not yet there.
-    names = [*sorted(set(os.listdir(draft)) - {INDEX, PAGE}), INDEX, PAGE]
-    # With copies at hand, going back takes only renames, which work on a full disk.
-    for name, content in ((INDEX, site.index), (PAGE, site.page)):
-        if content is not None:
-            _write(os.path.join(draft, f"{name}.old"), content)
-            for copy in (name, f"{name}.old"):
-                shutil.copymode(site.path_of(name), os.path.join(draft, copy))
-    try:
-        for name in names:
-            os.replace(os.path.join(draft, name), site.path_of(name))
-    except BaseException:
-        for name in reversed(names):
-            _move_back(site.path_of(name), os.path.join(draft, name))
-        raise
-
-
-def _move_back(path: str, drafted_path: str) -> None:
-    if os.path.exists(drafted_path):  # it never left the draft
-        return
-    if os.path.exists(f"{drafted_path}.old"):
-        os.replace(f"{drafted_path}.old", path)
-    else:
-        os.replace(path, drafted_path)

@@ -15,22 +15,6 @@ from returnkit.reading.json_text import read_json
 from returnkit.reading.source import decode
 from returnkit.text import field_name, printable
 
-# Merged:
-# How a publish ends when the site does not allow it.
-
-
-class RefusedError(Exception):
-    """Publishing would break a promise of the site or lose something in its folder, so nothing was written."""
-
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = tuple(problems)
-        super().__init__(self.problems)
-
-
-def problem_at(path: str, code: str, message: str) -> Problem:
-    return Problem(code=code, file=printable(display_name(path)), message=message)
-
-
 INDEX = "index.json"
 PAGE = "index.html"
 FORMAT = 1
@@ -40,6 +24,18 @@ _RESTORE = "restore it from version control or from the host"
 
 Record = dict[str, Any]
 """One version in the index. It stays plain data, so that fields from a later returnkit are kept."""
+
+
+class RefusedError(Exception):
+    """Publishing would change a published version or overwrite another file, so nothing was written."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = tuple(problems)
+        super().__init__(self.problems)
+
+
+def problem_at(path: str, code: str, message: str) -> Problem:
+    return Problem(code=code, file=printable(display_name(path)), message=message)
 
 
 def digest_of(content: bytes) -> str:
@@ -65,7 +61,7 @@ def latest(records: Iterable[Record]) -> Record:
 
 
 def previous(records: Iterable[Record], version: str) -> Record | None:
-    """The version to tell changes from. A release tells all since the last release, not its last candidate."""
+    """The version to list changes from. For a release, that is the last release, not a pre-release."""
     lower = [record for record in records if version_key(record["version"]) < version_key(version)]
     if not lower:
         return None
@@ -79,7 +75,7 @@ def write_index(records: list[Record], page: bytes) -> bytes:
             "version": FORMAT,
             "generator": _GENERATOR,
             "latest": latest(records)["version"],
-            "digest": _seal(records),
+            "digest": _records_digest(records),
             "files": {PAGE: digest_of(page)},
             "versions": records,
         }
@@ -101,12 +97,12 @@ def read_index(content: bytes, path: str) -> dict[str, Any]:
     if type(index.get("version")) is int and index["version"] > FORMAT:
         message = f"this index is in format {index['version']}; upgrade returnkit to publish here"
         raise RefusedError([problem_at(path, "format", message)])
-    if fault := _fault(index):
-        raise RefusedError([problem_at(path, "altered", f"this index was altered: {fault}\n{_RESTORE}")])
+    if alteration := _alteration(index):
+        raise RefusedError([problem_at(path, "altered", f"this index was altered: {alteration}\n{_RESTORE}")])
     return index
 
 
-def _fault(index: dict[str, Any]) -> str | None:
+def _alteration(index: dict[str, Any]) -> str | None:
     # Read as open objects, because a later returnkit may have added fields.
     schema = json.loads(
         (files("returnkit") / "output/schemas/site-index.schema.json").read_bytes(),
@@ -114,12 +110,12 @@ def _fault(index: dict[str, Any]) -> str | None:
     )
     if error := next(jsonschema_rs.validator_for(schema).iter_errors(index), None):
         return f"{field_name(tuple(error.instance_path))} does not have the shape that a publish gives it"
-    if index["digest"] != _seal(index["versions"]):
+    if index["digest"] != _records_digest(index["versions"]):
         return "its versions do not match its digest"
     if index["latest"] != latest(index["versions"])["version"]:
         return "latest is not the highest release"
     return None
 
 
-def _seal(records: list[Record]) -> str:
+def _records_digest(records: list[Record]) -> str:
     return digest_of(json.dumps(records, sort_keys=True, separators=(",", ":")).encode())

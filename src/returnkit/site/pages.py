@@ -1,4 +1,4 @@
-"""What each page says."""
+"""Renders a site's pages from the templates. Users' text is always escaped."""
 
 import json
 import posixpath
@@ -21,67 +21,10 @@ from returnkit.site.index import PAGE, Record, latest, newest_first
 from returnkit.text import bare, count, printable, quote
 from returnkit.values import ABSENT
 
-# Merged:
-# Templates, in which users' text stays text.
-
 # What a browser would drop or obey: controls, changes of writing direction, and halves of surrogate pairs.
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*|true|false|null)')
-
-
-def render(template: str, path: str, **values: Any) -> bytes:
-    """The page that is to lie at `path` in the site."""
-
-    def link(target: str) -> str:
-        relative = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(path)}")
-        return parse.quote(relative, errors="surrogateescape")
-
-    page = _environment().get_template(template).render(link=link, **values)
-    return _UNSEEN.sub(lambda found: printable(found[0]), page).encode()
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("returnkit.site"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(prose=_prose, coloured=_coloured, counted=count, bare=bare)
-    return environment
-
-
-def _prose(text: str) -> Markup:
-    """A description, in which only `backticks` have a meaning."""
-    parts = _CODE_SPAN.split(text.replace("\r\n", "\n"))
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if number % 2 else part for number, part in enumerate(parts)
-    )
-
-
-def _coloured(value: Any) -> Markup:
-    """A value as JSON. Each line knows its indent, so that on a narrow screen it wraps under itself."""
-    span = Markup('<span class="line" style="--indent:{}ch">{}\n</span>')
-    lines = json.dumps(value, indent=2, ensure_ascii=False).split("\n")
-    return Markup().join(span.format(len(line) - len(line.lstrip(" ")), _tokens(line)) for line in lines)
-
-
-def _tokens(line: str) -> Markup:
-    parts = _JSON_TOKEN.split(line)
-    pieces = [escape(parts[0])]
-    for token, after in zip(parts[1::2], parts[2::2], strict=True):
-        pieces.append(Markup('<span class="{}">{}</span>{}').format(_kind(token, after), token, after))
-    return Markup().join(pieces)
-
-
-def _kind(token: str, after: str) -> str:
-    if after.startswith(":"):
-        return "key"
-    return "string" if token.startswith('"') else "literal"
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +41,7 @@ def front_page(records: list[Record]) -> bytes:
 def version_pages(
     catalog: Catalog, record: Record, changes: Sequence[Change]
 ) -> tuple[dict[str, bytes], list[Problem]]:
-    """The pages by their paths in the site, and a warning for each example that they lack."""
+    """The pages by their paths in the site, and a warning for each missing example."""
     overviews = {name: overview(catalog.schema(name)) for name in record["schemas"]}
     shared = {"release": record, "ABSENT": ABSENT}
     pages = {
@@ -107,7 +50,9 @@ def version_pages(
     warnings = []
     for name, entry in record["schemas"].items():
         examples = [_example(catalog, name, status) for status in entry["statuses"] or [None]]
-        warnings += [_lack(catalog, name, shown.status) for shown in examples if shown.document is ABSENT]
+        warnings += [
+            _no_example_warning(catalog, name, shown.status) for shown in examples if shown.document is ABSENT
+        ]
         pages[entry["page"]] = render(
             "schema.html",
             entry["page"],
@@ -130,7 +75,7 @@ def _example(catalog: Catalog, name: str, status: str | None) -> Example:
         return Example(status, ABSENT)
 
 
-def _lack(catalog: Catalog, name: str, status: str | None) -> Problem:
+def _no_example_warning(catalog: Catalog, name: str, status: str | None) -> Problem:
     which = "" if status is None else f" with the status {quote(status)}"
     message = f"the page for {quote(name)} has no example{which}, because no valid document was found\n"
     message += "add a valid fixture, and the next version's page shows one"
@@ -146,3 +91,57 @@ def _status_meanings(schema: Overview) -> dict[str, str]:
     if sorted(parts[::2]) != sorted(schema.statuses):
         return {}
     return {status: text.strip() for status, text in zip(parts[::2], parts[1::2], strict=True)}
+
+
+def render(template: str, path: str, **values: Any) -> bytes:
+    """Render the page for `path` in the site, with links relative to it."""
+
+    def link(target: str) -> str:
+        relative = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(path)}")
+        return parse.quote(relative, errors="surrogateescape")
+
+    page = _environment().get_template(template).render(link=link, **values)
+    return _INVISIBLE.sub(lambda found: printable(found[0]), page).encode()
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("returnkit.site"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(prose=_prose, coloured=_coloured, counted=count, bare=bare)
+    return environment
+
+
+def _prose(text: str) -> Markup:
+    """A description as HTML. `Backticks` are its only markup."""
+    parts = _CODE_SPAN.split(text.replace("\r\n", "\n"))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if number % 2 else part for number, part in enumerate(parts)
+    )
+
+
+def _coloured(value: Any) -> Markup:
+    """A value as highlighted JSON. Each line carries its indent, so it wraps well on a narrow screen."""
+    span = Markup('<span class="line" style="--indent:{}ch">{}\n</span>')
+    lines = json.dumps(value, indent=2, ensure_ascii=False).split("\n")
+    return Markup().join(span.format(len(line) - len(line.lstrip(" ")), _tokens(line)) for line in lines)
+
+
+def _tokens(line: str) -> Markup:
+    parts = _JSON_TOKEN.split(line)
+    pieces = [escape(parts[0])]
+    for token, after in zip(parts[1::2], parts[2::2], strict=True):
+        pieces.append(Markup('<span class="{}">{}</span>{}').format(_kind(token, after), token, after))
+    return Markup().join(pieces)
+
+
+def _kind(token: str, after: str) -> str:
+    if after.startswith(":"):
+        return "key"
+    return "string" if token.startswith('"') else "literal"

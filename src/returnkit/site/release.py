@@ -1,4 +1,4 @@
-"""One version's folder, and its record in the index."""
+"""One version of a site: its source files, its folder and index record, and how two copies differ."""
 
 import ntpath
 import os
@@ -22,27 +22,27 @@ from returnkit.text import quote, unused_name
 from returnkit.validation.contract import Contract
 from returnkit.values import identity
 
-# Merged:
-# The files that make up a version: the map, its schemas and all that they refer to.
-
 _PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml", ".xht", ".svg", ".xml")
+_LONGEST_STEM = 200  # bytes; most file systems end at 255
 
 
 @dataclass(frozen=True, slots=True)
 class Sources:
+    """The map, its schemas and every file that they refer to."""
+
     files: dict[str, bytes]
     """By their paths from the map's folder. The map is always `registry.yaml`."""
     home: str
-    """Where the map's folder lies in a version's folder."""
+    """Where the map's folder is in a version's folder."""
 
     def place(self, path: str) -> str:
-        """Where one of `files` lies in a version's folder."""
+        """Where one of `files` is in a version's folder."""
         return posixpath.normpath(posixpath.join(self.home, path))
 
 
 def read_sources(catalog: Catalog) -> Sources:
-    """Raises `UnusableError` unless every schema can judge documents, and can be copied."""
-    if problems := _unusable(catalog.usable()):
+    """Read the map and its schema files. Raises `UnusableError` if a schema is broken or not portable."""
+    if problems := _schema_problems(catalog.usable()):
         raise UnusableError(in_file_order(problems))
     needed = schema_files(catalog)
     if pages := [file for name, file in needed.items() if name.lower().endswith(_PAGE_SUFFIXES)]:
@@ -57,7 +57,7 @@ def read_sources(catalog: Catalog) -> Sources:
 
 
 def _home(catalog: Catalog, names: Iterable[str]) -> str:
-    """For "../common/a.json" to lead to the same file, the copy needs that many of the folders above the map."""
+    """The map's folder in the copy, nested deeply enough for a path like "../common/a.json" to resolve."""
     depth = max(name.split("/").count("..") for name in names)
     above = PurePath(catalog.folder.path).parts[1:][-depth:] if depth else ()
     padding = ["_"] * (depth - len(above))
@@ -77,7 +77,7 @@ def schema_files(catalog: Catalog) -> dict[str, SchemaFile]:
 def check_copy(catalog: Catalog, copied_map: str) -> None:
     """Raises `UnusableError` unless each schema in the copy is the one in `catalog`."""
     for name, entry in catalog.map.entries.items():
-        if not _holds(copied_map, name, catalog.schema(name).digest):
+        if not _has_schema(copied_map, name, catalog.schema(name).digest):
             message = (
                 f"{quote(name)} is not the same schema in a copy of the registry\n"
                 "move the files that it needs into the map's folder, and do not edit them during a publish"
@@ -85,7 +85,7 @@ def check_copy(catalog: Catalog, copied_map: str) -> None:
             raise UnusableError([catalog.map.document.problem("unportable", message, entry.steps)])
 
 
-def _holds(map_path: str, name: str, digest: str) -> bool:
+def _has_schema(map_path: str, name: str, digest: str) -> bool:
     try:
         schema = Catalog(map_path).schema(name)
     except UnusableError:
@@ -93,7 +93,7 @@ def _holds(map_path: str, name: str, digest: str) -> bool:
     return not schema.problems and schema.digest == digest
 
 
-def _unusable(catalog: Catalog) -> list[Problem]:
+def _schema_problems(catalog: Catalog) -> list[Problem]:
     problems = []
     for name, entry in catalog.map.entries.items():
         if os.path.isabs(entry.file) or ntpath.isabs(entry.file):
@@ -107,14 +107,10 @@ def _unusable(catalog: Catalog) -> list[Problem]:
     return problems
 
 
-# Merged:
-# Whether a registry still holds what was published under its version.
-
-
 def differences(published: Catalog, catalog: Catalog) -> Iterator[str]:
-    """Say each way in which the content differs.
+    """Describe each difference between a published registry and the current one.
 
-    As for a schema's digest, layout, comments and order are not content. Nor are the map's own settings.
+    As for a schema's digest, layout, comments and order do not count. Nor do the map's own settings.
     """
     old, new = _content(published), _content(catalog)
     for part in old | new:
@@ -138,9 +134,6 @@ def _content(catalog: Catalog) -> dict[str, Any]:
     if envelope := catalog.map.envelope:
         content["the map's envelope"] = catalog.folder.relative(catalog.path_of(envelope.file))
     return content
-
-
-_LONGEST_STEM = 200  # bytes; most file systems end at 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -187,9 +180,9 @@ def build_release(catalog: Catalog, sources: Sources, previous: str | None, diff
 def _file_stems(names: Iterable[str]) -> dict[str, str]:
     """A plain file name for each schema, distinct also on a host that ignores case."""
     taken: set[str] = set()
-    return {name: unused_name(_plain(name), taken) for name in names}
+    return {name: unused_name(_safe_stem(name), taken) for name in names}
 
 
-def _plain(name: str) -> str:
+def _safe_stem(name: str) -> str:
     shortened = re.sub(r"[^\w.-]+", "-", name).encode()[:_LONGEST_STEM].decode(errors="ignore")
     return shortened.lstrip(".-") or "schema"
