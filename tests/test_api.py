@@ -13,9 +13,10 @@ DONE = CLEAN.replace("clean", "done")
 
 def test_the_public_names_are_few_and_all_exist():
     checking = ["Problem", "Registry", "Result", "UnusableError"]
+    results = ["CoverageResult", "DiffResult", "ExtractResult", "GateResult", "LintResult"]
     asking = ["Backend", "BackendError", "ClaudeCode", "Command", "Person", "ShapeError"]
     names = [getattr(returnkit, name).__name__ for name in returnkit.__all__]
-    assert names == sorted([*checking, *asking, "ask", "ask_async", "tool_result"])
+    assert names == sorted([*checking, *results, *asking, "ask", "ask_async", "tool_result"])
     assert not hasattr(returnkit, "Checker")
 
 
@@ -128,4 +129,27 @@ def test_checking_a_report_loads_nothing_that_only_the_gate_needs():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "jsonschema_rs" in loaded
-    assert not {"jsonschema", "referencing"} & set(loaded)
+    assert not {"jsonschema", "referencing", "rich"} & set(loaded)
+    assert not {f"returnkit.{name}" for name in ("lint", "diff", "gate", "export", "cli")} & set(loaded)
+
+
+def test_the_library_puts_no_stand_in_into_sys_modules():
+    code = f"""
+import sys
+stand_ins = set()
+
+def watch(event, _arguments):
+    if event == "import":
+        stand_ins.update(name for name, module in list(sys.modules.items()) if name.startswith("email")
+                         and module.__spec__ is None)
+
+before = dict(sys.modules)
+sys.addaudithook(watch)
+import returnkit
+returnkit.Registry.builtin().validate({DONE!r})
+assert not stand_ins, stand_ins
+assert all(sys.modules[name] is module for name, module in before.items())
+assert sys.modules["email.utils"].__file__  # jsonschema-rs got the real one
+"""
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")

@@ -6,6 +6,11 @@ __all__ = [
     "BackendError",
     "ClaudeCode",
     "Command",
+    "CoverageResult",
+    "DiffResult",
+    "ExtractResult",
+    "GateResult",
+    "LintResult",
     "Person",
     "Problem",
     "Registry",
@@ -29,8 +34,9 @@ if TYPE_CHECKING:
     from returnkit.asking.errors import BackendError, ShapeError
     from returnkit.asking.tool_results import tool_result
     from returnkit.problems import Problem, Result, UnusableError
+    from returnkit.results import CoverageResult, DiffResult, ExtractResult, GateResult, LintResult
 else:
-    _HOMES = {
+    _NAMES_BY_MODULE = {
         "api": ["Registry"],
         "asking.api": ["ask", "ask_async"],
         "asking.backends.base": ["Backend"],
@@ -40,12 +46,13 @@ else:
         "asking.backends.person": ["Person"],
         "asking.tool_results": ["tool_result"],
         "problems": ["Problem", "Result", "UnusableError"],
+        "results": ["CoverageResult", "DiffResult", "ExtractResult", "GateResult", "LintResult"],
     }
 
     def __getattr__(name):
         from importlib import import_module
 
-        for module, names in _HOMES.items():
+        for module, names in _NAMES_BY_MODULE.items():
             if name in names:
                 return getattr(import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""A registry as pytest tests: one for each fixture and case, and one for all else that the gate checks."""
+"""A registry as pytest tests: one for each fixture and case, and one for the rest of the gate."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,8 @@ _UNUSABLE = "its schema is unusable; see the test named registry"
 
 
 class RegistryFile(pytest.File):
+    """A registry's map. Collecting it runs the gate once."""
+
     def collect(self) -> Iterator[pytest.Item]:
         try:
             report = run_gate(Catalog(str(self.path)))
@@ -34,6 +36,8 @@ class RegistryFile(pytest.File):
 
 
 class Check(pytest.Item):
+    """A test that fails if any of its problems is an error."""
+
     def __init__(self, *, problems: Sequence[Problem], **arguments: Any) -> None:
         super().__init__(**arguments)
         self._problems = problems
@@ -49,6 +53,6 @@ class Check(pytest.Item):
 
 def _test_name(fixture: Fixture) -> str:
     folder, name = os.path.split(fixture.path)
-    if not name.startswith(fixture.schema):  # in `<name>.fixtures`, only the folder says whose it is
+    if not name.startswith(fixture.schema):  # in `<name>.fixtures`, only the folder names the schema
         name = f"{os.path.basename(folder)}/{name}"
     return name if fixture.case is None else f"{name}[{fixture.case}]"

@@ -1,4 +1,4 @@
-"""The pytest plugin's entry point. pytest loads it for every project, so it imports nothing until it is asked."""
+"""The pytest plugin's entry point. pytest loads it for every project, so the rest is imported only on use."""
 
 from __future__ import annotations
 
@@ -28,5 +28,5 @@ def pytest_collection_modifyitems(
     path = map_at(config.invocation_params.dir / flag if flag else config.rootpath / setting)
     if not os.path.isfile(path):
         raise pytest.UsageError(f"returnkit: there is no registry map at {path}")
-    # Added by hand, since the map may lie in a folder that pytest passes over, such as a hidden one.
+    # Added by hand, since the map may lie in a folder that pytest skips, such as a hidden one.
     items += session.genitems(RegistryFile.from_parent(session, path=Path(os.path.abspath(path))))

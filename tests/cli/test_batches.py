@@ -130,7 +130,8 @@ def test_a_bar_shows_on_a_terminal_and_is_erased_before_the_summary(archive):
         shown += os.read(screen, 2**16)
     os.close(screen), os.close(terminal)
     bars, _, rest = shown.rpartition(b"\r\x1b[K")
-    assert b"] 64/64 reports, 24 failed" in bars
+    assert b" 64/64 reports, 24 failed" in bars
+    assert "━".encode() in bars
     assert b"Checked 64 reports" in rest
     assert "/64" not in run(archive)[2]
 
@@ -167,3 +168,4 @@ def test_a_cold_check_imports_nothing_slow(report):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "returnkit.validation.checker" in imported
     assert not imported & {"yaml", "dataclasses", "socket", "shutil", "hashlib", "jsonschema", "asyncio"}
+    assert not imported & {"rich", "email.utils"}

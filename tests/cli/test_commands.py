@@ -108,3 +108,15 @@ def test_the_matrix_gives_no_verdict_for_an_unusable_schema(cli, project):
     assert ["scout-valid.yaml", ".", "[?]"] in [
         line.split() for line in cli("gate", "--matrix").out.splitlines()
     ]
+
+
+@pytest.mark.parametrize("first_import", ["", "import jsonschema_rs"])
+def test_other_code_in_the_process_gets_the_real_email_utils(first_import):
+    code = f"""
+from returnkit.cli import _skip_email_import
+_skip_email_import()
+{first_import}
+from email.utils import parsedate_to_datetime
+print(parsedate_to_datetime("1 Jan 2020 00:00 +0000").year)
+"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "2020\n"

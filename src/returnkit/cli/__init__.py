@@ -3,13 +3,21 @@
 import gc
 import os
 import sys
+from importlib import import_module
+from types import ModuleType
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_EMAIL_UTILS = "email.utils"
 
 
 def run_as_process() -> int:
-    """`main`, in a process that ends with it. Collecting garbage while it starts and ends would only cost time."""
+    """Run `main` in a process that ends with it. The start-up tricks live here, so no host program meets them."""
+    from returnkit.cli.hook_event import is_event
+
+    # Collecting garbage while the process starts and ends would only cost time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if sys.argv[1:2] == ["validate"] or is_event(sys.argv[1:]):
+        _skip_email_import()
     try:
         return main()
     finally:
@@ -17,6 +25,7 @@ def run_as_process() -> int:
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run a command line, and return its exit code."""
     arguments = list(sys.argv[1:] if argv is None else argv)
     _prepare_streams()
     try:
@@ -36,6 +45,27 @@ def main(argv: list[str] | None = None) -> int:
     return status
 
 
+def _skip_email_import() -> None:
+    """Keep jsonschema-rs from importing `email.utils`, which would add a seventh to a cold validation.
+
+    It wants one function from there, once, to parse its own build date. The stand-in removes itself on
+    first use, and passes any other request on to the real module.
+    """
+
+    def first_use(name: str) -> object:
+        if name.startswith("__"):  # the import system is only inspecting the module
+            raise AttributeError(name)
+        if sys.modules.get(_EMAIL_UTILS) is stand_in:
+            del sys.modules[_EMAIL_UTILS]
+            if name == "parsedate_to_datetime" and "jsonschema_rs" in sys.modules:
+                return str
+        return getattr(import_module(_EMAIL_UTILS), name)
+
+    stand_in = ModuleType(_EMAIL_UTILS)
+    vars(stand_in)["__getattr__"] = first_use
+    sys.modules.setdefault(_EMAIL_UTILS, stand_in)
+
+
 def _prepare_streams() -> None:
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # the caller has closed it
@@ -45,7 +75,7 @@ def _prepare_streams() -> None:
 
 
 def _discard(descriptor: int) -> None:
-    """Python flushes each stream once more as it exits, which would fail again."""
+    """Point a failed stream at the null device. Python flushes it once more on exit, which would fail again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 

@@ -31,6 +31,24 @@ def add_format(parser: ArgumentParser, *, for_ci: bool = False) -> None:
     parser.set_defaults(prog=parser.prog)  # names the JUnit suite
 
 
+def add_check_flags(parser: ArgumentParser) -> None:
+    """The flags of a command that ends with `console.report`."""
+    add_registry(parser)
+    add_format(parser, for_ci=True)
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+
+
+def add_ignore(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--ignore",
+        action="extend",
+        type=_rule_codes,
+        default=[],
+        metavar="CODE",
+        help="lint rules to leave out; repeat the flag, or separate them with commas",
+    )
+
+
 def add_max_size(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--max-size",
@@ -45,6 +63,15 @@ def positive_integer(text: str) -> int:
     if not re.fullmatch("[1-9][0-9]{0,14}", text):
         raise ArgumentTypeError(f"{quote(text)} is not a whole number of 1 or more")
     return int(text)
+
+
+def _rule_codes(text: str) -> list[str]:
+    from returnkit.lint.run import rule_codes
+
+    try:
+        return rule_codes(code.strip() for code in text.split(","))
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
 
 
 def _size(text: str) -> int:

@@ -1,4 +1,4 @@
-"""From a command line to the command that it names."""
+"""The table of commands, and parsing a command line to run one."""
 
 from argparse import ArgumentParser
 from importlib import import_module
@@ -19,10 +19,10 @@ COMMANDS = {
     "init": "start a registry, or adopt a folder of schemas",
     "add": "add a role schema, with its fixtures and its map entry",
     "diff": "compare two schema files, registries or git refs, and say which bump that needs",
-    "export": "print a schema as a bundle, a prompt, an example, or for claude --json-schema",
+    "export": "print a schema in another form, such as a bundle, a prompt or an example",
     "publish": "write the registry's version into a static site",
     "hook": "review subagents' returns in Claude Code; hook install sets that up",
-    "audit": "hold returns to the dispatch contract",
+    "audit": "check returns against the dispatch contract",
     "ask": "get an answer in a shape from an agent or a person",
 }
 
@@ -41,6 +41,7 @@ exit codes:
 
 
 def run_command(arguments: list[str]) -> int:
+    """Run the command that the arguments name, and return its exit code."""
     if not arguments or arguments[0] not in COMMANDS:
         _exit_without_a_command(arguments)
     name, *rest = arguments

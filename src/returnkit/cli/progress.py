@@ -1,43 +1,74 @@
-"""A progress bar on the last line of a terminal."""
+"""A progress bar on the last line of a terminal. rich draws it, and is imported only then."""
 
 import os
 import time
-from typing import TextIO
+from functools import cached_property
+from typing import TYPE_CHECKING, TextIO
 
-from returnkit.cli.help_layout import terminal_width
+from returnkit.text import printable
 
-_FEWEST_REPORTS = 50
+if TYPE_CHECKING:
+    from rich.console import Console
+
 _SECONDS_BETWEEN_DRAWINGS = 0.1
 _WIDEST_BAR = 40
 _ERASE_LINE = "\r\x1b[K"
 
 
 class Progress:
-    """It draws nothing for a few reports, or where `stream` is no terminal."""
+    """Pass `show` to long work as its `OnProgress` callback. Leaving the `with` block erases the bar.
 
-    def __init__(self, total: int, stream: TextIO) -> None:
-        is_wanted = total >= _FEWEST_REPORTS and os.environ.get("TERM") != "dumb"
-        self._stream = stream if is_wanted and stream.isatty() else None
-        self._total = total
+    It does not use rich's `Live`, which erases by moving the cursor up. That would erase a line of output
+    that reaches the same terminal through a pipe.
+    """
+
+    def __init__(self, stream: TextIO, *, enabled: bool = True) -> None:
+        self._stream = stream
+        self._enabled = enabled and stream.isatty() and os.environ.get("TERM") != "dumb"
         self._drawn_at: float | None = None
+        self._label = ""
 
-    def show(self, done: int, failed: int) -> None:
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.erase()
+
+    def show(self, done: int, total: int, label: str) -> None:
+        """Draw the bar and `done/total label`. While the label stays the same, redrawing is throttled."""
         now = time.monotonic()
-        if self._stream is None or (self._drawn_at and now - self._drawn_at < _SECONDS_BETWEEN_DRAWINGS):
-            return
-        counts = f"{done:,}/{self._total:,} reports" + (f", {failed:,} failed" if failed else "")
-        room = terminal_width(self._stream.fileno()) - 1  # a line that wraps could not be erased
-        width = min(room - len(counts) - len("[] "), _WIDEST_BAR)
-        line = f"[{'#' * (width * done // self._total):.<{width}}] {counts}" if width > 0 else counts[:room]
-        # With the cursor back at the margin, output that comes round through a pipe starts there too.
-        self._stream.write(f"{_ERASE_LINE}{line}\r")
-        self._stream.flush()
-        self._drawn_at = now
+        is_recent = self._drawn_at is not None and now - self._drawn_at < _SECONDS_BETWEEN_DRAWINGS
+        if self._enabled and not (is_recent and label == self._label):
+            # The cursor goes back to the margin, so that output from a pipe starts there too.
+            self._write(f"{_ERASE_LINE}{self._line(done, total, label)}\r")
+            self._drawn_at, self._label = now, label
 
     def erase(self) -> None:
-        if self._stream and self._drawn_at:
-            self._stream.write(_ERASE_LINE)
-            self._stream.flush()
+        """Remove the bar until the next `show`. Call it before printing."""
+        if self._drawn_at is not None:
+            self._write(_ERASE_LINE)
             self._drawn_at = None
 
-    close = erase
+    @cached_property
+    def _console(self) -> "Console":
+        from rich.console import Console
+
+        return Console(file=self._stream, markup=False, emoji=False, highlight=False)
+
+    def _line(self, done: int, total: int, label: str) -> str:
+        from rich.progress_bar import ProgressBar
+        from rich.text import Text
+
+        room = self._console.width - 1  # a line that wraps could not be erased
+        text = Text(f" {done:,}/{total:,} {printable(label)}")
+        text.truncate(room)
+        width = min(room - text.cell_len, _WIDEST_BAR)
+        with self._console.capture() as drawn:
+            if width > 0:
+                self._console.print(ProgressBar(total, done, width), end="")
+            self._console.print(text, end="")
+        return drawn.get()
+
+    def _write(self, text: str) -> None:
+        self._stream.write(text)
+        self._stream.flush()

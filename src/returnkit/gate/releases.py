@@ -1,4 +1,4 @@
-"""`gate --since`: whether the map's version and the changelog keep up with the changes."""
+"""`gate --since`: whether the map's version and the changelog cover the changes since a git ref."""
 
 import os
 import re
@@ -21,9 +21,9 @@ _MOST_CHANGES_NAMED = 10
 
 
 def release_problems(catalog: Catalog, ref: str) -> list[Problem]:
-    """Raises `UnusableError` if the registry at `ref` cannot be had."""
-    with snapshot(ref, catalog.path) as then:
-        old = then.catalog(catalog.path)
+    """Compare the registry with the one at a git ref. Raises `UnusableError` if it cannot be read there."""
+    with snapshot(ref, catalog.path) as earlier:
+        old = earlier.catalog(catalog.path)
         if old is None:
             message = (
                 f"there was no map here at {quote(ref)}, so there is nothing to compare the version with"
@@ -32,7 +32,7 @@ def release_problems(catalog: Catalog, ref: str) -> list[Problem]:
         diff = compare_registries(old, catalog, samples_of(catalog))
     problems = [*diff.warnings, *_version_problems(catalog, old.map.version, diff, ref)]
     if catalog.map.version != old.map.version:
-        problems += _changelog_problems(catalog, then.top)
+        problems += _changelog_problems(catalog, earlier.top)
     return problems
 
 
@@ -74,7 +74,7 @@ def _changelog_problems(catalog: Catalog, top: str) -> Iterator[Problem]:
 
 
 def _changelogs(catalog: Catalog, top: str) -> Iterator[str]:
-    """Those from the map's folder up to `top`, the nearest first."""
+    """The changelog files from the map's folder up to `top`, the nearest first."""
     for folder in upward(os.path.realpath(os.path.dirname(catalog.path))):
         if len(folder) < len(top):
             break

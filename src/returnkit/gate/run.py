@@ -1,4 +1,4 @@
-"""The whole gate, which goes on past every fault so that one run reports them all."""
+"""The gate: every check on a registry. It continues after an error, so one run reports them all."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ from returnkit.gate.roster import envelope_problems, roster_problems
 from returnkit.gate.suite import FixtureRun, Judges, run_fixtures
 from returnkit.lint import RULES, lint_schema
 from returnkit.lint.findings import site_of
+from returnkit.lint.run import rule_codes
 from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.fixtures import take_inventory
 from returnkit.registry.map import Entry
+from returnkit.results import GateResult, MatrixRow
 from returnkit.schema.schema import Schema
 from returnkit.text import count, did_you_mean, quote
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class GateReport:
+    """A run of the gate in full detail, for the pytest plugin and `add`. Callers get a `GateResult`."""
+
     problems: list[Problem]
     schemas: list[str]
     usable: list[str]
@@ -32,16 +36,50 @@ class GateReport:
     """None unless it was asked for and every schema is usable."""
 
 
+def gate_registry(
+    catalog: Catalog,
+    *,
+    ignore: Iterable[str] = (),
+    min_coverage: float | None = None,
+    since: str | None = None,
+    strict: bool = False,
+) -> GateResult:
+    """Run the gate. Raises `UnusableError` only if the registry cannot be read at the git ref `since`."""
+    if not isinstance(min_coverage, int | float | None) or isinstance(min_coverage, bool):
+        raise TypeError(f"min_coverage must be a number, not {type(min_coverage).__name__}")
+    if min_coverage is not None and not 0 <= min_coverage <= 100:
+        raise ValueError(f"min_coverage must be a percentage from 0 to 100, not {min_coverage}")
+    if not isinstance(since, str | None):
+        raise TypeError(f"since must be a git ref as a string, not {type(since).__name__}")
+    report = run_gate(catalog, rule_codes(ignore), min_coverage, since)
+    runs = [run for run in report.runs if run.was_read]
+    matrix = tuple(_matrix_row(run, report.usable) for run in runs if run.fixture.case is None)
+    schema_files = (catalog.schema(name).root.file.name for name in report.usable)
+    fixture_files = dict.fromkeys(run.fixture.name for run in runs if run.fixture.schema in report.usable)
+    return GateResult(
+        problems=tuple(report.problems),
+        strict=strict,
+        schemas=len(report.schemas),
+        fixtures=len(matrix),
+        cases=len(runs) - len(matrix),
+        tested=report.coverage.tested if report.coverage else None,
+        total=report.coverage.total if report.coverage else None,
+        matrix=matrix,
+        files=(catalog.name, *schema_files, *fixture_files),
+    )
+
+
 def run_gate(
     catalog: Catalog,
     ignore: Collection[str] = (),
     min_coverage: float | None = None,
     since: str | None = None,
 ) -> GateReport:
+    """Check the map, the schemas and the fixtures, and also the release and the coverage if asked."""
     registry_map = catalog.map
-    schemas, judges, unusable = _open_schemas(catalog)
+    schemas, validators, unusable = _open_schemas(catalog)
     problems = [*registry_map.problems, *_unknown_rule_codes(catalog), *unusable]
-    problems += _lint(schemas.values(), {*ignore, *registry_map.ignored_rules}, told=problems)
+    problems += _lint(schemas.values(), {*ignore, *registry_map.ignored_rules}, reported=problems)
     if registry_map.envelope and (envelope := schemas.get(registry_map.envelope.name)):
         problems += envelope_problems(envelope, schemas.values())
 
@@ -49,14 +87,14 @@ def run_gate(
     problems += inventory.problems
     problems += roster_problems(catalog, schemas.values(), [fixture.path for fixture in inventory.fixtures])
 
-    runs = run_fixtures(inventory.fixtures, judges)
+    runs = run_fixtures(inventory.fixtures, validators)
     problems += (problem for run in runs for problem in run.problems)
     problems += _overlaps(catalog, runs)
     if not (_role_schemas(catalog) and runs) and not has_errors(problems):
         message = "the map lists no role schema, so nothing was checked\nadd one under schemas"
         problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
 
-    # These two checks load much code that the others do without.
+    # These two checks are imported only when asked for, since they load much code.
     coverage = None
     if since is not None and not unusable and not registry_map.problems:
         from returnkit.gate.releases import release_problems
@@ -65,33 +103,44 @@ def run_gate(
     if min_coverage is not None and not unusable:
         from returnkit.gate.coverage.measure import Coverage
 
-        coverage = Coverage(judges, runs)
+        coverage = Coverage(validators, runs)
         problems += _shortfall(catalog, coverage, min_coverage)
-    return GateReport(in_file_order(problems), list(registry_map.entries), list(judges), runs, coverage)
+    return GateReport(in_file_order(problems), list(registry_map.entries), list(validators), runs, coverage)
+
+
+def _matrix_row(run: FixtureRun, usable: Sequence[str]) -> MatrixRow:
+    return MatrixRow(
+        fixture=run.fixture.name,
+        schema=run.fixture.schema,
+        kind=run.fixture.kind,
+        accepted_by=tuple(run.accepted_by),
+        rejected_by=tuple(name for name in usable if name not in run.accepted_by),
+    )
 
 
 def _open_schemas(catalog: Catalog) -> tuple[dict[str, Schema], dict[str, Judges], list[Problem]]:
-    """The schemas that can be read, the judges of those that are also sound, and why the rest are not."""
+    """The schemas that can be read, validators for those that are usable, and the errors of the rest."""
     schemas: dict[str, Schema] = {}
-    judges: dict[str, Judges] = {}
+    validators: dict[str, Judges] = {}
     problems: list[Problem] = []
     for name in catalog.map.entries:
         try:
             schemas[name] = catalog.schema(name)
-            judges[name] = Judges(schemas[name])
+            validators[name] = Judges(schemas[name])
         except UnusableError as error:
             problems += error.problems
-    return schemas, judges, problems
+    return schemas, validators, problems
 
 
-def _lint(schemas: Iterable[Schema], ignored: Collection[str], told: Iterable[Problem]) -> list[Problem]:
-    sites = set(map(site_of, told))
+def _lint(schemas: Iterable[Schema], ignored: Collection[str], reported: Iterable[Problem]) -> list[Problem]:
+    """The lint findings that are neither ignored nor already reported."""
+    sites = set(map(site_of, reported))
     findings = (finding for schema in schemas for finding in lint_schema(schema))
     return [finding for finding in findings if finding.code not in ignored and site_of(finding) not in sites]
 
 
 def _shortfall(catalog: Catalog, coverage: Coverage, least: float) -> Iterator[Problem]:
-    # Dividing rounds just as reading the flag did. Multiplied out, 161 of 250 would fall short of 64.4%.
+    # Division rounds as parsing `least` did. With multiplication, 161 of 250 would fall short of 64.4%.
     if coverage.total and coverage.tested * 100 / coverage.total < least:
         message = (
             f"the fixtures test {coverage.tested:,} of {count(coverage.total, 'rule')} "
@@ -111,13 +160,14 @@ def _unknown_rule_codes(catalog: Catalog) -> Iterator[Problem]:
 
 
 def _role_schemas(catalog: Catalog) -> dict[str, Entry]:
-    """The listed schemas, less any entry for the envelope's own file."""
+    """The listed schemas, without any entry for the envelope's own file."""
     envelope = catalog.map.envelope and catalog.path_of(catalog.map.envelope.file)
     entries = catalog.map.schemas.items()
     return {name: entry for name, entry in entries if catalog.path_of(entry.file) != envelope}
 
 
 def _overlaps(catalog: Catalog, runs: Sequence[FixtureRun]) -> Iterator[Problem]:
+    """Warn of each schema that accepts all the valid fixtures of another."""
     roles, document = _role_schemas(catalog), catalog.map.document
     valid = [run for run in runs if run.was_read and run.fixture.kind == "valid"]
     for owner in roles:

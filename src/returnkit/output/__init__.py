@@ -1,1 +1,1 @@
-"""Problems and results as text and as JSON. Nothing here prints."""
+"""Problems and results as text, JSON, GitHub annotations and JUnit XML. Nothing here prints."""

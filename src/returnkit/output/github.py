@@ -21,12 +21,14 @@ _UNWRITABLE = re.compile(r"^=|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u
 
 
 def inert(text: str) -> str:
-    """Spell out one character of whatever the runner would take for a command."""
+    """Escape one character of anything that the runner would take for a command."""
     return _COMMAND_START.sub(r"\1\\u003a", text).replace("##[", "##\\u005b")
 
 
 @dataclass(frozen=True, slots=True)
 class Annotator:
+    """Renders each problem as one workflow command."""
+
     workspace: str | None = None
     """The folder that the runner checks repositories out into."""
 

@@ -95,7 +95,7 @@ def _verdict(problems: Iterable[Problem], *, strict: bool) -> Verdict:
 
 
 def _element(suite: str, case: Case) -> Element:
-    # Every character that XML forbids is one that `printable` spells out.
+    # Every character that XML forbids is one that `printable` escapes.
     element = Element("testcase", classname=suite, name=printable(case.name))
     lines = [TextRenderer().problem(problem, with_code=True) for problem in case.problems]
     if case.omitted:
@@ -114,7 +114,7 @@ def _element(suite: str, case: Case) -> Element:
 
 
 def _identity(file: str) -> str:
-    """The same for `./a.json` as typed and `a.json` as a problem names it."""
+    """A key that is equal for two spellings of a path, such as `./a.json` and `a.json`."""
     try:
         return os.path.abspath(file)
     except OSError:  # the working folder is gone

@@ -1,16 +1,23 @@
-"""Problems for a person to read. All text passes through `printable`, so none of it can steer a terminal."""
+"""Problems as text: in full for a person, and as a short list for a model.
+
+Text for a person passes through `printable`, so none of it can control a terminal.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
 from returnkit.problems import Excerpt, Problem, Result
-from returnkit.records import FrozenRecord
 from returnkit.text import count, printable
 
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "strong": "1", "faint": "2"}
+_MOST_PROBLEMS = 12
+_LONGEST_PROBLEM = 500
 
 
-class TextRenderer(FrozenRecord):
+class TextRenderer(NamedTuple):
+    """Renders problems, results and tables for a terminal."""
+
     colour: bool = False
 
     def paint(self, text: str, style: str) -> str:
@@ -72,15 +79,8 @@ def _width(text: str) -> int:
     return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
 
 
-# Merged:
-# Problems as a short list, for a model to act on.
-
-_MOST_PROBLEMS = 12
-_LONGEST_PROBLEM = 500
-
-
 def problem_list(problems: Sequence[Problem], omitted: int = 0, *, with_lines: bool = True) -> list[str]:
-    """The first few, errors before warnings. `omitted` counts those that `problems` already lacks."""
+    """The first few problems as list items for a model, errors first. `omitted` counts those already left out."""
     shown = sorted(problems, key=lambda problem: problem.level != "error")[:_MOST_PROBLEMS]
     items = [_item(problem, with_lines) for problem in shown]
     if unshown := len(problems) - len(shown) + omitted:

@@ -1,5 +1,1 @@
-"""A document meets a schema, and what is wrong becomes problems."""
-
-from returnkit.validation.loading import load_validator
-
-load_validator()
+"""Validating a document against a schema, and explaining each failure as a problem."""

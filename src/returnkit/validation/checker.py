@@ -1,10 +1,10 @@
-"""The one path from a report to its result."""
+"""Validating one report: read its document, pick its schema, and build the result."""
 
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from returnkit.problems import Outcome, Problem, Result, UnreadableError, UnusableError, in_file_order
 from returnkit.reading.document import Document, Syntax
@@ -12,7 +12,6 @@ from returnkit.reading.files import read_bytes
 from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.report import other_blocks, read_document, syntax_of
 from returnkit.reading.source import Source, decode
-from returnkit.records import FrozenRecord
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
 from returnkit.schema.keywords import SIGNS_OF_A_SCHEMA
 from returnkit.schema.schema import Schema
@@ -20,53 +19,22 @@ from returnkit.text import listing, near_miss, printable, quote
 from returnkit.validation.contract import Contract
 from returnkit.values import Steps
 
-# Merged:
-# Picking a schema by `handover.role`, and saying why none applies.
+MAX_PROBLEMS = 100
 
 _ROLE = ("handover", "role")
 _MOST_KEYS_COMPARED = 200
 
 
-def schema_for(catalog: Catalog, document: Document) -> str | None:
-    steps, role = _towards_role(document.value)
-    return catalog.name_for(role) if steps == _ROLE and isinstance(role, str) else None
+class Options(NamedTuple):
+    """Whether `format` is checked, the largest report in bytes, and how many problems a result lists."""
 
-
-def unmatched(catalog: Catalog, document: Document) -> Problem:
-    steps, value = _towards_role(document.value)
-    if steps == _ROLE:
-        prefixes = [prefix for entry in catalog.map.schemas.values() for prefix in entry.prefixes]
-        advice = f"it must start with one of {listing(prefixes)}" if prefixes else "the map lists no prefixes"
-        message = f"handover.role is {quote(value)}, so no schema applies; {advice}"
-        return document.problem("unmatched", message, steps)
-    wanted, advice = _ROLE[len(steps)], "add it, or name the schema to check against"
-    if isinstance(value, dict) and (slip := near_miss(wanted, islice(value, _MOST_KEYS_COMPARED))):
-        advice = f"found {quote(slip)} on line {document.line((*steps, slip))}: did you mean {quote(wanted)}?"
-    message = f"handover.role is missing, so no schema applies\n{advice}"
-    return document.problem("unmatched", message, steps, at_key=True)
-
-
-def _towards_role(value: Any) -> tuple[Steps, Any]:
-    """As much of the way to the role as exists, and the value where it ends."""
-    steps: Steps = ()
-    for key in _ROLE:
-        if not isinstance(value, dict) or key not in value:
-            break
-        steps, value = (*steps, key), value[key]
-    return steps, value
-
-
-MAX_PROBLEMS = 100
-
-
-class Options(FrozenRecord):
     formats: bool = True
     max_size: int = MAX_SIZE
     max_problems: int = MAX_PROBLEMS
 
 
 class Checker:
-    """A check raises only for an unusable schema. Whatever is wrong with a report is in its result."""
+    """Validates reports, and caches each compiled schema. Only an unusable schema raises: `UnusableError`."""
 
     def __init__(self, catalog: Catalog, options: Options) -> None:
         if options.max_size < 1 or options.max_problems < 1:
@@ -83,7 +51,7 @@ class Checker:
             if is_name:
                 found = self.catalog.schema(key)
             else:
-                found = _meant_as_a_schema(self.catalog.schema_at(key) or lone_schema(key))
+                found = _require_rules(self.catalog.schema_at(key) or lone_schema(key))
             self._contracts[key] = Contract(found, formats=self.options.formats)
         return self._contracts[key]
 
@@ -94,9 +62,10 @@ class Checker:
             schema = Schema(name, folder.literal(value, "<schema>"), folder)
         except UnreadableError as error:
             raise UnusableError([error.problem]) from None
-        return Contract(_meant_as_a_schema(schema), formats=self.options.formats)
+        return Contract(_require_rules(schema), formats=self.options.formats)
 
     def check_file(self, path: str | os.PathLike[str], schema: str | None = None) -> Result:
+        """Validate a file, as JSON or YAML if its extension says so."""
         name = os.fspath(path)
         try:
             content = read_bytes(name, name, self.options.max_size)
@@ -111,12 +80,23 @@ class Checker:
         schema: Contract | str | None = None,
         syntax: Syntax | None = None,
     ) -> Result:
+        """Validate a report's text. Without `schema`, its role picks one. `name` is the file that problems show."""
         return self.check_and_keep(content, name, schema, syntax)[0]
+
+    def check_value(self, value: object, name: str, schema: Contract | str | None = None) -> Result:
+        """Validate a Python value. One that is not a JSON value is unreadable."""
+        from returnkit.reading.python_value import read_value
+
+        try:
+            document = read_value(value, name, self.options.max_size)
+        except UnreadableError as error:
+            return self.unread(error.problem, schema)
+        return self.check_document(document, schema)
 
     def check_and_keep(
         self, content: bytes | str, name: str, schema: Contract | str | None, syntax: Syntax | None
     ) -> tuple[Result, Document | None]:
-        """The result, and the document if one was read, for a caller that has checks of its own to place."""
+        """Like `check`, but also return the document if one was read, for a caller with checks of its own."""
         source = None
         try:
             source = decode(content, name, self.options.max_size, may_be_cut=True)
@@ -132,7 +112,7 @@ class Checker:
         return read_document(decode(content, name, self.options.max_size, may_be_cut=True), syntax_of(name))
 
     def check_document(self, document: Document, schema: Contract | str | None = None) -> Result:
-        """The rest of `check`, for a caller that has `read` the document."""
+        """Validate a document that is already read."""
         source, given = document.block.source, self._given(schema)
         contract = given or self._contract_for(document)
         if contract is None:
@@ -147,7 +127,7 @@ class Checker:
             return _result(source.name, "unreadable", contract, problems)
 
     def unread(self, problem: Problem, schema: Contract | str | None) -> Result:
-        """The result for an input whose bytes could not be had."""
+        """The result for an input that could not be read."""
         outcome: Outcome = "missing" if problem.code == "missing" else "unreadable"
         return _result(problem.file, outcome, self._given(schema), [problem])
 
@@ -195,7 +175,39 @@ class Checker:
                     return
 
 
-def _meant_as_a_schema(schema: Schema) -> Schema:
+def schema_for(catalog: Catalog, document: Document) -> str | None:
+    """The name of the schema that the document's `handover.role` picks, if any."""
+    steps, role = _follow_role_path(document.value)
+    return catalog.name_for(role) if steps == _ROLE and isinstance(role, str) else None
+
+
+def unmatched(catalog: Catalog, document: Document) -> Problem:
+    """The error that says why no schema applies to the document."""
+    steps, value = _follow_role_path(document.value)
+    if steps == _ROLE:
+        prefixes = [prefix for entry in catalog.map.schemas.values() for prefix in entry.prefixes]
+        advice = f"it must start with one of {listing(prefixes)}" if prefixes else "the map lists no prefixes"
+        message = f"handover.role is {quote(value)}, so no schema applies; {advice}"
+        return document.problem("unmatched", message, steps)
+    wanted, advice = _ROLE[len(steps)], "add it, or name the schema to check against"
+    if isinstance(value, dict) and (typo := near_miss(wanted, islice(value, _MOST_KEYS_COMPARED))):
+        advice = f"found {quote(typo)} on line {document.line((*steps, typo))}: did you mean {quote(wanted)}?"
+    message = f"handover.role is missing, so no schema applies\n{advice}"
+    return document.problem("unmatched", message, steps, at_key=True)
+
+
+def _follow_role_path(value: Any) -> tuple[Steps, Any]:
+    """The part of the path to the role that exists, and the value at its end."""
+    steps: Steps = ()
+    for key in _ROLE:
+        if not isinstance(value, dict) or key not in value:
+            break
+        steps, value = (*steps, key), value[key]
+    return steps, value
+
+
+def _require_rules(schema: Schema) -> Schema:
+    """Return the schema, or raise `UnusableError` for a data file that was given in its place."""
     if schema.root.keywords and SIGNS_OF_A_SCHEMA.isdisjoint(schema.root.keywords):
         message = "this is not a schema: none of its top-level keys is a rule, so it would pass everything"
         raise UnusableError([schema.root.problem("schema", message)])

@@ -1,18 +1,19 @@
-"""Hold returns to their schemas, to the dispatch contract, and to what a schema cannot check."""
+"""Check returns against their schemas, the dispatch contract, and the rules that a schema cannot express."""
 
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TextIO
 
-from returnkit.cli import findings, options
-from returnkit.cli.console import summary_stream
-from returnkit.cli.inputs import Inputs
+from returnkit.cli import options
+from returnkit.cli.console import report, summary_stream
 from returnkit.hook.audit import Auditor
 from returnkit.hook.dispatch import MODES, Mode
 from returnkit.problems import Problem, UnreadableError, UnusableError
+from returnkit.reading.inputs import Inputs
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import find_map
+from returnkit.results import CheckResult
 from returnkit.text import count, printable
 from returnkit.validation.checker import Checker, Options
 
@@ -35,7 +36,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help="how many journeys or sections there are",
     )
-    findings.add_flags(parser)
+    options.add_check_flags(parser)
     options.add_max_size(parser)
 
 
@@ -49,8 +50,8 @@ def run(args: Namespace) -> int:
     _print_modes(auditor.modes, summary_stream(args.format))
     modes = [{"work": work, "mode": mode.name, "origin": mode.origin} for work, mode in auditor.modes.items()]
     checked = f"{count(len(audits), 'report')} against {catalog.description}"
-    problems = [problem for audit in audits for problem in audit]
-    return findings.report(args, problems, checked, reports=len(audits), modes=modes)
+    result = CheckResult(problems=tuple(problem for audit in audits for problem in audit), strict=args.strict)
+    return report(args, result, checked, reports=len(audits), modes=modes)
 
 
 def _print_modes(modes: dict[str, Mode], stream: TextIO) -> None:
@@ -61,9 +62,9 @@ def _print_modes(modes: dict[str, Mode], stream: TextIO) -> None:
 
 
 def _audits(auditor: Auditor, inputs: Inputs) -> Iterator[list[Problem]]:
-    for report in inputs:
+    for found in inputs:
         try:
-            name, content = inputs.read(report)
+            name, content = inputs.read(found)
         except UnreadableError as error:
             yield [error.problem]
         else:

@@ -1,21 +1,21 @@
-"""Check a whole registry: its map, its schemas, every fixture, and lint. One run reports every fault."""
+"""Check a whole registry: its map, its schemas, every fixture, and lint. One run reports every problem."""
 
 import os
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from glob import glob
 from typing import Any
 
-from returnkit.cli import findings
-from returnkit.cli.console import renderer_for
-from returnkit.cli.rule_codes import add_ignore
-from returnkit.gate.run import GateReport, run_gate
-from returnkit.gate.suite import FixtureRun
+from returnkit.cli import options
+from returnkit.cli.console import renderer_for, report, report_unreadable_map
+from returnkit.gate.run import gate_registry
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import MAP_NAME, find_map
+from returnkit.results import MatrixRow
 from returnkit.text import count, printable, quote, series
 
 EXAMPLES = """\
@@ -29,8 +29,8 @@ _MATRIX_KEY = "+ accepted   . rejected   ? unusable schema   [ ] the fixture's o
 
 
 def configure(parser: ArgumentParser) -> None:
-    findings.add_flags(parser)
-    add_ignore(parser)
+    options.add_check_flags(parser)
+    options.add_ignore(parser)
     parser.add_argument(
         "--since",
         metavar="GIT-REF",
@@ -46,32 +46,25 @@ def run(args: Namespace) -> int:
     try:
         catalog = Catalog(find_map(args.registry))
     except UnusableError as error:
-        return findings.report_unreadable_map(args, error.problems, schemas=0, fixtures=0, cases=0)
-    report = run_gate(catalog, args.ignore, args.min_coverage, args.since)
-    runs = [run for run in report.runs if run.was_read]
-    files = [run for run in runs if run.fixture.case is None]
-    schemas, fixtures, cases = len(report.schemas), len(files), len(runs) - len(files)
+        return report_unreadable_map(args, error.problems, schemas=0, fixtures=0, cases=0)
+    result = gate_registry(
+        catalog, ignore=args.ignore, min_coverage=args.min_coverage, since=args.since, strict=args.strict
+    )
+    result = replace(result, problems=(*_fallback_warning(catalog), *result.problems))
 
-    fields: dict[str, Any] = {"schemas": schemas, "fixtures": fixtures, "cases": cases}
-    sizes = [count(schemas, "schema"), count(fixtures, "fixture")]
-    if cases:
-        sizes.append(count(cases, "case"))
+    fields: dict[str, Any] = {"schemas": result.schemas, "fixtures": result.fixtures, "cases": result.cases}
+    sizes = [count(result.schemas, "schema"), count(result.fixtures, "fixture")]
+    if result.cases:
+        sizes.append(count(result.cases, "case"))
     checked = f"{series(sizes)} of {catalog.description}"
     if args.matrix and args.format == "json":
-        fields["matrix"] = [_matrix_object(run) for run in files]
+        fields["matrix"] = list(map(_matrix_object, result.matrix))
     elif args.matrix and args.format == "text":
-        print(_matrix_table(report, files))
-    if coverage := report.coverage:
-        fields |= {"tested": coverage.tested, "total": coverage.total}
-        checked += f", which test {coverage.percentage} of its rules"
-    problems = [*_overlooked(catalog), *report.problems]
-    return findings.report(args, problems, checked, files=_judged_files(catalog, report), **fields)
-
-
-def _judged_files(catalog: Catalog, report: GateReport) -> list[str]:
-    schemas = [catalog.schema(name).root.file.name for name in report.usable]
-    runs = (run for run in report.runs if run.was_read and run.fixture.schema in report.usable)
-    return [catalog.name, *schemas, *dict.fromkeys(run.fixture.name for run in runs)]
+        print(_matrix_table(result.matrix, list(catalog.map.entries)))
+    if result.percentage is not None:
+        fields |= {"tested": result.tested, "total": result.total}
+        checked += f", which test {result.percentage:g}% of its rules"
+    return report(args, result, checked, files=result.files, **fields)
 
 
 def _percent(text: str) -> float:
@@ -80,8 +73,8 @@ def _percent(text: str) -> float:
     return float(text.rstrip("%"))
 
 
-def _overlooked(catalog: Catalog) -> Iterator[Problem]:
-    """A warning where the built-in registry stands in for the user's own, whose map is gone or elsewhere."""
+def _fallback_warning(catalog: Catalog) -> Iterator[Problem]:
+    """Warn if no map was found and the built-in registry was used, although this folder has its own schemas."""
     if not catalog.is_builtin:
         return
     if nearby := glob(MAP_NAME) or sorted(glob(os.path.join("schemas", "*.schema.*"))):
@@ -92,28 +85,19 @@ def _overlooked(catalog: Catalog) -> Iterator[Problem]:
         yield Problem(level="warning", code="builtin-registry", file=nearby[0], message=message)
 
 
-def _matrix_object(run: FixtureRun) -> dict[str, Any]:
-    fixture = run.fixture
-    return {
-        "fixture": fixture.name,
-        "schema": fixture.schema,
-        "kind": fixture.kind,
-        "accepted-by": run.accepted_by,
-    }
+def _matrix_object(row: MatrixRow) -> dict[str, Any]:
+    return {"fixture": row.fixture, "schema": row.schema, "kind": row.kind, "accepted-by": row.accepted_by}
 
 
-def _matrix_table(report: GateReport, runs: list[FixtureRun]) -> str:
-    columns = dict(enumerate(report.schemas, start=1))
+def _matrix_table(matrix: Sequence[MatrixRow], schemas: Sequence[str]) -> str:
+    columns = dict(enumerate(schemas, start=1))
     rows = [["fixture", *(f" {number}" for number in columns)]]
-    for run in runs:
-        cells = (_matrix_cell(report, run, schema) for schema in report.schemas)
-        rows.append([os.path.basename(run.fixture.path), *cells])
+    for row in matrix:
+        rows.append([os.path.basename(row.fixture), *(_matrix_cell(row, schema) for schema in schemas)])
     legend = [f"{number:>2}  {printable(schema)}" for number, schema in columns.items()]
     return "\n".join([renderer_for(sys.stdout).table(rows), "", *legend, _MATRIX_KEY, ""])
 
 
-def _matrix_cell(report: GateReport, run: FixtureRun, schema: str) -> str:
-    mark = "?"
-    if schema in report.usable:
-        mark = "+" if schema in run.accepted_by else "."
-    return f"[{mark}]" if schema == run.fixture.schema else f" {mark}"
+def _matrix_cell(row: MatrixRow, schema: str) -> str:
+    mark = "+" if schema in row.accepted_by else "." if schema in row.rejected_by else "?"
+    return f"[{mark}]" if schema == row.schema else f" {mark}"

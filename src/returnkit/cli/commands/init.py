@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
 
 
 def _registry_flag(map_path: str) -> str:
-    """Nothing if commands find this map by themselves."""
+    """The `--registry` flag for the suggested commands. Empty if they find this map by themselves."""
     found = find_map(None)
     if found and os.path.realpath(found) == os.path.realpath(map_path):
         return ""

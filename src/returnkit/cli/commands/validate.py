@@ -4,20 +4,20 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from typing import NamedTuple, get_args
 
 from returnkit.cli import options
-from returnkit.cli.batch import Batch, Checked
 from returnkit.cli.console import print_utf8, renderer_for, summary_stream, use_utf8
-from returnkit.cli.inputs import Inputs
 from returnkit.cli.progress import Progress
 from returnkit.output.json_output import result_record
-from returnkit.output.summary import Commonest
+from returnkit.output.summary import Commonest, Sighting, sightings
 from returnkit.problems import Outcome, Result, UnusableError
+from returnkit.reading.inputs import Inputs
 from returnkit.registry.catalog import catalog_for
 from returnkit.text import count, printable
+from returnkit.validation.batch import Batch
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
 
 EXAMPLES = """\
@@ -29,12 +29,17 @@ examples:
   cat report.md | returnkit validate - --schema my.schema.json
 """
 
+_FEWEST_REPORTS_FOR_A_BAR = 50
+
+_Rendered = tuple[Outcome, str, Iterable[Sighting]]
+"""One report's outcome, its output, and its problems for the summary. A plain tuple is the cheapest to pickle."""
+
 
 class _Summary(NamedTuple):
     outcomes: Counter[str]
     commonest: Commonest
     against: str
-    passed_over: int
+    skipped: int
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -90,8 +95,8 @@ def _run_for_junit(args: Namespace) -> int:
 
     suite = Suite(args.prog)
 
-    def collect(part: Checked) -> None:
-        for outcome, xml in zip(part.outcomes, part.outputs, strict=True):
+    def collect(part: Sequence[_Rendered]) -> None:
+        for outcome, xml, _ in part:
             suite.add_xml(verdict_of(outcome), xml)
 
     try:
@@ -105,46 +110,54 @@ def _run_for_junit(args: Namespace) -> int:
     return _conclude(args, summary)
 
 
-def _print_part(part: Checked) -> None:
-    if outputs := list(filter(None, part.outputs)):
+def _print_part(part: Sequence[_Rendered]) -> None:
+    if outputs := [output for _, output, _ in part if output]:
         print("\n".join(outputs), flush=True)
 
 
-def _check(args: Namespace, render: Callable[[Result], str], deliver: Callable[[Checked], None]) -> _Summary:
+def _check(
+    args: Namespace, render: Callable[[Result], str], deliver: Callable[[Sequence[_Rendered]], None]
+) -> _Summary:
+    def rendered(result: Result) -> _Rendered:
+        return result.outcome, render(result), list(sightings(result)) if result.problems else ()
+
     settings = Options(not args.no_formats, args.max_size, args.max_problems)
     checker = Checker(catalog_for(args.registry, args.schema), settings)
     inputs = Inputs(args.paths, args.max_size)
-    outcomes, commonest = _follow(Batch(checker, args.schema, inputs, render, args.jobs), deliver)
+    outcomes, commonest = _run_batch(Batch(checker, args.schema, inputs, rendered, args.jobs), deliver)
     against = checker.catalog.description
     if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
         against = f"the schema file {args.schema}"
-    return _Summary(outcomes, commonest, against, inputs.passed_over)
+    return _Summary(outcomes, commonest, against, inputs.skipped)
 
 
 def _conclude(args: Namespace, summary: _Summary) -> int:
-    outcomes, commonest, against, passed_over = summary
+    """Print the summary, and return the exit code."""
+    outcomes, commonest, against, skipped = summary
     tally = ", ".join(
         f"{outcomes[outcome]:,} {outcome}" for outcome in get_args(Outcome) if outcomes[outcome]
     )
-    others = f"; passed over {count(passed_over, 'other file')}" if passed_over else ""
+    others = f"; passed over {count(skipped, 'other file')}" if skipped else ""
     last_line = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
     stream = summary_stream(args.format)
     print("\n".join([*commonest.lines(renderer_for(stream)), last_line]), file=stream)
     return 0 if outcomes.keys() == {"valid"} else 1
 
 
-def _follow(batch: Batch, deliver: Callable[[Checked], None]) -> tuple[Counter[str], Commonest]:
-    """Deliver each part as it comes, under a progress bar, and keep count."""
+def _run_batch(
+    batch: Batch[_Rendered], deliver: Callable[[Sequence[_Rendered]], None]
+) -> tuple[Counter[str], Commonest]:
+    """Deliver each part as it comes, under a progress bar, and count its outcomes and problems."""
     outcomes, commonest = Counter[str](), Commonest()
-    progress = Progress(len(batch.reports), sys.stderr)
-    with closing(batch.parts()) as parts, closing(progress):
+    total = len(batch.reports)
+    progress = Progress(sys.stderr, enabled=total >= _FEWEST_REPORTS_FOR_A_BAR)
+    with closing(batch.parts()) as parts, progress:
         for part in parts:
-            if any(part.outputs):
+            if any(output for _, output, _ in part):
                 progress.erase()
             deliver(part)
-            if part.stopped_by:
-                raise part.stopped_by
-            outcomes.update(part.outcomes)
-            commonest.add(part.sightings)
-            progress.show(done=outcomes.total(), failed=outcomes.total() - outcomes["valid"])
+            outcomes.update(outcome for outcome, _, _ in part)
+            commonest.add(sighting for _, _, found in part for sighting in found)
+            failed = outcomes.total() - outcomes["valid"]
+            progress.show(outcomes.total(), total, f"reports, {failed:,} failed" if failed else "reports")
     return outcomes, commonest

@@ -1,33 +1,40 @@
-"""A compact brief that tells a model what to return."""
+"""The `prompt` form: a compact brief that tells a model what to return."""
 
 import re
 from typing import Any
 
-from returnkit.export.overview import Field, Overview
+from returnkit.export.example import example
+from returnkit.export.forms.base import Exported, Request
+from returnkit.export.overview import Field, Overview, overview
 from returnkit.text import as_json, printable
 
 
-def prompt(overview: Overview, example: Any) -> str:
-    """Markdown, with a valid `example` as its only fenced block."""
+def make(request: Request) -> Exported:
+    document = example(request.catalog, request.schema, request.status)
+    return Exported(prompt(overview(request.schema), document), is_json=False)
+
+
+def prompt(summary: Overview, document: Any) -> str:
+    """Markdown, with the example `document` as its only fenced block."""
     parts = [
-        f"# {_one_line(overview.title)}",
-        _as_paragraph(overview.description),
+        f"# {_one_line(summary.title)}",
+        _as_paragraph(summary.description),
         "Return one JSON document in a fenced block labelled json. It must be the first json or yaml block "
         "that you write.",
     ]
-    if overview.fields:
+    if summary.fields:
         parts += [
             "## Fields",
             "A required field must be present whenever the object that holds it is. "
             "Leave out any other that does not apply, unless a rule asks for it.",
-            "\n".join(map(_field, overview.fields)),
+            "\n".join(map(_field, summary.fields)),
         ]
-    if overview.rules:
-        parts += ["## Rules", "\n".join(f"- {rule}" for rule in overview.rules)]
+    if summary.rules:
+        parts += ["## Rules", "\n".join(f"- {rule}" for rule in summary.rules)]
     parts += [
         "## Example",
         "It shows the shape only: write your own values.",
-        f"```json\n{as_json(example)}\n```",
+        f"```json\n{as_json(document)}\n```",
     ]
     return "\n\n".join(filter(None, parts))
 

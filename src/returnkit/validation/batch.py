@@ -1,13 +1,12 @@
-"""Checking many reports: in parts, on all cores where that pays, and with the results in order."""
+"""Validating many reports: in parts, on several cores if that is faster, with the results in order."""
 
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from contextlib import closing, suppress
+from typing import Generic, TypeVar
 
-from returnkit.cli.inputs import Input, Inputs
-from returnkit.output.summary import Sighting, sightings
-from returnkit.problems import Outcome, Problem, Result, UnreadableError, UnusableError
+from returnkit.problems import Problem, Result, UnreadableError, UnusableError
+from returnkit.reading.inputs import Input, Inputs
 from returnkit.reading.report import syntax_of
 from returnkit.validation.checker import Checker
 
@@ -19,26 +18,22 @@ _LARGEST_PART = 100
 _PARTS_FOR_EACH_JOB = 8
 
 _Found = tuple[str, bytes] | Problem
+Rendered = TypeVar("Rendered")
 
 
-class Checked(NamedTuple):
-    """Some consecutive reports. It is all text, which is cheap to send between processes."""
+class Batch(Generic[Rendered]):
+    """A set of reports to validate. `jobs` is the number of processes, or None to choose by the amount of work.
 
-    outcomes: list[Outcome]
-    outputs: list[str]
-    sightings: list[Sighting]
-    stopped_by: UnusableError | None = None
-
-
-class Batch:
-    """`render` gives the output for one result. `jobs` is None for as many as pay."""
+    `render` runs in the worker, and reduces a result to what the caller needs: text is much cheaper to send
+    between processes than documents and problems are.
+    """
 
     def __init__(
         self,
         checker: Checker,
         schema: str | None,
         inputs: Inputs,
-        render: Callable[[Result], str],
+        render: Callable[[Result], Rendered],
         jobs: int | None,
     ) -> None:
         self._checker = checker
@@ -46,36 +41,42 @@ class Batch:
         self._inputs = inputs
         self._render = render
         self.reports = list(inputs)
-        can_share = hasattr(os, "fork") and not inputs.streams
-        self._jobs = min(jobs or _jobs_that_pay(self.reports), _MOST_JOBS) if can_share else 1
+        can_fork = hasattr(os, "fork") and not inputs.streams
+        self._jobs = min(jobs or _default_jobs(self.reports), _MOST_JOBS) if can_fork else 1
 
-    def parts(self) -> Generator[Checked, None, None]:
-        """Close it to stop early."""
+    def parts(self) -> Generator[list[Rendered], None, None]:
+        """Yield the rendered results, some at a time. Close the generator to stop early.
+
+        Raises `UnusableError` at the first report that picks an unusable schema, after the results before it.
+        """
+        with closing(self._checked_parts()) as parts:
+            for rendered, error in parts:
+                yield rendered
+                if error:
+                    raise error
+
+    def _checked_parts(self) -> Generator[tuple[list[Rendered], UnusableError | None], None, None]:
         size = min(len(self.reports) // (self._jobs * _PARTS_FOR_EACH_JOB) + 1, _LARGEST_PART)
         if self._inputs.streams:
             size = 1  # a result must not wait for a pipe that comes after it
         parts = [self.reports[start : start + size] for start in range(0, len(self.reports), size)]
         if self._jobs == 1 or len(parts) == 1:
             return (self._check_part(part) for part in parts)
-        from returnkit.cli.workers import in_workers
+        from returnkit.validation.workers import in_workers
 
         return in_workers(self._check_part, parts, min(self._jobs, len(parts)))
 
-    def _check_part(self, reports: Sequence[Input]) -> Checked:
-        checked = Checked([], [], [])
+    def _check_part(self, reports: Sequence[Input]) -> tuple[list[Rendered], UnusableError | None]:
+        rendered: list[Rendered] = []
         for found in self._read_ahead(reports):
             try:
-                result = self._check(found)
-            except UnusableError as error:  # the schema that its role picks
-                return checked._replace(stopped_by=error)
-            checked.outcomes.append(result.outcome)
-            checked.outputs.append(self._render(result))
-            if result.problems:
-                checked.sightings.extend(sightings(result))
-        return checked
+                rendered.append(self._render(self._check(found)))
+            except UnusableError as error:
+                return rendered, error
+        return rendered, None
 
     def _read_ahead(self, reports: Sequence[Input]) -> Iterator[_Found]:
-        """Reading many and then checking them is a tenth faster than taking turns, which cools the caches."""
+        """Read several reports before any is validated. That is a tenth faster than alternating the two."""
         waiting: list[_Found] = []
         size = 0
         for report in reports:
@@ -96,7 +97,7 @@ class Batch:
         return self._checker.check(content, name, self._contract, syntax_of(name))
 
 
-def _jobs_that_pay(reports: Sequence[Input]) -> int:
+def _default_jobs(reports: Sequence[Input]) -> int:
     if len(reports) <= _FEW_REPORTS and sum(map(_size, reports)) <= _FEW_BYTES:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

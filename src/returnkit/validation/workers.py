@@ -1,4 +1,4 @@
-"""Work spread over forked processes, with its results in order.
+"""Running tasks in forked processes, with their results in order.
 
 Each worker takes every nth task and has a pipe of its own. So a slow reader holds the work back, a worker that
 dies is noticed at once, and one whose parent has died ends at its next result. The standard pools can hang there.
@@ -24,7 +24,7 @@ def in_workers(work: Callable[[Task], Done], tasks: Sequence[Task], jobs: int) -
         for index in range(jobs):
             reading, writing = os.pipe()
             readers.append(cleanup.enter_context(open(reading, "rb")))
-            with open(writing, "wb") as writer, _deaf_to_ctrl_c():
+            with open(writing, "wb") as writer, _ctrl_c_blocked():
                 if (worker := os.fork()) == 0:
                     _serve(map(work, tasks[index::jobs]), writer, readers)
                 cleanup.callback(_stop, worker)
@@ -38,7 +38,7 @@ def in_workers(work: Callable[[Task], Done], tasks: Sequence[Task], jobs: int) -
 
 
 def _serve(results: Iterable[object], writer: BinaryIO, inherited: Sequence[BinaryIO]) -> NoReturn:
-    """The whole life of a worker. It must never return into its parent's code."""
+    """Send each result to the parent, then exit. A worker must never return into its parent's code."""
     try:
         for reader in inherited:
             reader.close()
@@ -47,7 +47,7 @@ def _serve(results: Iterable[object], writer: BinaryIO, inherited: Sequence[Bina
             writer.flush()
     except BrokenPipeError:
         pass
-    except Exception as error:  # noqa: BLE001 - a bug, which the parent can only tell as a death
+    except Exception as error:  # noqa: BLE001 - a bug: print it, since the parent sees only that the worker died
         sys.excepthook(type(error), error, error.__traceback__)
     finally:
         os._exit(0)
@@ -60,8 +60,8 @@ def _stop(worker: int) -> None:
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """A worker inherits this for good: Ctrl-C reaches every process, and only the parent should answer it."""
+def _ctrl_c_blocked() -> Iterator[None]:
+    """Block SIGINT. A worker forked here keeps it blocked, so that only the parent handles Ctrl-C."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield

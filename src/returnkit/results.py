@@ -1,0 +1,198 @@
+"""What `extract`, `lint`, `gate`, `coverage` and `diff` return: frozen values that hold only plain data.
+
+The commands print the same values. `Result`, which validation returns, is in `problems`, so that validating
+does not import `dataclasses`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from returnkit.problems import Problem, has_errors
+from returnkit.text import count
+
+OnProgress = Callable[[int, int, str], None]
+"""Called during long work with how many units are done, how many there are, and a label for them."""
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class _Base:
+    problems: tuple[Problem, ...] = ()
+
+    _IN_REPR: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def ok(self) -> bool:
+        """Whether no problem is an error."""
+        return not has_errors(self.problems)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        values = ((name, getattr(self, name)) for name in ("ok", *self._IN_REPR))
+        shown = ", ".join(f"{name}={value!r}" for name, value in values if value is not None)
+        return f"<{type(self).__name__}: {shown}, {count(len(self.problems), 'problem')}>"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CheckResult(_Base):
+    """The result of a check that has a strict mode."""
+
+    strict: bool = False
+
+    @property
+    def ok(self) -> bool:
+        """Whether no problem is an error or, in strict mode, there is no problem at all."""
+        return not (self.problems if self.strict else has_errors(self.problems))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ExtractResult(_Base):
+    """The document in a report. `ok` means that one was read, not that it is valid."""
+
+    source: str
+    document: Any = None
+    """None also if there is no document; `ok` is then false, and `problems` says why."""
+    omitted: int = 0
+    """How many more warnings were found than `problems` lists."""
+
+    _IN_REPR = ("source",)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class LintResult(CheckResult):
+    """What lint found. After a fix, `problems` holds only what is left."""
+
+    files: tuple[str, ...] = ()
+    """The schema files that were linted."""
+    fixed: int = 0
+    """How many findings were fixed."""
+    complete: bool = True
+    """False if a file could not be read, or a fix could not be written."""
+
+    _IN_REPR = ("fixed",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatrixRow:
+    """One fixture against every schema. An unusable schema neither accepts nor rejects it."""
+
+    fixture: str
+    schema: str
+    """The schema that the fixture belongs to."""
+    kind: str
+    """Whether that schema must accept it ("valid") or reject it ("invalid")."""
+    accepted_by: tuple[str, ...]
+    rejected_by: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class GateResult(CheckResult):
+    """What the gate found, and how many schemas, fixture files and cases it checked."""
+
+    schemas: int = 0
+    fixtures: int = 0
+    cases: int = 0
+    tested: int | None = None
+    """How many rules the fixtures test. None unless coverage was measured."""
+    total: int | None = None
+    """How many rules there are. None unless coverage was measured."""
+    matrix: tuple[MatrixRow, ...] = ()
+    files: tuple[str, ...] = ()
+    """The map, the usable schemas and their fixtures."""
+
+    _IN_REPR = ("schemas", "fixtures", "cases", "tested", "total")
+
+    @property
+    def percentage(self) -> float | None:
+        """The share of the rules that are tested, rounded down. None unless coverage was measured."""
+        return None if self.tested is None or self.total is None else _percentage(self.tested, self.total)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchemaCoverage:
+    """How many rules of one schema, or of one shared file, are tested, and how many are redundant."""
+
+    name: str
+    tested: int
+    total: int
+    redundant: int
+
+    @property
+    def percentage(self) -> float:
+        """The share of the rules that are tested, rounded down."""
+        return _percentage(self.tested, self.total)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CoverageResult(CheckResult):
+    """How many rules the fixtures test. Each untested rule is a warning, and each failing fixture an error."""
+
+    tested: int
+    total: int
+    schemas: tuple[SchemaCoverage, ...]
+    redundant: tuple[Problem, ...]
+    """The rules that change no verdict. They do not count towards `total`."""
+    written_to: tuple[tuple[str, int], ...] = ()
+    """Each file that gained cases, with how many."""
+
+    _IN_REPR = ("tested", "total", "written")
+
+    @property
+    def written(self) -> int:
+        """How many cases were added."""
+        return sum(number for _, number in self.written_to)
+
+    @property
+    def percentage(self) -> float:
+        """The share of the rules that are tested, rounded down."""
+        return _percentage(self.tested, self.total)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchemaChange:
+    """One difference between two versions of a schema or a registry."""
+
+    message: str
+    summary: str
+    """The message, followed by the affected schemas unless it names them itself."""
+    bump: Literal["none", "patch", "minor", "major"]
+    hurts: tuple[Literal["writers", "readers"], ...]
+    schemas: tuple[str, ...]
+    proven: bool
+    """False if neither a witness nor a proof was found. The change then counts as breaking."""
+    direction: Literal["narrows", "widens"] | None
+    """Whether `witness` was valid and is now invalid ("narrows"), or the reverse. None if there is no witness."""
+    witness: Any
+    """A document for the first of `schemas` that shows the change."""
+
+    def __str__(self) -> str:
+        return f"{self.bump}: {self.summary}"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class DiffResult(_Base):
+    """The changes between two versions. A change is not an error, so test `breaking` or `bump`, not `ok`."""
+
+    changes: tuple[SchemaChange, ...]
+    bump: Literal["none", "patch", "minor", "major"]
+    """The version bump that the changes need."""
+    narrows: bool | None
+    """Whether some document was valid and is now invalid. None if that is unproven."""
+    widens: bool | None
+    """Whether some document was invalid and is now valid. None if that is unproven."""
+    next_version: str | None
+    """The version that the newer registry should have. None for schema files, which have no version."""
+
+    _IN_REPR = ("bump",)
+
+    @property
+    def breaking(self) -> bool:
+        """Whether the changes need a major bump."""
+        return self.bump == "major"
+
+
+def _percentage(tested: int, total: int) -> float:
+    """Rounded down to a tenth, so that 100 means every rule."""
+    return tested * 1000 // total / 10 if total else 100.0
