@@ -14,7 +14,7 @@
   language: python
   entry: returnkit lint
   files: \.schema\.(json|ya?ml)$
-  # With --fix, two schemas may mend a file that they share.
+  # With --fix, two schemas may both edit a file that they share.
   require_serial: true
 
 - id: returnkit-validate

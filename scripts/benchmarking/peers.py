@@ -1,5 +1,6 @@
 """Installing the contenders: the peers at pinned versions, and returnkit as a user gets it."""
 
+import json
 import os
 import platform
 import shutil
@@ -11,8 +12,9 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parent.parent
+CONSTRAINTS = CHECKOUT / "constraints.txt"
 
-NPM = {"ajv": "8.20.0", "ajv-formats": "3.0.1", "yaml": "2.9.1", "ajv-cli": "5.0.0"}
+NPM = json.loads((HERE / "npm/package.json").read_bytes())["dependencies"]
 PYPI = {"sourcemeta-jsonschema": "17.3.0", "check-jsonschema": "0.40.0"}
 
 
@@ -77,10 +79,11 @@ def stamped(stamp, recipe):
 
 
 def _install_npm_peers(folder):
-    packages = [f"{name}@{version}" for name, version in NPM.items()]
-    with stamped(folder.with_suffix(".stamp"), str(packages)) as is_stale:
+    locked = (HERE / "npm/package-lock.json").read_text(encoding="utf-8")
+    with stamped(folder.with_suffix(".stamp"), locked) as is_stale:
         if is_stale:
-            output_of("npm", "install", "--prefix", folder, "--no-audit", "--save-exact", *packages)
+            shutil.copytree(HERE / "npm", folder, dirs_exist_ok=True)
+            output_of("npm", "ci", "--prefix", folder, "--no-audit")
     for script in HERE.glob("*.cjs"):
         shutil.copy(script, folder)
 
@@ -94,15 +97,17 @@ def _install_pypi_peers(venv):
 
 
 def _install_returnkit(venv):
-    project, constraints = CHECKOUT / "pyproject.toml", CHECKOUT / "constraints.txt"
-    recipe = "\n".join([sys.version, *(path.read_text(encoding="utf-8") for path in (project, constraints))])
+    project = CHECKOUT / "pyproject.toml"
+    recipe = "\n".join([sys.version, *(path.read_text(encoding="utf-8") for path in (project, CONSTRAINTS))])
     with stamped(venv.with_suffix(".stamp"), recipe) as is_stale:
         if is_stale:
             output_of(sys.executable, "-m", "venv", "--clear", venv)
-            _pip_install(venv, "--constraint", constraints, CHECKOUT)
+            _pip_install(venv, CHECKOUT)
         else:
             _pip_install(venv, "--force-reinstall", "--no-deps", CHECKOUT)
 
 
 def _pip_install(venv, *arguments):
-    output_of(venv / "bin/python", "-m", "pip", "install", "--compile", *arguments)
+    output_of(
+        venv / "bin/python", "-m", "pip", "install", "--compile", "--constraint", CONSTRAINTS, *arguments
+    )
