@@ -38,11 +38,14 @@ GROWTH = {
         "valid",
         lambda n: filled(n, "- > a nested remark\n", "", fenced(HEAD)),
     ),
-    "JSON, 6,000 errors a MiB": (
+    "JSON, 6,000 errors per MiB": (
         "invalid",
         lambda n: fenced(filled(n, f'"{ID}",\n' * 9 + "1,\n", JSON_HEAD, '"x"]}'), "json"),
     ),
-    "YAML, 5,600 errors a MiB": ("invalid", lambda n: fenced(filled(n, f"  - {ID}\n" * 9 + "  - 1\n", LIST))),
+    "YAML, 5,600 errors per MiB": (
+        "invalid",
+        lambda n: fenced(filled(n, f"  - {ID}\n" * 9 + "  - 1\n", LIST)),
+    ),
 }
 PAST_A_LIMIT = {
     "size": lambda: filled(64 * MIB, "prose\n"),

@@ -15,12 +15,19 @@ from integration.tools import NPM, run, unavailable
 from markdown_it import MarkdownIt
 from support import ROOT, write
 
-PAGE = ROOT / "docs/consumers.md"
+PAGE = ROOT / "docs/export.md"
+SECTION = "Use the schemas without returnkit"
 LOCK = NPM / "recipes/package-lock.json"
 
 
 def recipe_blocks():
-    return [token for token in MarkdownIt().parse(PAGE.read_text(encoding="utf-8")) if token.type == "fence"]
+    """Yield the code blocks under the heading `SECTION`."""
+    tokens, section = MarkdownIt().parse(PAGE.read_text(encoding="utf-8")), None
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and token.tag == "h2":
+            section = tokens[index + 1].content
+        elif token.type == "fence" and section == SECTION:
+            yield token
 
 
 def locked_versions(lock):
@@ -54,4 +61,4 @@ def test_the_recipes_work_as_shown(node, tmp_path, monkeypatch):
         else:
             assert block.info == "text", f"{place}: this block would never be run"
             assert printed == block.content, place
-    assert printed is not None, "the page has no recipes"
+    assert printed is not None, f"{PAGE.name} has no recipes under {SECTION!r}"
