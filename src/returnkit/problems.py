@@ -31,8 +31,10 @@ class Problem(FrozenRecord, kw_only=True):
     pointer: str | None = None
     """A JSON pointer into the document; "" is its root. None when there is no document to point into."""
     message: str
-    """What is wrong. Any further lines say how to mend it."""
+    """What is wrong. Any further lines say how to fix it."""
     _excerpt: Excerpt | None = None
+    _missing: str | None = None
+    """The name of the field that is missing from the object at `pointer`, if that is the fault."""
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
@@ -79,6 +81,11 @@ class UnreadableError(Exception):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         super().__init__(problem)
+
+
+def headline(problem: Problem) -> str:
+    """What is wrong, without the lines on how to fix it."""
+    return problem.message.partition("\n")[0]
 
 
 def has_errors(problems: Iterable[Problem]) -> bool:

@@ -1,4 +1,4 @@
-"""The pieces that messages are made of. Users' text enters a message only through `quote` or `bare`."""
+"""The pieces that messages and names are made of. Users' text enters a message only through `quote` or `bare`."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -50,12 +50,12 @@ def _is_simple(word: str) -> bool:
     return len(word) <= _LONGEST_QUOTE and _SIMPLE_WORD.fullmatch(word) is not None
 
 
-def field_name(steps: Steps) -> str:
+def field_name(steps: Steps, root: str = "the document") -> str:
     """Name a place as a person would: `handover.status`, `findings[0].id`."""
     name = "".join(
         f".{step}" if isinstance(step, str) and _is_simple(step) else f"[{quote(step)}]" for step in steps
     )
-    return name.removeprefix(".") or "the document"
+    return name.removeprefix(".") or root
 
 
 def listing(values: Sequence[Any]) -> str:
@@ -78,7 +78,7 @@ def byte_size(size: int) -> str:
 
 
 def near_miss(word: str, candidates: Iterable[str]) -> str | None:
-    """Return the candidate that `word` is most likely a slip for, if any."""
+    """Return the candidate that `word` is most likely a misspelling of, if any."""
     if len(word) > _LONGEST_QUOTE:
         return None
     others = tuple(name for name in candidates if name != word and len(name) <= _LONGEST_QUOTE)
@@ -91,7 +91,7 @@ def _near_miss(word: str, candidates: tuple[str, ...]) -> str | None:
 
     letters = _letters(word)
     by_letters = {_letters(name): name for name in candidates}
-    # "unapproved" is no slip for "approved", and a model that is told so would flip its verdict.
+    # "unapproved" is no misspelling of "approved", and a model that is told so would flip its verdict.
     for negation in _NEGATIONS:
         by_letters.pop(negation + letters, None)
         if letters.startswith(negation):
@@ -120,12 +120,11 @@ def as_json(value: Any) -> str:
     return "\n".join(map(printable, json.dumps(value, indent=2, ensure_ascii=False).split("\n")))
 
 
-# Merged:
-# Names that stay apart where case is ignored, as type generators and some file systems ignore it.
-
-
 def unused_name(wanted: str, taken: set[str]) -> str:
-    """Add `wanted` to `taken`, with a number if need be. `taken` holds names in folded case."""
+    """Add `wanted` to `taken`, with a number if it is in use, and return it.
+
+    `taken` holds names in folded case, because type generators and some file systems ignore case.
+    """
     name, number = wanted, 1
     while name.casefold() in taken:
         number += 1

@@ -1,4 +1,4 @@
-"""Places inside a JSON value, as tuples of steps and as RFC 6901 pointers."""
+"""JSON values: paths and RFC 6901 pointers into them, equality, and edits that leave the original as it is."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -46,14 +46,9 @@ def members(value: Any) -> Iterator[tuple[str | int, Any]]:
 
 
 def field_or_none(value: Any, steps: Steps) -> Any:
-    """The field at `steps`. None if it is null, or if any object on the way is absent."""
-    for step in steps:
-        value = value.get(step) if isinstance(value, dict) else None
-    return value
-
-
-# Merged:
-# Changing JSON values without touching the original, and finding the changes between two.
+    """Like `get`, for a caller to whom null and absent are the same."""
+    found = get(value, steps)
+    return None if found is ABSENT else found
 
 
 class _Absence(Enum):
@@ -71,6 +66,7 @@ class Edit(NamedTuple):
 
 
 def get(value: Any, steps: Steps) -> Any:
+    """The value at `steps`, or `ABSENT`."""
     for step in steps:
         if isinstance(value, dict):
             value = value.get(step, ABSENT)
@@ -91,13 +87,47 @@ def put(value: Any, steps: Steps, new: Any) -> Any:
     return {key: member for key, member in {**value, step: inner}.items() if member is not ABSENT}
 
 
-def identity(value: Any) -> str:
-    """Equal for equal values. Unlike `==`, it tells true from 1."""
-    return "absent" if value is ABSENT else json.dumps(value, sort_keys=True)
+def canonical(value: Any) -> str:
+    """JSON text that is the same for values that JSON Schema calls equal: 1 equals 1.0, but not true."""
+    if value is ABSENT:
+        return "absent"
+    text = json.dumps(value, sort_keys=True)
+    may_have_whole_floats = ".0" in text or "e+" in text
+    return json.dumps(json.loads(text, parse_float=_whole_as_int)) if may_have_whole_floats else text
+
+
+identity = canonical
+
+
+def _whole_as_int(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+def equal(one: Any, other: Any) -> bool:
+    return bool(one == other) and canonical(one) == canonical(other)
+
+
+def distinct(values: Iterable[Any]) -> list[Any]:
+    """The values in order, without repeats."""
+    found: dict[str, Any] = {}
+    for value in values:
+        found.setdefault(canonical(value), value)
+    return list(found.values())
+
+
+def intersection(values: Iterable[Any], others: Iterable[Any]) -> list[Any]:
+    kept = set(map(canonical, others))
+    return [value for value in values if canonical(value) in kept]
+
+
+def difference(values: Iterable[Any], others: Iterable[Any]) -> list[Any]:
+    dropped = set(map(canonical, others))
+    return [value for value in values if canonical(value) not in dropped]
 
 
 def agree_at(one: Any, other: Any, places: Iterable[Steps]) -> bool:
-    return all(identity(get(one, steps)) == identity(get(other, steps)) for steps in places)
+    return all(equal(get(one, steps), get(other, steps)) for steps in places)
 
 
 def edits_between(old: Any, new: Any, steps: Steps = ()) -> Iterator[Edit]:
@@ -107,5 +137,5 @@ def edits_between(old: Any, new: Any, steps: Steps = ()) -> Iterator[Edit]:
     elif isinstance(old, list) and isinstance(new, list) and 0 <= len(new) - len(old) <= 1 and old:
         for index, item in enumerate(new):
             yield from edits_between(get(old, (index,)), item, (*steps, index))
-    elif identity(old) != identity(new):
+    elif not equal(old, new):
         yield Edit(steps, new)

@@ -10,7 +10,7 @@ from returnkit.values import ABSENT
 
 def example(schema):
     schema = contract_for(schema).schema
-    return Builder(schema, Engine(schema, formats=True)).example([schema.root])
+    return Builder(schema, Engine(schema, formats=True)).example(schema.root_view)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ IF_URGENT = {"if": {"required": ["urgent"], "properties": {"urgent": {"const": T
             'x is "b"; it must match the pattern ^a\nfor example "ab"',
         ),
         ({"format": "date"}, "2030-02-30", 'x is "2030-02-30"; it must be a valid date, such as 2031-04-09'),
-        ({"uniqueItems": True}, [1, 2, 1], "x has 1 at both [0] and [2]; it must have no item twice"),
+        ({"uniqueItems": True}, [1, 2, 1], "x has 1 at both [0] and [2]; it must have no repeated items"),
         (
             {"contains": {"const": 1}},
             [2],

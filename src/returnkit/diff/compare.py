@@ -15,7 +15,7 @@ from returnkit.diff.terms import ANYTHING, UNIONS, Term
 from returnkit.problems import Problem
 from returnkit.schema.node import Node
 from returnkit.text import count, printable, quote
-from returnkit.values import ABSENT, identity
+from returnkit.values import ABSENT, canonical
 
 _HURTS: dict[Direction, Consumer] = {"narrows": "writers", "widens": "readers"}
 
@@ -139,7 +139,7 @@ class _Comparison:
 
     def _rewordings(self) -> Iterator[Change]:
         before = _contents(self.old)
-        changed = [file for file in self.new.schema.files if identity(file.root.value) not in before]
+        changed = [file for file in self.new.schema.files if canonical(file.root.value) not in before]
         for file in changed or self.new.schema.files[:1]:
             name = printable(self.new.schema.folder.relative(file.path) if file.path else file.name)
             message = f"{name} is reworded or rearranged, and accepts and declares the same"
@@ -155,7 +155,7 @@ class _Comparison:
 
 
 def _contents(version: Version) -> list[str]:
-    return [identity(file.root.value) for file in version.schema.files]
+    return [canonical(file.root.value) for file in version.schema.files]
 
 
 def _unproven(message: str) -> Change:

@@ -9,7 +9,7 @@ from returnkit.diff.terms import ANYTHING, NOTHING, UNIONS, Term
 from returnkit.schema import patterns
 from returnkit.schema.node import Node
 from returnkit.text import listing
-from returnkit.values import identity
+from returnkit.values import canonical
 
 _Fields = dict[str, list[Term]]
 
@@ -97,7 +97,7 @@ class Declarations:
         if has_enum and any(map(_is_listed, old)) and not any(map(_is_listed, new)):
             self.opened_enums.append(place)
         before, after = _with_default(old), _with_default(new)
-        if before and after and identity(before.value["default"]) != identity(after.value["default"]):
+        if before and after and canonical(before.value["default"]) != canonical(after.value["default"]):
             self.changed_defaults.append((place, after, before.value["default"]))
 
 
@@ -120,7 +120,7 @@ def _by_tag(terms: Sequence[Term]) -> dict[Hashable, _Branch]:
                 outside += terms[0].applied()
             for branch in union:
                 value = pinned(branch)[tag]
-                entry = found.setdefault((tag, identity(value)), _Branch(tag, value, []))
+                entry = found.setdefault((tag, canonical(value)), _Branch(tag, value, []))
                 entry.parts.extend([*outside, *branch.with_branches()])
     return found
 

@@ -1,25 +1,24 @@
 """Witnesses: small documents that one schema accepts and another rejects, under both validators."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import chain, islice
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any
 
 from returnkit.diff.terms import InexpressibleError, Term, all_of, term_of, to_json
 from returnkit.generate.builder import Builder
+from returnkit.generate.search import Accept, find, shrink
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.schema.schema import Schema, literal_schema
 from returnkit.validation.engine import Engine
 from returnkit.validation.metaschema import check_schema
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
-from returnkit.values import ABSENT, Steps, members, put
+from returnkit.values import ABSENT
 
 _MOST_LEADS = 8
-_EXAMPLES_FOR_A_LEAD = 12
-_MOST_VARIATIONS = 400
-_VARIED_DEPTH = 2
+_MOST_SAMPLES = 3
 
 
 class Version:
@@ -46,6 +45,12 @@ class Version:
                 kept.append(clause)
         return all_of(Term({}), *kept)
 
+    @cached_property
+    def seeds(self) -> list[Any]:
+        """Valid documents for a search to start from: a small one that is built, and a few fixtures."""
+        built = Builder(self.schema, self.engine).examples(self.schema.root_view)
+        return [*islice(built, 1), *self.samples[:_MOST_SAMPLES]]
+
     def surely(self, document: Any, *, is_valid: bool) -> bool:
         """Whether both validators give this verdict."""
         return self.engine.accepts(document) == is_valid and self.second_opinion.accepts(document) == is_valid
@@ -53,13 +58,17 @@ class Version:
 
 def find_witness(accepting: Version, rejecting: Version, leads: Iterable[Term], limit: Term) -> Any:
     """A document that follows one of `leads` and is within `limit`; or `ABSENT`."""
+    is_witness = partial(_is_witness, accepting=accepting, rejecting=rejecting)
     for lead in islice(leads, _MOST_LEADS):
         with suppress(InexpressibleError, UnusableError, UnreadableError, PatternLimitError, RecursionError):
-            target = _builder(all_of(lead, accepting.expressible, limit))
-            for candidate in _candidates(target, accepting):
-                if _is_witness(candidate, accepting, rejecting):
-                    return _shrunk(candidate, target.engine, accepting, rejecting)
+            builder = _builder(all_of(lead, accepting.expressible, limit))
+            if (found := find(builder, is_witness, accepting.seeds)) is not ABSENT:
+                return _smallest(found, builder, is_witness)
     return ABSENT
+
+
+def _smallest(witness: Any, lead: Builder, is_witness: Accept) -> Any:
+    return shrink(witness, lambda smaller: lead.engine.accepts(smaller) and is_witness(smaller))
 
 
 def _is_witness(document: Any, accepting: Version, rejecting: Version) -> bool:
@@ -71,30 +80,3 @@ def _is_witness(document: Any, accepting: Version, rejecting: Version) -> bool:
 def _builder(term: Term) -> Builder:
     schema = literal_schema("witness", to_json(term), "witness")
     return Builder(schema, Engine(schema, formats=True))
-
-
-def _candidates(target: Builder, accepting: Version) -> Iterator[Any]:
-    root = [target.schema.root]
-    yield from islice(target.examples(root), _EXAMPLES_FOR_A_LEAD)
-    # A fixture can supply what no search finds, such as a string for a hard pattern.
-    mended = (target.mend(root, sample) for sample in accepting.samples[:3])
-    yield from (value for value in mended if value is not ABSENT)
-    own = Builder(accepting.schema, accepting.engine)
-    for start in chain(islice(own.examples([accepting.schema.root]), 1), accepting.samples[:1]):
-        variations = islice(target.variations(root, start, _VARIED_DEPTH), _MOST_VARIATIONS)
-        yield from filter(target.engine.accepts, variations)
-
-
-def _shrunk(document: Any, lead: Engine, accepting: Version, rejecting: Version) -> Any:
-    for steps in list(_removable(document, ())):
-        smaller = put(document, steps, ABSENT)
-        if lead.accepts(smaller) and _is_witness(smaller, accepting, rejecting):
-            document = smaller
-    return document
-
-
-def _removable(value: Any, steps: Steps) -> Iterator[Steps]:
-    """The inner and later members first, so that no removal moves a place that is still to come."""
-    for step, member in reversed(list(members(value))):
-        yield from _removable(member, (*steps, step))
-        yield (*steps, step)

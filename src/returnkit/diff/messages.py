@@ -9,8 +9,8 @@ from returnkit.diff.places import ANY_FIELD, Place, place_name
 from returnkit.diff.prover import Doubt
 from returnkit.diff.terms import Term, all_of, clauses_of, rules_of
 from returnkit.text import bare, count, listing, series
-from returnkit.values import identity
-from returnkit.wording.describe import as_fact, requirement
+from returnkit.values import canonical
+from returnkit.wording.old import as_fact, requirement
 
 # Merged:
 # Terms in plain words, as far as they are simple enough.
@@ -232,5 +232,5 @@ class _Teller:
 
 
 def _less(values: list[Any], others: list[Any]) -> list[Any]:
-    left_out = set(map(identity, others))
-    return [value for value in values if identity(value) not in left_out]
+    left_out = set(map(canonical, others))
+    return [value for value in values if canonical(value) not in left_out]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from returnkit.diff.terms import Term, clauses_of, rules_of, with_field
-from returnkit.values import ABSENT, identity
+from returnkit.values import ABSENT, canonical
 
 
 def tag_of(branches: Sequence[Term]) -> str | None:
@@ -12,7 +12,7 @@ def tag_of(branches: Sequence[Term]) -> str | None:
         return None
     pins = list(map(pinned, branches))
     for name in pins[0]:
-        if len({identity(own[name]) for own in pins if name in own}) == len(pins):
+        if len({canonical(own[name]) for own in pins if name in own}) == len(pins):
             return name
     return None
 
@@ -21,9 +21,9 @@ def picked_branch(branches: Sequence[Term], value: Term) -> tuple[Term, Term] | 
     """The branch whose tag `value` is sure to have, and the condition that says so."""
     if (tag := tag_of(branches)) is None:
         return None
-    own = identity(pinned(value).get(tag, ABSENT))
+    own = canonical(pinned(value).get(tag, ABSENT))
     for branch in branches:
-        if identity(pinned(branch)[tag]) == own:
+        if canonical(pinned(branch)[tag]) == own:
             return branch, has_tag(tag, pinned(branch)[tag])
     return None
 

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from returnkit.schema import patterns, uris
-from returnkit.schema.keywords import ASSERTIONS, HOLD_SUBSCHEMAS, REFERENCES
-from returnkit.schema.node import Node, modern_keywords
+from returnkit.schema import patterns
+from returnkit.schema.keywords import ASSERTIONS, DEPENDENCIES, HOLD_SUBSCHEMAS, REFERENCES
+from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.validation.engine import checked_formats
-from returnkit.values import identity
+from returnkit.values import canonical
 
 UNIONS = ("anyOf", "oneOf")
 NAMING = ("properties", "patternProperties")
@@ -162,7 +162,7 @@ def to_json(term: Term, *, may_recurse: bool = True) -> Any:
 
 
 def _unordered(keywords: dict[str, Any]) -> list[set[str]]:
-    return [set(map(identity, keywords.get(key, ()))) for key in ("enum", "required")]
+    return [set(map(canonical, keywords.get(key, ()))) for key in ("enum", "required")]
 
 
 def _unwrapped(term: Term) -> Term:
@@ -198,7 +198,6 @@ def _split(term: Term) -> Iterator[dict[str, Any]]:
 # Merged:
 # From a schema to its term.
 
-_DEPENDENCIES = ("dependentRequired", "dependentSchemas", "dependencies")
 _CATCH_ALLS = {"additionalProperties", "unevaluatedProperties", "opaque"}
 
 
@@ -231,12 +230,13 @@ class _Converter:
         """What a term has no keyword for joins its `allOf`."""
         branches: list[Term] = []
         also: list[Term] = []
-        for written, keyword, value in modern_keywords(node):
+        for keyword, value in node.rules.items():
+            written = node.written_as(keyword)
             if keyword == "allOf":
                 branches = self._subterms(node, written)
             elif keyword == "const":
                 also.append(Term({"enum": [value]}, node))
-            elif keyword in _DEPENDENCIES:
+            elif keyword in DEPENDENCIES:
                 also += (self._dependency(node, written, name) for name in value)
             elif keyword in REFERENCES:
                 also.append(self._reference(node, keyword))
@@ -270,21 +270,12 @@ class _Converter:
         return Term({"if": Term({"type": "object", "required": [name]}, node), "then": then}, node)
 
     def _reference(self, node: Node, keyword: str) -> Term:
-        target = self._schema.target(node, keyword)
-        if target is None:  # a metaschema, which is the same wherever it is named alike
+        if (
+            self._schema.target(node, keyword) is None
+        ):  # a metaschema, which is equal wherever it is named alike
             return Term({"opaque": node.value[keyword]}, node)
-        if keyword != "$ref":
-            target = self._dynamic_target(node, keyword, target)
+        target = self._schema.fixed_target(node, keyword)
         return self._term(target) if target else Term({"opaque": object()}, node)
-
-    def _dynamic_target(self, node: Node, keyword: str, first: Node) -> Node | None:
-        """Where a dynamic reference leads, if that does not depend on the way to it."""
-        marker = "$dynamicAnchor" if keyword == "$dynamicRef" else "$recursiveAnchor"
-        name = uris.split_fragment(node.value[keyword])[1] or True
-        anchored = [other for other in self._schema.nodes if other.keywords.get(marker) == name]
-        if first not in anchored or len(anchored) == 1:
-            return first
-        return next((other for other in anchored if other.base == self._schema.root.base), None)
 
 
 def _settle_unevaluated(term: Term) -> None:

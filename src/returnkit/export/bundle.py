@@ -10,20 +10,17 @@ from typing import Any, NoReturn
 
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.map import schema_name
-from returnkit.schema import patterns, uris
+from returnkit.schema import patterns
 from returnkit.schema.js_patterns import syntax_fault
 from returnkit.schema.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, METASCHEMAS, REFERENCES, draft_named
-from returnkit.schema.node import Node, modern_keywords
-from returnkit.schema.schema import Schema, literal_schema
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema, Scope, literal_schema
 from returnkit.text import quote, unused_name
 from returnkit.validation.metaschema import check_schema
 
 DEFINITION = "#/$defs/"
 
-_Scope = frozenset[tuple[str, Node]]
-"""Each dynamic anchor on the way so far, with the outermost subschema that declares it."""
 
-_RECURSIVE = ""  # stands for $recursiveAnchor, which has no name
 _MOST_DEFINITIONS = 10_000
 
 
@@ -67,20 +64,14 @@ def reopened(bundled: dict[str, Any] | bool, name: str) -> Schema:
 class _Bundler:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
-        self._dynamic = {
-            anchor
-            for node in schema.nodes
-            for keyword in REFERENCES
-            if (anchor := self._dynamic_anchor(node, keyword)) is not None
-        }
-        self._references: dict[tuple[Node, _Scope], str] = {}
-        self._pending: list[tuple[str, Node, _Scope]] = []
+        self._references: dict[tuple[Node, Scope], str] = {}
+        self._pending: list[tuple[str, Node, Scope]] = []
         self._names: set[str] = set()
         self._counts_evaluated_items = any("unevaluatedItems" in node.keywords for node in schema.nodes)
 
     def run(self) -> Copy | bool:
         root = self.schema.root
-        scope = self._entering(root, frozenset())
+        scope = self.schema.enter(root)
         self._references[root, scope] = "#"
         body = self._copy(root, scope)
         if isinstance(body, bool):
@@ -91,18 +82,18 @@ class _Bundler:
             whole.setdefault("$defs", {})[name] = self._copy(node, scope)
         return whole
 
-    def _copy(self, node: Node, scope: _Scope) -> Copy | bool:
+    def _copy(self, node: Node, scope: Scope) -> Copy | bool:
         if isinstance(node.value, bool):
             return node.value
-        scope, copy, references = self._entering(node, scope), Copy(node), []
-        for written, keyword, value in modern_keywords(node):
+        scope, copy, references = self.schema.enter(node, scope), Copy(node), []
+        for keyword, value in node.rules.items():
             if keyword in ("contentMediaType", "contentEncoding"):
                 check_content_keyword(node, keyword)
             if keyword in REFERENCES:
                 references.append(self._reference(node, keyword, scope))
                 copy.setdefault("$ref", references[0])
             elif keyword in HOLD_SUBSCHEMAS:
-                copy[keyword] = self._copy_subschemas(node, written, value, scope)
+                copy[keyword] = self._copy_subschemas(node, node.written_as(keyword), value, scope)
             else:
                 copy[keyword] = value
         if "contains" in copy and node.file.draft != "2020-12" and self._counts_evaluated_items:
@@ -112,7 +103,7 @@ class _Bundler:
         _place_references(copy, references)
         return copy
 
-    def _copy_subschemas(self, node: Node, keyword: str, value: Any, scope: _Scope) -> Any:
+    def _copy_subschemas(self, node: Node, keyword: str, value: Any, scope: Scope) -> Any:
         if keyword in HOLD_A_MAP:  # in dependencies, a list of names may stand for a subschema
             return {
                 name: held if isinstance(held, list) else self._copy(node.child(keyword, name), scope)
@@ -122,13 +113,11 @@ class _Bundler:
             return [self._copy(child, scope) for child in node.under(keyword).values()]
         return self._copy(node.child(keyword), scope)
 
-    def _reference(self, node: Node, keyword: str, scope: _Scope) -> str:
-        target = self.schema.target(node, keyword)
+    def _reference(self, node: Node, keyword: str, scope: Scope) -> str:
+        target = self.schema.target_in(scope, node, keyword)
         if target is None:
             return self._metaschema(node, keyword)
-        if (anchor := self._dynamic_anchor(node, keyword)) is not None:
-            target = dict(scope).get(anchor, target)
-        key = target, self._entering(target, scope)
+        key = target, self.schema.enter(target, scope)
         if key not in self._references:
             if len(self._pending) == _MOST_DEFINITIONS:
                 refuse(node, keyword, f"it would need more than {_MOST_DEFINITIONS:,} definitions")
@@ -145,25 +134,6 @@ class _Bundler:
         if any(other.keywords.get("$dynamicAnchor") == "meta" for other in self.schema.nodes):
             refuse(node, keyword, 'it extends the metaschema through the dynamic anchor "meta"')
         return METASCHEMAS["2020-12"]
-
-    def _dynamic_anchor(self, node: Node, keyword: str) -> str | None:
-        """The anchor that a reference looks for on the way to it. None if it always leads to one place."""
-        target = self.schema.target(node, keyword)
-        if target is None or keyword == "$ref":
-            return None
-        anchor = uris.split_fragment(node.value[keyword])[1] if keyword == "$dynamicRef" else _RECURSIVE
-        return anchor if _declares(target, anchor) else None
-
-    def _entering(self, node: Node, scope: _Scope) -> _Scope:
-        """`scope`, with the dynamic anchors of the resource that `node` is in."""
-        for anchor in self._dynamic - dict(scope).keys():
-            if anchor == _RECURSIVE:
-                holder = node.file.resources.get(node.base)
-            else:
-                holder = node.file.anchors.get((node.base, anchor))
-            if holder and _declares(holder, anchor):
-                scope |= {(anchor, holder)}
-        return scope
 
 
 def _place_references(copy: Copy, references: list[str]) -> None:
@@ -191,12 +161,6 @@ def _respell_patterns(copy: Copy) -> None:
     if written := copy.get("patternProperties"):
         respelt = {portable(pattern): child for pattern, child in written.items()}
         copy["patternProperties"] = respelt if len(respelt) == len(written) else written
-
-
-def _declares(node: Node, anchor: str) -> bool:
-    if anchor == _RECURSIVE:
-        return node.file.draft == "2019-09" and node.keywords.get("$recursiveAnchor") is True
-    return node.file.draft == "2020-12" and node.keywords.get("$dynamicAnchor") == anchor
 
 
 def _name_for(node: Node) -> str:

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from returnkit.export.words import all_of, demand, later_items, member, other_members
-from returnkit.generate.candidates import constraints
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.schema.view import children
 from returnkit.text import count, printable, series
-from returnkit.wording.describe import as_fact
+from returnkit.wording.old import as_fact, children, constraints
 
 _MOST_SUBSCHEMAS = 2000
 _DEEPEST = 40

@@ -1,11 +1,11 @@
 """A valid document of a schema: one of its own fixtures if that will do, or else one that is built."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import product
 from typing import Any
 
 from returnkit.generate.builder import Builder
+from returnkit.generate.search import Fixed, example_labels, find
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.fixtures import take_inventory, valid_documents
@@ -16,12 +16,10 @@ from returnkit.validation.contract import compact_size
 from returnkit.validation.engine import Engine
 from returnkit.validation.metaschema import check_schema
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
-from returnkit.values import ABSENT, Steps, get, put
+from returnkit.values import ABSENT, Steps, get
 
 _STATUS: Steps = ("handover", "status")
 _ROLE: Steps = ("handover", "role")
-_MOST_BUILT = 8
-_MOST_VARIED = 600
 
 
 def example(catalog: Catalog | None, schema: Schema, status: str | None = None) -> Any:
@@ -63,15 +61,20 @@ class _Search:
         self._second = SecondOpinion(schema)
 
     def best(self) -> Any:
-        """The first valid document whose role picks the schema, else the first valid one, else `ABSENT`."""
-        first = ABSENT
-        with suppress(PatternLimitError, RecursionError):
-            for value in filter(self._is_valid, self._candidates()):
-                if self._is_routed(value):
-                    return value
-                if first is ABSENT:
-                    first = value
-        return first
+        """A valid document whose role picks the schema, else any valid one, else `ABSENT`."""
+        # A fixture's prose is about its own status, so one with another status is only a last resort.
+        fixtures = self._fixtures()
+        fitting = list(filter(self._is_valid, fixtures))
+        if routed := list(filter(self._is_routed, fitting)):
+            return routed[0]
+        status: Fixed = {} if self.status is None else {_STATUS: self.status}
+        labelled = [{**status, _ROLE: label} for prefix in self.prefixes for label in example_labels(prefix)]
+        searches = product((self._is_valid_and_routed, self._is_valid), (fitting, fixtures))
+        found = (find(self._builder, accept, seeds, [status, *labelled]) for accept, seeds in searches)
+        return next((document for document in found if document is not ABSENT), ABSENT)
+
+    def _is_valid_and_routed(self, value: Any) -> bool:
+        return self._is_valid(value) and self._is_routed(value)
 
     def _is_valid(self, value: Any) -> bool:
         if value is ABSENT or (self.status is not None and get(value, _STATUS) != self.status):
@@ -88,38 +91,9 @@ class _Search:
         role = get(value, _ROLE)
         return isinstance(role, str) and self.catalog.name_for(role) == self.schema.name
 
-    def _candidates(self) -> Iterator[Any]:
-        """The fixtures as they are; then with a fitting role; then built documents; then mended fixtures."""
-        fixtures, root = self._fixtures(), [self.schema.root]
-        yield from fixtures
-        for fixture in filter(self._is_valid, fixtures):
-            yield from self._with_roles(fixture)
-        # A fixture's prose tells of its own status, so a document that is built afresh misleads less.
-        built = list(islice(self._builder.examples(root), _MOST_BUILT))
-        # A status may be tied to another field, which no fault points at: so each field is varied too.
-        varied = (other for start in built[:1] for other in self._builder.variations(root, start, depth=2))
-        starts: Iterator[Any] = chain(built, [{}], islice(varied, _MOST_VARIED), fixtures)
-        for start in starts:
-            value = start if self.status is None else self._with(start, _STATUS, self.status)
-            yield value
-            yield from self._with_roles(value)
-
     def _fixtures(self) -> list[Any]:
         if self.catalog is None:
             return []
         own = [f for f in take_inventory(self.catalog, ()).fixtures if f.schema == self.schema.name]
         own.sort(key=lambda fixture: (len(fixture.path), fixture.path))  # <name>-valid comes first
         return [value for _, value in valid_documents(own)]
-
-    def _with_roles(self, value: Any) -> Iterator[Any]:
-        for prefix in self.prefixes:
-            yield from (self._with(value, _ROLE, role) for role in (prefix + "example", prefix + "1", prefix))
-
-    def _with(self, value: Any, steps: Steps, text: str) -> Any:
-        """`value` with `text` in its envelope, mended around that."""
-        if not isinstance(value, dict):
-            return ABSENT
-        if not isinstance(value.get("handover"), dict):
-            value = put(value, ("handover",), {})
-        keep = [steps] if self.status is None else [steps, _STATUS]
-        return self._builder.mend([self.schema.root], put(value, steps, text), keep)

@@ -11,7 +11,7 @@ from returnkit.export.bundle import Copy, resolve
 from returnkit.schema.js_patterns import finds
 from returnkit.schema.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS
 from returnkit.text import quote
-from returnkit.values import identity
+from returnkit.values import canonical
 
 # Merged:
 # Where the validator in Claude Code is fussier, or less exact, than draft-07.
@@ -49,7 +49,7 @@ def without_overlap(form: Keywords) -> Iterator[Keywords]:
 
 def _as_javascript(value: Any) -> str:
     """Equal for values that JavaScript cannot tell apart, such as 1 and 1.0."""
-    return identity(json.loads(json.dumps(value), parse_int=float))
+    return canonical(json.loads(json.dumps(value), parse_int=float))
 
 
 # Merged:

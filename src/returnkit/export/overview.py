@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from returnkit.export.bundle import bundle, reopened
 from returnkit.export.conditions import Place, RuleWriter
 from returnkit.export.words import demand, later_items, member, other_members
-from returnkit.generate.candidates import constraints
 from returnkit.schema.keywords import HOLD_SUBSCHEMAS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.text import count, in_full, series
 from returnkit.validation.engine import Engine
-from returnkit.wording.describe import as_fact
+from returnkit.wording.old import as_fact, constraints
 
 _STRUCTURE = (HOLD_SUBSCHEMAS - {"allOf", "$defs", "contentSchema"}) | {"required", "dependentRequired"}
 _UNIONS = ("anyOf", "oneOf")

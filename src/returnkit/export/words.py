@@ -5,7 +5,7 @@ from typing import Any
 
 from returnkit.schema.keywords import ASSERTIONS
 from returnkit.text import field_name, in_full, printable, series
-from returnkit.wording.describe import requirement
+from returnkit.wording.old import requirement
 
 
 def demand(keyword: str, value: Any) -> str | None:

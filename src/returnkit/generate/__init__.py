@@ -1,1 +1,1 @@
-"""Questions about schemas that are answered with documents: examples, and edits that change a verdict."""
+"""Documents that a schema accepts, and documents that tell two schemas apart."""

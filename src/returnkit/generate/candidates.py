@@ -1,16 +1,14 @@
 """Values worth trying at one place: those that its subschemas name, those at their bounds, and one of each type."""
 
 import math
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 from decimal import Decimal
 from string import ascii_lowercase
 from typing import Any
 
 from returnkit.generate.strings import strings_for
-from returnkit.schema.node import Node
-from returnkit.schema.schema import Schema
-from returnkit.schema.view import children, with_branches
-from returnkit.values import identity
+from returnkit.schema.view import View
+from returnkit.values import distinct
 
 _OF_FORMAT = {
     "date": "2031-04-09",
@@ -32,55 +30,50 @@ _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _LARGEST_SIZE = 100_000
 
 
-def seeds(nodes: Sequence[Node]) -> list[Any]:
+def candidates(view: View) -> list[Any]:
     """Each value once, the likeliest to be valid first. Lists and objects are left empty."""
-    strings = sorted(["x", *_strings(nodes)], key=lambda text: len(text) or _LARGEST_SIZE)
-    values = [*_named(nodes), *strings, 1, *_numbers(nodes), *_OF_EACH_TYPE, *_SECOND_CHOICES]
-    return list({identity(value): value for value in values}.values())
+    strings = sorted(["x", *_strings(view)], key=lambda text: len(text) or _LARGEST_SIZE)
+    values = [*_named(view), *strings, 1, *_numbers(view), *_OF_EACH_TYPE, *_SECOND_CHOICES]
+    return distinct(values)
 
 
-def string_seeds(schema: Schema, nodes: Sequence[Node]) -> list[str]:
-    return [seed for seed in seeds(with_branches(schema, nodes)) if isinstance(seed, str)]
+def candidate_strings(view: View) -> list[str]:
+    return [value for value in candidates(view.with_branches()) if isinstance(value, str)]
 
 
-def new_keys(schema: Schema, nodes: Sequence[Node], taken: Container[str]) -> list[str]:
+def new_keys(view: View, taken: Container[str]) -> list[str]:
     """Names that could be added to an object: the declared ones first."""
-    applied = schema.always_applied(*nodes)
-    key_patterns = [pattern for node in applied for pattern in node.under("patternProperties")]
+    key_patterns = [pattern for patterns in view.all("patternProperties") for pattern in patterns]
     names = [
-        *(name for node in applied for name in node.under("properties")),
+        *view.fields,
         *(name for pattern in key_patterns for name in strings_for(pattern)),
         "extra",
-        *string_seeds(schema, children(applied, "propertyNames")),
+        *candidate_strings(view.schema.view(*view.children("propertyNames"))),
         *(f"extra{letter}" for letter in ascii_lowercase),
     ]
     return [name for name in dict.fromkeys(names) if name not in taken]
 
 
-def constraints(nodes: Sequence[Node], *keywords: str) -> list[Any]:
-    return [node.value[keyword] for node in nodes for keyword in keywords if keyword in node.keywords]
-
-
-def sizes(nodes: Sequence[Node], unit: str) -> list[int]:
+def sizes(view: View, unit: str) -> list[int]:
     """The sizes at and just past the bounds on `unit`, which is Length, Items, Properties or Contains."""
-    at = [int(bound) for bound in constraints(nodes, f"min{unit}", f"max{unit}")]
-    below = [int(bound) - 1 for bound in constraints(nodes, f"min{unit}")]
-    above = [int(bound) + 1 for bound in constraints(nodes, f"max{unit}")]
+    at = [int(bound) for bound in view.all(f"min{unit}", f"max{unit}")]
+    below = [int(bound) - 1 for bound in view.all(f"min{unit}")]
+    above = [int(bound) + 1 for bound in view.all(f"max{unit}")]
     return [size for size in dict.fromkeys(at + below + above) if 0 <= size <= _LARGEST_SIZE]
 
 
-def _named(nodes: Sequence[Node]) -> Iterator[Any]:
-    yield from constraints(nodes, "const")
-    for values in constraints(nodes, "enum", "examples"):
+def _named(view: View) -> Iterator[Any]:
+    yield from view.all("const")
+    for values in view.all("enum", "examples"):
         yield from values
 
 
-def _strings(nodes: Sequence[Node]) -> Iterator[str]:
-    lengths, patterns = sizes(nodes, "Length"), constraints(nodes, "pattern")
+def _strings(view: View) -> Iterator[str]:
+    lengths, patterns = sizes(view, "Length"), view.all("pattern")
     for pattern in patterns:
         for length in (None, *lengths):
             yield from strings_for(pattern, length)
-    for name in constraints(nodes, "format"):
+    for name in view.all("format"):
         if name in _OF_FORMAT:
             yield from _near_format(_OF_FORMAT[name], patterns, lengths)
     for length in lengths:
@@ -103,9 +96,9 @@ def _near_format(example: str, patterns: list[str], lengths: list[int]) -> Itera
         yield from (example.rjust(length, "a"), example.ljust(length, "a"), ending)
 
 
-def _numbers(nodes: Sequence[Node]) -> Iterator[float]:
-    bounds = [Decimal(str(bound)) for bound in constraints(nodes, *_BOUNDS)]
-    steps = [Decimal(str(step)) for step in constraints(nodes, "multipleOf")]
+def _numbers(view: View) -> Iterator[float]:
+    bounds = [Decimal(str(bound)) for bound in view.all(*_BOUNDS)]
+    steps = [Decimal(str(step)) for step in view.all("multipleOf")]
     found = [bound + offset for offset in (0, 1, -1, Decimal("0.5"), Decimal("-0.5")) for bound in bounds]
     if bounds:
         found.append(sum(bounds, Decimal(0)) / len(bounds))

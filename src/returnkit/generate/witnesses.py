@@ -1,20 +1,21 @@
-"""Documents near a valid one that may tell two versions of a schema apart, where they differ in one subschema."""
+"""Edits of a valid document that show the effect of one subschema.
+
+A route says what a document must do for that subschema to decide its verdict. The search puts a document on the
+route, and then tries values on which two versions of the subschema disagree.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from returnkit.generate.builder import Builder
-from returnkit.generate.candidates import new_keys, string_seeds
+from returnkit.generate.candidates import candidate_strings, new_keys
 from returnkit.generate.strings import strings_for
 from returnkit.schema.keywords import DEFINITIONS, REFERENCES
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.schema.view import children, member_nodes, with_branches
-from returnkit.values import ABSENT, Steps, agree_at, edits_between, get, identity, put
-
-# Merged:
-# The ways from a schema's root to one of its subschemas, each with what a document must do to take it.
+from returnkit.schema.view import View, conditionals_of
+from returnkit.values import ABSENT, Steps, agree_at, canonical, edits_between, get, put
 
 _MOST_ROUTES = 3
 _OF_ANY_FIELD = ("additionalProperties", "unevaluatedProperties")
@@ -77,12 +78,11 @@ def _steps_into(schema: Schema, node: Node, keyword: str, child: Node) -> list[s
     if keyword == "patternProperties":
         return list(strings_for(str(last))[:2]) or ["extra"]
     if keyword in _OF_ANY_FIELD:
-        declared = schema.fields(*with_branches(schema, [node]))
-        keys = new_keys(schema, [node], declared)
-        return list(islice((key for key in keys if member_nodes(schema, [node], key) in ([], [child])), 2))
+        view = schema.view(node)
+        keys = new_keys(view, view.with_branches().fields)
+        return list(islice((key for key in keys if view.member(key).starts in ((), (child,))), 2))
     if keyword in _OF_LATER_ITEMS:
-        head = node.keywords.get("prefixItems", node.keywords.get("items"))
-        return [len(head) if isinstance(head, list) else 0]
+        return [len(node.rules.get("prefixItems", ()))]
     return []
 
 
@@ -113,25 +113,26 @@ class WitnessSearch:
     def __init__(self, old: Builder, new: Builder, old_node: Node, new_node: Node) -> None:
         self._old, self._new = old, new
         self._old_node, self._new_node = old_node, new_node
+        self._view = old.schema.view
 
     def candidates(self, base: Any, route: Route) -> Iterator[Any]:
         """Edits of `base` in which the two subschemas differ on a value. The caller judges the whole."""
-        document = self._set_out(base, route)
+        document = self._put_on_route(base, route)
         if document is ABSENT:
             return
         current = get(document, route.steps)
-        for value in islice(self._telling_values(route, current), _MOST_VALUES):
+        for value in islice(self._differing_values(route, current), _MOST_VALUES):
             edited = put(document, route.steps, value)
             changed = [(*route.steps, *edit.steps) for edit in edits_between(current, value)]
             for broken in self._break(edited, [want for want in route.wants if not want.holds], changed):
                 yield broken
-                # Whatever else the edit upset is put right, so that only the difference is left.
+                # Whatever else the edit upset is repaired, so that only the difference is left.
                 keep = [*changed, *(edit.steps for edit in edits_between(edited, broken))]
                 for builder in (self._new, self._old):
-                    if (mended := builder.mend([builder.schema.root], broken, keep)) is not ABSENT:
-                        yield mended
+                    if (repaired := builder.repair(builder.schema.root_view, broken, keep)) is not ABSENT:
+                        yield repaired
 
-    def _set_out(self, document: Any, route: Route) -> Any:
+    def _put_on_route(self, document: Any, route: Route) -> Any:
         """A document that takes the route, and is otherwise valid as far as it can be."""
         keep: list[Steps] = []
         for index, want in enumerate(route.wants):
@@ -146,19 +147,23 @@ class WitnessSearch:
             keep += (edit.steps for edit in edits_between(before, document))
         for steps in (*route.present, route.steps):
             document = self._reach(document, steps, route.wants)
-        root = [self._old.schema.root]
-        mended = self._old.mend(root, document, [*keep, route.steps])
-        if mended is ABSENT:
-            mended = self._old.mend(root, document, keep)
-        return document if get(mended, route.steps) is ABSENT else mended
+        root = self._old.schema.root_view
+        repaired = self._old.repair(root, document, [*keep, route.steps])
+        if repaired is ABSENT:
+            repaired = self._old.repair(root, document, keep)
+        return document if get(repaired, route.steps) is ABSENT else repaired
 
     def _meet(self, document: Any, want: Want, wants: Sequence[Want]) -> Any:
         """`document`, with a value that the wanted subschema accepts; or `ABSENT`."""
         builder, value = self._old, get(document, want.steps)
         if builder.accepts(want.node, value):
             return document
-        nodes = self._nodes_at(want.steps, wants)
-        for found in (builder.mend(nodes, value), builder.example(nodes), builder.mend([want.node], value)):
+        view = self._view_at(want.steps, wants)
+        for found in (
+            builder.repair(view, value),
+            builder.example(view),
+            builder.repair(self._view(want.node), value),
+        ):
             if found is not ABSENT:
                 return put(document, want.steps, found)
         return ABSENT
@@ -169,61 +174,58 @@ class WitnessSearch:
             place, kind = steps[:depth], list if isinstance(step, int) else dict
             holder = get(document, place)
             if not isinstance(holder, kind):
-                mended = self._old.mend(self._nodes_at(place, wants), kind(), keep=[()])
-                holder = kind() if mended is ABSENT else mended
+                repaired = self._old.repair(self._view_at(place, wants), kind(), keep=[()])
+                holder = kind() if repaired is ABSENT else repaired
                 document = put(document, place, holder)
             for missing in _missing_steps(holder, step):
                 inner = (*place, missing)
-                document = put(document, inner, self._old.filler(self._nodes_at(inner, wants)))
+                document = put(document, inner, self._old.filler(self._view_at(inner, wants)))
         return document
 
-    def _nodes_at(self, steps: Steps, wants: Sequence[Want]) -> list[Node]:
-        schema = self._old.schema
-        nodes = member_nodes(schema, self._nodes_at(steps[:-1], wants), steps[-1]) if steps else [schema.root]
-        return nodes + [want.node for want in wants if want.holds and want.steps == steps]
+    def _view_at(self, steps: Steps, wants: Sequence[Want]) -> View:
+        view = self._view_at(steps[:-1], wants).member(steps[-1]) if steps else self._old.schema.root_view
+        return view.plus(*(want.node for want in wants if want.holds and want.steps == steps))
 
-    def _telling_values(self, route: Route, current: Any) -> Iterator[Any]:
+    def _differing_values(self, route: Route, current: Any) -> Iterator[Any]:
         if route.is_about_keys:
-            yield from self._with_telling_keys(route, current)
+            yield from self._with_differing_keys(route, current)
             return
-        nodes, seen = [self._old_node, *self._nodes_at(route.steps, route.wants)], set()
-        for value in self._values_near(nodes, current):
-            if identity(value) not in seen and self._tells(value):
-                seen.add(identity(value))
+        view, seen = self._view(self._old_node, *self._view_at(route.steps, route.wants).starts), set()
+        for value in self._values_near(view, current):
+            if canonical(value) not in seen and self._versions_differ(value):
+                seen.add(canonical(value))
                 yield value
 
-    def _with_telling_keys(self, route: Route, current: Any) -> Iterator[Any]:
+    def _with_differing_keys(self, route: Route, current: Any) -> Iterator[Any]:
         if not isinstance(current, dict):
             return
-        for key in filter(self._tells, ["extra", *string_seeds(self._old.schema, [self._old_node])]):
-            yield put(current, (key,), self._old.filler(self._nodes_at((*route.steps, key), route.wants)))
+        for key in filter(self._versions_differ, ["extra", *candidate_strings(self._view(self._old_node))]):
+            yield put(current, (key,), self._old.filler(self._view_at((*route.steps, key), route.wants)))
 
-    def _values_near(self, nodes: list[Node], current: Any) -> Iterator[Any]:
-        starts = [start for start in (current, *self._triggering(nodes, current)) if start is not ABSENT]
+    def _values_near(self, view: View, current: Any) -> Iterator[Any]:
+        starts = [start for start in (current, *self._triggering(view, current)) if start is not ABSENT]
         for depth in (0, _VARIED_DEPTH):
             for start in starts:
                 yield start
-                yield from islice(self._old.variations(nodes, start, depth), _MOST_VARIATIONS)
+                yield from islice(self._old.variations(view, start, depth), _MOST_VARIATIONS)
 
-    def _triggering(self, nodes: list[Node], current: Any) -> Iterator[Any]:
-        """A conditional, a dependency or a ban shows only in a value that sets it off."""
+    def _triggering(self, view: View, current: Any) -> Iterator[Any]:
+        """Values that set off a conditional or a `not`, whose effect shows in no others."""
         builder, node = self._old, self._old_node
-        for condition in children([node], "if"):
-            yield builder.mend([condition, node], current)
-            near = builder.variations([condition], current, _VARIED_DEPTH)
-            yield from islice(self._rejected(condition, near, like=current), 2)
-        if isinstance(current, dict):
-            for name in (*node.keywords.get("dependentRequired", ()), *node.keywords.get("dependencies", ())):
-                member = builder.example(member_nodes(builder.schema, nodes, name))
-                if member is not ABSENT:
-                    yield builder.mend([node], {name: member} | current, keep=[(name,)])
-        for banned in children([node], "not"):
-            yield builder.mend([banned], current)
+        for conditional in conditionals_of(builder.schema, node):
+            if isinstance(test := conditional.test, Node):
+                yield builder.repair(self._view(test, node), current)
+                near = builder.variations(self._view(test), current, _VARIED_DEPTH)
+                yield from islice(self._rejected(test, near, like=current), 2)
+            elif isinstance(current, dict) and (member := builder.example(view.member(test))) is not ABSENT:
+                yield builder.repair(self._view(node), {test: member} | current, keep=[(test,)])
+        if banned := node.rule_child("not"):
+            yield builder.repair(self._view(banned), current)
 
     def _rejected(self, node: Node, values: Iterator[Any], like: Any) -> Iterator[Any]:
         return (value for value in values if type(value) is type(like) and not self._old.accepts(node, value))
 
-    def _tells(self, value: Any) -> bool:
+    def _versions_differ(self, value: Any) -> bool:
         return self._old.accepts(self._old_node, value) != self._new.accepts(self._new_node, value)
 
     def _break(self, document: Any, wants: Sequence[Want], keep: Sequence[Steps]) -> Iterator[Any]:
@@ -234,7 +236,7 @@ class WitnessSearch:
             return
         (steps, node, _), *others = holding
         value = get(document, steps)
-        near = self._old.variations([node, *self._nodes_at(steps, ())], value, _VARIED_DEPTH)
+        near = self._old.variations(self._view(node, *self._view_at(steps, ()).starts), value, _VARIED_DEPTH)
         rejected = self._rejected(node, islice(near, _MOST_VARIATIONS), like=value)
         broken = (put(document, steps, new) for new in rejected)
         intact = (new for new in broken if agree_at(new, document, keep))

@@ -6,21 +6,20 @@ from typing import NamedTuple
 
 from returnkit import lazy_re
 from returnkit.output.text import TextRenderer
-from returnkit.problems import Problem, Result
+from returnkit.problems import Problem, Result, headline
+from returnkit.schema.keywords import UNIONS
 from returnkit.text import count, printable
 
 _MOST_SHOWN = 5
 _MOST_KINDS = 10_000  # reports may invent any number of field names
-_OF_MISSING_FIELDS = ("required", "dependentRequired", "dependencies", "unmatched")
-_INDEX = lazy_re.compile(r"(?<=[/[])[0-9]+(?=[]/]|$)")
-_PARTICULARS = lazy_re.compile(r'"(?:[^"\\]|\\.)*"|[0-9]+')
+_INDEX = lazy_re.compile(r"(?<=/)[0-9]+(?=/|$)")
 
 
 class Sighting(NamedTuple):
     """One kind of problem in one report."""
 
     kind: str
-    headline: str
+    summary: str
     place: str
 
 
@@ -28,25 +27,22 @@ def sightings(result: Result) -> Iterable[Sighting]:
     """The first problem of each kind."""
     found: dict[str, Sighting] = {}
     for problem in result.problems:
-        headline = problem.message.partition("\n")[0]
-        kind = _kind(problem, headline)
+        summary = headline(problem)
+        kind = _kind(problem)
         if problem.level == "warning":
-            headline = f"warning: {headline}"
-        if headline.endswith(":"):  # a list follows in the message
-            headline += " …"
+            summary = f"warning: {summary}"
+        if problem.code in UNIONS and summary != problem.message:  # the forms follow on further lines
+            summary += " …"
         place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
-        found.setdefault(kind, Sighting(kind, headline, place))
+        found.setdefault(kind, Sighting(kind, summary, place))
     return found.values()
 
 
-def _kind(problem: Problem, headline: str) -> str:
+def _kind(problem: Problem) -> str:
     """Alike for the same rule at the same field, whatever the value and whichever item of a list."""
     if problem.pointer is None:
-        return f"{problem.code} {_PARTICULARS.sub('', headline)}"
-    # For a missing field, the pointer names only the object around it.
-    name, is_missing, _ = headline.partition(" is missing")
-    is_of_a_field = is_missing and problem.code in _OF_MISSING_FIELDS
-    return f"{problem.code} {_INDEX.sub('*', name if is_of_a_field else problem.pointer)}"
+        return f"{problem.code} {headline(problem)}"
+    return f"{problem.code} {_INDEX.sub('*', problem.pointer)} {problem._missing or ''}"
 
 
 class Commonest:
@@ -68,7 +64,7 @@ class Commonest:
         width = len(count(repeated[0][1], "report"))
         lines = ["", text.paint("The commonest problems, each with its first example:", "strong")]
         for kind, reports in repeated:
-            _, headline, place = self._examples[kind]
+            _, summary, place = self._examples[kind]
             where = text.paint(f"({printable(place)})", "faint")
-            lines.append(f"  {count(reports, 'report'):>{width}}  {printable(headline)} {where}")
+            lines.append(f"  {count(reports, 'report'):>{width}}  {printable(summary)} {where}")
         return [*lines, ""]

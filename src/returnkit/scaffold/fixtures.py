@@ -1,12 +1,13 @@
 """A valid and an invalid fixture for a new role, whatever the registry's envelope requires."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, count, product
 from typing import Any
 
 from returnkit.gate.cases import reasons_to_state
 from returnkit.generate.builder import Builder
+from returnkit.generate.search import example_labels, shrink, with_fields
 from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.document import Document
 from returnkit.reading.source import decode
@@ -19,7 +20,7 @@ from returnkit.schema.schema import Schema
 from returnkit.text import quote
 from returnkit.validation.contract import Contract
 from returnkit.validation.engine import Engine
-from returnkit.values import ABSENT, field_or_none, put
+from returnkit.values import ABSENT, agree_at, field_or_none
 from returnkit.yaml_writer import as_yaml
 
 
@@ -31,9 +32,7 @@ class RoleFixtures:
         self._contract = Contract(schema)
         # The way to the object that holds the status, and the subschemas that describe it.
         self._way = (*conventions.mount, *conventions.inner)
-        self._nodes = [schema.root]
-        for key in self._way:
-            self._nodes = schema.fields(*self._nodes)[key]
+        self._envelope = schema.root_view.at(self._way)
         self._valid = self._trimmed(self._first_valid())
         self._check_statuses(self._valid)
 
@@ -64,13 +63,14 @@ class RoleFixtures:
             f"no valid fixture of {quote(self._request.name)} could be made: {reason}\n"
             "give the envelope a valid fixture that still passes with one of the new statuses"
         )
-        raise UnusableError([(self._conventions.envelope or self._nodes[0]).problem("envelope", message)])
+        raise UnusableError(
+            [(self._conventions.envelope or self._envelope.nodes[0]).problem("envelope", message)]
+        )
 
     def _attempts(self) -> Iterator[Any]:
         bases, statuses = list(self._bases()), self._statuses()
-        if "role" in self._contract.schema.fields(*self._nodes):
-            prefix = self._request.prefixes[0]
-            labels = [prefix + "example", prefix + "1", prefix, self._request.name]
+        if "role" in self._envelope.fields:
+            labels = [*example_labels(self._request.prefixes[0]), self._request.name]
             for label, base, status in product(labels, bases, statuses):
                 yield self._with(base, role=label, status=status)
         # The last resort keeps a base's own label, for an envelope that allows only certain ones.
@@ -87,7 +87,7 @@ class RoleFixtures:
                 if isinstance(value, dict):
                     yield {mount[0]: value} if mount else value
         schema = self._contract.schema
-        if (example := Builder(schema, Engine(schema, formats=True)).example([schema.root])) is not ABSENT:
+        if (example := Builder(schema, Engine(schema, formats=True)).example(schema.root_view)) is not ABSENT:
             yield example
 
     def _statuses(self) -> list[str]:
@@ -110,29 +110,17 @@ class RoleFixtures:
                 yield node.problem("envelope", message, *steps)
 
     def _trimmed(self, value: Any) -> Any:
-        """Without the optional fields, which spoke of another role."""
-        for key in field_or_none(value, self._way):
-            shorter = put(value, (*self._way, key), ABSENT)
-            if key not in ("role", "status") and self._accepts(shorter):
-                value = shorter
-        return value
+        """Without the optional fields, which were written for another role."""
+        kept = [(*self._way, "role"), (*self._way, "status")]
+        return shrink(value, lambda smaller: agree_at(smaller, value, kept) and self._accepts(smaller))
 
     def _with(self, value: Any, **fields: str) -> Any:
-        old = field_or_none(value, self._way)
-        return _replaced(value, self._way, {**old, **fields} if isinstance(old, dict) else fields)
+        return with_fields(value, {(*self._way, name): text for name, text in fields.items()})
 
     def _accepts(self, value: Any) -> bool:
         with suppress(UnreadableError):
             return self._contract.accepts(_document(value))
         return False
-
-
-def _replaced(value: Any, way: Sequence[str], new: Any) -> Any:
-    """Like `put`, but it makes any object on the way that is absent."""
-    if not way:
-        return new
-    fields = value if isinstance(value, dict) else {}
-    return {**fields, way[0]: _replaced(fields.get(way[0]), way[1:], new)}
 
 
 def _document(value: Any) -> Document:

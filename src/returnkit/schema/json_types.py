@@ -4,14 +4,13 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from returnkit.schema.keywords import type_of
+from returnkit.schema.keywords import TYPE_NAMES, type_of
 from returnkit.text import series
 
 Types = frozenset[str]
 """Holds "integer" whenever it holds "number", so that `&` and `<=` mean what they should."""
 
-_NAMES = ("object", "array", "string", "number", "integer", "boolean", "null")
-ANY: Types = frozenset(_NAMES)
+ANY: Types = frozenset(TYPE_NAMES)
 OBJECT: Types = frozenset({"object"})
 
 FORMAT_LIMITS = ("formatMaximum", "formatMinimum", "formatExclusiveMaximum", "formatExclusiveMinimum")
@@ -40,7 +39,7 @@ def declared(keywords: dict[str, Any]) -> Types | None:
     """What `type` says, with Ajv's `nullable`. None if it is absent or malformed."""
     written = keywords.get("type")
     names = written if isinstance(written, list) else [written]
-    if not names or not all(name in _NAMES for name in names):
+    if not names or not all(name in TYPE_NAMES for name in names):
         return None
     return named(*names, *(["null"] if keywords.get("nullable") is True else []))
 
@@ -64,4 +63,4 @@ def in_words(types: Types) -> str:
 
 
 def _names(types: Types) -> list[str]:
-    return [name for name in _NAMES if name in types and not (name == "integer" and "number" in types)]
+    return [name for name in TYPE_NAMES if name in types and not (name == "integer" and "number" in types)]

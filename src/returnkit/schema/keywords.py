@@ -1,4 +1,4 @@
-"""Which keywords hold subschemas, and the drafts that schemas may be written in."""
+"""The drafts that schemas may be written in, and what kind of value each keyword holds."""
 
 from typing import Any, Literal
 
@@ -24,6 +24,10 @@ SAME_VALUE = frozenset(
 
 DEFINITIONS = frozenset({"$defs", "definitions"})
 
+UNIONS = ("anyOf", "oneOf")
+
+DEPENDENCIES = ("dependentRequired", "dependentSchemas", "dependencies")
+
 HOLD_A_MAP = DEFINITIONS | {"properties", "patternProperties", "dependentSchemas", "dependencies"}
 
 HOLD_SUBSCHEMAS = (
@@ -38,7 +42,7 @@ ASSERTIONS = frozenset(
     | {"minLength", "maxLength", "pattern", "format", "minItems", "maxItems", "uniqueItems"}
     | {"minProperties", "maxProperties"}
 )
-"""They judge a value alone, with no subschema."""
+"""They test a value by themselves, with no subschema."""
 
 SIGNS_OF_A_SCHEMA = (
     HOLD_SUBSCHEMAS | ASSERTIONS | {*REFERENCES, "$schema", "$id", "required", "dependentRequired"}
@@ -67,6 +71,36 @@ KNOWN_TO_DRAFT: dict[Draft, frozenset[str]] = {
     "2020-12": (_SINCE_2019 - {"additionalItems"}) | {"prefixItems", "$dynamicRef"},
 }
 """The keywords that count in each draft, apart from identifiers, anchors and definitions."""
+
+
+LATER_FORMATS: dict[Draft, tuple[str, ...]] = {
+    "draft-06": ("duration", "uuid", "idn-hostname", "iri", "iri-reference", "relative-json-pointer"),
+    "draft-07": ("duration", "uuid"),
+}
+"""The formats that a draft does not check, because they came after it."""
+
+TYPE_NAMES = ("object", "array", "string", "number", "integer", "boolean", "null")
+
+_PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(HOLD_SUBSCHEMAS, (dict, bool)),
+    **dict.fromkeys((*HOLD_A_MAP, "dependentRequired"), dict),
+    **dict.fromkeys(("allOf", *UNIONS, "prefixItems", "enum", "examples"), list),
+    **dict.fromkeys((*REFERENCES, "pattern", "format", "title", "description"), str),
+    "items": (dict, bool, list),
+    "uniqueItems": bool,
+}
+
+
+def is_well_formed(keyword: str, value: Any) -> bool:
+    """Whether a keyword's value has the right type to be read. The metaschema check reports the rest."""
+    if keyword == "type":
+        names = value if isinstance(value, list) else [value]
+        return bool(names) and all(name in TYPE_NAMES for name in names)
+    if keyword == "required":
+        return isinstance(value, list) and all(isinstance(name, str) for name in value)
+    if keyword.startswith(("min", "max", "exclusive", "multiple")):
+        return is_number(value)
+    return isinstance(value, _PYTHON_TYPES.get(keyword, object))
 
 
 def draft_named(uri: str) -> Draft | None:

@@ -7,14 +7,28 @@ from urllib.parse import unquote
 from returnkit.problems import Level, Problem
 from returnkit.reading.document import Document
 from returnkit.schema import uris
-from returnkit.schema.keywords import HOLD_A_MAP, HOLD_SUBSCHEMAS, KNOWN_TO_DRAFT, Draft, draft_named
+from returnkit.schema.keywords import (
+    HOLD_A_MAP,
+    HOLD_SUBSCHEMAS,
+    KNOWN_TO_DRAFT,
+    LATER_FORMATS,
+    Draft,
+    draft_named,
+    is_well_formed,
+)
 from returnkit.values import Steps, follow_pointer, members, to_pointer, value_at
+
+_BESIDE_AN_OLD_REF = frozenset({"$ref", "title", "description"})
 
 
 class Node:
-    """A subschema at its place in a file. It may be malformed: nothing here assumes a metaschema check."""
+    """A subschema at its place in a file. It may be malformed: nothing here assumes a metaschema check.
 
-    __slots__ = ("_children", "_hash", "base", "file", "keywords", "steps", "value")
+    `keywords`, `under` and `subschemas` give it as it is written. `rules`, `rule_child` and `rule_children`
+    give what it means, the same way for every draft.
+    """
+
+    __slots__ = ("_children", "_hash", "_rules", "base", "file", "keywords", "steps", "value")
 
     def __init__(self, file: "SchemaFile", steps: Steps, value: Any, base: str) -> None:
         self.file = file
@@ -26,6 +40,7 @@ class Node:
         """For `true` and `false` there are none."""
         self._hash = hash((file, steps))
         self._children: dict[Steps, Node] = {}
+        self._rules: dict[str, Any] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Node) and self.file is other.file and self.steps == other.steps
@@ -37,28 +52,49 @@ class Node:
         return f"<Node {self.file.name}#{to_pointer(self.steps)}>"
 
     @property
-    def effective_keywords(self) -> dict[str, Any]:
-        """Its keywords, less those that its draft passes over."""
-        if self.file.ignores_siblings_of_ref(self.keywords):
-            return {"$ref": self.value["$ref"]}
-        known = KNOWN_TO_DRAFT[self.file.draft]
-        return {keyword: value for keyword, value in self.keywords.items() if keyword in known}
+    def line(self) -> int:
+        return self.file.document.line(self.steps)
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """Its keywords as draft 2020-12 spells them.
+
+        Left out are identifiers, definitions, malformed keywords, and all that its own draft ignores.
+        """
+        if self._rules is None:
+            self._rules = dict(_modern_keywords(self))
+        return self._rules
+
+    def written_as(self, rule: str) -> str:
+        """The keyword that the file uses for one of the `rules`."""
+        if rule in ("prefixItems", "items") and isinstance(self.keywords.get("items"), list):
+            return "items" if rule == "prefixItems" else "additionalItems"
+        return (
+            "dependencies" if rule.startswith("dependent") and self.file.draft.startswith("draft") else rule
+        )
+
+    def rule_child(self, rule: str) -> "Node | None":
+        """The subschema of a rule that holds one, such as `items`. None if it has no such rule."""
+        return self.child(self.written_as(rule)) if rule in self.rules else None
+
+    def rule_children(self, rule: str) -> dict[Any, "Node"]:
+        """The subschemas of a rule that holds a map or a list of them, by name or index."""
+        return self.under(self.written_as(rule)) if rule in self.rules else {}
 
     @property
     def listed_values(self) -> list[Any] | None:
         """What its `const` or else its `enum` allows. None if it has neither."""
-        values = [self.value["const"]] if "const" in self.keywords else self.keywords.get("enum")
-        return values if isinstance(values, list) else None
+        return [self.rules["const"]] if "const" in self.rules else self.rules.get("enum")
 
     @property
     def only_requires(self) -> bool:
         """Whether it asks for nothing but that its `required` fields are there."""
-        has_only_stubs = all(field in (True, {}) for field in self.keywords.get("properties", {}).values())
+        has_only_stubs = all(field in (True, {}) for field in self.rules.get("properties", {}).values())
         return has_only_stubs and self.keywords.keys() <= {"required", "type", "properties"}
 
     def negated(self) -> list["Node"]:
         """Each subschema that its `not` rules out. Of a bare `anyOf`, that is every branch."""
-        if "not" not in self.keywords:
+        if "not" not in self.rules:
             return []
         whole = self.child("not")
         return list(whole.under("anyOf").values()) if whole.keywords.keys() == {"anyOf"} else [whole]
@@ -156,38 +192,23 @@ class SchemaFile:
         return (name for name in names if name and isinstance(name, str))
 
 
-# Merged:
-# One subschema's keywords, from any draft, as draft 2020-12 spells them.
-
-_LATER_FORMATS: dict[Draft, tuple[str, ...]] = {
-    "draft-06": ("duration", "uuid", "idn-hostname", "iri", "iri-reference", "relative-json-pointer"),
-    "draft-07": ("duration", "uuid"),
-}
-
-
-def modern_keywords(node: Node) -> Iterator[tuple[str, str, Any]]:
-    """Each keyword that counts in the node's own draft: its name there, its name today, and its value.
-
-    Identifiers, anchors and definitions are left out, and so is all that the draft ignores.
-    """
+def _modern_keywords(node: Node) -> Iterator[tuple[str, Any]]:
     keywords, draft = node.keywords, node.file.draft
-    known = KNOWN_TO_DRAFT[draft]
-    if node.file.ignores_siblings_of_ref(keywords):
-        known = frozenset({"$ref", "title", "description"})
-    is_tuple = isinstance(keywords.get("items"), list)
+    known = _BESIDE_AN_OLD_REF if node.file.ignores_siblings_of_ref(keywords) else KNOWN_TO_DRAFT[draft]
+    is_old_tuple = isinstance(keywords.get("items"), list)
     for keyword, value in keywords.items():
-        if keyword not in known or (keyword == "format" and value in _LATER_FORMATS.get(draft, ())):
+        if keyword not in known or not is_well_formed(keyword, value):
             continue
-        if keyword == "items" and is_tuple:
-            if value:
-                yield keyword, "prefixItems", value
+        if keyword == "items" and is_old_tuple:
+            if value and "prefixItems" not in known:
+                yield "prefixItems", value
         elif keyword == "additionalItems":
-            if is_tuple:
-                yield keyword, "items", value
+            if is_old_tuple:
+                yield "items", value
         elif keyword == "dependencies" and draft.startswith("draft"):
             if lists := {name: needs for name, needs in value.items() if isinstance(needs, list)}:
-                yield keyword, "dependentRequired", lists
+                yield "dependentRequired", lists
             if schemas := {name: needs for name, needs in value.items() if name not in lists}:
-                yield keyword, "dependentSchemas", schemas
-        else:
-            yield keyword, keyword, value
+                yield "dependentSchemas", schemas
+        elif keyword != "format" or value not in LATER_FORMATS.get(draft, ()):
+            yield keyword, value

@@ -1,11 +1,10 @@
 """A schema with everything that it refers to."""
 
+import hashlib
 import json
-import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 from returnkit.problems import Problem, UnreadableError
@@ -13,7 +12,14 @@ from returnkit.schema import uris
 from returnkit.schema.folder import BrokenReferenceError, SchemaFolder
 from returnkit.schema.keywords import REFERENCES, SAME_VALUE, draft_named
 from returnkit.schema.node import Node, SchemaFile
+from returnkit.schema.view import View
 from returnkit.text import quote
+
+Scope = frozenset[tuple[str, Node]]
+"""Each dynamic anchor on the way to a subschema, with the outermost subschema that declares it."""
+
+RECURSIVE_ANCHOR = ""
+"""Stands for `$recursiveAnchor`, which has no name."""
 
 
 class Schema:
@@ -32,12 +38,59 @@ class Schema:
         """Every subschema in those files."""
         self.problems: list[Problem] = []
         self._targets: dict[tuple[Node, str], Node] = {}
+        self._views: dict[tuple[Node, ...], View] = {}
         self._crawl(file)
         self.problems += self._cycles()
 
     def target(self, node: Node, keyword: str = "$ref") -> Node | None:
         """Where a reference leads. None if `node` has none, or it is broken, or it names a metaschema."""
         return self._targets.get((node, keyword))
+
+    def view(self, *nodes: Node) -> View:
+        """All that applies to a value to which `nodes` apply. With no nodes, nothing applies."""
+        if nodes not in self._views:
+            self._views[nodes] = View(self, nodes)
+        return self._views[nodes]
+
+    @property
+    def root_view(self) -> View:
+        """All that applies to the whole document."""
+        return self.view(self.root)
+
+    def reachable(
+        self, starts: Iterable[Node], through: Collection[str], *, references: bool = True
+    ) -> list[Node]:
+        """`starts`, and all that is written below them under the keywords in `through`, nearest first."""
+        found = dict.fromkeys(starts)
+        pending = list(found)
+        for node in pending:
+            following = [child for keyword, child in node.subschemas() if keyword in through]
+            if references:
+                following += filter(None, (self.target(node, keyword) for keyword in REFERENCES))
+            for child in following:
+                if child not in found:
+                    found[child] = None
+                    pending.append(child)
+        return pending
+
+    def enter(self, node: Node, scope: Scope = frozenset()) -> Scope:
+        """`scope`, with the dynamic anchors of the resource that `node` is in."""
+        for anchor, holders in self._dynamic_anchors.items():
+            if node.base in holders and anchor not in dict(scope):
+                scope |= {(anchor, holders[node.base])}
+        return scope
+
+    def target_in(self, scope: Scope, node: Node, keyword: str) -> Node | None:
+        """Like `target`, but a dynamic reference leads to what `scope` binds its anchor to."""
+        anchor = self._anchor_sought(node, keyword)
+        return next((holder for name, holder in scope if name == anchor), self.target(node, keyword))
+
+    def fixed_target(self, node: Node, keyword: str) -> Node | None:
+        """Like `target`, but None for a dynamic reference whose target depends on the way to it."""
+        anchor = self._anchor_sought(node, keyword)
+        if anchor is None or len(self._dynamic_anchors[anchor]) < 2:
+            return self.target(node, keyword)
+        return self._dynamic_anchors[anchor].get(self.root.base)
 
     def always_applied(self, *nodes: Node) -> list[Node]:
         """`nodes`, and all that `$ref` and `allOf` apply to the same value whatever that value is."""
@@ -66,19 +119,35 @@ class Schema:
     @cached_property
     def statuses(self) -> list[str]:
         """The values that `handover.status` is limited to. Empty if it is not."""
-        allowed: list[str] | None = None
-        for node in self.fields(*self.fields(self.root).get("handover", [])).get("status", []):
-            if (values := node.listed_values) is not None:
-                so_far = values if allowed is None else allowed
-                allowed = [value for value in so_far if isinstance(value, str) and value in values]
-        return allowed or []
+        values = self.root_view.at(("handover", "status")).values
+        return [value for value in values or () if isinstance(value, str)]
 
     @cached_property
     def digest(self) -> str:
         """Changes with the content of any file in `files`, but not with its layout, key order or encoding."""
         others = {file.location: file.root.value for file in self.files[1:]}
         content = json.dumps([self.root.value, others], sort_keys=True, separators=(",", ":"))
-        return "sha256:" + _sha256(content.encode())
+        return "sha256:" + hashlib.sha256(content.encode()).hexdigest()
+
+    def _anchor_sought(self, node: Node, keyword: str) -> str | None:
+        """The anchor that a dynamic reference looks up. None if the reference is not dynamic."""
+        target = self.target(node, keyword)
+        if target is None or keyword == "$ref":
+            return None
+        anchor = uris.split_fragment(node.value[keyword])[1] if keyword == "$dynamicRef" else RECURSIVE_ANCHOR
+        return anchor if _declares(target, anchor) else None
+
+    @cached_property
+    def _dynamic_anchors(self) -> dict[str, dict[str, Node]]:
+        """For each anchor that a reference looks up, the subschema that declares it in each resource."""
+        sought = (self._anchor_sought(node, keyword) for node, keyword in self._targets)
+        found: dict[str, dict[str, Node]] = {anchor: {} for anchor in sought if anchor is not None}
+        for file in self.files if found else ():
+            roots = {(base, RECURSIVE_ANCHOR): root for base, root in file.resources.items()}
+            for (base, anchor), node in (roots | file.anchors).items():
+                if anchor in found and _declares(node, anchor):
+                    found[anchor].setdefault(base, node)
+        return found
 
     def _crawl(self, first: SchemaFile) -> None:
         pending = [first.root]
@@ -146,13 +215,10 @@ class Schema:
         return node.problem("reference-cycle", message, "$ref")
 
 
-def _sha256(content: bytes) -> str:
-    # Python's own is at hand at once, while hashlib first loads OpenSSL. Its module was renamed in 3.12.
-    try:
-        module = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256")
-    except ImportError:
-        module = import_module("hashlib")
-    return str(module.sha256(content).hexdigest())
+def _declares(node: Node, anchor: str) -> bool:
+    if anchor == RECURSIVE_ANCHOR:
+        return node.file.draft == "2019-09" and node.keywords.get("$recursiveAnchor") is True
+    return node.file.draft == "2020-12" and node.keywords.get("$dynamicAnchor") == anchor
 
 
 def literal_schema(name: str, value: Any, file_name: str) -> Schema:

@@ -1,44 +1,288 @@
-"""Which subschemas apply to a value, and to its members."""
+"""The one model of a schema: everything that applies to one value.
 
-from collections.abc import Sequence
+Get a view from `Schema.view`, which keeps one for each set of subschemas. Each part is worked out when it is first
+asked for, so a recursive schema or a large union costs only what is looked at. Malformed keywords are ignored.
+"""
 
-from returnkit.schema import patterns
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, reduce
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from returnkit.schema import json_types, patterns
+from returnkit.schema.json_types import Types
+from returnkit.schema.keywords import DEPENDENCIES, REFERENCES, UNIONS
 from returnkit.schema.node import Node
-from returnkit.schema.schema import Schema
+from returnkit.values import Steps, canonical, distinct, intersection
 
-_BRANCHING = ("anyOf", "oneOf", "not", "if", "then", "else")
+if TYPE_CHECKING:
+    from returnkit.schema.schema import Schema
 
+T = TypeVar("T")
 
-def children(nodes: Sequence[Node], keyword: str) -> list[Node]:
-    """The subschema that each of `nodes` has under a keyword such as `contains`."""
-    return [node.child(keyword) for node in nodes if keyword in node.keywords]
+BRANCHES = (*UNIONS, "not", "if", "then", "else")
 
-
-def with_branches(schema: Schema, nodes: Sequence[Node]) -> list[Node]:
-    """`nodes`, and every subschema that may apply to the same value."""
-    found = schema.always_applied(*nodes)
-    for node in found:
-        branches = [child for keyword, child in node.subschemas() if keyword in _BRANCHING]
-        found += (new for new in schema.always_applied(*branches) if new not in found)
-    return found
+_DEEPEST_UNION = 8  # deeper ones could only narrow the answer, and in a malformed schema they may never end
+_DEEPEST_TAG = 2  # as in handover.status
 
 
-def member_nodes(schema: Schema, nodes: Sequence[Node], step: str | int) -> list[Node]:
-    """The subschemas that `nodes` always apply to one field or item."""
-    found = []
-    for node in schema.always_applied(*nodes):
-        found += _of_field(node, step) if isinstance(step, str) else _of_item(node, step)
-    return found
+class Conditional(NamedTuple):
+    """An `if` with its outcomes, or one entry of a dependency keyword."""
+
+    schema: "Schema"
+    holder: Node
+    keyword: str
+    """As the file spells it."""
+    test: Node | str
+    """The `if`, or the name of the field whose presence sets off a dependency."""
+    then: Node | None = None
+    otherwise: Node | None = None
+    requires: tuple[str, ...] = ()
+    """The fields that a dependency asks for, where it lists names in place of a subschema."""
+
+    @property
+    def tested(self) -> list[Steps]:
+        """The innermost fields whose values, or whose presence, decide the condition."""
+        return (
+            [(self.test,)] if isinstance(self.test, str) else list(_tested(self.schema.view(self.test), ()))
+        )
 
 
-def _of_field(node: Node, name: str) -> list[Node]:
-    own = [child for key, child in node.under("properties").items() if key == name]
-    own += (child for key, child in node.under("patternProperties").items() if patterns.matches(key, name))
-    return own or children([node], "additionalProperties")
+class Union:
+    """One `anyOf` or `oneOf`."""
+
+    def __init__(self, schema: "Schema", holder: Node, keyword: str) -> None:
+        self.holder = holder
+        self.keyword = keyword
+        self.nodes = tuple(holder.rule_children(keyword).values())
+        self.branches = tuple(map(schema.view, self.nodes))
+
+    @cached_property
+    def tag(self) -> Steps | None:
+        """The field whose value says which branch is meant. Branches that take no object are passed over."""
+        of_objects = (branch for branch in self.branches if "object" in branch.types)
+        return find_tag([branch.constants for branch in of_objects])
 
 
-def _of_item(node: Node, index: int) -> list[Node]:
-    is_old_tuple = isinstance(node.keywords.get("items"), list)
-    head, rest = ("items", "additionalItems") if is_old_tuple else ("prefixItems", "items")
-    prefix = node.under(head)
-    return [prefix[index]] if index in prefix else children([node], rest)
+class View:
+    def __init__(self, schema: "Schema", starts: tuple[Node, ...]) -> None:
+        self.schema = schema
+        self.starts = starts
+        """The subschemas that the view was asked for."""
+        self._members: dict[str | int, View] = {}
+        self._types: dict[int, Types] = {}
+        self._widened: dict[tuple[str, ...], View] = {}
+
+    def __repr__(self) -> str:
+        return f"<View of {', '.join(map(repr, self.starts)) or 'nothing'}>"
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        """`starts`, and all that references and `allOf` apply along with them, nearest first."""
+        found: dict[Node, None] = {}
+        pending = list(reversed(self.starts))
+        while pending:
+            if (node := pending.pop()) not in found:
+                found[node] = None
+                pending += reversed(node.rule_children("allOf").values())
+                references = (keyword for keyword in REFERENCES if keyword in node.rules)
+                pending += filter(None, (self.schema.fixed_target(node, keyword) for keyword in references))
+        return tuple(found)
+
+    def plus(self, *nodes: Node) -> "View":
+        """This view, where `nodes` apply too."""
+        return self.schema.view(*self.starts, *nodes)
+
+    def with_branches(self, through: tuple[str, ...] = BRANCHES) -> "View":
+        """This view with every subschema that may apply to the value, by way of the keywords in `through`.
+
+        Its rules may contradict each other, so use it to find names and values, not to prove anything.
+        """
+        if through not in self._widened:
+            self._widened[through] = self.schema.view(*self._branch_nodes(through))
+        return self._widened[through]
+
+    def _branch_nodes(self, through: tuple[str, ...]) -> list[Node]:
+        found = set(self.nodes)
+        pending = list(self.nodes)
+        for node in pending:
+            branches = (child for keyword, child in node.subschemas() if keyword in through)
+            if not node.file.ignores_siblings_of_ref(node.keywords):
+                new = [other for other in self.schema.view(*branches).nodes if other not in found]
+                found.update(new)
+                pending += new
+        return pending
+
+    def all(self, *keywords: str) -> list[Any]:
+        """The value of each of these keywords, wherever it applies."""
+        return [node.rules[keyword] for node in self.nodes for keyword in keywords if keyword in node.rules]
+
+    def first(self, keyword: str, default: Any = None) -> Any:
+        """The nearest value of a keyword, as for a description."""
+        return next((node.rules[keyword] for node in self.nodes if keyword in node.rules), default)
+
+    def children(self, keyword: str) -> list[Node]:
+        """Each subschema under a keyword that holds one, such as `contains`."""
+        return [child for node in self.nodes if (child := node.rule_child(keyword))]
+
+    @cached_property
+    def is_forbidden(self) -> bool:
+        """Whether the `false` schema applies."""
+        return any(node.value is False for node in self.nodes)
+
+    @cached_property
+    def declared_types(self) -> list[str] | None:
+        """The names that every `type` keyword allows, in the order written. None if there is no such keyword."""
+        lists = [[names] if isinstance(names, str) else names for names in self.all("type")]
+        common = json_types.ANY.intersection(*(json_types.named(*names) for names in lists))
+        written = dict.fromkeys(name for names in lists for name in names)
+        return [name for name in written if name in common] if lists else None
+
+    @property
+    def types(self) -> Types:
+        """The types that the value can have, going by `type`, listed values and unions."""
+        return self._types_within(_DEEPEST_UNION)
+
+    def _types_within(self, depth: int) -> Types:
+        if depth not in self._types:
+            types = frozenset() if self.is_forbidden else json_types.ANY
+            if self.declared_types is not None:
+                types &= json_types.named(*self.declared_types)
+            if self.values is not None:
+                types &= json_types.types_of(self.values)
+            for union in self.unions if depth else ():
+                types &= frozenset().union(*(branch._types_within(depth - 1) for branch in union.branches))
+            self._types[depth] = types
+        return self._types[depth]
+
+    @cached_property
+    def values(self) -> list[Any] | None:
+        """The values that every `const` and `enum` allows. None if there is neither."""
+        lists = [[value] for value in self.all("const")] + self.all("enum")
+        return distinct(reduce(intersection, lists)) if lists else None
+
+    @cached_property
+    def choices(self) -> list[Any] | None:
+        """Like `values`, but a union counts too if each of its branches lists values."""
+        lists = [] if self.values is None else [self.values]
+        for union in self.unions:
+            if all(branch.values is not None for branch in union.branches):
+                lists.append(distinct(value for branch in union.branches for value in branch.values or ()))
+        return reduce(intersection, lists) if lists else None
+
+    @cached_property
+    def required(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for names in self.all("required") for name in names))
+
+    @cached_property
+    def fields(self) -> dict[str, "View"]:
+        """Each name that `properties` declares, with its `member`."""
+        return {name: self.member(name) for name in self._declarations}
+
+    @cached_property
+    def _declarations(self) -> dict[str, list[Node]]:
+        """For each declared name, the subschemas that declare it."""
+        holders: dict[str, list[Node]] = {}
+        for node in self.nodes:
+            for name in node.rule_children("properties"):
+                holders.setdefault(name, []).append(node)
+        return holders
+
+    @cached_property
+    def _with_rules_for_other_fields(self) -> list[Node]:
+        keywords = {"patternProperties", "additionalProperties"}
+        return [node for node in self.nodes if not keywords.isdisjoint(node.rules)]
+
+    def member(self, step: str | int) -> "View":
+        """All that always applies to one field or item, apart from `unevaluatedProperties` and its like."""
+        if step not in self._members:
+            holders: Collection[Node] = self.nodes
+            if isinstance(step, str):
+                holders = dict.fromkeys(
+                    [*self._declarations.get(step, ()), *self._with_rules_for_other_fields]
+                )
+            found: list[Node] = []
+            for node in holders:
+                # A pattern that is malformed or too slow to decide ends what is known from this subschema.
+                with suppress(ValueError, patterns.PatternLimitError):
+                    found += member_schemas(node, step)
+            self._members[step] = self.schema.view(*found)
+        return self._members[step]
+
+    def at(self, steps: Steps) -> "View":
+        return reduce(View.member, steps, self)
+
+    @cached_property
+    def listed_fields(self) -> dict[Steps, list[Any]]:
+        """The fields that are limited to a list of values, down to the depth at which tags are looked for."""
+        return dict(self._listed_fields((), _DEEPEST_TAG))
+
+    def _listed_fields(self, steps: Steps, depth: int) -> Iterator[tuple[Steps, list[Any]]]:
+        for name, field in self.fields.items() if depth else ():
+            if field.values:
+                yield (*steps, name), field.values
+            yield from field._listed_fields((*steps, name), depth - 1)
+
+    @cached_property
+    def constants(self) -> dict[Steps, Any]:
+        """Those of `listed_fields` that have just one value, with that value."""
+        return {steps: values[0] for steps, values in self.listed_fields.items() if len(values) == 1}
+
+    @cached_property
+    def unions(self) -> list[Union]:
+        held = ((node, keyword) for node in self.nodes for keyword in UNIONS)
+        return [Union(self.schema, node, keyword) for node, keyword in held if node.rule_children(keyword)]
+
+    @cached_property
+    def conditionals(self) -> list[Conditional]:
+        return [conditional for node in self.nodes for conditional in conditionals_of(self.schema, node)]
+
+
+def member_schemas(node: Node, step: str | int) -> Iterator[Node]:
+    """The subschemas that one node applies to a field or an item. Raises `PatternLimitError`."""
+    rules = node.rules
+    if isinstance(step, int):
+        if step < len(rules.get("prefixItems", ())):
+            yield node.child(node.written_as("prefixItems"), step)
+        elif rest := node.rule_child("items"):
+            yield rest
+        return
+    is_named = step in rules.get("properties", ())
+    if is_named:
+        yield node.child("properties", step)
+    for pattern in rules.get("patternProperties", ()):
+        if patterns.matches(pattern, step):
+            is_named = True
+            yield node.child("patternProperties", pattern)
+    if not is_named and (rest := node.rule_child("additionalProperties")):
+        yield rest
+
+
+def conditionals_of(schema: "Schema", node: Node) -> Iterator[Conditional]:
+    """One node's own conditionals."""
+    if test := node.rule_child("if"):
+        yield Conditional(schema, node, "if", test, node.rule_child("then"), node.rule_child("else"))
+    for rule in DEPENDENCIES:
+        for trigger, needs in node.rules.get(rule, {}).items():
+            keyword = node.written_as(rule)
+            if isinstance(needs, list):
+                names = tuple(name for name in needs if isinstance(name, str))
+                yield Conditional(schema, node, keyword, trigger, requires=names)
+            else:
+                yield Conditional(schema, node, keyword, trigger, node.child(keyword, trigger))
+
+
+def _tested(test: View, trail: tuple[View, ...]) -> Iterator[Steps]:
+    if test not in trail:
+        whole = test.with_branches((*BRANCHES, *DEPENDENCIES))
+        for name in dict.fromkeys([*whole.required, *whole.fields]):
+            inner = list(_tested(whole.member(name), (*trail, test)))
+            yield from ((name, *steps) for steps in inner or [()])
+
+
+def find_tag(constants: Sequence[Mapping[T, Any]]) -> T | None:
+    """The first field that has a different constant in each of two or more branches."""
+    for field in constants[0] if len(constants) > 1 else ():
+        if len({canonical(own[field]) for own in constants if field in own}) == len(constants):
+            return field
+    return None

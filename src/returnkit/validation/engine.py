@@ -1,4 +1,8 @@
-"""Verdicts from jsonschema-rs, on a whole schema, on any subschema of it, or on one keyword."""
+"""Verdicts from jsonschema-rs: on a whole schema, on any subschema of it, or on one keyword.
+
+The validator gets linked copies of the files, in which every `$id` and reference is absolute. So it resolves each
+reference as the registry did, even one that was found by path.
+"""
 
 import json
 from collections.abc import Callable, Iterator
@@ -13,14 +17,9 @@ from returnkit.schema import patterns, uris
 from returnkit.schema.keywords import METASCHEMAS, Draft, draft_named
 from returnkit.schema.node import Node
 from returnkit.schema.patterns import PatternLimitError, respell
-from returnkit.schema.schema import Schema
+from returnkit.schema.schema import RECURSIVE_ANCHOR, Schema, Scope
 from returnkit.text import printable
 from returnkit.values import to_pointer, value_at
-
-# Merged:
-# Copies of a schema's files that any validator resolves as the registry did.
-#
-# Every `$id` and reference in them is absolute, so a reference that resolved by path needs no lookup again.
 
 
 def link(schema: Schema) -> dict[str, Any]:
@@ -71,8 +70,6 @@ _DRAFTS = {
     "2020-12": jsonschema_rs.Draft202012,
 }
 
-Scope = tuple[tuple[str, Node], ...]
-"""Each dynamic anchor that evaluation has passed so far, with the outermost subschema that declares it."""
 
 Verdict = Callable[[Any], bool]
 
@@ -101,13 +98,14 @@ class Engine:
             problem = schema.root.problem("schema", f"this schema cannot be compiled: {reason}")
             raise UnusableError([problem]) from None
 
-    def subschema_accepts(self, node: Node, value: Any, scope: Scope = ()) -> bool:
+    def subschema_accepts(self, node: Node, value: Any, scope: Scope = frozenset()) -> bool:
         if isinstance(node.value, bool):
             return node.value
         verdict = self._subschemas.get((node, scope))
         if verdict is None:
             # As the outermost resource, this wrapper binds the dynamic anchors as the real path did.
-            anchors = {name: {"$dynamicAnchor": name, "$ref": address(bound)} for name, bound in scope}
+            named = ((name, bound) for name, bound in scope if name != RECURSIVE_ANCHOR)
+            anchors = {name: {"$dynamicAnchor": name, "$ref": address(bound)} for name, bound in named}
             wrapper = {"$id": "urn:returnkit:scope", "$ref": address(node), "$defs": anchors}
             verdict = self._subschemas[node, scope] = self._compile(wrapper)
         return verdict(value)

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from returnkit.records import Record, fresh
-from returnkit.schema import patterns, uris
-from returnkit.schema.keywords import ASSERTIONS, REFERENCES
+from returnkit.schema.keywords import ASSERTIONS, REFERENCES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
+from returnkit.schema.view import conditionals_of, member_schemas
 from returnkit.validation.engine import Engine
 from returnkit.validation.faults import Condition, Fault, Reason, Rule, merge, spot_misspellings
 from returnkit.validation.unions import reduce_union
@@ -25,14 +24,15 @@ Selector = Callable[[Any], Sequence[Rule]]
 """Gives the rules for one member of an object or a list, by its key or index."""
 
 
-class _Place(Record):
-    """One value, and what the rules that reach it have to say."""
+class _Place:
+    """One value, with the subschemas that reach it and the faults that they find."""
 
-    value: Any
-    steps: Steps
-    faults: list[Fault]
-    nodes: list[Node] = fresh(list)
-    selectors: list[Selector] = fresh(list)
+    def __init__(self, value: Any, steps: Steps, faults: list[Fault]) -> None:
+        self.value = value
+        self.steps = steps
+        self.faults = faults
+        self.nodes: list[Node] = []
+        self.selectors: list[Selector] = []
 
     def add_fault(self, keyword: str, rule: Rule, constraint: Any = None) -> None:
         self.faults.append(Fault(keyword, rule, self.steps, self.value, constraint, siblings=self.nodes))
@@ -71,7 +71,7 @@ class Explainer:
             self._apply(rule, place)
         own = merge([fault for fault in place.faults if fault.steps == steps])
         inner = place.faults_by_member()
-        misspelt = spot_misspellings(own, value, place.nodes)
+        misspelt = spot_misspellings(own, value, self._schema.view(*place.nodes))
         for key, fault in misspelt.items():  # a misspelt key is not also reported as unknown
             forbidding = (rule for rule in place.rules_for(key) if rule.node.value is False)
             fault.absorbed += (Fault(rule.holder, rule, (*steps, key), value[key]) for rule in forbidding)
@@ -98,7 +98,9 @@ class Explainer:
         if not node.keywords:
             return
         place.nodes.append(node)
-        rule, keywords = _with_dynamic_anchors(rule), node.effective_keywords
+        keywords = node.rules
+        if (scope := self._schema.enter(node, rule.scope)) is not rule.scope:
+            rule = rule._replace(scope=scope)
         first_selector = len(place.selectors)
         for keyword, constraint in keywords.items():
             if keyword in ASSERTIONS and not self._engine.keyword_accepts(node, keyword, place.value):
@@ -118,45 +120,31 @@ class Explainer:
         for keyword in REFERENCES:
             if keyword not in keywords:
                 continue
-            if target := self._target(rule, keyword):
+            if target := self._schema.target_in(rule.scope, rule.node, keyword):
                 self._apply(rule.at(target, rule.holder), place)
             elif not self._accepts(rule, place.value):
                 place.add_fault(keyword, rule, keywords[keyword])
-
-    def _target(self, rule: Rule, keyword: str) -> Node | None:
-        """Where a reference leads on this path. None for a metaschema, which only the validator holds."""
-        target, root = self._schema.target(rule.node, keyword), self._schema.root
-        if target and keyword == "$dynamicRef":
-            anchor = uris.split_fragment(rule.node.value[keyword])[1]
-            if target.keywords.get("$dynamicAnchor") == anchor:
-                return dict(rule.scope).get(anchor, target)
-        if target and keyword == "$recursiveRef":
-            is_extended = target.keywords.get("$recursiveAnchor") and root.keywords.get("$recursiveAnchor")
-            return root if is_extended else target
-        return target
 
     def _apply_logic(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
         node = rule.node
         if "allOf" in keywords:
             for branch in node.under("allOf").values():
                 self._apply(rule.at(branch), place)
-        for keyword in ("anyOf", "oneOf"):
+        for keyword in UNIONS:
             if keyword in keywords:
                 self._apply_union(rule, keyword, place)
         if "not" in keywords and self._accepts(rule.at(node.child("not")), place.value):
             place.faults += _negation_faults(rule, place)
         if "if" in keywords:
-            self._apply_condition(rule, keywords, place)
+            self._apply_condition(rule, place)
 
-    def _apply_condition(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
+    def _apply_condition(self, rule: Rule, place: _Place) -> None:
         test = rule.at(rule.node.child("if"))
         held = self._accepts(test, place.value)
         if held:
             self._apply(test, place)  # it finds no fault, but what it describes counts as evaluated
-        outcome = "then" if held else "else"
-        if outcome in keywords:
-            condition = Condition(test.node, place.value, place.steps, held)
-            self._apply(rule.at(rule.node.child(outcome)).given(condition), place)
+        if outcome := rule.node.rule_child("then" if held else "else"):
+            self._apply(rule.at(outcome).given(Condition(test.node, place.value, place.steps, held)), place)
 
     def _apply_union(self, rule: Rule, keyword: str, place: _Place) -> None:
         branches = [rule.at(node) for node in rule.node.under(keyword).values()]
@@ -164,8 +152,9 @@ class Explainer:
         for branch in passing:
             self._apply(branch, place)
         if keyword == "oneOf" and len(passing) > 1:
-            nodes = [branch.node for branch in passing]
-            place.faults.append(Fault(keyword, rule, place.steps, place.value, nodes, is_ambiguous=True))
+            fault = Fault(keyword, rule, place.steps, place.value, [branch.node for branch in passing])
+            fault.is_ambiguous = True
+            place.faults.append(fault)
         if passing:
             return
         reduction = self._reduction(rule, keyword, branches, place)
@@ -195,8 +184,8 @@ class Explainer:
 
     def _apply_to_object(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
         place.require(keywords.get("required", ()), "required", rule)
-        self._apply_dependencies(rule, keywords, place)
-        place.selectors += _field_selectors(rule, keywords)
+        self._apply_dependencies(rule, place)
+        place.selectors.append(_select_members(rule))
         if "propertyNames" in keywords:
             self._apply_to_keys(rule.at(rule.node.child("propertyNames"), "propertyNames"), place)
 
@@ -207,19 +196,16 @@ class Explainer:
                     fault.at_key = True
                     place.faults.append(fault)
 
-    def _apply_dependencies(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
-        for keyword in ("dependentRequired", "dependentSchemas", "dependencies"):
-            for trigger, needs in keywords.get(keyword, {}).items():
-                if trigger not in place.value:
-                    continue
-                dependent = rule.given(Condition(trigger, place.value, place.steps))
-                if isinstance(needs, list):
-                    place.require(needs, keyword, dependent)
-                else:
-                    self._apply(dependent.at(rule.node.child(keyword, trigger)), place)
+    def _apply_dependencies(self, rule: Rule, place: _Place) -> None:
+        for dependency in conditionals_of(self._schema, rule.node):
+            if isinstance(dependency.test, str) and dependency.test in place.value:
+                dependent = rule.given(Condition(dependency.test, place.value, place.steps))
+                place.require(dependency.requires, dependency.keyword, dependent)
+                if dependency.then:
+                    self._apply(dependent.at(dependency.then), place)
 
     def _apply_to_list(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
-        place.selectors += _item_selectors(rule, keywords)
+        place.selectors.append(_select_members(rule))
         if "contains" not in keywords:
             return
         wanted = rule.at(rule.node.child("contains"))
@@ -238,39 +224,17 @@ def _distinct(rules: Sequence[Rule]) -> Iterable[Rule]:
     return {(rule.node, rule.scope): rule for rule in plainest_last}.values()
 
 
-def _with_dynamic_anchors(rule: Rule) -> Rule:
-    """The rule, with the dynamic anchors of its resource added to its scope."""
-    bound = dict(rule.scope)
-    for (base, name), node in rule.node.file.anchors.items():
-        if base == rule.node.base and node.keywords.get("$dynamicAnchor") == name:
-            bound.setdefault(name, node)
-    return rule._replace(scope=tuple(bound.items())) if len(bound) > len(rule.scope) else rule
+def _select_members(rule: Rule) -> Selector:
+    depth = len(rule.node.steps)
 
+    def select(step: str | int) -> list[Rule]:
+        # A `false` for all other members is blamed on its keyword, and one for a named member on itself.
+        return [
+            rule.at(child, str(child.steps[-1])) if len(child.steps) == depth + 1 else rule.at(child)
+            for child in member_schemas(rule.node, step)
+        ]
 
-def _field_selectors(rule: Rule, keywords: dict[str, Any]) -> list[Selector]:
-    def by_name(key: str) -> Sequence[Rule]:
-        return [rule.at(rule.node.child("properties", key))] if key in keywords["properties"] else ()
-
-    def by_pattern(key: str) -> Sequence[Rule]:
-        matching = (pattern for pattern in keywords["patternProperties"] if patterns.matches(pattern, key))
-        return [rule.at(rule.node.child("patternProperties", pattern)) for pattern in matching]
-
-    selectors: list[Selector] = []
-    if "properties" in keywords:
-        selectors.append(by_name)
-    if "patternProperties" in keywords:
-        selectors.append(by_pattern)
-    if "additionalProperties" in keywords:
-        return [*selectors, _select_rest(rule, "additionalProperties", selectors)]
-    return selectors
-
-
-def _item_selectors(rule: Rule, keywords: dict[str, Any]) -> list[Selector]:
-    is_old_tuple = isinstance(keywords.get("items"), list)
-    head, tail = ("items", "additionalItems") if is_old_tuple else ("prefixItems", "items")
-    leading = len(keywords.get(head, ()))
-    following = [rule.at(rule.node.child(tail), tail)] if tail in keywords else []
-    return [lambda index: [rule.at(rule.node.child(head, index))] if index < leading else following]
+    return select
 
 
 def _select_rest(rule: Rule, keyword: str, others: Sequence[Selector]) -> Selector:
@@ -291,5 +255,5 @@ def _negation_faults(rule: Rule, place: _Place) -> list[Fault]:
 
 def _sole_required_name(node: Node) -> str | None:
     """The field that a subschema asks for, if it asks for nothing else."""
-    required = node.keywords.get("required", ())
+    required = node.rules.get("required", ())
     return required[0] if len(required) == 1 and node.only_requires else None

@@ -1,13 +1,13 @@
-"""What is wrong with a value, before it is put into words."""
+"""What is wrong with a value before it is put into words, merged so that one fault gives one problem."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
-from returnkit.records import Record, fresh
 from returnkit.schema.node import Node
-from returnkit.text import near_miss, quote
-from returnkit.validation.engine import Scope
-from returnkit.values import Steps
+from returnkit.schema.schema import Scope
+from returnkit.schema.view import View
+from returnkit.text import near_miss
+from returnkit.values import Steps, intersection
 
 CHOICES = ("enum", "const")
 
@@ -33,7 +33,7 @@ class Rule(NamedTuple):
     """A subschema on its way to a value."""
 
     node: Node
-    scope: Scope = ()
+    scope: Scope = frozenset()
     because: tuple[Condition, ...] = ()
     within: tuple[Reason, ...] = ()
     """The `anyOf` and `oneOf` keywords that were reduced to the branch that holds this rule."""
@@ -47,24 +47,33 @@ class Rule(NamedTuple):
         return self._replace(because=(*self.because, condition))
 
 
-class Fault(Record):
-    keyword: str
-    rule: Rule
-    steps: Steps
-    value: Any
-    constraint: Any = None
-    """What the keyword asks for: the bound, the allowed values, the missing name, the branches."""
-    at_key: bool = False
-    """The fault lies in the name at `steps`, not in the value."""
-    siblings: list[Node] = fresh(list)
-    """All the subschemas that describe the object at fault, for suggestions."""
-    misspelt_as: str | None = None
-    options: list[list["Fault"]] = fresh(list)
-    """For a union that no branch satisfies, what each plausible branch objects to."""
-    is_ambiguous: bool = False
-    """For a `oneOf`: the value fits several branches, not none."""
-    absorbed: list["Fault"] = fresh(list)
-    """Other keywords' reports of this same fault."""
+class Fault:
+    def __init__(
+        self,
+        keyword: str,
+        rule: Rule,
+        steps: Steps,
+        value: Any,
+        constraint: Any = None,
+        siblings: Sequence[Node] = (),
+    ) -> None:
+        self.keyword = keyword
+        self.rule = rule
+        self.steps = steps
+        self.value = value
+        self.constraint = constraint
+        """What the keyword asks for: the bound, the allowed values, the missing name, the branches."""
+        self.siblings = siblings
+        """All the subschemas that describe the object at fault, for suggestions."""
+        self.at_key = False
+        """The fault lies in the name at `steps`, not in the value."""
+        self.misspelt_as: str | None = None
+        self.options: list[list[Fault]] = []
+        """For a union that no branch satisfies, the faults of each plausible branch."""
+        self.is_ambiguous = False
+        """For a `oneOf`: the value fits several branches, not none."""
+        self.absorbed: list[Fault] = []
+        """Other keywords' reports of this same fault."""
 
     @property
     def is_forbidden(self) -> bool:
@@ -85,9 +94,6 @@ class Fault(Record):
         return self.keyword in ("required", "dependentRequired", "dependencies")
 
 
-# Merged:
-# One fault gives one problem, however many subschemas noticed it.
-
 _STRICTEST: dict[str, Callable[..., Fault]] = {
     **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"), max),
     **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"), min),
@@ -107,26 +113,25 @@ def merge(faults: list[Fault]) -> list[Fault]:
     return [fault for fault in faults if fault.at_key] + _merge_value_faults(of_value)
 
 
-def spot_misspellings(faults: Sequence[Fault], value: Any, nodes: Sequence[Node]) -> dict[str, Fault]:
+def spot_misspellings(faults: Sequence[Fault], value: Any, view: View) -> dict[str, Fault]:
     """Pair each missing field with an unknown key that resembles it, and return those keys."""
     missing = {fault.constraint: fault for fault in faults if fault.is_missing}
     found: dict[str, Fault] = {}
     if not missing or len(value) > _MOST_KEYS_COMPARED:
         return found
-    declared = declared_names(nodes)
+    declared = declared_names(view)
     for key in value:
-        # Compared with every declared name, so that a slip for an optional field is not claimed.
+        # Compared with every declared name, so that a misspelling of an optional field is not claimed.
         if key not in declared and (meant := near_miss(key, [*declared, *missing])) in missing:
             found[key] = missing.pop(meant)
             found[key].misspelt_as = key
     return found
 
 
-def declared_names(nodes: Sequence[Node]) -> list[str]:
-    names: list[str] = []
-    for node in nodes:
-        names += (name for name, field in node.keywords.get("properties", {}).items() if field is not False)
-    return list(dict.fromkeys(names))
+def declared_names(view: View) -> list[str]:
+    """The fields that some subschema declares as other than `false`."""
+    declared = (field for fields in view.all("properties") for field in fields.items())
+    return list(dict.fromkeys(name for name, field in declared if field is not False))
 
 
 def _merge_value_faults(faults: list[Fault]) -> list[Fault]:
@@ -137,7 +142,7 @@ def _merge_value_faults(faults: list[Fault]) -> list[Fault]:
     groups: dict[Hashable, list[Fault]] = {}
     for fault in faults:
         groups.setdefault(_likeness(fault), []).append(fault)
-    return [_absorb(_most_telling(group), group) for group in groups.values()]
+    return [_absorb(_most_informative(group), group) for group in groups.values()]
 
 
 def _likeness(fault: Fault) -> Hashable:
@@ -153,7 +158,7 @@ def _likeness(fault: Fault) -> Hashable:
     return fault.keyword, fault.rule.node
 
 
-def _most_telling(group: list[Fault]) -> Fault:
+def _most_informative(group: list[Fault]) -> Fault:
     if shaped := next((fault for fault in group if fault.keyword not in _STRICTEST), None):
         return shaped
     return _STRICTEST[group[0].keyword](group, key=lambda fault: fault.constraint)
@@ -164,9 +169,7 @@ def _narrowed(choices: list[Fault]) -> Fault:
     first = choices[0]
     for other in choices[1:]:
         if other.rule.because == first.rule.because:
-            also_allowed = set(map(quote, other.constraint))
-            if common := [value for value in first.constraint if quote(value) in also_allowed]:
-                first.constraint = common
+            first.constraint = intersection(first.constraint, other.constraint) or first.constraint
     return first
 
 

@@ -10,8 +10,8 @@ from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.text import field_name, listing, near_miss, quote
 from returnkit.validation.faults import CHOICES, Fault, declared_names
-from returnkit.values import Steps, value_at
-from returnkit.wording.describe import allowed_values, shortened
+from returnkit.values import Steps, distinct, value_at
+from returnkit.wording.rules import shortened
 
 _CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
 _LITERALS = {
@@ -30,7 +30,7 @@ def hints(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     if fault.is_missing:
         return _for_missing_field(schema, document, fault)
     if fault.is_forbidden:
-        return _for_unknown_key(document, fault)
+        return _for_unknown_key(schema, document, fault)
     if fault.keyword in CHOICES:
         return _for_wrong_choice(document, fault)
     if fault.keyword == "type":
@@ -55,15 +55,14 @@ def _for_missing_field(schema: Schema, document: Document, fault: Fault) -> Iter
 
 def _what_the_field_holds(schema: Schema, fault: Fault) -> Iterator[str]:
     name = fault.constraint
-    described = schema.field(name, *fault.siblings)
-    choices = allowed_values(schema, *described)
-    if len(choices) == 1 and fault.rule.within:  # the tag of a union: each branch allows its own value
-        choices = list({quote(choice): choice for choice in _allowed_by_any(schema, described)}.values())
-    descriptions = [node.value["description"] for node in described if "description" in node.keywords]
+    field = schema.view(*fault.siblings).member(name)
+    choices = field.values
+    if choices is not None and len(choices) < 2 and fault.rule.within:
+        choices = _allowed_by_any(schema, field.nodes)  # the tag of a union: each branch allows its own value
     if choices:
         yield f"{quote(name)} may be {listing(choices)}"
-    elif descriptions and descriptions[0]:
-        yield f"{quote(name)}: {shortened(' '.join(descriptions[0].split()))}"
+    elif description := field.first("description"):
+        yield f"{quote(name)}: {shortened(' '.join(description.split()))}"
 
 
 def _for_union(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
@@ -72,15 +71,15 @@ def _for_union(schema: Schema, document: Document, fault: Fault) -> Iterator[str
             yield from _for_missing_field(schema, document, part)
     if not isinstance(fault.value, str) or fault.is_ambiguous:
         return
-    branches = schema.always_applied(*fault.constraint)
-    if _is_quoted_literal(fault.value, [node.keywords.get("type") for node in branches]):
+    branches = schema.view(*fault.constraint)
+    if _is_quoted_literal(fault.value, branches.all("type")):
         yield _REMOVE_QUOTES
-    elif meant := near_miss(fault.value, _texts(_allowed_by_any(schema, branches))):
+    elif meant := near_miss(fault.value, _texts(_allowed_by_any(schema, branches.starts))):
         yield f"did you mean {quote(meant)}?"
 
 
 def _allowed_by_any(schema: Schema, nodes: Sequence[Node]) -> list[Any]:
-    return [value for node in nodes for value in allowed_values(schema, node)]
+    return distinct(value for node in nodes for value in schema.view(node).values or ())
 
 
 def _texts(values: Sequence[Any]) -> list[str]:
@@ -104,18 +103,14 @@ def _misplaced(schema: Schema, document: Document, fault: Fault) -> Steps | None
 
 
 def _is_unexpected(schema: Schema, place: Steps, name: str) -> bool:
-    nodes = [schema.root]
-    for step in place:
-        if not isinstance(step, str):
-            return False  # only fields are followed, so nothing is known about the inside of a list
-        nodes = schema.field(step, *nodes)
-    return name not in schema.fields(*nodes)
+    is_in_list = any(isinstance(step, int) for step in place)
+    return not is_in_list and name not in schema.root_view.at(place).fields
 
 
-def _for_unknown_key(document: Document, fault: Fault) -> Iterator[str]:
+def _for_unknown_key(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     if fault.keyword not in ("additionalProperties", "unevaluatedProperties"):
         return
-    known = declared_names(fault.siblings)
+    known = declared_names(schema.view(*fault.siblings))
     present = value_at(document.value, fault.steps[:-1])
     if meant := near_miss(str(fault.steps[-1]), [name for name in known if name not in present]):
         yield f"did you mean {quote(meant)}?"

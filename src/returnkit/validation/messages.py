@@ -1,19 +1,19 @@
 """A fault becomes a problem: what was found, what is wanted, and why."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
-from returnkit.schema.keywords import SAME_VALUE
+from returnkit.schema.keywords import ASSERTIONS, SAME_VALUE, UNIONS, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.text import bare, count, field_name, listing, printable, quote, series
 from returnkit.validation.faults import CHOICES, Condition, Fault
 from returnkit.validation.hints import hints
-from returnkit.values import Steps
-from returnkit.wording.describe import SIZE_UNITS, describe, found, line_of, requirement
+from returnkit.values import Steps, canonical, distinct
+from returnkit.wording.describe import alternatives, describe
+from returnkit.wording.rules import SIZE_UNITS, TYPE_NOUNS, Phrase, phrase_for
 
 _MOST_OPTIONS = 8
 _MOST_DEMANDS_IN_AN_OPTION = 4
@@ -23,17 +23,18 @@ def to_problem(schema: Schema, document: Document, fault: Fault, code: str | Non
     message = "\n".join([statement(schema, fault), *hints(schema, document, fault)])
     is_nested = isinstance(fault.value, dict | list) and fault.keyword not in ("type", *CHOICES)
     at_key = fault.at_key or fault.is_forbidden or is_nested
-    return document.problem(code or fault.keyword, message, fault.steps, at_key=at_key)
+    problem = document.problem(code or fault.keyword, message, fault.steps, at_key=at_key)
+    return problem._replace(_missing=fault.constraint) if fault.is_missing else problem
 
 
-def statement(schema: Schema, fault: Fault) -> str:
-    """What is wrong, without the hints that depend on how the document was written."""
-    return "\n".join([_headline(schema, fault), *_details(schema, fault)])
+def statement(schema: Schema, fault: Fault, root: str = "the document") -> str:
+    """What is wrong, without the hints that depend on how it was written. `root` names the whole value."""
+    return "\n".join([_headline(schema, fault, root), *_details(schema, fault)])
 
 
-def _headline(schema: Schema, fault: Fault) -> str:
-    why = because(schema, fault.rule.because)
-    name = field_name(fault.steps)
+def _headline(schema: Schema, fault: Fault, root: str) -> str:
+    why = _because(schema, fault.rule.because)
+    name = field_name(fault.steps, root)
     if fault.is_missing:
         return f"{field_name((*fault.steps, fault.constraint))} is missing; it is required{why}"
     if fault.is_forbidden:
@@ -42,7 +43,7 @@ def _headline(schema: Schema, fault: Fault) -> str:
         return f"{name} needs one of these{why}:"
     finding = f"the key {name} is not allowed" if fault.at_key else f"{name} {_finding(fault)}"
     if fault.keyword == "enum" and not why:
-        allowed = listing(_distinct(fault.constraint)) or "no value here"
+        allowed = listing(distinct(fault.constraint)) or "no value here"
         return f"{finding}; {printable(schema.name)} allows {allowed}"
     return f"{finding}; it must {_demand(schema, fault)}{why}"
 
@@ -57,7 +58,7 @@ def _details(schema: Schema, fault: Fault) -> list[str]:
         lines.append(f"- or one of {len(fault.options) - _MOST_OPTIONS} more forms")
     for other in fault.absorbed:
         if other.keyword in CHOICES and len(other.rule.because) > len(fault.rule.because):
-            lines.append(f"here it must {_demand(schema, other)}{because(schema, other.rule.because)}")
+            lines.append(f"here it must {_demand(schema, other)}{_because(schema, other.rule.because)}")
     return lines
 
 
@@ -73,39 +74,46 @@ def _finding(fault: Fault) -> str:
         return f"fits {len(fault.constraint)} forms at once"
     if value in ([], {}):
         return "is an empty list" if isinstance(value, list) else "is an empty object"
-    return f"is {found(value)}"
+    return f"is {_found(value)}"
 
 
-def _demand(schema: Schema, fault: Fault) -> str:
-    """What the value has to do, as it follows "must"."""
+def _demand(schema: Schema, fault: Fault) -> Phrase:
+    """What the value has to do."""
     keyword, constraint = fault.keyword, fault.constraint
-    if simple := requirement(keyword, constraint):
-        return simple
-    if keyword == "uniqueItems":
-        return "have no item twice"
+    if keyword in ASSERTIONS and (
+        phrase := phrase_for("enum" if keyword in CHOICES else keyword, constraint)
+    ):
+        return phrase.with_example()
     if keyword.endswith(("contains", "Contains")):
         bound = "at most" if keyword == "maxContains" else "at least"
-        item = describe(schema, fault.rule.node.child("contains"))
+        item = describe(schema.view(fault.rule.node.child("contains")))
         verb = "is" if constraint == 1 else "are each"
-        return f"have {bound} {count(constraint, 'item')} that {verb} {item}"
+        return Phrase("have", f"{bound} {count(constraint, 'item')} that {verb} {item}")
     if keyword == "not":
-        return "not be " + describe(schema, constraint)
-    if keyword in ("anyOf", "oneOf"):
-        forms = [describe(schema, node) for node in constraint if node.value is not False][:_MOST_OPTIONS]
-        forms = list(dict.fromkeys(forms)) or ["left out"]
-        joined = (", or " if any(" that " in form for form in forms) else " or ").join(forms)
-        return f"be only one of them: {joined}" if fault.is_ambiguous else f"be {joined}"
-    return f"satisfy {quote(constraint)}"
+        return Phrase("not be", describe(schema.view(constraint)))
+    if keyword in UNIONS:
+        branches = [schema.view(node) for node in constraint if node.value is not False]
+        forms = alternatives(map(describe, branches[:_MOST_OPTIONS])) if branches else "left out"
+        return Phrase("be", f"only one of them: {forms}" if fault.is_ambiguous else forms)
+    return Phrase("match", quote(constraint))
 
 
 def _instruction(schema: Schema, fault: Fault) -> str:
     if fault.is_forbidden or fault.at_key:
         return f"remove {field_name(fault.steps)}"
     if not fault.is_missing:
-        return f"make {field_name(fault.steps)} {_demand(schema, fault).removeprefix('be ')}"
-    described = schema.field(fault.constraint, fault.rule.node)
-    shape = f" ({describe(schema, *described)})" if any(node.keywords for node in described) else ""
+        demand = _demand(schema, fault)
+        return f"make {field_name(fault.steps)} {demand.rest if demand.verb == 'be' else demand}"
+    field = schema.view(fault.rule.node).member(fault.constraint)
+    shape = f" ({describe(field)})" if any(node.keywords for node in field.nodes) else ""
     return f"add {field_name((*fault.steps, fault.constraint))}{shape}"
+
+
+def _found(value: Any) -> str:
+    """A value as it follows "is"."""
+    if isinstance(value, dict | list):
+        return TYPE_NOUNS[type_of(value)] if value else "empty"
+    return quote(value)
 
 
 def _room_in_list(fault: Fault) -> str:
@@ -116,16 +124,12 @@ def _room_in_list(fault: Fault) -> str:
 def _repeated_item(items: list[Any]) -> str:
     seen: dict[str, int] = {}
     for index, item in enumerate(items):
-        if (first := seen.setdefault(json.dumps(item, sort_keys=True), index)) != index:
+        if (first := seen.setdefault(canonical(item), index)) != index:
             return f"has {quote(item)} at both [{first}] and [{index}]"
     return "has two equal items"
 
 
-def _distinct(values: list[Any]) -> list[Any]:
-    return list({json.dumps(value): value for value in values}.values())
-
-
-def because(schema: Schema, conditions: Sequence[Condition]) -> str:
+def _because(schema: Schema, conditions: Sequence[Condition]) -> str:
     """The facts about the document that made a rule apply, from " because" on. Empty if it always does."""
     facts: list[str] = []
     for test, value, steps, held in conditions:
@@ -135,7 +139,7 @@ def because(schema: Schema, conditions: Sequence[Condition]) -> str:
             facts += seen
         else:
             outcome = "holds" if held else "does not hold"
-            facts.append(f"the condition on line {line_of(test)} of {bare(test.file.name)} {outcome}")
+            facts.append(f"the condition on line {test.line} of {bare(test.file.name)} {outcome}")
     return f" because {series(facts)}" if facts else ""
 
 
@@ -143,15 +147,15 @@ def _facts(schema: Schema, test: Node, value: Any, steps: Steps, trail: Sequence
     """What the document holds at each place that `test` looks at."""
     if test in trail:
         return
-    keywords = test.keywords
+    keywords = test.rules
     if isinstance(value, dict):
         yield from _facts_of_fields(schema, test, value, steps)
     elif isinstance(value, list) and keywords.keys() & {"minItems", "maxItems"}:
         yield f"{field_name(steps)} has {count(len(value), 'item')}"
     elif isinstance(value, list) and "contains" in keywords:
         yield f"{field_name(steps)} is {quote(value)}"
-    elif "const" in keywords or any(requirement(*pair) for pair in keywords.items()):
-        yield f"{field_name(steps)} is {found(value)}"
+    elif not ASSERTIONS.isdisjoint(keywords):
+        yield f"{field_name(steps)} is {_found(value)}"
     inner_tests = [node for keyword, node in test.subschemas() if keyword in SAME_VALUE]
     for inner in filter(None, [schema.target(test), *inner_tests]):
         yield from _facts(schema, inner, value, steps, (*trail, test))

@@ -1,13 +1,13 @@
 """Reducing a failed `anyOf` or `oneOf` to what the writer should do."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from copy import copy
 from typing import Any
 
-from returnkit.schema.node import Node
+from returnkit.schema.keywords import UNIONS
 from returnkit.schema.schema import Schema
 from returnkit.validation.faults import CHOICES, Fault, Rule
 from returnkit.values import Steps
-from returnkit.wording.describe import allowed_values
 
 Objections = list[tuple[Rule, list[Fault]]]
 """Each branch, with its first few faults."""
@@ -19,9 +19,10 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
     if not fitting:
         return _shared_faults(objections, CHOICES) or [whole]
     choices = [fault for fault in _wrong_choices(fitting) if fault.steps == whole.steps]
-    others = [rule for rule, _ in objections if rule.node.keywords.get("type") != "null"]
+    others = [rule for rule, _ in objections if schema.view(rule.node).types != {"null"}]
     if len(choices) == len(fitting) < len(others):  # listing only those values would hide the other branches
-        return [whole._replace(absorbed=choices)]
+        whole.absorbed = choices
+        return [whole]
     tags = _tags(schema, whole, fitting)
     candidates = _without(fitting, lambda fault: fault.steps in tags) or fitting
     if len(candidates) == 1:
@@ -30,7 +31,8 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
         return shared
     if likeliest := _most_alike(schema, whole.value, candidates):
         return likeliest
-    return [whole._replace(options=[faults for _, faults in candidates])]
+    whole.options = [faults for _, faults in candidates]
+    return [whole]
 
 
 def _without(objections: Objections, is_fatal: Callable[[Fault], bool]) -> Objections:
@@ -47,7 +49,7 @@ def _rules_out(fault: Fault, whole: Fault) -> bool:
         return False
     if fault.keyword in CHOICES:
         return not any(type(allowed) is type(whole.value) for allowed in fault.constraint)
-    is_unfit_union = fault.keyword in ("anyOf", "oneOf") and not (fault.options or fault.is_ambiguous)
+    is_unfit_union = fault.keyword in UNIONS and not (fault.options or fault.is_ambiguous)
     return fault.keyword == "type" or fault.is_forbidden or is_unfit_union
 
 
@@ -58,24 +60,11 @@ def _tags(schema: Schema, whole: Fault, objections: Objections) -> set[Steps]:
     """
     lengths: dict[Steps, list[int]] = {}
     for rule, _ in objections:
-        for steps, allowed in _pinned(schema, [rule.node], whole.value, whole.steps):
-            lengths.setdefault(steps, []).append(len(allowed))
+        for steps, allowed in schema.view(rule.node).listed_fields.items():
+            lengths.setdefault((*whole.steps, *steps), []).append(len(allowed))
     pinned = {steps: max(found) for steps, found in lengths.items() if len(found) > 1}
     contested = pinned.keys() & {fault.steps for fault in _wrong_choices(objections)}
     return {steps for steps in contested if pinned[steps] == 1} or set(contested)
-
-
-def _pinned(
-    schema: Schema, nodes: list[Node], value: Any, steps: Steps, depth: int = 2
-) -> Iterator[tuple[Steps, list[Any]]]:
-    """Each field of `value` that `nodes` limit to a list of values, with that list."""
-    if not depth or not isinstance(value, dict):
-        return
-    for name, described in schema.fields(*nodes).items():
-        if name in value:
-            if allowed := allowed_values(schema, *described):
-                yield (*steps, name), allowed
-            yield from _pinned(schema, described, value[name], (*steps, name), depth - 1)
 
 
 def _shared_faults(objections: Objections, keywords: tuple[str, ...]) -> list[Fault]:
@@ -92,8 +81,9 @@ def _by_subject(faults: list[Fault], keywords: tuple[str, ...]) -> dict[tuple[St
 
 
 def _combined(twins: list[Fault]) -> Fault:
-    siblings = [node for twin in twins for node in twin.siblings]
-    combined = twins[0]._replace(absorbed=twins[1:], siblings=siblings)
+    combined = copy(twins[0])
+    combined.absorbed = twins[1:]
+    combined.siblings = [node for twin in twins for node in twin.siblings]
     if combined.keyword in CHOICES:
         combined.keyword = "enum"
         combined.constraint = [value for twin in twins for value in twin.constraint]
@@ -104,6 +94,6 @@ def _most_alike(schema: Schema, value: Any, objections: Objections) -> Rule | No
     """The branch that clearly declares more of an object's fields than any other."""
     if not isinstance(value, dict):
         return None
-    scored = [(len(schema.fields(rule.node).keys() & value.keys()), rule) for rule, _ in objections]
+    scored = [(len(schema.view(rule.node).fields.keys() & value.keys()), rule) for rule, _ in objections]
     (best, rule), (runner_up, _), *_ = sorted(scored, key=lambda pair: -pair[0])
     return rule if best > max(runner_up, 1) else None

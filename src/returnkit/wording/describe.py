@@ -1,132 +1,80 @@
-"""Keywords, subschemas and conditions in plain words."""
+"""What a value may be, as a noun phrase such as "an integer from 1 to 8, or null"."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from returnkit.schema.keywords import type_of
-from returnkit.schema.node import Node
-from returnkit.schema.schema import Schema
-from returnkit.text import bare, count, listing, printable, quote, series
+from returnkit.schema import json_types
+from returnkit.schema.keywords import ASSERTIONS
+from returnkit.schema.view import View
+from returnkit.text import bare, quote, series
+from returnkit.wording.rules import TYPE_NOUNS, Phrase, phrase_for
 
-_TYPES = {
-    "object": "an object",
-    "array": "a list",
-    "string": "a string",
-    "integer": "an integer",
-    "number": "a number",
-    "boolean": "a boolean (true or false)",
-    "null": "null",
-}
-_COMPARISONS = {
-    "minimum": "at least",
-    "maximum": "at most",
-    "exclusiveMinimum": "more than",
-    "exclusiveMaximum": "less than",
-    "multipleOf": "a multiple of",
-}
-SIZE_UNITS = {"Length": "character", "Items": "item", "Properties": "field"}
-_FORMAT_EXAMPLES = {
-    "date": "2031-04-09",
-    "time": "10:15:00Z",
-    "date-time": "2031-04-09T10:15:00Z",
-    "duration": "PT4M30S",
-    "email": "name@example.com",
-    "uri": "https://example.com/page",
-}
 _MOST_BRANCHES = 8
-_LONGEST_TEXT = 200
+_TRAITS = ASSERTIONS - {"type", "enum", "const"}
 
 
-def requirement(keyword: str, constraint: Any) -> str | None:
-    """What one keyword asks of a value, as it follows "must". None unless the keyword is that simple."""
-    if keyword == "type":
-        return "be " + _types(constraint)
-    if keyword in ("enum", "const"):
-        return "be " + _one_of(constraint)
-    if keyword in _COMPARISONS:
-        return f"be {_COMPARISONS[keyword]} {quote(constraint)}"
-    if keyword.startswith(("min", "max")) and keyword[3:] in SIZE_UNITS:
-        size = count(constraint, SIZE_UNITS[keyword[3:]])
-        return f"have {'at least' if keyword.startswith('min') else 'at most'} {size}"
-    if keyword == "pattern":
-        return f"match the pattern {shortened(constraint)}"
-    if keyword == "format":
-        example = _FORMAT_EXAMPLES.get(constraint)
-        return f"be a valid {bare(constraint)}" + (f", such as {example}" if example else "")
-    return None
-
-
-def describe(schema: Schema, *nodes: Node) -> str:
-    """What subschemas accept, as a short noun phrase. It tells the main points, not every rule."""
-    if choices := allowed_values(schema, *nodes):
-        return _one_of(choices)
-    keywords: dict[str, Any] = {}
-    for node in reversed(schema.always_applied(*nodes)):  # the nearest has the last word
-        keywords |= node.keywords
-    asked = (
-        requirement(keyword, constraint) for keyword, constraint in keywords.items() if keyword != "type"
-    )
-    traits = [as_fact(demand) for demand in asked if demand]
-    if fields := _telling_fields(schema, nodes, keywords):
-        traits.append("has " + series(fields))
-    if not traits:
-        return _describe_without_traits(schema, nodes[0], keywords)
-    untyped = "an object" if fields else "a value"
-    noun = _types(keywords["type"]) if "type" in keywords else untyped
-    return f"{noun} that {series(traits)}"
-
-
-def allowed_values(schema: Schema, *nodes: Node) -> list[Any]:
-    """The shortest `enum` or `const` among `nodes`. Empty if they have none."""
-    lists = (node.listed_values for node in schema.always_applied(*nodes))
-    return min((values for values in lists if values is not None), key=len, default=[])
-
-
-def found(value: Any) -> str:
-    """A value as it follows "is"."""
-    if isinstance(value, dict | list):
-        return _TYPES[type_of(value)] if value else "empty"
-    return quote(value)
-
-
-def shortened(text: str) -> str:
-    """A schema's own text, such as a pattern, fit to show without quotes."""
-    ending = "…" if len(text) > _LONGEST_TEXT else ""
-    return printable(text[:_LONGEST_TEXT]) + ending
-
-
-def as_fact(asked: str) -> str:
-    """Turn "be a string" into "is a string"."""
-    verb, _, rest = asked.partition(" ")
-    return {"be": "is ", "have": "has ", "match": "matches "}[verb] + rest
-
-
-def _one_of(choices: Sequence[Any]) -> str:
-    return quote(choices[0]) if len(choices) == 1 else "one of " + listing(choices)
-
-
-def _types(types: str | list[str]) -> str:
-    names = [types] if isinstance(types, str) else types
-    return series((_TYPES[name] for name in names), "or")
-
-
-def line_of(node: Node) -> int:
-    return node.file.document.line(node.steps)
-
-
-def _describe_without_traits(schema: Schema, node: Node, keywords: dict[str, Any]) -> str:
-    if branches := [*node.under("anyOf").values(), *node.under("oneOf").values()]:
-        return ", or ".join(dict.fromkeys(describe(schema, branch) for branch in branches[:_MOST_BRANCHES]))
-    if "type" in keywords:
-        return _types(keywords["type"])
-    if label := keywords.get("title") or keywords.get("description"):
+def describe(view: View) -> str:
+    """The main points of what a view accepts, for a message. It does not give every rule."""
+    if view.values:
+        return one_of(view.values)
+    fields = _telling_fields(view)
+    if kind := describe_kind(view, of_objects=[Phrase("have", series(fields))] if fields else []):
+        is_only_a_type = not fields and not view.all(*_TRAITS)
+        if not (is_only_a_type and view.unions):
+            return kind
+    if view.unions:
+        return alternatives(map(describe, view.unions[0].branches[:_MOST_BRANCHES]))
+    if label := view.first("title") or view.first("description"):
         return quote(label)
-    return f"what line {line_of(node)} of the schema describes"
+    return f"what line {view.starts[0].line} of the schema describes" if view.starts else "any value"
 
 
-def _telling_fields(schema: Schema, nodes: Sequence[Node], keywords: dict[str, Any]) -> list[str]:
-    fields = {name: bare(name) for name in keywords.get("required", ())}
-    for name, described in schema.fields(*nodes).items():
-        if len(choices := allowed_values(schema, *described)) == 1:
-            fields[name] = f"{bare(name)} set to {quote(choices[0])}"
+def describe_kind(
+    view: View, *, full: bool = False, of_objects: Sequence[Phrase] = (), of_lists: Sequence[Phrase] = ()
+) -> str:
+    """Each declared type with the simple rules that apply to it. Empty if there are neither types nor rules.
+
+    `of_objects` and `of_lists` are the caller's own traits for those types. `full` is as in `phrase_for`.
+    """
+    extras = {"object": of_objects, "array": of_lists}
+    if view.declared_types:
+        return alternatives(_one_type(view, name, extras.get(name, ()), full) for name in view.declared_types)
+    traits = [*_traits(view, _TRAITS, full), *of_objects, *of_lists]
+    return _qualified("an object" if of_objects else "a value", traits) if traits else ""
+
+
+def one_of(values: Sequence[object], *, full: bool = False) -> str:
+    phrase = phrase_for("enum", values, full=full)
+    return phrase.rest if phrase else ""
+
+
+def alternatives(descriptions: Iterable[str]) -> str:
+    """Join with "or". Commas set apart those that are longer than a noun."""
+    forms = list(dict.fromkeys(descriptions))
+    return series(forms, "or") if all(form.count(" ") < 2 for form in forms) else ", or ".join(forms)
+
+
+def _one_type(view: View, name: str, extras: Sequence[Phrase], full: bool) -> str:
+    noun = TYPE_NOUNS[name]
+    keywords = {keyword for keyword in _TRAITS if name in json_types.APPLIES_TO[keyword]}
+    if "minimum" in keywords and (least := view.all("minimum")) and (most := view.all("maximum")):
+        noun += f" from {quote(max(least))} to {quote(min(most))}"
+        keywords -= {"minimum", "maximum"}
+    return _qualified(noun, [*_traits(view, keywords, full), *extras])
+
+
+def _traits(view: View, keywords: frozenset[str] | set[str], full: bool) -> list[Phrase]:
+    rules = (rule for node in view.nodes for rule in node.rules.items() if rule[0] in keywords)
+    return [phrase.with_example() for rule in rules if (phrase := phrase_for(*rule, full=full))]
+
+
+def _qualified(noun: str, traits: Sequence[Phrase]) -> str:
+    return f"{noun} that {series(trait.fact for trait in traits)}" if traits else noun
+
+
+def _telling_fields(view: View) -> list[str]:
+    """The required fields and those with a constant, by which one branch of a union differs from another."""
+    fields = {name: bare(name) for name in view.required}
+    for name, field in view.fields.items():
+        if field.values and len(field.values) == 1:
+            fields[name] = f"{bare(name)} set to {quote(field.values[0])}"
     return list(fields.values())

@@ -1,71 +1,27 @@
 """An answer that is being filled in, and the rules that apply to it so far."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from returnkit.schema.keywords import SAME_VALUE
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.schema.view import children, member_nodes
+from returnkit.schema.view import Conditional, View
 from returnkit.validation.engine import Engine
 from returnkit.validation.explainer import Explainer
 from returnkit.validation.faults import Fault, Rule
 from returnkit.values import ABSENT, Steps, get, put
 
-# Merged:
-# Which fields some subschemas require, forbid or look at.
+_OUTCOMES = ("then", "else")
 
 
-def required_names(nodes: Sequence[Node], present: Collection[str] = ()) -> set[str]:
-    names = set()
-    for node in nodes:
-        names.update(node.keywords.get("required", ()))
-        for trigger, needs in node.keywords.get("dependentRequired", {}).items():
-            if trigger in present:
-                names.update(needs)
-    return names
+class Rules(NamedTuple):
+    """The rules for one value, sorted by what the answers so far say about their conditions."""
 
-
-def forbidden_names(nodes: Sequence[Node], present: Collection[str] = ()) -> set[str]:
-    """The fields that may not be added to those that are `present`."""
-    names: set[str] = set()
-    for node in nodes:
-        names.update(name for name, child in node.under("properties").items() if child.value is False)
-        for negated in node.negated():
-            absent = [name for name in negated.keywords.get("required", ()) if name not in present]
-            if len(absent) == 1 and negated.only_requires:
-                names.update(absent)
-    return names
-
-
-def mentioned_names(nodes: Sequence[Node]) -> set[str]:
-    declared = {name for node in nodes for name in node.keywords.get("properties", ())}
-    return declared | required_names(nodes) | forbidden_names(nodes)
-
-
-def looked_at(schema: Schema, test: Node, seen: frozenset[Node] = frozenset()) -> Iterator[Steps]:
-    """The innermost places whose values decide a condition."""
-    if test in seen:
-        return
-    fields = test.under("properties")
-    for name in dict.fromkeys([*test.keywords.get("required", ()), *fields]):
-        inner = list(looked_at(schema, fields[name], seen | {test})) if name in fields else []
-        yield from ((name, *place) for place in inner or [()])
-    parts = [child for keyword, child in test.subschemas() if keyword in SAME_VALUE]
-    for part in filter(None, [schema.target(test), *parts]):
-        yield from looked_at(schema, part, seen | {test})
-
-
-@dataclass
-class Rules:
-    """The subschemas for one value, by what the answers so far make of their conditions."""
-
-    applying: list[Node] = field(default_factory=list)
-    idle: list[Node] = field(default_factory=list)
+    applying: View
+    idle: View
     """Those whose condition does not hold, or is undecided."""
-    undecided: list[Node] = field(default_factory=list)
-    """Those whose condition looks at a field that has not come up yet."""
+    undecided: View
+    """Those whose condition looks at a field that has not been asked for yet."""
 
 
 class Wanted(NamedTuple):
@@ -78,22 +34,22 @@ class Form:
         self.schema = schema
         self.engine = Engine(schema, formats=True)
         self.value: Any = ABSENT
-        self._settled: set[Steps] = set()
+        self._answered: set[Steps] = set()
         self._branches: dict[Steps, list[Node]] = {}
 
     def begin(self, steps: Steps, empty: Any) -> None:
         self.value = put(self.value, steps, empty)
 
-    def settle(self, steps: Steps, value: Any) -> None:
-        """Note that a place has come up. `ABSENT` leaves it out."""
+    def answer(self, steps: Steps, value: Any) -> None:
+        """Record the answer for a place. `ABSENT` leaves it out."""
         if value is not ABSENT or get(self.value, steps) is not ABSENT:
             self.value = put(self.value, steps, value)
-        self._settled.add(steps)
+        self._answered.add(steps)
 
     def reopen(self, steps: Steps) -> None:
-        """Forget a place and all inside it, so that it comes up again."""
-        inside = {place for place in (*self._settled, *self._branches) if place[: len(steps)] == steps}
-        self._settled -= inside
+        """Forget a place and all inside it, so that it is asked for again."""
+        inside = {place for place in (*self._answered, *self._branches) if place[: len(steps)] == steps}
+        self._answered -= inside
         for place in inside:
             self._branches.pop(place, None)
 
@@ -101,97 +57,86 @@ class Form:
         """Take one branch of a union."""
         self._branches.setdefault(steps, []).append(branch)
 
-    def first_fault(self, nodes: Sequence[Node], value: Any, steps: Steps) -> Fault | None:
-        rules = [Rule(node) for node in nodes]
+    def first_fault(self, view: View, value: Any, steps: Steps) -> Fault | None:
+        rules = [Rule(node) for node in view.starts]
         return next(Explainer(self.schema, self.engine).faults(rules, value, steps), None)
 
     def allows_name(self, steps: Steps, name: str) -> bool:
-        holders = self.rules(steps).applying
-        is_forbidden = any(node.value is False for node in self._inside(holders, name))
-        return self.accepts(children(holders, "propertyNames"), name) and not is_forbidden
+        holder = self.rules(steps).applying
+        names = self.schema.view(*holder.children("propertyNames"))
+        return self.accepts(names, name) and not holder.member(name).is_forbidden
 
-    def accepts(self, nodes: Sequence[Node], value: Any) -> bool:
-        return all(self.engine.subschema_accepts(node, value) for node in nodes)
+    def accepts(self, view: View, value: Any) -> bool:
+        return all(self.engine.subschema_accepts(node, value) for node in view.starts)
 
     def rules(self, steps: Steps, *, is_final: bool = True) -> Rules:
-        """Unless `is_final`, a condition stays undecided until all that it looks at has come up."""
-        outer = self.rules(steps[:-1], is_final=is_final) if steps else None
-        if outer is None:
-            rules, pending = Rules(), [self.schema.root]
+        """Unless `is_final`, a condition stays undecided until all that it looks at has been asked for."""
+        if steps:
+            outer = self.rules(steps[:-1], is_final=is_final)
+            applying, idle, undecided = (view.member(steps[-1]) for view in outer)
         else:
-            rules = Rules([], self._inside(outer.idle, steps[-1]), self._inside(outer.undecided, steps[-1]))
-            pending = self._inside(outer.applying, steps[-1])
-        pending += self._branches.get(steps, ())
-        for start in pending:  # it grows on the way
-            for node in self.schema.always_applied(start):
-                if node not in rules.applying:
-                    rules.applying.append(node)
-                    pending += self._weigh_conditions(node, steps, rules, is_final)
-        return rules
+            applying, idle, undecided = self.schema.root_view, self.schema.view(), self.schema.view()
+        applying = applying.plus(*self._branches.get(steps, ()))
+        value, pending = get(self.value, steps), list(applying.conditionals)
+        for conditional in pending if isinstance(value, dict) else ():  # it grows on the way
+            is_decided = is_final or all(self._is_answered((*steps, *path)) for path in conditional.tested)
+            for outcome, holds in self._outcomes(conditional, value):
+                view = self.schema.view(outcome)
+                if holds and is_decided:
+                    applying = applying.plus(outcome)
+                    pending += [inner for inner in view.conditionals if inner not in pending]
+                else:
+                    idle = idle.plus(*view.with_branches(_OUTCOMES).starts)
+                if not is_decided:
+                    undecided = undecided.plus(*view.with_branches(_OUTCOMES).starts)
+        return Rules(applying, idle, undecided)
 
     def next_field(self, steps: Steps) -> Wanted | None:
-        """The field to ask for in the object at `steps`. One that hangs on others waits until they have come up."""
+        """The field to ask for in the object at `steps`. One that depends on others waits for their answers."""
+        present = get(self.value, steps)
         for is_final in (False, True):
-            rules, present = self.rules(steps, is_final=is_final), get(self.value, steps)
-            required = required_names(rules.applying, present)
-            conditional = required_names(rules.idle) | _dependent_names(rules.applying)
-            passed_over = forbidden_names(rules.applying, present) | (conditional - required)
-            waiting = mentioned_names(rules.undecided) - self._tested_names(rules.applying)
-            for name in self._names(rules.applying, required):
-                if (*steps, name) not in self._settled and name not in passed_over | waiting:
+            applying, idle, undecided = self.rules(steps, is_final=is_final)
+            required = _required_names(applying, present)
+            conditional = {*idle.required, *_dependent_names(applying)}
+            skipped = _forbidden_names(applying, present) | (conditional - required)
+            waiting = {*undecided.fields, *undecided.required, *_forbidden_names(undecided)}
+            waiting -= _tested_names(applying)
+            for name in dict.fromkeys([*applying.fields, *sorted(required)]):
+                if (*steps, name) not in self._answered and name not in skipped | waiting:
                     return Wanted(name, name in required)
         return None
 
-    def _names(self, nodes: Sequence[Node], required: set[str]) -> list[str]:
-        declared = [name for node in nodes for name in node.keywords.get("properties", ())]
-        return list(dict.fromkeys([*declared, *sorted(required)]))
+    def _outcomes(self, conditional: Conditional, value: dict[str, Any]) -> Iterator[tuple[Node, bool]]:
+        """Each subschema of a conditional, and whether it applies to `value`."""
+        test = conditional.test
+        passes = test in value if isinstance(test, str) else self.engine.subschema_accepts(test, value)
+        outcomes = (conditional.then, passes), (conditional.otherwise, not passes)
+        return ((outcome, holds) for outcome, holds in outcomes if outcome)
 
-    def _tested_names(self, nodes: Sequence[Node]) -> set[str | int]:
-        tests = children(nodes, "if")
-        return {place[0] for test in tests for place in looked_at(self.schema, test) if place}
-
-    def _weigh_conditions(self, node: Node, steps: Steps, rules: Rules, is_final: bool) -> Iterator[Node]:
-        """Yield the conditional subschemas of `node` that apply, and note the others in `rules`."""
-        for outcome, places, holds in self._conditions(node, get(self.value, steps)):
-            is_decided = is_final or all(self._has_come_up((*steps, *place)) for place in places)
-            if holds and is_decided:
-                yield outcome
-                continue
-            rules.idle += _with_branches(self.schema, outcome)
-            if not is_decided:
-                rules.undecided += _with_branches(self.schema, outcome)
-
-    def _conditions(self, node: Node, value: Any) -> Iterator[tuple[Node, list[Steps], bool]]:
-        """Each conditional subschema, the places that its condition looks at, and whether that holds."""
-        if not isinstance(value, dict):
-            return
-        if "if" in node.keywords:
-            test = node.child("if")
-            places, passes = list(looked_at(self.schema, test)), self.accepts([test], value)
-            for keyword, holds in (("then", passes), ("else", not passes)):
-                if keyword in node.keywords:
-                    yield node.child(keyword), places, holds
-        for trigger, outcome in node.under("dependentSchemas").items():
-            yield outcome, [(trigger,)], trigger in value
-
-    def _has_come_up(self, steps: Steps) -> bool:
-        return any(steps[:length] in self._settled for length in range(len(steps) + 1))
-
-    def _inside(self, nodes: Sequence[Node], step: str | int) -> list[Node]:
-        return self.schema.always_applied(*member_nodes(self.schema, nodes, step))
+    def _is_answered(self, steps: Steps) -> bool:
+        return any(steps[:length] in self._answered for length in range(len(steps) + 1))
 
 
-def _with_branches(schema: Schema, outcome: Node) -> list[Node]:
-    """`outcome`, and the outcomes of conditions inside it."""
-    found = schema.always_applied(outcome)
-    for node in found:  # it grows on the way
-        inner = (node.child(keyword) for keyword in ("then", "else") if keyword in node.keywords)
-        found += [other for other in schema.always_applied(*inner) if other not in found]
-    return found
+def _required_names(view: View, present: Collection[str]) -> set[str]:
+    dependencies = (one for one in view.conditionals if one.test in present)
+    return {*view.required, *(name for dependency in dependencies for name in dependency.requires)}
 
 
-def _dependent_names(nodes: Sequence[Node]) -> set[str]:
+def _forbidden_names(view: View, present: Collection[str] = ()) -> set[str]:
+    """The fields that may not be added to those that are `present`."""
+    names = {name for name, field in view.fields.items() if field.is_forbidden}
+    for negated in (negated for node in view.nodes for negated in node.negated()):
+        absent = [name for name in negated.rules.get("required", ()) if name not in present]
+        if len(absent) == 1 and negated.only_requires:
+            names.update(absent)
+    return names
+
+
+def _dependent_names(view: View) -> set[str]:
     """The fields that are wanted only along with another. Of two that need each other, neither is."""
-    needs = [pair for node in nodes for pair in node.keywords.get("dependentRequired", {}).items()]
-    pairs = {(trigger, name) for trigger, names in needs for name in names}
+    pairs = {(one.test, name) for one in view.conditionals for name in one.requires}
     return {name for trigger, name in pairs if (name, trigger) not in pairs}
+
+
+def _tested_names(view: View) -> set[str | int]:
+    return {path[0] for one in view.conditionals if one.keyword == "if" for path in one.tested}

@@ -12,7 +12,7 @@ from returnkit.schema.node import Node, SchemaFile
 from returnkit.schema.schema import Schema
 from returnkit.text import bare, field_name
 from returnkit.values import ABSENT, Steps, put, value_at
-from returnkit.wording.describe import requirement
+from returnkit.wording.old import requirement
 
 _DROPPED_WHOLE = ASSERTIONS | {*REFERENCES, "anyOf", "oneOf", "not", "contains", "then", "else"}
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains")

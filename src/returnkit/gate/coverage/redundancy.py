@@ -13,7 +13,7 @@ from returnkit.schema import json_types
 from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, HOLD_SUBSCHEMAS, SAME_VALUE
 from returnkit.schema.node import Node
 from returnkit.validation.engine import checked_formats
-from returnkit.values import identity
+from returnkit.values import canonical
 
 _FLAT = (ASSERTIONS - {"format"}) | {"required"}
 _INSIDE = HOLD_SUBSCHEMAS - DEFINITIONS
@@ -65,7 +65,7 @@ def _is_implied(mutation: Mutation, places: Places) -> bool:
     context += (_flat(fact.value) for fact in others if fact.keywords)
     before = {"allOf": [*context, _flat(node.value)]}
     after = {"allOf": [*context, _flat(mutation.weakened)]}
-    return _are_equivalent(identity(before), identity(after))
+    return _are_equivalent(canonical(before), canonical(after))
 
 
 def _says_nothing(node: Node, places: Places) -> bool:

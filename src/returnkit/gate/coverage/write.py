@@ -12,6 +12,7 @@ from returnkit.gate.coverage.measure import Coverage, Mutant, Sample, Subject
 from returnkit.gate.coverage.mutations import Mutation, rule_name
 from returnkit.gate.suite import document_of
 from returnkit.generate.builder import Builder
+from returnkit.generate.search import shrink
 from returnkit.generate.witnesses import Route, WitnessSearch
 from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.files import display_name, read_bytes
@@ -20,7 +21,7 @@ from returnkit.reading.yaml.reader import read_yaml
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.storage import write_atomically
 from returnkit.text import in_full
-from returnkit.values import ABSENT, Edit, edits_between, identity, members, put, to_pointer
+from returnkit.values import ABSENT, Edit, canonical, edits_between, members, to_pointer
 from returnkit.yaml_writer import flow, is_plain
 
 _MOST_BASES = 8
@@ -51,7 +52,7 @@ class NewCase(NamedTuple):
     @property
     def cost(self) -> _Cost:
         values = sum(_count_values(edit.value) for edit in self.edits)
-        characters = sum(len(identity(edit.value)) for edit in self.edits)
+        characters = sum(len(canonical(edit.value)) for edit in self.edits)
         return _Cost(not self.is_clear, values, characters)
 
     @property
@@ -144,18 +145,16 @@ class _Search:
 
     def _shrunk(self, case: NewCase, start: Any) -> NewCase:
         """`case` without the edits that it can do without."""
-        if len(case.edits) < 2:
-            return case
-        best = case
-        for spare in case.edits:
-            value = start
-            for edit in best.edits:
-                if edit.steps != spare.steps:
-                    value = put(value, *edit)
-            smaller = self._case(case.name, case.base, start, value)
-            if smaller and smaller.cost < best.cost:
-                best = smaller
-        return best
+
+        def is_simpler(value: Any) -> bool:
+            nonlocal case
+            other = self._case(case.name, case.base, start, value)
+            case = other if other and other.cost < case.cost else case
+            return case is other
+
+        if len(case.edits) > 1:
+            shrink(case.sample.value, is_simpler, base=start)
+        return case
 
 
 # Merged:
@@ -177,7 +176,7 @@ def append_cases(path: str, cases: Sequence[NewCase]) -> None:
         for case in cases:
             new[_free_name(case.name, taken=old | new)] = _fields(case)
         content = _appended(content, new)
-        if identity(_entries(content, name)) == identity(old | new):
+        if canonical(_entries(content, name)) == canonical(old | new):
             os.makedirs(os.path.dirname(path), exist_ok=True)
             write_atomically(path, content)
             return
