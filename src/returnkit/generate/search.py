@@ -60,7 +60,8 @@ def _starts(builder: Builder, seeds: Sequence[Any]) -> Iterator[Any]:
         first = built if first is ABSENT else first
         yield built
     # A seed can supply what no search finds, such as a string for a hard pattern.
-    yield from (builder.repair(root, seed) for seed in [*seeds, {}])
+    yield from (builder.repair(root, seed) for seed in seeds)
+    yield builder.repair(root, {})
     # One field may be tied to another in a way that no error points at, so each is varied too.
     for start in (first, *seeds[:_SEEDS_VARIED]):
         if start is not ABSENT:
