@@ -215,7 +215,7 @@ class JsonValue:
         if document.syntax != "yaml" or not is_unfenced:
             return False
         schema = self.contract.schema
-        declared = schema.fields(schema.root).keys() | schema.root.keywords.get("required", ())
+        declared = schema.root_view.fields.keys() | schema.root.keywords.get("required", ())
         return declared.isdisjoint(document.value) if declared else bool(document.caveats)
 
 

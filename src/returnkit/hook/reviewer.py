@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from returnkit.hook.brief import Brief, Dispatch, read_brief
 from returnkit.hook.state import SessionState
-from returnkit.problems import UnusableError
+from returnkit.problems import UnusableError, headline
 from returnkit.storage import append_line
 from returnkit.text import printable
 
@@ -155,8 +155,7 @@ def _cause(cause: Exception | str) -> str:
     if isinstance(cause, UnusableError):
         # An error must read the same from any working folder, or it would be reported again.
         first = cause.problems[0]
-        headline = first.message.partition("\n")[0]
-        cause = str(first._replace(file=os.path.abspath(first.file), message=headline))
+        cause = str(first._replace(file=os.path.abspath(first.file), message=headline(first)))
     elif isinstance(cause, OSError):
         cause = f"{cause.filename}: {cause.strerror}" if cause.filename else str(cause)
     elif isinstance(cause, Exception):
