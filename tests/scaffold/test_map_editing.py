@@ -13,6 +13,7 @@ ENTRY = {"file": "b.json", "prefixes": ["b-"]}
 
 # What stands between « and » is what the edit must insert.
 SCHEMAS = [
+    "schemas:\n  a:\n    file: a.json\n    prefixes:\n    - a-«\n  b:\n    file: b.json\n    prefixes:\n    - b-»",
     "schemas:\n  a:\n    file: a.json  # é😀\n«  b:\n    file: b.json\n    prefixes: [b-]\n»\n# Next.\nroles:\n",
     "schemas:\n    a:\n        file: a.json\n        # max-bytes: 9\n"
     "«    b:\n        file: b.json\n        prefixes: [b-]\n»",
@@ -33,11 +34,11 @@ LISTS = [
     "roles: {r: [a«, b»], s: []}\n",
     "roles:\n  r: [a«, b»]\n  s: [\n    a,  # why\n  ]\n",
     "lint:    { ignore: [ a ] }\naudit: ~\nroles:\n  007: [yes]\n  r: [a«, b»]\n",
+    "fixtures:\ta\t# a\ttab\nroles:\n  r: [a«, b»]\n",
     'roles:\n  r: ["a #1"«, "b"»]\n',
 ]
 # In these, the lines that change may be laid out anew.
 RESTYLED_SCHEMAS = [
-    "schemas:\n  a:\n    file: a.json\n    prefixes:\n    - a-«\n  b:\n    file: b.json\n    prefixes:\n    - b-»",
     "schemas:\n  'a':\n    'file': 'a.json'\n«  'b':\n    'file': 'b.json'\n    'prefixes': ['b-']\n»",
     "schemas:\n  z:\n    file: z\n\n  a:\n    file: a\n«\n  b:\n    file: b.json\n    prefixes: [b-]\n»\n",
     "schemas: {«b: {file: b.json, prefixes: [b-]}»}\n",
@@ -102,6 +103,15 @@ def test_a_tagged_text_is_replaced():
 def test_an_edit_that_would_disturb_a_comment_is_refused():
     with pytest.raises(UnusableError, match=r'map:4:6: error: roles.r .* the comment "# last"'):
         with_item((HEAD + "roles:\n  r: [ # first\n    a,\n  ] # last\n").encode())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("!!str roles: {r: []}\n", "has a tag"), ("roles: {r: []}  # a\u2028b\nx: y\n", "cannot read line")],
+)
+def test_what_the_library_cannot_edit_is_refused(text, cause):
+    with pytest.raises(UnusableError, match=cause):
+        with_item((HEAD + text).encode())
 
 
 def test_an_absent_section_is_added_at_the_end():

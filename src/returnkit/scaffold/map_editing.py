@@ -71,6 +71,8 @@ def _edited(document: Document, edit: Edit, original: Document) -> Document:
             if lost is None:
                 return edited
             why = f"without losing or moving the comment {quote(lost)}\nput it on a line above its key, {_BY_HAND}"
+    except KeyError:
+        why = f"because a key on its path has a tag\nremove the tag, {_BY_HAND}"
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"line {mark.line + 1}" if mark else "the map"
@@ -83,15 +85,16 @@ def _edited(document: Document, edit: Edit, original: Document) -> Document:
 
 def _rewrites(text: str, edit: Edit, intended: Any) -> Iterator[str]:
     """The edited text: first with only the changed lines replaced, then all as ruamel.yaml writes it."""
+    ending = "\n" if text.endswith("\n") else ""
     if (start := _JSON_START.match(text)) and _is_json(text):
-        yield json.dumps(intended, indent=start[1], ensure_ascii=False) + "\n"
+        yield json.dumps(intended, indent=start[1], ensure_ascii=False) + ending
     lines = text.removesuffix("\n").split("\n")
     indents = min(
         product((2, 4, 3), (2, 0, 4)), key=lambda indents: len(set(_dump(text, *indents)) - set(lines))
     )
     before, after = _dump(text, *indents), _dump(text, *indents, edit)
-    yield "\n".join(_patched(lines, before, after)) + "\n"
-    yield "\n".join(after) + "\n"
+    yield "\n".join(_patched(lines, before, after)) + ending
+    yield "\n".join(after) + ending
 
 
 def _is_json(text: str) -> bool:
@@ -116,7 +119,7 @@ def _dump(text: str, indent: int, dash_indent: int, edit: Edit | None = None) ->
     yaml.preserve_quotes = True
     yaml.width = 2**20
     yaml.indent(mapping=indent, sequence=dash_indent + 2, offset=dash_indent)
-    tree = yaml.load(text)
+    tree = yaml.load(_without_tabs(text))
     if edit:
         parent, step = value_at(tree, edit.steps[:-1]), edit.steps[-1]
         if isinstance(parent, CommentedSeq):
@@ -128,6 +131,11 @@ def _dump(text: str, indent: int, dash_indent: int, edit: Edit | None = None) ->
     stream = StringIO()
     yaml.dump(tree, stream)
     return stream.getvalue().removesuffix("\n").split("\n")
+
+
+def _without_tabs(text: str) -> str:
+    """ruamel.yaml refuses a tab between tokens, which YAML allows. Unchanged lines keep theirs."""
+    return text.replace("\t", " ")
 
 
 def _append(items: CommentedSeq, value: Any) -> None:
@@ -199,6 +207,7 @@ def _squeezed(lines: list[str]) -> list[tuple[int, str]]:
 
 def _comments(text: str) -> list[str]:
     """Each `#` outside a quoted or plain scalar, with the rest of its line."""
+    text = _without_tabs(text)
     characters = list(text)
     for token in YAML().scan(text):
         if token.id == "<scalar>" and token.style not in ("|", ">"):  # a block scalar's header may hold one
