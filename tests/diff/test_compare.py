@@ -89,7 +89,7 @@ def tree(name):
             "major",
             True,
             False,
-            "why is now required when s is b",
+            'why is now required when s is "b"',
         ),
         (
             {"oneOf": [branch("a", "p"), branch("b", "q")]},
@@ -150,7 +150,7 @@ def test_conditionals_rewritten_as_a_tagged_union_are_a_patch():
     assert compare(version_of(old), version_of({**statuses(*names), "oneOf": union})).bump == "patch"
     union[-1]["required"].append("why")
     [change] = compare(version_of(old), version_of({**statuses(*names), "oneOf": union})).changes
-    assert (change.message, change.direction) == ("why is now required when s is s7", "narrows")
+    assert (change.message, change.direction) == ('why is now required when s is "s7"', "narrows")
 
 
 def keyed(*patterns):
@@ -193,8 +193,8 @@ def test_a_field_is_new_or_removed_in_one_branch_though_another_has_it():
     def told(old, new):
         return [(change.bump, change.message) for change in compare(old, new).changes]
 
-    assert told(union(), union(y=TEXT)) == [("minor", "y is a new field when op is a")]
-    assert told(union(y={}), union()) == [("major", "y is removed when op is a")]
+    assert told(union(), union(y=TEXT)) == [("minor", 'y is a new field when op is "a"')]
+    assert told(union(y={}), union()) == [("major", 'y is removed when op is "a"')]
 
 
 @pytest.mark.parametrize(
@@ -236,7 +236,7 @@ def any_of(*branches):
         (
             any_of(branch("x"), branch("y")),
             any_of(branch("x", "p"), branch("y")),
-            "a.p is now required when a.op is x",
+            'a.p is now required when a.op is "x"',
         ),
         (
             any_of(WHOLE, {"minimum": 0}),

@@ -8,14 +8,14 @@ from returnkit.diff.changes import Change, Consumer, Diff, Direction, by_cause
 from returnkit.diff.declarations import Declarations, Declared
 from returnkit.diff.evidence import Version, find_witness
 from returnkit.diff.guarantees import guarantees
-from returnkit.diff.messages import tell
-from returnkit.diff.places import Place, place_name
-from returnkit.diff.prover import Doubt, Prover
-from returnkit.diff.terms import ANYTHING, UNIONS, Term
+from returnkit.diff.messages import message_for
+from returnkit.diff.prover import Prover, Unproven
+from returnkit.diff.terms import ANYTHING, UNIONS, Place, Term
 from returnkit.problems import Problem
 from returnkit.schema.node import Node
 from returnkit.text import count, printable, quote
 from returnkit.values import ABSENT, canonical
+from returnkit.wording.paths import path_name
 
 _HURTS: dict[Direction, Consumer] = {"narrows": "writers", "widens": "readers"}
 
@@ -34,7 +34,7 @@ class _Comparison:
     def __init__(self, old: Version, new: Version) -> None:
         self.old, self.new = old, new
         self.declared = Declarations(old.term, new.term)
-        self.doubts: dict[Direction, list[Doubt]] = {
+        self.doubts: dict[Direction, list[Unproven]] = {
             "narrows": Prover().doubts([old.term], new.term),
             "widens": Prover().doubts([new.term], old.term),
         }
@@ -94,12 +94,12 @@ class _Comparison:
 
     def _of_declared_fields(self) -> Iterator[Change]:
         for field in self.declared.removed:
-            message = f"{place_name(field.place)} is removed{field.when}"
+            message = f"{path_name(field.place)} is removed{field.when}"
             change = self._with_evidence(Change(message=message, bump="major"), field, self.old)
             is_rejected = change.direction == "narrows"
             yield replace(change, hurts=("writers", "readers") if is_rejected else ("readers",))
         for field in self.declared.added:
-            message = f"{place_name(field.place)} is a new field{field.when}"
+            message = f"{path_name(field.place)} is a new field{field.when}"
             yield self._with_evidence(Change(message=message, bump="minor"), field, self.new)
 
     def _with_evidence(self, change: Change, field: Declared, owner: Version) -> Change:
@@ -111,13 +111,13 @@ class _Comparison:
         return replace(change, cause=cause)
 
     def _change(
-        self, doubt: Doubt, direction: Direction, *, is_major: bool, limit: Term = ANYTHING
+        self, doubt: Unproven, direction: Direction, *, is_major: bool, limit: Term = ANYTHING
     ) -> Change:
         witness = self._witness(doubt, direction, limit)
         is_proven = witness is not ABSENT
         is_breaking = is_major or not is_proven
         return Change(
-            message=tell(doubt, direction),
+            message=message_for(doubt, direction),
             bump="major" if is_breaking else "minor",
             hurts=(_HURTS[direction],) if is_breaking else (),
             direction=direction if is_proven else None,
@@ -126,14 +126,14 @@ class _Comparison:
             cause=self._cause(doubt, direction),
         )
 
-    def _cause(self, doubt: Doubt, direction: Direction) -> Hashable:
+    def _cause(self, doubt: Unproven, direction: Direction) -> Hashable:
         """Where the rule is written and what became of it, whatever the way to it."""
         owner = self.new if direction == "narrows" else self.old
         last_step = () if doubt.clause.kind == "required" else doubt.place[-1:]
-        words = tell(replace(doubt, place=last_step, conditions=()), direction)
+        words = message_for(replace(doubt, place=last_step, conditions=()), direction)
         return direction, _where(doubt.clause.origin, owner), words
 
-    def _witness(self, doubt: Doubt, direction: Direction, limit: Term) -> Any:
+    def _witness(self, doubt: Unproven, direction: Direction, limit: Term) -> Any:
         accepting, rejecting = (self.old, self.new) if direction == "narrows" else (self.new, self.old)
         return find_witness(accepting, rejecting, doubt.leads(), limit)
 
@@ -148,7 +148,7 @@ class _Comparison:
     def _default_warnings(self) -> Iterator[Problem]:
         for place, node, before in self.declared.changed_defaults:
             message = (
-                f"the default of {place_name(place)} changes from {quote(before)} to {quote(node.value['default'])}\n"
+                f"the default of {path_name(place)} changes from {quote(before)} to {quote(node.value['default'])}\n"
                 "no verdict changes, but a consumer that fills in defaults will act otherwise"
             )
             yield node.problem("default-changed", message, "default", level="warning")
@@ -181,7 +181,7 @@ def _each_once(changes: list[Change]) -> list[Change]:
     return merged
 
 
-def _without_echoes(doubts: list[Doubt]) -> list[Doubt]:
+def _without_echoes(doubts: list[Unproven]) -> list[Unproven]:
     """Where a value's type changes, all its other rules change with it; and a stub repeats its field's."""
     retyped = [doubt for doubt in doubts if doubt.clause.kind == "type" and not doubt.conditions]
     firsts = {doubt.place: doubt for doubt in reversed(retyped)}

@@ -3,13 +3,13 @@
 from collections.abc import Container, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from returnkit.diff.places import ANY_FIELD, ANY_ITEM, Place, place_name
 from returnkit.diff.tags import has_tag, pinned, tag_of
-from returnkit.diff.terms import ANYTHING, NOTHING, UNIONS, Term
+from returnkit.diff.terms import ANYTHING, NOTHING, UNIONS, Place, Term
 from returnkit.schema import patterns
 from returnkit.schema.node import Node
-from returnkit.text import listing
 from returnkit.values import canonical
+from returnkit.wording.paths import ANY_FIELD, ANY_ITEM, path_name
+from returnkit.wording.rules import phrase_for
 
 _Fields = dict[str, list[Term]]
 
@@ -88,7 +88,8 @@ class Declarations:
                 continue
             old_parts = old_branches[key].parts
             before, after = kept_fields(old_parts), kept_fields(new_parts)
-            when = f" when {place_name((*place, tag))} is {listing([value])}"
+            is_value = (phrase := phrase_for("const", value)) and phrase.fact
+            when = f" when {path_name((*place, tag))} {is_value}"
             if ruled_out := self._compare_fields(old_parts, before, after, place, when):
                 yield Term({"if": has_tag(tag, value), "then": Term({"properties": ruled_out})})
 

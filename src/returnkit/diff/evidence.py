@@ -51,7 +51,7 @@ class Version:
         built = Builder(self.schema, self.engine).examples(self.schema.root_view)
         return [*islice(built, 1), *self.samples[:_MOST_SAMPLES]]
 
-    def surely(self, document: Any, *, is_valid: bool) -> bool:
+    def both_say(self, document: Any, *, is_valid: bool) -> bool:
         """Whether both validators give this verdict."""
         return self.engine.accepts(document) == is_valid and self.second_opinion.accepts(document) == is_valid
 
@@ -73,7 +73,7 @@ def _smallest(witness: Any, lead: Builder, is_witness: Accept) -> Any:
 
 def _is_witness(document: Any, accepting: Version, rejecting: Version) -> bool:
     with suppress(NoVerdictError, PatternLimitError):
-        return accepting.surely(document, is_valid=True) and rejecting.surely(document, is_valid=False)
+        return accepting.both_say(document, is_valid=True) and rejecting.both_say(document, is_valid=False)
     return False
 
 

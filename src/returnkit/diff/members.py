@@ -5,11 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 from returnkit.diff import strings
-from returnkit.diff.places import ANY_FIELD, ANY_ITEM
 from returnkit.diff.terms import ANYTHING, Known, Term, rules_of, with_field
 from returnkit.generate.strings import strings_for
 from returnkit.schema import patterns
 from returnkit.text import printable
+from returnkit.wording.paths import ANY_FIELD, ANY_ITEM
 
 _SPARE_NAMES = ("extra", "x", "X_1", "0", "-")
 

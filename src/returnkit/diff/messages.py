@@ -5,12 +5,12 @@ from typing import Any
 
 from returnkit.diff import tags
 from returnkit.diff.changes import Direction
-from returnkit.diff.places import ANY_FIELD, Place, place_name
-from returnkit.diff.prover import Doubt
-from returnkit.diff.terms import Term, all_of, clauses_of, rules_of
-from returnkit.text import bare, count, listing, series
+from returnkit.diff.prover import Unproven
+from returnkit.diff.terms import Place, Term, all_of, clauses_of, rules_of
+from returnkit.text import count, listing, series
 from returnkit.values import canonical
-from returnkit.wording.old import as_fact, requirement
+from returnkit.wording.paths import ANY_FIELD, path_name
+from returnkit.wording.rules import Phrase, phrase_for
 
 # Merged:
 # Terms in plain words, as far as they are simple enough.
@@ -18,32 +18,28 @@ from returnkit.wording.old import as_fact, requirement
 _DEEPEST = 8
 
 
-def demand(clause: Term) -> str | None:
+def demand(clause: Term) -> Phrase | None:
     """What one clause asks of a value, as it follows "must"."""
-    if clause.kind == "required":
-        return f"have {listing(clause.rule)}"
-    if clause.kind == "format":  # the example that helps a writer would only be in the way here
-        return f"be a valid {bare(clause.rule)}"
-    if clause.kind == "enum" and not clause.rule:
+    if clause.kind in ("contains", "anyOf", "oneOf", "not") or clause.rule == []:
         return None
-    return requirement(clause.kind, clause.rule)
+    return phrase_for(clause.kind, clause.rule)
 
 
 def whole_demand(term: Term) -> str | None:
     """All that a term asks, as it follows "must". None unless all of it can be said."""
     demands = _demands(term)
-    return series(demands) if demands else None
+    return series(map(str, demands)) if demands else None
 
 
 def whole_fact(term: Term) -> str | None:
     """Like `whole_demand`, as it follows "that"."""
     demands = _demands(term)
-    return series(map(as_fact, demands)) if demands else None
+    return series(demand.fact for demand in demands) if demands else None
 
 
 def alternatives(branches: Sequence[Term]) -> str | None:
     """Like `whole_demand`, for a value that must meet any of `branches`."""
-    forms = list(map(_demands, branches))
+    forms = [list(map(str, _demands(branch))) for branch in branches]
     if not all(forms):
         return None
     if any(len(demands) > 1 for demands in forms):
@@ -60,31 +56,28 @@ def as_facts(condition: Term, place: Place) -> Iterator[str]:
     described = {name for fields in rules_of(condition.clauses, "properties") for name in fields}
     required = {name for names in rules_of(condition.clauses, "required") for name in names}
     for clause in condition.clauses:
-        if clause.kind == "enum":
-            values = list(map(bare, clause.rule)) or ["nothing"]
-            yield f"{place_name(place)} is {series(values, 'or')}"
-        elif clause.kind == "required":
+        if clause.kind == "required":
             if clause.rule[0] not in described:
-                yield f"{place_name((*place, *clause.rule))} is present"
+                yield f"{path_name((*place, *clause.rule))} is present"
         elif clause.kind == "properties" and len(place) < _DEEPEST:
             for name, inner in clause.rule.items():
                 yield from _field_facts(inner, (*place, name), is_required=name in required)
         elif clause.kind == "not" and (denied := list(as_facts(clause.rule, place))):
             yield f"it is not so that {series(denied)}"
         elif clause.kind != "type" and (asked := demand(clause)):
-            yield f"{place_name(place)} {as_fact(asked)}"
+            yield f"{path_name(place)} {asked.fact}"
 
 
 def _field_facts(condition: Term, place: Place, *, is_required: bool) -> list[str]:
     facts = list(as_facts(condition, place))
     if not facts:  # a type is worth telling only where it is all that is asked
-        facts = [f"{place_name(place)} {whole_fact(condition) or 'meets a condition'}"]
+        facts = [f"{path_name(place)} {whole_fact(condition) or 'meets a condition'}"]
     if not is_required:
         facts[-1] += " or is absent"
     return facts
 
 
-def _demands(term: Term) -> list[str]:
+def _demands(term: Term) -> list[Phrase]:
     demands = [asked for clause in term.clauses if (asked := demand(clause))]
     return demands if len(demands) == len(term.clauses) else []
 
@@ -93,7 +86,6 @@ def _demands(term: Term) -> list[str]:
 _WORDS = {
     "required": ("is now required", "is no longer required"),
     "false": ("is no longer allowed", "is now allowed"),
-    "uniqueItems": ("may no longer repeat an item", "may now repeat an item"),
     "contains": (
         "has a stricter rule on the items that it must contain",
         "has a looser rule on the items that it must contain",
@@ -108,24 +100,24 @@ _WORDS = {
 }
 
 
-def tell(doubt: Doubt, direction: Direction) -> str:
-    teller = _Teller(doubt, narrows=direction == "narrows")
-    return " ".join([teller.statement(), *doubt.only]) + _when(doubt) + teller.contrast()
+def message_for(doubt: Unproven, direction: Direction) -> str:
+    message = _Message(doubt, narrows=direction == "narrows")
+    return " ".join([message.statement(), *doubt.only]) + _when(doubt) + message.contrast()
 
 
-def _when(doubt: Doubt) -> str:
+def _when(doubt: Unproven) -> str:
     if facts := [fact for place, condition in doubt.conditions for fact in as_facts(condition, place)]:
         return f" when {series(facts)}"
     return " under a condition" if doubt.conditions else ""
 
 
-class _Teller:
+class _Message:
     """The doubt's clause is in the new version if the change narrows, and in the old one if it widens."""
 
-    def __init__(self, doubt: Doubt, *, narrows: bool) -> None:
+    def __init__(self, doubt: Unproven, *, narrows: bool) -> None:
         self._doubt, self._narrows = doubt, narrows
         self._kind, self._rule = doubt.clause.kind, doubt.clause.rule
-        self._name = place_name(doubt.subject)
+        self._name = path_name(doubt.subject)
         self._must = "must now" if narrows else "need no longer"
         self._may = "may no longer" if narrows else "may now"
 
@@ -154,14 +146,14 @@ class _Teller:
             return ""
         return f", where it had to {other if self._narrows else demand(self._doubt.clause)}"
 
-    def _counterpart(self) -> str | None:
+    def _counterpart(self) -> Phrase | None:
         """What the other version asks with the same keyword."""
         return next((demand(clause) for clause in self._doubt.known if clause.kind == self._kind), None)
 
     def _closing(self) -> str | None:
         if self._doubt.place[-1:] != (ANY_FIELD,):
             return None
-        holder = place_name(self._doubt.place[:-1])
+        holder = path_name(self._doubt.place[:-1])
         return f"{holder} {'no longer' if self._narrows else 'now'} allows other fields"
 
     def _enum(self) -> str:
@@ -228,7 +220,7 @@ class _Teller:
 
     def _allows(self, place: Place, values: list[Any]) -> str | None:
         verb = "no longer allows" if self._narrows else "now also allows"
-        return f"{place_name(place)} {verb} {listing(values)}" if values else None
+        return f"{path_name(place)} {verb} {listing(values)}" if values else None
 
 
 def _less(values: list[Any], others: list[Any]) -> list[Any]:

@@ -1,7 +1,7 @@
 """Proving that every value one schema accepts, another accepts too.
 
 The second schema is split into clauses. Most are found unchanged in the first, or follow from its fields one by
-one; only what is left goes to `deciding`. A clause without a proof is a `Doubt`, which says where to look for a
+one; only what is left goes to `deciding`. A clause without a proof is a `Unproven`, which says where to look for a
 witness. So no doubts is a proof, and a doubt alone shows nothing.
 """
 
@@ -11,7 +11,6 @@ from itertools import combinations
 
 from returnkit.diff import solver, strings, tags
 from returnkit.diff.members import applying, members_under, of_field, required_names
-from returnkit.diff.places import Place
 from returnkit.diff.terms import (
     ANYTHING,
     NAMING,
@@ -19,6 +18,7 @@ from returnkit.diff.terms import (
     TYPE_IT_IS_ABOUT,
     UNIONS,
     Known,
+    Place,
     Term,
     all_of,
     clauses_of,
@@ -60,7 +60,7 @@ def value_cases(known: Known, union: Term) -> list[Term]:
 
 
 @dataclass(frozen=True, slots=True)
-class Doubt:
+class Unproven:
     clause: Term
     known: Known
     """What was known of the value that `clause` is about."""
@@ -78,7 +78,7 @@ class Doubt:
         """`place`, or for `required`, the field itself."""
         return (*self.place, *self.clause.rule) if self.clause.kind == "required" else self.place
 
-    def inside(self, step: str, enclose: Callable[[Term], Term], only: str | None = None) -> "Doubt":
+    def inside(self, step: str, enclose: Callable[[Term], Term], only: str | None = None) -> "Unproven":
         """The doubt about a member, as one about its holder."""
         return replace(
             self,
@@ -88,16 +88,16 @@ class Doubt:
             leads=lambda: map(enclose, self.leads()),
         )
 
-    def given(self, assumption: Term) -> "Doubt":
+    def given(self, assumption: Term) -> "Unproven":
         """The doubt, for only those values that meet `assumption`."""
         return replace(self, leads=lambda: (all_of(assumption, lead) for lead in self.leads()))
 
-    def when(self, condition: Term) -> "Doubt":
+    def when(self, condition: Term) -> "Unproven":
         """Like `given`, for an assumption that the message is to mention."""
         return replace(self.given(condition), conditions=(((), condition), *self.conditions))
 
 
-def doubt_about(known: Known, clause: Term, nearest: Sequence[Doubt] = ()) -> Doubt:
+def doubt_about(known: Known, clause: Term, nearest: Sequence[Unproven] = ()) -> Unproven:
     """`nearest` are doubts about parts of the clause, whose leads are worth following too."""
 
     def leads() -> Iterator[Term]:
@@ -107,12 +107,12 @@ def doubt_about(known: Known, clause: Term, nearest: Sequence[Doubt] = ()) -> Do
         opposite = clause.rule if clause.kind == "not" else negation(clause)
         yield all_of(TYPE_IT_IS_ABOUT.get(clause.kind, ANYTHING), opposite)
 
-    return Doubt(clause, known, leads)
+    return Unproven(clause, known, leads)
 
 
-def doubt_about_overlap(known: Known, clause: Term, both: Term) -> Doubt:
+def doubt_about_overlap(known: Known, clause: Term, both: Term) -> Unproven:
     """A value may meet `both` of two branches of a `oneOf`."""
-    return Doubt(clause, known, lambda: iter([both]), is_overlap=True)
+    return Unproven(clause, known, lambda: iter([both]), is_overlap=True)
 
 
 _ON_MEMBERS = (*NAMING, "additionalProperties", "prefixItems", "items")
@@ -126,10 +126,10 @@ class Prover:
         self._assumed: set[tuple[frozenset[Term], Term]] = set()
         self._steps = 0
 
-    def doubts(self, given: Sequence[Term], wanted: Term) -> list[Doubt]:
+    def doubts(self, given: Sequence[Term], wanted: Term) -> list[Unproven]:
         return self._doubts(clauses_of(given), wanted)
 
-    def _doubts(self, known: Known, wanted: Term) -> list[Doubt]:
+    def _doubts(self, known: Known, wanted: Term) -> list[Unproven]:
         if rules_of(known, "false"):
             return []
         doubts = []
@@ -138,7 +138,7 @@ class Prover:
                 doubts += self._clause(known, clause)
         return doubts
 
-    def _clause(self, known: Known, clause: Term) -> list[Doubt]:
+    def _clause(self, known: Known, clause: Term) -> list[Unproven]:
         self._steps += 1
         if self._steps > _MOST_STEPS:
             return [doubt_about(known, clause)]
@@ -153,7 +153,7 @@ class Prover:
             return [doubt for case in cases for doubt in self._union_for_value(known, clause, case)]
         return doubts
 
-    def _by_structure(self, known: Known, clause: Term) -> list[Doubt]:
+    def _by_structure(self, known: Known, clause: Term) -> list[Unproven]:
         if clause.kind in _ON_MEMBERS:
             return [
                 doubt.inside(member.step, member.enclose, member.only)
@@ -166,13 +166,13 @@ class Prover:
             return []
         return [doubt_about(known, clause)]
 
-    def _conditional(self, known: Known, clause: Term) -> list[Doubt]:
+    def _conditional(self, known: Known, clause: Term) -> list[Unproven]:
         condition = clause.rule
         assumed = self._with_consequences([*known, *condition.clauses])
         doubts = [doubt.when(condition) for doubt in self._doubts(assumed, clause.get("then"))]
         return [] if doubts and solver.follows(known, clause) else doubts
 
-    def _member(self, given: Sequence[Term], wanted: Term) -> list[Doubt]:
+    def _member(self, given: Sequence[Term], wanted: Term) -> list[Unproven]:
         """A question met again further down is assumed settled: values are finite, so that is induction."""
         question = frozenset(given), wanted
         if question in self._assumed:
@@ -183,16 +183,16 @@ class Prover:
         finally:
             self._assumed.remove(question)
 
-    def _union(self, known: Known, clause: Term) -> list[Doubt]:
+    def _union(self, known: Known, clause: Term) -> list[Unproven]:
         cases = branch_cases(known, clause) or [(ANYTHING, known)]
         return [doubt.given(case) for case, assumed in cases for doubt in self._one_case(assumed, clause)]
 
-    def _union_for_value(self, known: Known, clause: Term, case: Term) -> list[Doubt]:
+    def _union_for_value(self, known: Known, clause: Term, case: Term) -> list[Unproven]:
         condition = all_of(case, Term({"required": list(case.rule)}))
         doubts = self._union(self._with_consequences([*known, case]), clause)
         return [doubt.when(condition) for doubt in doubts]
 
-    def _one_case(self, known: Known, union: Term) -> list[Doubt]:
+    def _one_case(self, known: Known, union: Term) -> list[Unproven]:
         """Some branch must hold, and of a `oneOf`, no two."""
         possible = [branch for branch in union.rule if not self._contradicts(known, branch)]
         attempts = {branch: self._doubts(known, branch) for branch in possible}
@@ -204,7 +204,7 @@ class Prover:
         overlaps = [both for both in pairs if not self._contradicts(known, both)]
         return [doubt_about_overlap(known, union, both) for both in overlaps]
 
-    def _blame(self, known: Known, union: Term, attempts: dict[Term, list[Doubt]]) -> list[Doubt]:
+    def _blame(self, known: Known, union: Term, attempts: dict[Term, list[Unproven]]) -> list[Unproven]:
         """The doubts of the branch that the value is meant for, or else one about the whole union."""
         if picked := tags.picked_branch(union.rule, all_of(*known)):
             branch, condition = picked

@@ -4,17 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from returnkit.diff.terms import Term, clauses_of, rules_of, with_field
+from returnkit.schema.view import find_tag
 from returnkit.values import ABSENT, canonical
 
 
 def tag_of(branches: Sequence[Term]) -> str | None:
-    if len(branches) < 2:
-        return None
-    pins = list(map(pinned, branches))
-    for name in pins[0]:
-        if len({canonical(own[name]) for own in pins if name in own}) == len(pins):
-            return name
-    return None
+    return find_tag(list(map(pinned, branches)))
 
 
 def picked_branch(branches: Sequence[Term], value: Term) -> tuple[Term, Term] | None:

@@ -14,6 +14,9 @@ from returnkit.schema.schema import Schema
 from returnkit.validation.engine import checked_formats
 from returnkit.values import canonical
 
+Place = tuple[str, ...]
+"""A path into documents, in which one step may stand for all items or all undeclared fields."""
+
 UNIONS = ("anyOf", "oneOf")
 NAMING = ("properties", "patternProperties")
 LOGIC = (*UNIONS, "not", "if", "then", "else")
