@@ -1,3 +1,4 @@
+import json
 import pickle
 import subprocess
 import sys
@@ -153,3 +154,8 @@ assert sys.modules["email.utils"].__file__  # jsonschema-rs got the real one
 """
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
+
+
+def test_schemas_are_the_names_that_list_shows(cli, builtin):
+    listed = json.loads(cli("list", "--format", "json").out)["schemas"]
+    assert builtin.schemas == tuple(schema["name"] for schema in listed)
