@@ -46,7 +46,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _skip_email_import() -> None:
-    """Keep jsonschema-rs from importing `email.utils`, which would add a seventh to a cold validation.
+    """Keep jsonschema-rs from importing `email.utils`, which would add a sixth to a cold validation.
 
     It wants one function from there, once, to parse its own build date. The stand-in removes itself on
     first use, and passes any other request on to the real module.

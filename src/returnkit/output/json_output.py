@@ -10,7 +10,7 @@ OUTPUT_VERSION = 1
 
 
 def record(ok: bool, **fields: Any) -> str:
-    """One line of ASCII, so that no reader's encoding or terminal can misread it."""
+    """A JSON object on one line, in ASCII so that no reader's encoding or terminal can misread it."""
     return json.dumps({"version": OUTPUT_VERSION, "ok": ok, **fields})
 
 

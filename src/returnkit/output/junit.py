@@ -53,9 +53,9 @@ def file_cases(problems: Iterable[Problem], files: Iterable[str], *, strict: boo
 
 
 class Suite:
-    """The whole report, in ASCII, so that no reader's encoding can misread it.
+    """Collects cases and renders the report, in ASCII so that no reader's encoding can misread it.
 
-    Its cases are kept as text, which takes a small part of the memory that their problems or elements would.
+    Its cases are kept as text, which takes far less memory than their problems or XML elements would.
     """
 
     def __init__(self, name: str) -> None:
