@@ -4,15 +4,14 @@ import json
 import os
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import jsonschema_rs
 
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
 from returnkit.text import did_you_mean, field_name, listing, near_miss, quote
 from returnkit.values import Steps, put, value_at
-
-if TYPE_CHECKING:
-    from jsonschema_rs import ValidationError, Validator
 
 SCHEMA_PATH = os.path.join(os.path.dirname(__file__), "registry.schema.json")
 
@@ -50,13 +49,11 @@ def _schema() -> Any:
 
 
 @cache
-def _validator() -> "Validator":
-    import jsonschema_rs  # slow to import, and not every importer of this module reads a map
-
+def _validator() -> jsonschema_rs.Validator:
     return jsonschema_rs.validator_for(_schema(), offline=True)
 
 
-def _subschema_of(error: "ValidationError") -> dict[str, Any]:
+def _subschema_of(error: jsonschema_rs.ValidationError) -> dict[str, Any]:
     """The subschema whose keyword failed, with the title of any `$ref` that led straight to it."""
     rule = _schema()
     for step in error.evaluation_path[:-1]:

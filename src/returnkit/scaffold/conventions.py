@@ -16,6 +16,7 @@ from returnkit.schema import uris
 from returnkit.schema.keywords import Draft
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
+from returnkit.schema.view import View
 
 _HANDOVER = ("handover",)
 _ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
@@ -55,7 +56,7 @@ def conventions_for(catalog: Catalog, envelope: Schema | None, name: str) -> Con
         return Conventions(file, own_id, draft)
     use = None if model is envelope else next(uses_of(envelope, model), None)
     target = use.target if use else envelope.root
-    fields = envelope.fields(target)
+    fields = envelope.view(target).fields
     inner = _HANDOVER if "handover" in fields and "status" not in fields else ()
     usual_mount = () if inner else _HANDOVER
     mount = use.mount if use else usual_mount
@@ -64,15 +65,16 @@ def conventions_for(catalog: Catalog, envelope: Schema | None, name: str) -> Con
 
 def uses_of(envelope: Schema, schema: Schema) -> Iterator[Use]:
     """Where `schema` applies the envelope, likeliest first: in `handover`, at the root, then in any other field."""
-    places: dict[tuple[str, ...], list[Node]] = {_HANDOVER: [], (): schema.always_applied(schema.root)}
-    places |= {(key,): nodes for key, nodes in schema.fields(schema.root).items()}
+    root = schema.root_view
+    places: dict[tuple[str, ...], View] = {_HANDOVER: schema.view(), (): root}
+    places |= {(key,): view for key, view in root.fields.items()}
     file = envelope.root.file
-    for mount, nodes in places.items():
-        for node in nodes:
+    for mount, view in places.items():
+        for node in view.nodes:
             target = schema.target(node)
             if target is None or target.file is not file or node.file is file:
                 continue
-            if target == envelope.root or "status" in envelope.fields(target):
+            if target == envelope.root or "status" in envelope.view(target).fields:
                 yield Use(mount, node, target)
 
 

@@ -127,12 +127,10 @@ def _handover(request: Request, conventions: Conventions, envelope: Schema | Non
     }
     if envelope is None or conventions.envelope is None:
         return {"type": "object", "required": list(fields), "properties": fields}
-    nodes = envelope.always_applied(conventions.envelope)
-    for key in conventions.inner:
-        nodes = envelope.fields(*nodes)[key]
-    if "role" not in envelope.fields(*nodes):
+    view = envelope.view(conventions.envelope).at(conventions.inner)
+    if "role" not in view.fields:
         del fields["role"]
-    if any("status" in node.keywords.get("required", ()) for node in nodes):
+    if "status" in view.required:
         return {"type": "object", "properties": fields}
     return {"type": "object", "required": ["status"], "properties": fields}
 

@@ -151,7 +151,7 @@ def _rank(one: Found, found: list[Found], tops: list[Found]) -> _Rank | None:
         return None
     # An envelope that builds on another file outranks that file, which the roles reach only through it.
     is_outermost = not any(_is_used_by_the_rest(user, users) for user in users if user not in tops)
-    has_status = "status" in one.schema.fields(one.schema.root)
+    has_status = "status" in one.schema.root_view.fields
     return _Rank(is_used_as_handover, is_named_so, has_status, is_outermost, len(users))
 
 

@@ -42,6 +42,11 @@ def digest_of(content: bytes) -> str:
     return "sha256:" + sha256(content).hexdigest()
 
 
+def value_digest(value: Any) -> str:
+    """Ignores key order. Like a schema's digest, it changes if 1 becomes 1.0."""
+    return digest_of(json.dumps(value, sort_keys=True, separators=(",", ":")).encode())
+
+
 def json_bytes(value: Any) -> bytes:
     # Half a surrogate pair can only be inside a string, where its Python escape is also its JSON escape.
     return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
@@ -75,7 +80,7 @@ def write_index(records: list[Record], page: bytes) -> bytes:
             "version": FORMAT,
             "generator": _GENERATOR,
             "latest": latest(records)["version"],
-            "digest": _records_digest(records),
+            "digest": value_digest(records),
             "files": {PAGE: digest_of(page)},
             "versions": records,
         }
@@ -110,12 +115,8 @@ def _alteration(index: dict[str, Any]) -> str | None:
     )
     if error := next(jsonschema_rs.validator_for(schema).iter_errors(index), None):
         return f"{field_name(tuple(error.instance_path))} does not have the shape that a publish gives it"
-    if index["digest"] != _records_digest(index["versions"]):
+    if index["digest"] != value_digest(index["versions"]):
         return "its versions do not match its digest"
     if index["latest"] != latest(index["versions"])["version"]:
         return "latest is not the highest release"
     return None
-
-
-def _records_digest(records: list[Record]) -> str:
-    return digest_of(json.dumps(records, sort_keys=True, separators=(",", ":")).encode())

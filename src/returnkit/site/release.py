@@ -16,11 +16,10 @@ from returnkit.reading.files import display_name, read_bytes
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import MAP_NAME
 from returnkit.schema.node import SchemaFile
-from returnkit.site.index import PAGE, Record, digest_of, json_bytes
+from returnkit.site.index import PAGE, Record, digest_of, json_bytes, value_digest
 from returnkit.site.pages import version_pages
 from returnkit.text import quote, unused_name
 from returnkit.validation.contract import Contract
-from returnkit.values import identity
 
 _PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml", ".xht", ".svg", ".xml")
 _LONGEST_STEM = 200  # bytes; most file systems end at 255
@@ -118,7 +117,7 @@ def differences(published: Catalog, catalog: Catalog) -> Iterator[str]:
             yield f"{part} was removed"
         elif part not in old:
             yield f"{part} is new"
-        elif identity(old[part]) != identity(new[part]):
+        elif value_digest(old[part]) != value_digest(new[part]):
             yield f"{part} has changed"
 
 
