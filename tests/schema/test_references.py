@@ -1,10 +1,12 @@
 import json
 import socket
+from pathlib import Path
 
 import pytest
 from support import edit, write
 
 from returnkit import Registry, UnusableError
+from returnkit.schema.folder import SchemaFolder
 
 NUMBER = {"type": "integer"}
 
@@ -61,7 +63,7 @@ def test_a_reference_resolves_by_id_and_by_path(builtin, root, path, target):
         (referring_to("//[oops"), "not a URI"),
         (referring_to("#/properties/x"), "cycle"),
         ({"anyOf": [{"$ref": "#/$defs/a"}], "$defs": {"a": {"not": {"$ref": "#"}}}}, "cycle"),
-        ({"$schema": "http://json-schema.org/draft-04/schema#"}, "not a draft that returnkit reads"),
+        ({"$schema": "http://json-schema.org/draft-03/schema#"}, "not a draft that returnkit reads"),
         ({"properties": {"x": {"type": "integr"}}}, 'did you mean "integer"?'),
         ({"required": "x"}, "must be a list"),
         ({"$id": 3}, "must be a string"),
@@ -106,3 +108,28 @@ def test_the_digest_ignores_layout_and_location(project, monkeypatch):
     (project / "schemas").rename(project / "moved/schemas")
     monkeypatch.chdir("moved")
     assert digest() == before
+
+
+def test_a_lone_file_may_refer_to_files_outside_its_folder(cli):
+    fields = {"a": "../files/x.json", "b": "../../../x.json", "c": "../../../../x.json"}
+    write("1/2/3/roles/probe.json", {"properties": {name: {"$ref": path} for name, path in fields.items()}})
+    write("1/2/3/roles/x.json", {"const": "own"})
+    write("1/2/3/files/x.json", {"$ref": "more/y.json"})
+    write("1/2/3/files/more/y.json", {"anyOf": [{"const": "sibling"}, {"$ref": "../../roles/x.json"}]})
+    write("1/x.json", {"const": "far"})
+    write("x.json", {"const": "farther"})
+    good = write("good.json", {"a": "sibling", "b": "far", "c": "farther"})
+    bad = write("bad.json", {"a": "own", "b": "farther", "c": "far"})
+    assert cli("validate", good, "--schema", "1/2/3/roles/probe.json").status == 0
+    assert cli("validate", bad, "--schema", "1/2/3/roles/probe.json").out.count("error:") == 2
+
+
+def test_finding_an_id_parses_only_the_files_that_may_declare_it(monkeypatch):
+    write("s/main.json", {"$ref": "https://example.test/wanted.json"})
+    write("s/target.json", {"$id": "https://example.test/wanted.json"})
+    write("s/other.json", {"$id": "https://example.test/other.json", "title": "wanted.json"})
+    folder, opened = SchemaFolder("s"), []
+    real = folder.open
+    monkeypatch.setattr(folder, "open", lambda path: opened.append(Path(path).name) or real(path))
+    assert folder.resolve(real("s/main.json").root).file.name == "s/target.json"
+    assert opened == ["target.json"]

@@ -107,8 +107,8 @@ def looks_like_path(schema: str) -> bool:
 
 
 def lone_schema(path: str) -> Schema:
-    """A schema file outside any map. Its references resolve in its own folder."""
-    return _unlisted(SchemaFolder(os.path.dirname(path)), path)
+    """A schema file outside any map. Its references resolve in its own folder, or by a relative path."""
+    return _unlisted(SchemaFolder(os.path.dirname(path), is_open=True), path)
 
 
 def _unlisted(folder: SchemaFolder, path: str) -> Schema:

@@ -2,9 +2,10 @@
 
 from typing import Any, Literal
 
-Draft = Literal["draft-06", "draft-07", "2019-09", "2020-12"]
+Draft = Literal["draft-04", "draft-06", "draft-07", "2019-09", "2020-12"]
 
 DRAFTS: dict[str, Draft] = {
+    "json-schema.org/draft-04/schema": "draft-04",
     "json-schema.org/draft-06/schema": "draft-06",
     "json-schema.org/draft-07/schema": "draft-07",
     "json-schema.org/draft/2019-09/schema": "2019-09",
@@ -65,6 +66,7 @@ _SINCE_2019 = _DRAFT_07.union(
     ("unevaluatedItems", "unevaluatedProperties", "contentSchema"),
 )
 KNOWN_TO_DRAFT: dict[Draft, frozenset[str]] = {
+    "draft-04": _DRAFT_06 - {"const", "contains", "propertyNames", "contentMediaType", "contentEncoding"},
     "draft-06": _DRAFT_06,
     "draft-07": _DRAFT_07,
     "2019-09": _SINCE_2019 | {"$recursiveRef"},
@@ -73,11 +75,17 @@ KNOWN_TO_DRAFT: dict[Draft, frozenset[str]] = {
 """The keywords that count in each draft, apart from identifiers, anchors and definitions."""
 
 
+_FORMATS_SINCE_2019 = ("duration", "uuid")
+_FORMATS_SINCE_07 = (*_FORMATS_SINCE_2019, "idn-hostname", "iri", "iri-reference", "relative-json-pointer")
 LATER_FORMATS: dict[Draft, tuple[str, ...]] = {
-    "draft-06": ("duration", "uuid", "idn-hostname", "iri", "iri-reference", "relative-json-pointer"),
-    "draft-07": ("duration", "uuid"),
+    "draft-04": (*_FORMATS_SINCE_07, "json-pointer", "uri-reference", "uri-template"),
+    "draft-06": _FORMATS_SINCE_07,
+    "draft-07": _FORMATS_SINCE_2019,
 }
 """The formats that a draft does not check, because they came after it."""
+
+EXCLUSIVE_BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+"""In draft-04, each of the second is a boolean that makes the first exclusive."""
 
 TYPE_NAMES = ("object", "array", "string", "number", "integer", "boolean", "null")
 

@@ -8,6 +8,7 @@ from returnkit.problems import Level, Problem
 from returnkit.reading.document import Document
 from returnkit.schema import uris
 from returnkit.schema.keywords import (
+    EXCLUSIVE_BOUNDS,
     HOLD_A_MAP,
     HOLD_SUBSCHEMAS,
     KNOWN_TO_DRAFT,
@@ -50,6 +51,12 @@ class Node:
 
     def __repr__(self) -> str:
         return f"<Node {self.file.name}#{to_pointer(self.steps)}>"
+
+    @property
+    def id(self) -> str | None:
+        """Its `$id` as written, which draft-04 calls `id`."""
+        declared = self.keywords.get(self.file.id_keyword)
+        return declared if isinstance(declared, str) else None
 
     @property
     def line(self) -> int:
@@ -144,6 +151,7 @@ class SchemaFile:
         value = document.value
         declared = value.get("$schema") if isinstance(value, dict) else None
         self.draft: Draft = (draft_named(declared) if isinstance(declared, str) else None) or "2020-12"
+        self.id_keyword = "id" if self.draft == "draft-04" else "$id"
         self.root = Node(self, (), value, self.base_of(value, location))
         self.resources: dict[str, Node] = {self.root.base: self.root}
         self.anchors: dict[tuple[str, str], Node] = {}
@@ -163,12 +171,12 @@ class SchemaFile:
         return "$ref" in schema and self.draft.startswith("draft")
 
     def base_of(self, schema: Any, outer: str) -> str:
-        if not isinstance(schema, dict) or not isinstance(schema.get("$id"), str):
+        if not isinstance(schema, dict) or not isinstance(schema.get(self.id_keyword), str):
             return outer
         if self.ignores_siblings_of_ref(schema) and schema is not self.document.value:
             return outer
         try:
-            return uris.join(outer, uris.split_fragment(schema["$id"])[0])
+            return uris.join(outer, uris.split_fragment(schema[self.id_keyword])[0])
         except ValueError:  # the metaschema check reports it
             return outer
 
@@ -186,7 +194,7 @@ class SchemaFile:
 
     def _anchors_of(self, node: Node) -> Iterator[str]:
         if self.draft.startswith("draft"):
-            names = [uris.split_fragment(str(node.keywords.get("$id", "")))[1]]
+            names = [uris.split_fragment(node.id or "")[1]]
         else:
             names = [node.keywords.get("$anchor", ""), node.keywords.get("$dynamicAnchor", "")]
         return (name for name in names if name and isinstance(name, str))
@@ -199,7 +207,13 @@ def _modern_keywords(node: Node) -> Iterator[tuple[str, Any]]:
     for keyword, value in keywords.items():
         if keyword not in known or not is_well_formed(keyword, value):
             continue
-        if keyword == "items" and is_old_tuple:
+        if (
+            draft == "draft-04"
+            and keyword in EXCLUSIVE_BOUNDS
+            and keywords.get(EXCLUSIVE_BOUNDS[keyword]) is True
+        ):
+            yield EXCLUSIVE_BOUNDS[keyword], value
+        elif keyword == "items" and is_old_tuple:
             if value and "prefixItems" not in known:
                 yield "prefixItems", value
         elif keyword == "additionalItems":

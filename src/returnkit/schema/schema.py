@@ -181,7 +181,7 @@ class Schema:
                 return [metaschema]
         message = (
             f"{quote(declared)} is not a draft that returnkit reads\n"
-            'use "https://json-schema.org/draft/2020-12/schema"; 2019-09, draft-07 and draft-06 also work'
+            'use "https://json-schema.org/draft/2020-12/schema"; 2019-09 and drafts 07, 06 and 04 also work'
         )
         self.problems.append(file.root.problem("metaschema", message, "$schema"))
         return []

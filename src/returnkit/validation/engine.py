@@ -49,8 +49,8 @@ def _link_node(schema: Schema, node: Node, copy: dict[str, Any]) -> None:
     is_root = not node.steps
     if is_root and draft_named(copy.get("$schema", METASCHEMAS[node.file.draft])):
         copy["$schema"] = METASCHEMAS[node.file.draft]
-    if is_root or uris.split_fragment(copy.get("$id", ""))[0]:
-        copy["$id"] = node.base
+    if is_root or uris.split_fragment(node.id or "")[0]:
+        copy[node.file.id_keyword] = node.base
     if target := schema.target(node):
         copy["$ref"] = address(target)
     if target := schema.target(node, "$dynamicRef"):
@@ -64,6 +64,7 @@ def _link_node(schema: Schema, node: Node, copy: dict[str, Any]) -> None:
 
 
 _DRAFTS = {
+    "draft-04": jsonschema_rs.Draft4,
     "draft-06": jsonschema_rs.Draft6,
     "draft-07": jsonschema_rs.Draft7,
     "2019-09": jsonschema_rs.Draft201909,
@@ -111,12 +112,14 @@ class Engine:
         return verdict(value)
 
     def keyword_accepts(self, node: Node, keyword: str, value: Any) -> bool:
-        """The verdict of one keyword that holds no subschema."""
+        """The verdict of one of its `rules` that holds no subschema."""
         if keyword == "pattern":
             return not isinstance(value, str) or patterns.matches(node.value[keyword], value)
         verdict = self._keywords.get((node, keyword))
         if verdict is None:
-            alone = {"$schema": METASCHEMAS[node.file.draft], keyword: node.value[keyword]}
+            # Only what a type or a format means depends on the draft.
+            draft = node.file.draft if keyword in ("type", "format") else "2020-12"
+            alone = {"$schema": METASCHEMAS[draft], keyword: node.rules[keyword]}
             verdict = self._keywords[node, keyword] = self._compile(alone)
         return verdict(value)
 

@@ -68,6 +68,6 @@ def _metaschema(draft: Draft) -> tuple[Schema, Engine]:
     if parts:
         bundle["$defs"] = {str(index): part for index, part in enumerate(parts)}
     # Under their own $ids the validator would use its built-in copies, whose subschemas have no places.
-    renamed = json.loads(json.dumps(bundle).replace('"$id": "http', '"$id": "copy-of-http'))
+    renamed = json.loads(json.dumps(bundle).replace('id": "http', 'id": "copy-of-http'))
     schema = literal_schema("the metaschema", renamed, "metaschema")
     return schema, Engine(schema, formats=False)
