@@ -53,7 +53,7 @@ def contract_for(schema, **options):
 def problems_for(schema, value=None, *, yaml=None):
     document = read(json.dumps(value, indent=1), "json") if yaml is None else read(yaml, "yaml")
     contract = contract_for(schema)
-    return [contract.problem(document, fault) for fault in contract.faults(document)]
+    return [contract.problem(document, fault) for fault in contract.reported_faults(document)]
 
 
 def write(path, content):

@@ -10,7 +10,12 @@ from returnkit.values import Steps
 
 _LONGEST_QUOTE = 80
 _LONGEST_LIST = 30
-_NEGATIONS = ("un", "in", "im", "non", "not", "no", "dis")
+_MOST_VALUES = 1000
+_NEGATING_PREFIXES = ("un", "in", "im", "il", "ir", "non", "not", "no", "dis", "de", "mis", "anti", "never")
+_NEGATING_WORDS = frozenset({"no", "not", "non", "never", "without", "cannot"})
+_LEAST_SIMILARITY = 0.75
+_WORD = lazy_re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*")
+_NUMBER = lazy_re.compile(r"[0-9]+")
 _SIMPLE_WORD = lazy_re.compile(r"[\w$][\w$/+-]*")
 _JSON_LOOKALIKE = lazy_re.compile(r"true|false|null|[0-9.eE+-]+")
 
@@ -41,9 +46,11 @@ def quote(value: Any, longest: int = _LONGEST_QUOTE) -> str:
 
 def bare(value: Any) -> str:
     """Like `quote`, but without the quotes where a string cannot be mistaken for anything else."""
-    if isinstance(value, str) and _is_simple(value) and not _JSON_LOOKALIKE.fullmatch(value):
-        return value
-    return quote(value)
+    return str(value) if _needs_no_quotes(value) else quote(value)
+
+
+def _needs_no_quotes(value: Any) -> bool:
+    return isinstance(value, str) and _is_simple(value) and not _JSON_LOOKALIKE.fullmatch(value)
 
 
 def _is_simple(word: str) -> bool:
@@ -58,9 +65,18 @@ def field_name(steps: Steps, root: str = "the document") -> str:
     return name.removeprefix(".") or root
 
 
+def all_values(values: Sequence[Any]) -> str:
+    """Allowed values, each one whole, so that a writer can copy any of them."""
+    shown = (value if _needs_no_quotes(value) else in_full(value) for value in values[:_MOST_VALUES])
+    return ", ".join(shown) + _and_more(len(values) - _MOST_VALUES)
+
+
+def _and_more(number: int) -> str:
+    return f" and {number:,} more" if number > 0 else ""
+
+
 def listing(values: Sequence[Any]) -> str:
-    shown = ", ".join(map(bare, values[:_LONGEST_LIST]))
-    return shown if len(values) <= _LONGEST_LIST else f"{shown} and {len(values) - _LONGEST_LIST:,} more"
+    return ", ".join(map(bare, values[:_LONGEST_LIST])) + _and_more(len(values) - _LONGEST_LIST)
 
 
 def series(phrases: Iterable[str], conjunction: str = "and") -> str:
@@ -91,13 +107,42 @@ def _near_miss(word: str, candidates: tuple[str, ...]) -> str | None:
 
     letters = _letters(word)
     by_letters = {_letters(name): name for name in candidates}
-    # "unapproved" is no misspelling of "approved", and a model that is told so would flip its verdict.
-    for negation in _NEGATIONS:
-        by_letters.pop(negation + letters, None)
-        if letters.startswith(negation):
-            by_letters.pop(letters.removeprefix(negation), None)
-    matches = get_close_matches(letters, by_letters, n=1, cutoff=0.75) if letters else []
-    return by_letters[matches[0]] if matches else None
+    close = get_close_matches(letters, by_letters, n=5, cutoff=_LEAST_SIMILARITY) if letters else []
+    close = [other for other in close if other == letters or not _differs_in_meaning(word, by_letters[other])]
+    is_tie = len(close) > 1 and _similarity(letters, close[0]) == _similarity(letters, close[1])
+    return by_letters[close[0]] if close and not is_tie else None
+
+
+def _differs_in_meaning(one: str, other: str) -> bool:
+    """Whether two similar names differ in a number, a negation or a whole word.
+
+    "unapproved" is no misspelling of "approved", and a model that is told so would flip its verdict.
+    """
+    numbers = _NUMBER.findall(one), _NUMBER.findall(other)
+    if all(numbers) and numbers[0] != numbers[1]:
+        return True
+    words, others = ([word.casefold() for word in _WORD.findall(name)] for name in (one, other))
+    if _NEGATING_WORDS.intersection(words) != _NEGATING_WORDS.intersection(others):
+        return True
+    pairs = list(zip(words, others, strict=True)) if len(words) == len(others) else []
+    if len(pairs) > 1 and any(_similarity(*pair) < 0.5 for pair in pairs):
+        return True
+    return any(_negates(a, b) or _negates(b, a) for a, b in [(_letters(one), _letters(other)), *pairs])
+
+
+def _negates(word: str, other: str) -> bool:
+    """Whether `word` is more like `other` without a prefix such as "un", or with its opposite, as in "decrease"."""
+    prefixes = [
+        prefix for prefix in _NEGATING_PREFIXES if word.startswith(prefix) and not other.startswith(prefix)
+    ]
+    stems = (word.removeprefix(prefix) for prefix in prefixes)
+    return any(_similarity(stem, other) > _similarity(word, other) + 0.02 for stem in stems)
+
+
+def _similarity(one: str, other: str) -> float:
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, one, other).ratio()
 
 
 def did_you_mean(word: str, candidates: Iterable[str]) -> str:

@@ -57,7 +57,7 @@ def test_a_reference_resolves_by_id_and_by_path(builtin, root, path, target):
         (referring_to("number.json#/$defs/n"), 'has nothing at "/$defs/n"'),
         (referring_to("number.json#n"), 'has no anchor "n"'),
         (referring_to("number.json#/type"), "not a schema"),
-        (referring_to("../outside.json"), "cannot leave"),
+        (referring_to("../absent.json"), "no file at that path"),
         (referring_to("%2e%2e/outside.json"), "does not resolve"),
         (referring_to("https://example.com/n.json"), "nothing is downloaded"),
         (referring_to("//[oops"), "not a URI"),
@@ -133,3 +133,10 @@ def test_finding_an_id_parses_only_the_files_that_may_declare_it(monkeypatch):
     monkeypatch.setattr(folder, "open", lambda path: opened.append(Path(path).name) or real(path))
     assert folder.resolve(real("s/main.json").root).file.name == "s/target.json"
     assert opened == ["target.json"]
+
+
+def test_a_reference_cannot_leave_a_registry(project, cli):
+    write("outside.json", NUMBER)
+    write("schemas/scout.schema.json", referring_to("../outside.json"))
+    run = cli("validate", write("r.json", {}), "--schema", "scout")
+    assert (run.status, "cannot leave" in run.err) == (2, True)

@@ -102,7 +102,7 @@ IF_URGENT = {"if": {"required": ["urgent"], "properties": {"urgent": {"const": T
             {},
             'x.a is missing; it is required\n"a" may be 1, 2',
         ),
-        (COUNT_OR_NAME, 0, "x is 0; it must be at least 1"),
+        (COUNT_OR_NAME, 0, "x is 0; it must be at least 1\nit may also be a string"),
         (COUNT_OR_NAME, True, "x is true; it must be an integer that is at least 1, or a string"),
         ({"oneOf": [{"const": "a"}, {"const": "b"}]}, "c", 'x is "c"; demo allows a, b'),
         (SHAPES, {"kind": "square"}, "x.side is missing; it is required"),

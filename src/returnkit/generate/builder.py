@@ -171,8 +171,8 @@ class Builder:
     def _condition_changes(self, fault: Fault, root: Any, keep: Collection[Steps]) -> Iterator[Any]:
         """Edits after which the condition that brought a fault comes out the other way."""
         kept_inside = [kept for kept in keep if kept]
-        for test, value, steps, held in reversed(fault.rule.because):
-            if isinstance(test, str):
+        for conditional, value, steps, held in reversed(fault.rule.because):
+            if isinstance(test := conditional.test, str):
                 continue
             others: Iterable[Any]
             if held:

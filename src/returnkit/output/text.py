@@ -12,7 +12,7 @@ from returnkit.text import count, printable
 
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "strong": "1", "faint": "2"}
 _MOST_PROBLEMS = 12
-_LONGEST_PROBLEM = 500
+_ROOM_FOR_PROBLEMS = 5000  # shared among those shown, so that a long list of allowed values is not cut
 
 
 class TextRenderer(NamedTuple):
@@ -82,16 +82,16 @@ def _width(text: str) -> int:
 def problem_list(problems: Sequence[Problem], omitted: int = 0, *, with_lines: bool = True) -> list[str]:
     """The first few problems as list items for a model, errors first. `omitted` counts those already left out."""
     shown = sorted(problems, key=lambda problem: problem.level != "error")[:_MOST_PROBLEMS]
-    items = [_item(problem, with_lines) for problem in shown]
+    items = [_item(problem, with_lines, _ROOM_FOR_PROBLEMS // len(shown)) for problem in shown]
     if unshown := len(problems) - len(shown) + omitted:
         items.append(f"- and {count(unshown, 'more problem')}")
     return items
 
 
-def _item(problem: Problem, with_lines: bool) -> str:
+def _item(problem: Problem, with_lines: bool, room: int) -> str:
     message = problem.message
-    if len(message) > _LONGEST_PROBLEM:
-        message = message[:_LONGEST_PROBLEM] + "…"
+    if len(message) > room:
+        message = message[:room] + "…"
     place = f"line {problem.line}: " if with_lines and problem.line is not None else ""
     level = "warning: " if problem.level == "warning" else ""
     return f"- {place}{level}{message}".replace("\n", "\n  ")

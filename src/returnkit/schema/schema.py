@@ -10,9 +10,9 @@ from typing import Any
 from returnkit.problems import Problem, UnreadableError
 from returnkit.schema import uris
 from returnkit.schema.folder import BrokenReferenceError, SchemaFolder
-from returnkit.schema.keywords import REFERENCES, SAME_VALUE, draft_named
+from returnkit.schema.keywords import REFERENCES, SAME_VALUE, UNIONS, draft_named
 from returnkit.schema.node import Node, SchemaFile
-from returnkit.schema.view import View
+from returnkit.schema.view import Union, View
 from returnkit.text import quote
 
 Scope = frozenset[tuple[str, Node]]
@@ -39,6 +39,7 @@ class Schema:
         self.problems: list[Problem] = []
         self._targets: dict[tuple[Node, str], Node] = {}
         self._views: dict[tuple[Node, ...], View] = {}
+        self._unions: dict[Node, list[Union]] = {}
         self._crawl(file)
         self.problems += self._cycles()
 
@@ -56,6 +57,12 @@ class Schema:
     def root_view(self) -> View:
         """All that applies to the whole document."""
         return self.view(self.root)
+
+    def unions_of(self, node: Node) -> list[Union]:
+        """One node's own `anyOf` and `oneOf`."""
+        if node not in self._unions:
+            self._unions[node] = [Union(self, node, keyword) for keyword in UNIONS if node.rules.get(keyword)]
+        return self._unions[node]
 
     def reachable(
         self, starts: Iterable[Node], through: Collection[str], *, references: bool = True

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from returnkit.schema import json_types, patterns
 from returnkit.schema.json_types import Types
-from returnkit.schema.keywords import DEPENDENCIES, REFERENCES, UNIONS
+from returnkit.schema.keywords import ASSERTIONS, DEPENDENCIES, REFERENCES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.values import Steps, canonical, distinct, intersection
 
@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 BRANCHES = (*UNIONS, "not", "if", "then", "else")
 
+_BESIDE_A_UNION = (*ASSERTIONS, "required", "properties", "items", "not", "if")
 _DEEPEST_UNION = 8  # deeper ones could only narrow the answer, and in a malformed schema they may never end
 _DEEPEST_TAG = 2  # as in handover.status
 
@@ -58,9 +59,24 @@ class Union:
         self.branches = tuple(map(schema.view, self.nodes))
 
     @cached_property
+    def forms(self) -> list["View"]:
+        """The branches that some value may match, with those of a bare union inside in its place."""
+        found: dict[View, None] = {}
+        seen, pending = set(), list(reversed(self.branches))
+        while pending:
+            if (branch := pending.pop()) in seen or branch.matches_nothing:
+                continue
+            seen.add(branch)
+            if len(branch.unions) == 1 and not branch.all(*_BESIDE_A_UNION):
+                pending += reversed(branch.unions[0].branches)
+            else:
+                found[branch] = None
+        return list(found)
+
+    @cached_property
     def tag(self) -> Steps | None:
         """The field whose value says which branch is meant. Branches that take no object are passed over."""
-        of_objects = (branch for branch in self.branches if "object" in branch.types)
+        of_objects = (branch for branch in self.forms if "object" in branch.types)
         return find_tag([branch.constants for branch in of_objects])
 
 
@@ -129,6 +145,11 @@ class View:
     def is_forbidden(self) -> bool:
         """Whether the `false` schema applies."""
         return any(node.value is False for node in self.nodes)
+
+    @cached_property
+    def matches_nothing(self) -> bool:
+        """Whether it is plain that no value passes, as with the `{"not": {}}` that zod writes for undefined."""
+        return not self.types or any(negated in (True, {}) for negated in self.all("not"))
 
     @cached_property
     def declared_types(self) -> list[str] | None:
@@ -230,8 +251,7 @@ class View:
 
     @cached_property
     def unions(self) -> list[Union]:
-        held = ((node, keyword) for node in self.nodes for keyword in UNIONS)
-        return [Union(self.schema, node, keyword) for node, keyword in held if node.rule_children(keyword)]
+        return [union for node in self.nodes for union in self.schema.unions_of(node)]
 
     @cached_property
     def conditionals(self) -> list[Conditional]:

@@ -136,7 +136,7 @@ class Checker:
 
     def _explain(self, document: Document, contract: Contract, given: Contract | None) -> Result:
         most = self.options.max_problems
-        faults = contract.faults(document)
+        faults = contract.reported_faults(document)
         errors = [contract.problem(document, fault) for fault in islice(faults, most)]
         warnings = document.warnings(most - len(errors))
         omitted = sum(1 for _ in faults) + document.warning_count - len(warnings)

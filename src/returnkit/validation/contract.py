@@ -9,6 +9,7 @@ from returnkit.reading.document import Document
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.schema.schema import Schema
 from returnkit.text import count, printable, quote
+from returnkit.validation.causes import root_causes
 from returnkit.validation.engine import Engine
 from returnkit.validation.explainer import Explainer
 from returnkit.validation.faults import Fault, Rule
@@ -49,6 +50,10 @@ class Contract:
             raise _past_backtracking_limit(document, error) from None
         if not is_explained:  # the verdict stands even where it cannot be traced to a keyword
             yield Fault("schema", root, (), value)
+
+    def reported_faults(self, document: Document) -> Iterator[Fault]:
+        """The faults to show the document's writer."""
+        return root_causes(self.faults(document))
 
     def problem(self, document: Document, fault: Fault) -> Problem:
         if fault.keyword not in ("schema", "max-bytes"):

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from returnkit.schema.keywords import ASSERTIONS, REFERENCES, UNIONS
+from returnkit.schema.keywords import ASSERTIONS, REFERENCES
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.schema.view import conditionals_of, member_schemas
+from returnkit.schema.view import Conditional, Union, conditionals_of, member_schemas
 from returnkit.validation.engine import Engine
-from returnkit.validation.faults import Condition, Fault, Reason, Rule, merge, spot_misspellings
+from returnkit.validation.faults import Branch, Condition, Fault, Reason, Rule, merge, spot_misspellings
 from returnkit.validation.unions import reduce_union
 from returnkit.values import Steps, members
 
@@ -60,7 +60,7 @@ class Explainer:
     def __init__(self, schema: Schema, engine: Engine) -> None:
         self._schema = schema
         self._engine = engine
-        self._reductions: dict[tuple[Node, str, Steps], Rule | list[Fault]] = {}
+        self._reductions: dict[tuple[Union, Steps], Rule | list[Fault]] = {}
 
     def faults(
         self, rules: Sequence[Rule], value: Any, steps: Steps = (), known: Sequence[Fault] = ()
@@ -130,34 +130,33 @@ class Explainer:
         if "allOf" in keywords:
             for branch in node.under("allOf").values():
                 self._apply(rule.at(branch), place)
-        for keyword in UNIONS:
-            if keyword in keywords:
-                self._apply_union(rule, keyword, place)
+        for union in self._schema.unions_of(node):
+            self._apply_union(rule, union, place)
         if "not" in keywords and self._accepts(rule.at(node.child("not")), place.value):
             place.faults += _negation_faults(rule, place)
         if "if" in keywords:
-            self._apply_condition(rule, place)
+            self._apply_if(rule, next(conditionals_of(self._schema, node)), place)
 
-    def _apply_condition(self, rule: Rule, place: _Place) -> None:
+    def _apply_if(self, rule: Rule, conditional: Conditional, place: _Place) -> None:
         test = rule.at(rule.node.child("if"))
         held = self._accepts(test, place.value)
         if held:
             self._apply(test, place)  # it finds no fault, but what it describes counts as evaluated
-        if outcome := rule.node.rule_child("then" if held else "else"):
-            self._apply(rule.at(outcome).given(Condition(test.node, place.value, place.steps, held)), place)
+        if outcome := conditional.then if held else conditional.otherwise:
+            self._apply(rule.at(outcome).given(Condition(conditional, place.value, place.steps, held)), place)
 
-    def _apply_union(self, rule: Rule, keyword: str, place: _Place) -> None:
-        branches = [rule.at(node) for node in rule.node.under(keyword).values()]
+    def _apply_union(self, rule: Rule, union: Union, place: _Place) -> None:
+        branches = [rule.in_branch(Branch(union, node, place.steps)) for node in union.nodes]
         passing = [branch for branch in branches if self._accepts(branch, place.value)]
         for branch in passing:
             self._apply(branch, place)
-        if keyword == "oneOf" and len(passing) > 1:
-            fault = Fault(keyword, rule, place.steps, place.value, [branch.node for branch in passing])
+        if union.keyword == "oneOf" and len(passing) > 1:
+            fault = _union_fault(rule, union, passing, place)
             fault.is_ambiguous = True
             place.faults.append(fault)
         if passing:
             return
-        reduction = self._reduction(rule, keyword, branches, place)
+        reduction = self._reduction(rule, union, branches, place)
         if isinstance(reduction, Rule):
             self._apply(reduction, place)
         else:
@@ -166,17 +165,17 @@ class Explainer:
             anything = [rule.at(Node(rule.node.file, (), True, ""))]
             place.selectors.append(lambda _: anything)
 
-    def _reduction(self, rule: Rule, keyword: str, branches: list[Rule], place: _Place) -> Rule | list[Fault]:
-        key = (rule.node, keyword, place.steps)
+    def _reduction(self, rule: Rule, union: Union, branches: list[Rule], place: _Place) -> Rule | list[Fault]:
+        key = (union, place.steps)
         if key in self._reductions:
             return self._reductions[key]
-        within = (*rule.within, Reason(place.steps, keyword))
+        within = (*rule.within, Reason(place.steps, union.keyword))
         branches = [branch._replace(within=within) for branch in branches]
         objections = [
             (branch, list(islice(self.faults([branch], place.value, place.steps), _FAULTS_TO_JUDGE_A_BRANCH)))
             for branch in branches
         ]
-        whole = Fault(keyword, rule, place.steps, place.value, [branch.node for branch in branches])
+        whole = _union_fault(rule, union, branches, place)
         reduction = reduce_union(self._schema, whole, objections)
         if isinstance(place.value, dict | list):  # nested unions would otherwise be tried again at each level
             self._reductions[key] = reduction
@@ -199,7 +198,7 @@ class Explainer:
     def _apply_dependencies(self, rule: Rule, place: _Place) -> None:
         for dependency in conditionals_of(self._schema, rule.node):
             if isinstance(dependency.test, str) and dependency.test in place.value:
-                dependent = rule.given(Condition(dependency.test, place.value, place.steps))
+                dependent = rule.given(Condition(dependency, place.value, place.steps))
                 place.require(dependency.requires, dependency.keyword, dependent)
                 if dependency.then:
                     self._apply(dependent.at(dependency.then), place)
@@ -222,6 +221,12 @@ def _distinct(rules: Sequence[Rule]) -> Iterable[Rule]:
     """In a recursive schema, a rule that arrives by two ways would otherwise double at every level."""
     plainest_last = sorted(rules, key=lambda rule: -len(rule.because))
     return {(rule.node, rule.scope): rule for rule in plainest_last}.values()
+
+
+def _union_fault(rule: Rule, union: Union, branches: list[Rule], place: _Place) -> Fault:
+    fault = Fault(union.keyword, rule, place.steps, place.value, [branch.node for branch in branches])
+    fault.union = union
+    return fault
 
 
 def _select_members(rule: Rule) -> Selector:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Scope
-from returnkit.schema.view import View
+from returnkit.schema.view import Conditional, Union, View
 from returnkit.text import near_miss
 from returnkit.values import Steps, intersection
 
@@ -15,10 +15,18 @@ CHOICES = ("enum", "const")
 class Condition(NamedTuple):
     """Why a rule applies: the outcome of an `if`, or a field that others depend on."""
 
-    test: Node | str
+    conditional: Conditional
     value: Any
     steps: Steps
     held: bool = True
+
+
+class Branch(NamedTuple):
+    """The branch of a union that the value at `steps` matches, or that its writer most likely meant."""
+
+    union: Union
+    node: Node
+    steps: Steps
 
 
 class Reason(NamedTuple):
@@ -37,11 +45,15 @@ class Rule(NamedTuple):
     because: tuple[Condition, ...] = ()
     within: tuple[Reason, ...] = ()
     """The `anyOf` and `oneOf` keywords that were reduced to the branch that holds this rule."""
+    branches: tuple[Branch, ...] = ()
     holder: str = "false"
     """The keyword to blame if the subschema is `false`."""
 
     def at(self, node: Node, holder: str = "false") -> "Rule":
-        return Rule(node, self.scope, self.because, self.within, holder)
+        return Rule(node, self.scope, self.because, self.within, self.branches, holder)
+
+    def in_branch(self, branch: Branch) -> "Rule":
+        return Rule(branch.node, self.scope, self.because, self.within, (*self.branches, branch))
 
     def given(self, condition: Condition) -> "Rule":
         return self._replace(because=(*self.because, condition))
@@ -68,6 +80,8 @@ class Fault:
         self.at_key = False
         """The fault lies in the name at `steps`, not in the value."""
         self.misspelt_as: str | None = None
+        self.union: Union | None = None
+        """The union that failed, for an `anyOf` or a `oneOf`."""
         self.options: list[list[Fault]] = []
         """For a union that no branch satisfies, the faults of each plausible branch."""
         self.is_ambiguous = False
@@ -88,6 +102,11 @@ class Fault:
             keyword = self.keyword if self.is_forbidden else "propertyNames"
             own.insert(0, Reason(self.steps[:-1], keyword, str(self.steps[-1])))
         return [*own, *self.rule.within, *(reason for other in self.absorbed for reason in other.reasons)]
+
+    @property
+    def subject(self) -> Steps:
+        """The value that has to change. For a missing field, `steps` is only the object around it."""
+        return (*self.steps, self.constraint) if self.is_missing else self.steps
 
     @property
     def is_missing(self) -> bool:

@@ -1,17 +1,25 @@
-"""The lines under a message that say what the writer probably meant."""
+"""The lines under a message that say what the writer probably meant.
+
+A model follows a hint to the letter, so none may lead to a wrong document that validates. Where the meaning is
+not clear, a hint gives every possibility, or there is none.
+"""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import chain, islice
 from typing import Any
 
 from returnkit import lazy_re
 from returnkit.reading.document import Document
+from returnkit.schema.keywords import is_number, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.text import field_name, listing, near_miss, quote
-from returnkit.validation.faults import CHOICES, Fault, declared_names
-from returnkit.values import Steps, distinct, value_at
-from returnkit.wording.rules import shortened
+from returnkit.schema.view import View
+from returnkit.text import all_values, count, field_name, in_full, near_miss, quote, series
+from returnkit.validation.faults import CHOICES, Fault
+from returnkit.values import Steps, distinct, intersection, value_at
+from returnkit.wording.describe import alternatives, describe
+from returnkit.wording.rules import phrase_for, shortened
 
 _CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
 _LITERALS = {
@@ -24,9 +32,30 @@ _BOOLEAN_WORDS = {"yes": True, "on": True, "y": True, "no": False, "off": False,
 _ADD_QUOTES = "put it in quotes, so that it is read as text"
 _REMOVE_QUOTES = "remove the quotes"
 _MOST_FIELDS_SEARCHED = 200
+_MOST_FORMS = 8
+_DEEPEST_UNION = 8
+_ONE_ITEM = lazy_re.compile(r"[^\s,;|]+")
+_NO_ITEMS = frozenset({"none", "null", "nil", "nothing", "empty", "no", "n/a", "na", "-", "false", "0"})
 
 
 def hints(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
+    return chain(_for_keyword(schema, document, fault), _other_forms(fault))
+
+
+def describe_forms(forms: Sequence[View]) -> str:
+    """The branches of a union as alternatives. Where they only list values, every one is given."""
+    listed = distinct(value for form in forms for value in form.values or ())
+    others = [form for form in forms if not form.values]
+    words = [describe(form) for form in others[:_MOST_FORMS]]
+    if len(others) > _MOST_FORMS:
+        words.append(f"one of {count(len(others) - _MOST_FORMS, 'more form')}")
+    if listed:
+        position = next(index for index, form in enumerate(forms) if form.values)
+        words.insert(position, f"one of {all_values(listed)}" if len(listed) > 1 else in_full(listed[0]))
+    return alternatives(words) if words else ""
+
+
+def _for_keyword(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     if fault.is_missing:
         return _for_missing_field(schema, document, fault)
     if fault.is_forbidden:
@@ -34,8 +63,8 @@ def hints(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     if fault.keyword in CHOICES:
         return _for_wrong_choice(document, fault)
     if fault.keyword == "type":
-        return _for_wrong_type(document, fault)
-    if fault.keyword in ("anyOf", "oneOf"):
+        return _for_wrong_type(schema, document, fault)
+    if fault.union:
         return _for_union(schema, document, fault)
     if fault.keyword == "pattern":
         return _for_mismatch(fault)
@@ -55,39 +84,92 @@ def _for_missing_field(schema: Schema, document: Document, fault: Fault) -> Iter
 
 def _what_the_field_holds(schema: Schema, fault: Fault) -> Iterator[str]:
     name = fault.constraint
-    field = schema.view(*fault.siblings).member(name)
-    choices = field.values
-    if choices is not None and len(choices) < 2 and fault.rule.within:
-        choices = _allowed_by_any(schema, field.nodes)  # the tag of a union: each branch allows its own value
-    if choices:
-        yield f"{quote(name)} may be {listing(choices)}"
-    elif description := field.first("description"):
-        yield f"{quote(name)}: {shortened(' '.join(description.split()))}"
+    if values := _allowed_values(schema.root_view, fault.subject, _settled_subschemas(fault)):
+        yield f"{quote(name)} may be {all_values(values)}"
+        return
+    # Where the branches of a union describe the field differently, no one description is right.
+    fields = (schema.view(*twin.siblings).member(name) for twin in fault.absorbed or [fault])
+    descriptions = {
+        field.first("description") for field in (schema.view(*fault.siblings).member(name), *fields)
+    }
+    if len(descriptions := descriptions - {None, ""}) == 1:
+        yield f"{quote(name)}: {shortened(' '.join(descriptions.pop().split()))}"
+
+
+def _settled_subschemas(fault: Fault) -> dict[int, list[Node]]:
+    """The outcomes and branches that made a missing field required, by their depth in the document.
+
+    Those that the field itself would decide are left out, since they would steer its value.
+    """
+    settled: dict[int, list[Node]] = {}
+    for conditional, _, steps, held in fault.rule.because:
+        outcome = conditional.then if held else conditional.otherwise
+        if outcome and fault.subject[len(steps) :] not in conditional.tested:
+            settled.setdefault(len(steps), []).append(outcome)
+    for union, node, steps in fault.rule.branches:
+        if fault.subject[len(steps) :] != union.tag:
+            settled.setdefault(len(steps), []).append(node)
+    return settled
+
+
+def _allowed_values(
+    view: View, path: Steps, settled: dict[int, list[Node]], depth: int = 0, unions: int = _DEEPEST_UNION
+) -> list[Any] | None:
+    """Every value that may stand at `path` below the view, in whichever branch. None if they are not listed."""
+    view = view.plus(*settled.get(depth, ()))
+    if view.matches_nothing or (
+        path and ("array" if isinstance(path[0], int) else "object") not in view.types
+    ):
+        return []
+    if path:
+        lists = [_allowed_values(view.member(path[0]), path[1:], settled, depth + 1, unions)]
+    else:
+        lists = [[None] if view.types == {"null"} else view.values]
+    for union in view.unions if unions else ():
+        if set(union.nodes).isdisjoint(view.nodes):
+            each = [_allowed_values(branch, path, {}, depth, unions - 1) for branch in union.branches]
+            if None not in each:
+                lists.append(distinct(value for values in each for value in values or ()))
+    known = [values for values in lists if values is not None]
+    return reduce(intersection, known) if known else None
+
+
+def _other_forms(fault: Fault) -> Iterator[str]:
+    """For a plain value that was held to the one branch of its type: what the other branches allow."""
+    if isinstance(fault.value, dict | list) or fault.at_key or fault.is_forbidden:
+        return
+    unions = [branch.union for branch in fault.rule.branches if branch.steps == fault.steps]
+    others = [form for union in unions[:1] for form in union.forms if type_of(fault.value) not in form.types]
+    if fault.keyword not in CHOICES:  # a writer who is offered null may drop the value rather than fix it
+        others = [form for form in others if form.types != {"null"}]
+    if others:
+        yield f"it may also be {describe_forms(others)}"
 
 
 def _for_union(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
-    for part in chain(*fault.options):
-        if part.misspelt_as is not None:
-            yield from _for_missing_field(schema, document, part)
-    if not isinstance(fault.value, str) or fault.is_ambiguous:
+    misspelt = {part.misspelt_as: part for part in chain(*fault.options) if part.misspelt_as is not None}
+    for part in misspelt.values():
+        yield from _for_missing_field(schema, document, part)
+    if not isinstance(fault.value, str) or fault.is_ambiguous or not fault.union:
         return
-    branches = schema.view(*fault.constraint)
-    if _is_quoted_literal(fault.value, branches.all("type")):
-        yield _REMOVE_QUOTES
-    elif meant := near_miss(fault.value, _texts(_allowed_by_any(schema, branches.starts))):
+    forms = fault.union.forms
+    if hint := _for_quoted_value(fault.value, [name for form in forms for name in form.declared_types or ()]):
+        yield hint
+    elif meant := near_miss(fault.value, _texts([value for form in forms for value in form.values or ()])):
         yield f"did you mean {quote(meant)}?"
-
-
-def _allowed_by_any(schema: Schema, nodes: Sequence[Node]) -> list[Any]:
-    return distinct(value for node in nodes for value in schema.view(node).values or ())
 
 
 def _texts(values: Sequence[Any]) -> list[str]:
     return [value for value in values if isinstance(value, str)]
 
 
-def _is_quoted_literal(text: str, types: Sequence[Any]) -> bool:
-    return any(name in types and literal.fullmatch(text) for name, literal in _LITERALS.items())
+def _for_quoted_value(text: str, types: Sequence[str]) -> str | None:
+    """The hint for a string that spells out a value of a wanted type."""
+    for name, brackets, noun in (("array", "[]", "a list"), ("object", "{}", "an object")):
+        if name in types and text.strip()[:1] + text.strip()[-1:] == brackets:
+            return f"this is {noun} written inside a string; write it without the quotes around it"
+    is_literal = any(name in types and literal.fullmatch(text) for name, literal in _LITERALS.items())
+    return _REMOVE_QUOTES if is_literal else None
 
 
 def _misplaced(schema: Schema, document: Document, fault: Fault) -> Steps | None:
@@ -103,19 +185,31 @@ def _misplaced(schema: Schema, document: Document, fault: Fault) -> Steps | None
 
 
 def _is_unexpected(schema: Schema, place: Steps, name: str) -> bool:
-    is_in_list = any(isinstance(step, int) for step in place)
-    return not is_in_list and name not in schema.root_view.at(place).fields
+    """Whether the object at `place` declares its fields, and this is none of them. In a map, any name may occur."""
+    view = schema.root_view.with_branches()
+    for step in place:
+        view = view.member(step).with_branches()
+    is_map = any(isinstance(rest, dict) for rest in view.all("additionalProperties", "patternProperties"))
+    return bool(view.fields) and name not in view.fields and not is_map
 
 
 def _for_unknown_key(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     if fault.keyword not in ("additionalProperties", "unevaluatedProperties"):
         return
-    known = declared_names(schema.view(*fault.siblings))
+    twins = [fault, *(other for other in fault.absorbed if other.rule.branches != fault.rule.branches)]
+    holders = [schema.view(*twin.siblings) for twin in twins]
+    known = distinct(
+        name for view in holders for name, field in view.fields.items() if not field.is_forbidden
+    )
     present = value_at(document.value, fault.steps[:-1])
     if meant := near_miss(str(fault.steps[-1]), [name for name in known if name not in present]):
         yield f"did you mean {quote(meant)}?"
-    elif known:
-        yield f"the fields here are {listing(known)}"
+        return
+    if known:
+        yield f"the fields here are {all_values(known)}"
+    if patterns := [key for view in holders for keys in view.all("patternProperties") for key in keys]:
+        matching = series((str(phrase_for("pattern", pattern)) for pattern in patterns), "or")
+        yield f"{'any other' if known else 'a'} key must {matching}"
 
 
 def _for_wrong_choice(document: Document, fault: Fault) -> Iterator[str]:
@@ -131,22 +225,39 @@ def _for_wrong_choice(document: Document, fault: Fault) -> Iterator[str]:
         yield f"did you mean {quote(meant)}?"
 
 
-def _for_wrong_type(document: Document, fault: Fault) -> Iterator[str]:
+def _for_wrong_type(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     value, is_yaml = fault.value, document.syntax == "yaml"
     wanted = [fault.constraint] if isinstance(fault.constraint, str) else fault.constraint
     if value is None:
         if is_yaml and not document.written(fault.steps):
             yield _for_blank_value(document, fault.steps)
-    elif isinstance(value, str) and _is_quoted_literal(value, wanted):
-        yield _REMOVE_QUOTES
+    elif isinstance(value, str) and (hint := _for_quoted_value(value, wanted)):
+        yield hint
     elif "boolean" in wanted and isinstance(value, str) and value.lower() in _BOOLEAN_WORDS:
         yield f"{quote(value)} is text, not a boolean; write {quote(_BOOLEAN_WORDS[value.lower()])}"
-    elif "string" in wanted and not isinstance(value, dict | list):
+    elif "string" in wanted and is_number(
+        value
+    ):  # in quotes, a boolean would pass as a text that says nothing
         yield _ADD_QUOTES
     elif "string" in wanted and is_yaml and isinstance(value, dict) and len(value) == 1:
         yield 'YAML reads ": " as a key and a value; if this is one text, put it in quotes'
     elif "array" in wanted and fault.steps:
+        yield from _for_no_list(schema.view(*fault.siblings), value, is_yaml)
+
+
+def _for_no_list(view: View, value: Any, is_yaml: bool) -> Iterator[str]:
+    item = view.member(0)
+    if isinstance(value, dict):  # it may be a map of the items, or a wrapper around the list
+        is_one_item = (
+            bool(value) and value.keys() >= set(item.required) and not value.keys().isdisjoint(item.fields)
+        )
+    else:
+        is_one_item = bool(_ONE_ITEM.fullmatch(str(value))) and str(value).lower() not in _NO_ITEMS
+    if is_one_item and type_of(value) in item.types:
         yield "even a single item goes in a list: " + ('start it with "- "' if is_yaml else "put it in [ ]")
+    else:
+        none = "" if any(view.all("minItems")) else ", or [] if there are none"
+        yield f"write a list with one entry for each item{none}"
 
 
 def _for_blank_value(document: Document, steps: Steps) -> str:

@@ -5,14 +5,14 @@ from typing import Any
 
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
-from returnkit.schema.keywords import ASSERTIONS, SAME_VALUE, UNIONS, type_of
+from returnkit.schema.keywords import ASSERTIONS, SAME_VALUE, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.text import bare, count, field_name, listing, printable, quote, series
+from returnkit.text import all_values, bare, count, field_name, in_full, printable, quote, series
 from returnkit.validation.faults import CHOICES, Condition, Fault
-from returnkit.validation.hints import hints
+from returnkit.validation.hints import describe_forms, hints
 from returnkit.values import Steps, canonical, distinct
-from returnkit.wording.describe import alternatives, describe
+from returnkit.wording.describe import describe
 from returnkit.wording.rules import SIZE_UNITS, TYPE_NOUNS, Phrase, phrase_for
 
 _MOST_OPTIONS = 8
@@ -36,30 +36,31 @@ def _headline(schema: Schema, fault: Fault, root: str) -> str:
     why = _because(schema, fault.rule.because)
     name = field_name(fault.steps, root)
     if fault.is_missing:
-        return f"{field_name((*fault.steps, fault.constraint))} is missing; it is required{why}"
+        return f"{field_name(fault.subject)} is missing; it is required{why}"
     if fault.is_forbidden:
         return f"{name} is not allowed{why}" + _room_in_list(fault)
     if fault.options:
         return f"{name} needs one of these{why}:"
     finding = f"the key {name} is not allowed" if fault.at_key else f"{name} {_finding(fault)}"
     if fault.keyword == "enum" and not why:
-        allowed = listing(distinct(fault.constraint)) or "no value here"
+        allowed = all_values(distinct(fault.constraint)) or "no value here"
         return f"{finding}; {printable(schema.name)} allows {allowed}"
     return f"{finding}; it must {_demand(schema, fault)}{why}"
 
 
 def _details(schema: Schema, fault: Fault) -> list[str]:
-    lines = [
-        "- " + series(_instruction(schema, part) for part in option[:_MOST_DEMANDS_IN_AN_OPTION])
-        for option in fault.options[:_MOST_OPTIONS]
-        if option
-    ]
+    lines = list(dict.fromkeys(_option(schema, option) for option in fault.options[:_MOST_OPTIONS] if option))
     if len(fault.options) > _MOST_OPTIONS:
-        lines.append(f"- or one of {len(fault.options) - _MOST_OPTIONS} more forms")
+        lines.append(f"- or one of {count(len(fault.options) - _MOST_OPTIONS, 'more form')}")
     for other in fault.absorbed:
         if other.keyword in CHOICES and len(other.rule.because) > len(fault.rule.because):
             lines.append(f"here it must {_demand(schema, other)}{_because(schema, other.rule.because)}")
     return lines
+
+
+def _option(schema: Schema, faults: list[Fault]) -> str:
+    steps = [_instruction(schema, fault) for fault in faults[:_MOST_DEMANDS_IN_AN_OPTION]]
+    return "- " + series([*steps, "more"] if len(faults) > len(steps) else steps)
 
 
 def _finding(fault: Fault) -> str:
@@ -80,9 +81,9 @@ def _finding(fault: Fault) -> str:
 def _demand(schema: Schema, fault: Fault) -> Phrase:
     """What the value has to do."""
     keyword, constraint = fault.keyword, fault.constraint
-    if keyword in ASSERTIONS and (
-        phrase := phrase_for("enum" if keyword in CHOICES else keyword, constraint)
-    ):
+    if keyword in CHOICES and (values := distinct(constraint)):
+        return Phrase("be", in_full(values[0]) if len(values) == 1 else f"one of {all_values(values)}")
+    if keyword in ASSERTIONS and (phrase := phrase_for(keyword, constraint)):
         return phrase.with_example()
     if keyword.endswith(("contains", "Contains")):
         bound = "at most" if keyword == "maxContains" else "at least"
@@ -91,9 +92,9 @@ def _demand(schema: Schema, fault: Fault) -> Phrase:
         return Phrase("have", f"{bound} {count(constraint, 'item')} that {verb} {item}")
     if keyword == "not":
         return Phrase("not be", describe(schema.view(constraint)))
-    if keyword in UNIONS:
-        branches = [schema.view(node) for node in constraint if node.value is not False]
-        forms = alternatives(map(describe, branches[:_MOST_OPTIONS])) if branches else "left out"
+    if fault.union:
+        branches = [schema.view(node) for node in constraint] if fault.is_ambiguous else fault.union.forms
+        forms = describe_forms(branches) or "left out"
         return Phrase("be", f"only one of them: {forms}" if fault.is_ambiguous else forms)
     return Phrase("match", quote(constraint))
 
@@ -106,7 +107,7 @@ def _instruction(schema: Schema, fault: Fault) -> str:
         return f"make {field_name(fault.steps)} {demand.rest if demand.verb == 'be' else demand}"
     field = schema.view(fault.rule.node).member(fault.constraint)
     shape = f" ({describe(field)})" if any(node.keywords for node in field.nodes) else ""
-    return f"add {field_name((*fault.steps, fault.constraint))}{shape}"
+    return f"add {field_name(fault.subject)}{shape}"
 
 
 def _found(value: Any) -> str:
@@ -132,8 +133,8 @@ def _repeated_item(items: list[Any]) -> str:
 def _because(schema: Schema, conditions: Sequence[Condition]) -> str:
     """The facts about the document that made a rule apply, from " because" on. Empty if it always does."""
     facts: list[str] = []
-    for test, value, steps, held in conditions:
-        if isinstance(test, str):
+    for conditional, value, steps, held in conditions:
+        if isinstance(test := conditional.test, str):
             facts.append(f"{field_name((*steps, test))} is present")
         elif seen := list(_facts(schema, test, value, steps)):
             facts += seen

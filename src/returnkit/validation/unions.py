@@ -17,7 +17,7 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
     """The one branch that the writer meant; or else the faults to report in place of the union."""
     fitting = _without(objections, lambda fault: _rules_out(fault, whole))
     if not fitting:
-        return _shared_faults(objections, CHOICES) or [whole]
+        return _shared_faults(whole, objections, CHOICES) or [whole]
     choices = [fault for fault in _wrong_choices(fitting) if fault.steps == whole.steps]
     others = [rule for rule, _ in objections if schema.view(rule.node).types != {"null"}]
     if len(choices) == len(fitting) < len(others):  # listing only those values would hide the other branches
@@ -27,7 +27,7 @@ def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule |
     candidates = _without(fitting, lambda fault: fault.steps in tags) or fitting
     if len(candidates) == 1:
         return candidates[0][0]
-    if shared := _shared_faults(candidates, (*CHOICES, "required")):
+    if shared := _shared_faults(whole, candidates, (*CHOICES, "required")):
         return shared
     if likeliest := _most_alike(schema, whole.value, candidates):
         return likeliest
@@ -67,11 +67,11 @@ def _tags(schema: Schema, whole: Fault, objections: Objections) -> set[Steps]:
     return {steps for steps in contested if pinned[steps] == 1} or set(contested)
 
 
-def _shared_faults(objections: Objections, keywords: tuple[str, ...]) -> list[Fault]:
+def _shared_faults(whole: Fault, objections: Objections, keywords: tuple[str, ...]) -> list[Fault]:
     """The faults that every branch finds, with the values that any of them allows."""
     first, *others = (_by_subject(faults, keywords) for _, faults in objections)
     shared = [subject for subject in first if all(subject in other for other in others)]
-    return [_combined([branch[subject] for branch in (first, *others)]) for subject in shared]
+    return [_combined(whole, [branch[subject] for branch in (first, *others)]) for subject in shared]
 
 
 def _by_subject(faults: list[Fault], keywords: tuple[str, ...]) -> dict[tuple[Steps, str | None], Fault]:
@@ -80,8 +80,9 @@ def _by_subject(faults: list[Fault], keywords: tuple[str, ...]) -> dict[tuple[St
     return {(fault.steps, fault.constraint if fault.is_missing else None): fault for fault in kept}
 
 
-def _combined(twins: list[Fault]) -> Fault:
+def _combined(whole: Fault, twins: list[Fault]) -> Fault:
     combined = copy(twins[0])
+    combined.rule = combined.rule._replace(branches=whole.rule.branches)  # it belongs to no one branch
     combined.absorbed = twins[1:]
     combined.siblings = [node for twin in twins for node in twin.siblings]
     if combined.keyword in CHOICES:
