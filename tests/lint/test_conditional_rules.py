@@ -104,7 +104,7 @@ def test_a_nested_stub_is_compared_with_the_field_in_another_file(lint):
 
 
 @pytest.mark.parametrize(
-    ("condition", "absent", "mend"),
+    ("condition", "absent", "advice"),
     [
         (
             having(handover=without("required", BLOCKED)),
@@ -119,9 +119,9 @@ def test_a_nested_stub_is_compared_with_the_field_in_another_file(lint):
         ),
     ],
 )
-def test_each_step_to_a_nested_field_must_be_required(condition, absent, mend, lint):
+def test_each_step_to_a_nested_field_must_be_required(condition, absent, advice, lint):
     [problem] = lint(report(condition))
-    assert problem.message == f"this if also matches when {absent} is absent\nadd {mend}"
+    assert problem.message == f"this if also matches when {absent} is absent\nadd {advice}"
 
 
 @pytest.mark.parametrize(
@@ -131,12 +131,12 @@ def test_each_step_to_a_nested_field_must_be_required(condition, absent, mend, l
         ("status", {"enum": ["clean", "done"]}, 'status can never be "done"'),
         ("status", {"not": {"const": "claen"}}, 'did you mean "clean"?'),
         ("status", {"type": "string", "pattern": "^fail"}, "can never meet this condition"),
-        ("count", {"const": "3"}, "its type is integer\ndid you mean 3?"),
-        ("count", {"const": 6}, "its maximum is 5"),
+        ("count", {"const": "3"}, "it must be an integer\ndid you mean 3?"),
+        ("count", {"const": 6}, "it must be at most 5"),
         ("count", {"type": "integer", "exclusiveMinimum": 5}, "can never meet exclusiveMinimum 5"),
         ("count", {"type": "integer", "maximum": -1}, "its minimum is 0"),
         ("count", TEXT, "count can never be string: it is integer"),
-        ("journey", {"const": "cart"}, 'it must match "^j-"'),
+        ("journey", {"const": "cart"}, "it must match the pattern ^j-"),
         ("tags", {"type": "array", "contains": {"const": "flakey"}}, 'did you mean "flaky"?'),
         ("mode", {"const": "quik"}, 'it allows quick, full\ndid you mean "quick"?'),
         ("flag", {"const": 1}, "flag can never be 1"),
@@ -158,7 +158,7 @@ def test_a_then_that_demands_the_impossible(found):
     assert found(schema) == ["impossible-condition /then/properties/status/const"]
 
 
-def test_a_condition_in_a_definition_is_judged_where_it_is_used(found):
+def test_a_condition_in_a_definition_is_checked_where_it_is_used(found):
     schema = report({"$ref": "#/$defs/stuck"})
     schema["$defs"]["stuck"] = having(status={"const": "stuck"})
     assert found(schema) == ["impossible-condition /$defs/stuck/properties/status/const"]

@@ -41,9 +41,9 @@ def fix_bytes(tmp_path):
     def fix(content, name="main.json", rules="all", ignore=()):
         path = tmp_path / name
         path.write_bytes(content)
-        mended = fix_schema(lone_schema(str(path)), rules, ignore)
+        fix_count = fix_schema(lone_schema(str(path)), rules, ignore)
         assert fix_schema(lone_schema(str(path)), rules, ignore) == 0
-        return mended, path.read_bytes()
+        return fix_count, path.read_bytes()
 
     return fix
 
@@ -68,7 +68,7 @@ def fixed(fix_bytes):
         lambda text: json.dumps(json.loads(text), separators=(",", ":")).encode(),
     ],
 )
-def test_mends_follow_the_files_own_spelling(spell, fix_bytes):
+def test_fixes_follow_the_files_own_spelling(spell, fix_bytes):
     assert fix_bytes(spell(BEFORE)) == (5, spell(AFTER))
 
 
@@ -81,12 +81,12 @@ def test_stubs_join_the_properties_that_are_there(existing, fix_bytes):
     assert fix_bytes(spell(existing)) == (1, spell(existing | {"note": TEXT}))
 
 
-def test_the_mended_file_is_clean(fix_bytes, tmp_path):
+def test_the_fixed_file_is_clean(fix_bytes, tmp_path):
     fix_bytes(BEFORE.encode())
     assert lint_schema(lone_schema(str(tmp_path / "main.json"))) == []
 
 
-def test_only_the_chosen_rules_are_mended(fixed):
+def test_only_the_chosen_rules_are_fixed(fixed):
     schema = json.loads(BEFORE)
     assert list(fixed(schema, rules="ajv")["if"]) == ["required", "properties"]
     assert list(fixed(schema, ignore=["undefined-required"])["if"]) == ["type", "required"]
@@ -148,7 +148,7 @@ def test_a_subschema_that_is_also_used_elsewhere_does_not_take_its_parents_type(
     assert fixed(schema) == schema
 
 
-def test_other_files_are_read_but_not_mended(saved, tmp_path):
+def test_other_files_are_read_but_not_fixed(saved, tmp_path):
     other = {"type": "object", "properties": {"note": TEXT, "back": {"$ref": "main.json"}}, "required": ["x"]}
     schema = saved({"$ref": "other.json", "required": ["note"]}, other=other)
     assert fix_schema(schema, "all", ()) == 2
@@ -156,7 +156,7 @@ def test_other_files_are_read_but_not_mended(saved, tmp_path):
     assert json.loads((tmp_path / "other.json").read_text()) == other
 
 
-def test_each_file_of_a_registry_is_linted_as_it_was_mended(project, cli):
+def test_each_file_of_a_registry_is_linted_as_it_was_fixed(project, cli):
     paths = ["schemas/scout.schema.json", "schemas/envelope.schema.json"]
     for path in paths:
         edit(path, '"type": "object",', "")

@@ -73,16 +73,16 @@ def test_fix_only_inserts_bytes_and_keeps_verdicts_unless_it_says_so(seed, tmp_p
         text = text.replace("\n", pick.choice(["\n", "\r\n"]))
         before = text.encode(pick.choice(["utf-8", "utf-8-sig", "utf-16"]))
         path.write_bytes(before)
-        mended = fix_schema(lone_schema(str(path)), "all", (), notes=notes)
+        fix_count = fix_schema(lone_schema(str(path)), "all", (), notes=notes)
         after = path.read_bytes()
         assert is_subsequence(before, after)
-        assert (after != before) == (mended > 0)
+        assert (after != before) == (fix_count > 0)
         assert fix_schema(lone_schema(str(path)), "all", ()) == 0
         old, new = Draft202012Validator(schema), Draft202012Validator(json.loads(after))
-        for document in (random_document(pick) for _ in range(40 if mended else 0)):
+        for document in (random_document(pick) for _ in range(40 if fix_count else 0)):
             was_valid, is_valid = old.is_valid(document), new.is_valid(document)
             assert is_valid <= was_valid if notes else is_valid == was_valid, (schema, document)
-        neutral_fixes += bool(mended and not notes)
+        neutral_fixes += bool(fix_count and not notes)
     assert neutral_fixes >= 10
 
 

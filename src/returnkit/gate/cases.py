@@ -1,4 +1,8 @@
-"""`<name>-cases.yaml`: small edits of a schema's fixtures, each with what is expected of it."""
+"""What fixtures and cases expect.
+
+An invalid fixture states why it must fail in `# expect:` lines. `<name>-cases.yaml` holds cases: small edits
+of a schema's fixtures, each with its expected result.
+"""
 
 import os
 import re
@@ -6,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
@@ -18,9 +22,12 @@ from returnkit.validation.contract import Contract
 from returnkit.validation.faults import Fault, Reason
 from returnkit.values import ABSENT, Steps, follow_pointer, put, to_pointer, value_at
 
-# Merged:
-# The `# expect:` lines by which an invalid fixture states why it must fail.
+VALID = "valid"
 
+Noun = Literal["fixture", "case"]
+"""What a message calls the document that it is about."""
+
+_KEYS = ("base", "set", "remove", "expect")
 _LINE = re.compile(r"^[ \t]*(?:#|<!--)[ \t]*expect:(.*)", re.MULTILINE)
 _WELL_FORMED = re.compile(r"/.*\s\S+")
 
@@ -56,9 +63,13 @@ def malformed_expectations(expectations: Sequence[Expectation]) -> list[Problem]
 
 
 def reason_problems(
-    contract: Contract, document: Document, faults: Sequence[Fault], expectations: Sequence[Expectation]
+    contract: Contract,
+    document: Document,
+    faults: Sequence[Fault],
+    expectations: Sequence[Expectation],
+    noun: Noun,
 ) -> Iterator[Problem]:
-    """Hold the faults of an invalid fixture to its stated reasons."""
+    """Compare the faults of an invalid fixture or case with the reasons that it states."""
     if not expectations:
         lines = "".join(f"\n# expect: {reason}" for reason in reasons_to_state(faults))
         message = f"this fixture does not say why it must fail; if that is why it does, add:{lines}"
@@ -70,12 +81,13 @@ def reason_problems(
     for line in expectations:
         if line.text in unmet:
             actual = ", ".join(reasons_to_state(faults))
-            message = f"this fixture does not fail for {quote(line.text)}\nit fails for {actual}"
+            message = f"this {noun} does not fail for {quote(line.text)}\nit fails for {actual}"
             yield line.problem("unmet-expectation", message)
+    prefix = "# expect: " if noun == "fixture" else ""
     for fault in unstated:
         problem = contract.problem(document, fault)
-        advice = f"mend this, or state it: # expect: {_stated(fault.reasons[0])}"
-        message = f"this fixture fails for a reason that it does not state: {problem.message}\n{advice}"
+        advice = f"fix this, or state it: {prefix}{_stated(fault.reasons[0])}"
+        message = f"this {noun} fails for a reason that it does not state: {problem.message}\n{advice}"
         yield problem._replace(code="unstated-reason", message=message)
 
 
@@ -109,11 +121,6 @@ def _stated(reason: Reason) -> str:
     return printable(" ".join(text.split()))
 
 
-VALID = "valid"
-
-_KEYS = ("base", "set", "remove", "expect")
-
-
 class Case(NamedTuple):
     name: str
     value: Any
@@ -122,7 +129,7 @@ class Case(NamedTuple):
 
 
 class _MalformedCaseError(Exception):
-    """`steps` lead from the case to the fault. Without any, it is shown at the case's name."""
+    """`steps` lead from the case to the mistake. Without any, it is shown at the case's name."""
 
     def __init__(self, message: str, *steps: str | int, at_key: bool = False) -> None:
         super().__init__(message)

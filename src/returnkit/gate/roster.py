@@ -1,4 +1,4 @@
-"""Whether the map and the schema files agree."""
+"""Whether the map and the schema files agree, and whether each role's schema uses the envelope."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from returnkit.schema.schema import Schema
 from returnkit.text import quote
 
 _SIGNS_OF_A_SCHEMA = frozenset({"$id", "$ref", "$defs", "properties", "required", "allOf", "anyOf", "oneOf"})
+_OWN_RULES = frozenset({"properties", "required", "allOf"})
 
 
 def roster_problems(
@@ -54,7 +55,7 @@ def is_schema_file(folder: SchemaFolder, path: str) -> bool:
 
 
 def _looks_like_a_schema(path: str) -> bool:
-    """For a file that cannot be parsed, and perhaps not even decoded."""
+    """Whether a file that cannot be parsed, and perhaps not even decoded, has `$schema` or `$id`."""
     try:
         content = read_bytes(path, path)
     except UnreadableError:
@@ -75,15 +76,9 @@ def _shared_ids(schemas: Collection[Schema]) -> Iterator[Problem]:
                 yield claimant.problem("duplicate-id", message, "$id")
 
 
-def _at_exclusion(catalog: Catalog, file: str, complaint: str, level: Level = "error") -> Problem:
-    message = f"{quote(file)} {complaint}"
+def _at_exclusion(catalog: Catalog, file: str, predicate: str, level: Level = "error") -> Problem:
+    message = f"{quote(file)} {predicate}"
     return catalog.map.document.problem("exclusion", message, ("excluded", file), level=level, at_key=True)
-
-
-# Merged:
-# Whether each role schema uses the envelope.
-
-_OWN_RULES = frozenset({"properties", "required", "allOf"})
 
 
 def envelope_problems(envelope: Schema, schemas: Collection[Schema]) -> Iterator[Problem]:
@@ -104,17 +99,15 @@ def _always_reaches(schema: Schema, node: Node, wanted: set[Node], seen: frozens
     """Whether the envelope applies at `node` or at the field that holds it, whichever branch is taken."""
     if node in seen:
         return False
-    applied = schema.always_applied(node)
+    view = schema.view(node)
     # A broken reference may have been meant for the envelope, and is reported as it is.
-    if any(part in wanted or ("$ref" in part.keywords and not schema.target(part)) for part in applied):
+    if any(part in wanted or ("$ref" in part.keywords and not schema.target(part)) for part in view.nodes):
         return True
     seen |= {node}
     if any(_always_reaches(schema, holder, wanted, seen) for holder in _holders(schema, node)):
         return True
-    unions = [part.under(keyword).values() for part in applied for keyword in ("anyOf", "oneOf")]
     return any(
-        branches and all(_always_reaches(schema, branch, wanted, seen) for branch in branches)
-        for branches in unions
+        all(_always_reaches(schema, branch, wanted, seen) for branch in union.nodes) for union in view.unions
     )
 
 
@@ -122,9 +115,10 @@ def _holders(schema: Schema, node: Node) -> list[Node]:
     """The fields of `node` that may hold the envelope. A field's own fields are too deep for that."""
     if node.steps[-2:-1] == ("properties",):
         return []
-    fields = schema.fields(node)
+    fields = schema.view(node).fields
     # A registry may hold its envelope under another name, but not beside a handover of its own.
-    return fields.get("handover") or [part for parts in fields.values() for part in parts]
+    candidates = [fields["handover"]] if "handover" in fields else fields.values()
+    return [part for field in candidates for part in field.nodes]
 
 
 def _reference_to(envelope: Node, user: Node) -> str:

@@ -1,7 +1,6 @@
 """Running every fixture against every schema."""
 
-import json
-import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from returnkit.gate.cases import (
     Expectation,
+    Noun,
     base_names,
     expectations_in,
     has_no_cases,
@@ -19,9 +19,8 @@ from returnkit.gate.cases import (
 )
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
-from returnkit.reading.json_text import read_json
+from returnkit.reading.python_value import read_value
 from returnkit.reading.report import read_document, syntax_of
-from returnkit.reading.source import Source
 from returnkit.reading.yaml.versions import version_warnings
 from returnkit.registry.fixtures import Fixture
 from returnkit.schema.patterns import PatternLimitError
@@ -34,8 +33,8 @@ from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 _VALIDATORS = ("jsonschema-rs", "python-jsonschema")
 
 
-class Judges:
-    """Both validators, for one schema. Raises `UnusableError` if it is unsound."""
+class Validators:
+    """Both validators, for one schema. Raises `UnusableError` if the schema cannot be used."""
 
     def __init__(self, schema: Schema) -> None:
         self.contract = Contract(schema)
@@ -49,20 +48,23 @@ class Judges:
             return self.contract.accepts(document)
         return False
 
-    def disagreement(self, document: Document) -> Iterator[Problem]:
+    def disagreement(self, document: Document, noun: Noun) -> Iterator[Problem]:
         try:
-            first, second = (judge.accepts(document.value) for judge in self._pair)
+            first, second = (validator.accepts(document.value) for validator in self._pair)
         except (NoVerdictError, PatternLimitError) as error:
-            message = f"python-jsonschema cannot judge this fixture, so its users cannot either: {quote(str(error))}"
+            message = f"python-jsonschema cannot validate this {noun}, so its users cannot either: {quote(str(error))}"
             yield document.problem("no-second-verdict", message, level="warning")
             return
         if first != second:
             accepting, rejecting = _VALIDATORS if first else reversed(_VALIDATORS)
             message = (
-                f"{accepting} accepts this fixture and {rejecting} rejects it, so consumers would disagree too\n"
+                f"{accepting} accepts this {noun} and {rejecting} rejects it, so consumers would disagree too\n"
                 "a fractional multipleOf is the usual cause"
             )
             yield document.problem("validators-disagree", message)
+
+
+Judges = Validators
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,23 +72,23 @@ class FixtureRun:
     fixture: Fixture
     problems: list[Problem]
     was_read: bool = False
-    """Whether there was a document to judge. The fields below say nothing otherwise."""
+    """Whether there was a document to validate. The fields below say nothing otherwise."""
     value: Any = None
     accepted_by: Sequence[str] = ()
     stated: Sequence[str] = ()
     """The reasons for failing that the fixture states."""
 
 
-def run_fixtures(fixtures: Sequence[Fixture], judges: Mapping[str, Judges]) -> list[FixtureRun]:
-    """One run for each fixture and each case. `judges` lacks the schemas that are unusable."""
+def run_fixtures(fixtures: Sequence[Fixture], validators: Mapping[str, Validators]) -> list[FixtureRun]:
+    """One run for each fixture and each case. `validators` lacks the schemas that are unusable."""
     runs: list[FixtureRun] = []
     # Cases come last, since they start from the others.
     for fixture in sorted(fixtures, key=lambda fixture: fixture.kind == "cases"):
         try:
             if fixture.kind == "cases":
-                runs += _run_cases(fixture, _bases(fixture.schema, runs), judges)
+                runs += _run_cases(fixture, _bases(fixture.schema, runs), validators)
             else:
-                runs.append(_run_file(fixture, judges))
+                runs.append(_run_file(fixture, validators))
         except UnreadableError as error:
             message = f"this fixture cannot be read: {error.problem.message}"
             problem = error.problem._replace(code="unreadable-fixture", message=message)
@@ -95,17 +97,18 @@ def run_fixtures(fixtures: Sequence[Fixture], judges: Mapping[str, Judges]) -> l
 
 
 def document_of(value: Any, name: str) -> Document:
-    return read_json(Source(name, json.dumps(value)).block())
+    """The document of a case. It has no text of its own, so its problems have no line."""
+    return read_value(value, name, sys.maxsize)
 
 
 def _reading_warnings(document: Document) -> list[Problem]:
     return [*document.warnings(), *version_warnings(document)]
 
 
-def _run_file(fixture: Fixture, judges: Mapping[str, Judges]) -> FixtureRun:
+def _run_file(fixture: Fixture, validators: Mapping[str, Validators]) -> FixtureRun:
     source = fixture.read()
     document = read_document(source, syntax_of(fixture.path))
-    run = _run(fixture, document, expectations_in(source), judges)
+    run = _run(fixture, document, expectations_in(source), validators)
     return replace(run, problems=run.problems + _reading_warnings(document))
 
 
@@ -116,7 +119,9 @@ def _bases(schema: str, runs: Sequence[FixtureRun]) -> dict[str, Any]:
     return {name: values[path] for name, path in base_names(list(values)).items()}
 
 
-def _run_cases(file: Fixture, bases: Mapping[str, Any], judges: Mapping[str, Judges]) -> list[FixtureRun]:
+def _run_cases(
+    file: Fixture, bases: Mapping[str, Any], validators: Mapping[str, Validators]
+) -> list[FixtureRun]:
     """A run for each case, and one for the file itself if anything is wrong with that."""
     source = file.read()
     if has_no_cases(source.text):
@@ -128,7 +133,7 @@ def _run_cases(file: Fixture, bases: Mapping[str, Any], judges: Mapping[str, Jud
             of_file.append(case)
             continue
         fixture = replace(file, kind="invalid" if case.expectations else "valid", case=case.name)
-        run = _run(fixture, document_of(case.value, ""), case.expectations, judges)
+        run = _run(fixture, document_of(case.value, source.name), case.expectations, validators)
         runs.append(replace(run, problems=[_at_case(problem, cases, case.name) for problem in run.problems]))
     if of_file:
         runs.append(FixtureRun(file, of_file))
@@ -136,22 +141,24 @@ def _run_cases(file: Fixture, bases: Mapping[str, Any], judges: Mapping[str, Jud
 
 
 def _at_case(problem: Problem, cases: Document, name: str) -> Problem:
-    """The edited document has no text of its own, so its problems are shown at the case."""
-    message = re.sub(r"^this (\w+ )?fixture", r"this \1case", problem.message).replace(": # expect:", ":")
-    if problem.file:  # it is about an expectation, which has a place in the file
-        return problem._replace(message=message)
-    message = re.sub(r" on line 1\b", "", message)
-    return cases.problem(problem.code, message, (name,), level=problem.level, at_key=True)
+    """Place a problem of the edited document at the case's name. One about an expectation has its own line."""
+    if problem.line is not None:
+        return problem
+    return cases.problem(problem.code, problem.message, (name,), level=problem.level, at_key=True)
 
 
 def _run(
-    fixture: Fixture, document: Document, expectations: Sequence[Expectation], judges: Mapping[str, Judges]
+    fixture: Fixture,
+    document: Document,
+    expectations: Sequence[Expectation],
+    validators: Mapping[str, Validators],
 ) -> FixtureRun:
     problems = malformed_expectations(expectations)
-    if own := judges.get(fixture.schema):
+    if own := validators.get(fixture.schema):
         check = _check_valid if fixture.kind == "valid" else _check_invalid
-        problems += [*check(own.contract, document, expectations), *own.disagreement(document)]
-    accepted_by = [name for name, judge in judges.items() if judge.accepts(document)]
+        noun: Noun = "fixture" if fixture.case is None else "case"
+        problems += [*check(own.contract, document, expectations, noun), *own.disagreement(document, noun)]
+    accepted_by = [name for name, pair in validators.items() if pair.accepts(document)]
     stated = [line.text for line in expectations]
     return FixtureRun(
         fixture, problems, was_read=True, value=document.value, accepted_by=accepted_by, stated=stated
@@ -159,22 +166,22 @@ def _run(
 
 
 def _check_valid(
-    contract: Contract, document: Document, expectations: Sequence[Expectation]
+    contract: Contract, document: Document, expectations: Sequence[Expectation], noun: Noun
 ) -> Iterator[Problem]:
     for line in expectations:
         yield line.problem("unmet-expectation", "a valid fixture cannot expect a failure; remove this line")
     for fault in contract.faults(document):
         problem = contract.problem(document, fault)
-        message = f"this valid fixture fails: {problem.message}"
+        message = f"this valid {noun} fails: {problem.message}"
         yield problem._replace(code="valid-fixture-fails", message=message)
 
 
 def _check_invalid(
-    contract: Contract, document: Document, expectations: Sequence[Expectation]
+    contract: Contract, document: Document, expectations: Sequence[Expectation], noun: Noun
 ) -> Iterator[Problem]:
     if faults := list(contract.faults(document)):
-        yield from reason_problems(contract, document, faults, expectations)
+        yield from reason_problems(contract, document, faults, expectations, noun)
     else:
         name = quote(contract.schema.name)
-        message = f"this invalid fixture passes {name}; break it, or tighten the schema"
+        message = f"this invalid {noun} passes {name}; break it, or tighten the schema"
         yield document.problem("invalid-fixture-passes", message)

@@ -1,7 +1,7 @@
-"""Strict checks on schemas: what Ajv's strict mode refuses, the house rules, and mends for some of both."""
+"""Strict checks on schemas: Ajv's strict mode, returnkit's own rules, and automatic fixes."""
 
-from returnkit.lint.findings import RULES, Rule, RuleSet
 from returnkit.lint.fix import fix_schema
 from returnkit.lint.linter import lint_schema
+from returnkit.lint.table import RULES, RuleSet
 
-__all__ = ["RULES", "Rule", "RuleSet", "fix_schema", "lint_schema"]
+__all__ = ["RULES", "RuleSet", "fix_schema", "lint_schema"]

@@ -21,7 +21,7 @@ class Insertion(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    """How the members of one object are set apart."""
+    """How the members of one object are separated."""
 
     colon: str
     gap: str
@@ -102,7 +102,7 @@ class JsonEditor:
 
     @cached_property
     def _padding(self) -> str | None:
-        """What stands inside the braces of the text's one-line objects. None if it has none."""
+        """The padding inside the braces of the text's one-line objects. None if it has none."""
         example = _ONE_LINE_OBJECT.search(self._text)
         return example[1] if example else None
 

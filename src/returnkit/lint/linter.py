@@ -1,71 +1,46 @@
-"""Runs a set of rules over a schema, and keeps one finding for each fault."""
+"""Runs a set of rules over a schema, and reports each mistake once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from returnkit.lint.ajv.compiler import compile_faults
-from returnkit.lint.context import Places
-from returnkit.lint.findings import Finding, RuleSet, site_of
-from returnkit.lint.rules.absent_fields import matches_when_absent
-from returnkit.lint.rules.drafts import file_faults
-from returnkit.lint.rules.formats import unchecked_format
-from returnkit.lint.rules.house_rules import conditional_types, stubs_in_then
-from returnkit.lint.rules.impossible_conditions import impossible_conditions
-from returnkit.lint.rules.portability import unportable_reference
+from returnkit.lint.ajv.compiler import compile_findings
+from returnkit.lint.context import Contexts
+from returnkit.lint.findings import Finding, problem_key
+from returnkit.lint.table import RULES, RuleSet, rule_for
 from returnkit.problems import Problem, in_file_order
-from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-
-_RULES_FOR_CONDITIONALS: tuple[Callable[[Node, Places], Iterator[Finding]], ...] = (
-    conditional_types,
-    stubs_in_then,
-    matches_when_absent,
-    impossible_conditions,
-)
-
-# Where two rules want the same mend in the same place, the one that fails Ajv, or else the error, is kept.
-_GIVES_WAY_TO = {
-    "conditional-type": ("missing-type",),
-    "missing-stub": ("undefined-required",),
-    "impossible-condition": ("contradictory-type", "stub-type"),
-    "unchecked-format": ("unknown-format",),
-}
-
-# The other rules would mistake an older draft's keywords for faults.
-_CODES_FOR_ANY_DRAFT = ("metaschema", "reference", "reference-cycle", "invalid-regex", "unchecked-format")
 
 
 def lint_schema(schema: Schema, rules: RuleSet = "all") -> list[Problem]:
     """Everything that `rules` find in a schema and the files that it refers to, in file order."""
-    problems = [finding.problem for finding in findings(Places(schema), rules)]
+    problems = [finding.problem for finding in findings(Contexts(schema), rules)]
     if rules == "all":
-        told = set(map(site_of, schema.problems))
-        problems = [problem for problem in problems if site_of(problem) not in told] + schema.problems
+        known = set(map(problem_key, schema.problems))
+        problems = [problem for problem in problems if problem_key(problem) not in known] + schema.problems
     return in_file_order(problems)
 
 
-def findings(places: Places, rules: RuleSet) -> list[Finding]:
-    found = [*file_faults(places.schema), *compile_faults(places)]
+def findings(contexts: Contexts, rules: RuleSet) -> list[Finding]:
+    found = [*_run_checks(contexts, "ajv"), *compile_findings(contexts)]
     if rules == "all":
-        for node in places.schema.nodes:
-            found += [*unchecked_format(node), *unportable_reference(node, places.schema)]
-            if "if" in node.keywords:
-                found += (finding for rule in _RULES_FOR_CONDITIONALS for finding in rule(node, places))
-    return _one_for_each_fault(found)
-
-
-def _one_for_each_fault(found: list[Finding]) -> list[Finding]:
+        found += _run_checks(contexts, "all")
     reported = {(finding.problem.code, finding.node, finding.field) for finding in found}
     kept: dict[tuple[str, str, str | None], Finding] = {}
-    for finding in found:
-        problem, node, field = finding
-        applies = node.file.draft == "2020-12" or problem.code in _CODES_FOR_ANY_DRAFT
-        gives_way = any((code, node, field) in reported for code in _GIVES_WAY_TO.get(problem.code, ()))
-        if applies and not gives_way:
-            kept.setdefault(_identity(problem), finding)
+    for problem, node, field in found:
+        rule = rule_for(problem.code)
+        is_superseded = any((code, node, field) in reported for code in rule.superseded_by)
+        if node.file.draft in rule.drafts and not is_superseded:
+            kept.setdefault(_duplicate_key(problem), Finding(problem._replace(level=rule.level), node, field))
     return list(kept.values())
 
 
-def _identity(problem: Problem) -> tuple[str, str, str | None]:
-    """A subschema that is reached twice may be faulted twice, in other words, for one missing type."""
-    what = problem.code if problem.code == "missing-type" else problem.message
+def _run_checks(contexts: Contexts, rule_set: RuleSet) -> Iterator[Finding]:
+    """The findings of the rules that have a function, and that `rule_set` is the first to include."""
+    checks = [rule.check for rule in RULES.values() if rule.check and rule.rule_set == rule_set]
+    for node in contexts.schema.nodes:
+        for check in checks:
+            yield from check(node, contexts)
+
+
+def _duplicate_key(problem: Problem) -> tuple[str, str, str | None]:
+    what = problem.code if rule_for(problem.code).once_per_pointer else problem.message
     return what, problem.file, problem.pointer

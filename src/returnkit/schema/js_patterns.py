@@ -3,10 +3,9 @@
 import re
 from functools import lru_cache
 
-import jsonschema_rs
 import regress
 
-from returnkit.schema.patterns import syntax_error
+from returnkit.schema.patterns import PatternLimitError, matches, syntax_error
 
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])*\]?|\(\?[a-z-]+:|.", re.DOTALL)
 _BRACED_ESCAPE = re.compile(r"\\(?:([pPu])\{([^}]*)\}|.)", re.DOTALL)
@@ -30,20 +29,17 @@ def syntax_fault(pattern: str, *, unicode: bool = True) -> str | None:
 
 
 def finds(pattern: str, text: str, *, unicode: bool = True) -> bool | None:
-    """Whether `pattern` matches anywhere in `text`. None if it is malformed, or too costly to tell."""
+    """Whether `pattern` matches anywhere in `text`. None if it is malformed, or too slow to decide."""
     if syntax_fault(pattern, unicode=unicode):
         return None
     if not unicode:
         pattern, text = _without_unicode(pattern), _as_code_units(text)
     if _is_quick(pattern, len(text)):
         return regress.Regex(pattern, "u" if unicode else "").find(text) is not None
-    validator = _bounded_validator(pattern)
-    if validator is None:
+    try:
+        return matches(pattern, text)
+    except (PatternLimitError, ValueError):
         return None
-    error = next(validator.iter_errors(text), None)
-    if error is None:
-        return True
-    return False if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Pattern) else None
 
 
 def _is_quick(pattern: str, length: int) -> bool:
@@ -60,15 +56,6 @@ def _is_quick(pattern: str, length: int) -> bool:
             return False
         previous = token
     return True
-
-
-@lru_cache(maxsize=256)
-def _bounded_validator(pattern: str) -> jsonschema_rs.Draft202012Validator | None:
-    options = jsonschema_rs.FancyRegexOptions(backtrack_limit=_MOST_STEPS)
-    try:
-        return jsonschema_rs.Draft202012Validator({"pattern": pattern}, pattern_options=options)
-    except ValueError:
-        return None
 
 
 def _without_unicode(pattern: str) -> str:

@@ -8,7 +8,7 @@ from returnkit.schema.keywords import TYPE_NAMES, type_of
 from returnkit.text import series
 
 Types = frozenset[str]
-"""Holds "integer" whenever it holds "number", so that `&` and `<=` mean what they should."""
+"""Holds "integer" whenever it holds "number", so that `&` and `<=` work on sets of types."""
 
 ANY: Types = frozenset(TYPE_NAMES)
 OBJECT: Types = frozenset({"object"})
@@ -55,6 +55,7 @@ def as_keyword(types: Types) -> str | list[str]:
 
 
 def as_member(types: Types) -> str:
+    """The keyword as JSON text, for advice on what to write."""
     return f'"type": {json.dumps(as_keyword(types))}'
 
 

@@ -86,7 +86,7 @@ class View:
         self.starts = starts
         """The subschemas that the view was asked for."""
         self._members: dict[str | int, View] = {}
-        self._types: dict[int, Types] = {}
+        self._types: dict[tuple[int, bool], Types] = {}
         self._widened: dict[tuple[str, ...], View] = {}
 
     def __repr__(self) -> str:
@@ -162,19 +162,26 @@ class View:
     @property
     def types(self) -> Types:
         """The types that the value can have, going by `type`, listed values and unions."""
-        return self._types_within(_DEEPEST_UNION)
+        return self._types_within(_DEEPEST_UNION, nullable=False)
 
-    def _types_within(self, depth: int) -> Types:
-        if depth not in self._types:
+    @property
+    def types_with_nullable(self) -> Types:
+        """Like `types`, but as Ajv reads them: `"nullable": true` adds null to the `type` beside it."""
+        return self._types_within(_DEEPEST_UNION, nullable=True)
+
+    def _types_within(self, depth: int, *, nullable: bool) -> Types:
+        if (depth, nullable) not in self._types:
             types = frozenset() if self.is_forbidden else json_types.ANY
-            if self.declared_types is not None:
-                types &= json_types.named(*self.declared_types)
+            for node in self.nodes:
+                if "type" in node.rules:
+                    types &= json_types.declared(node.keywords if nullable else node.rules) or json_types.ANY
             if self.values is not None:
                 types &= json_types.types_of(self.values)
             for union in self.unions if depth else ():
-                types &= frozenset().union(*(branch._types_within(depth - 1) for branch in union.branches))
-            self._types[depth] = types
-        return self._types[depth]
+                allowed = (branch._types_within(depth - 1, nullable=nullable) for branch in union.branches)
+                types &= frozenset().union(*allowed)
+            self._types[depth, nullable] = types
+        return self._types[depth, nullable]
 
     @cached_property
     def values(self) -> list[Any] | None:

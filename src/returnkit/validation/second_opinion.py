@@ -24,11 +24,11 @@ _SAFE_ALTERNATIVES = 1000
 
 
 class NoVerdictError(Exception):
-    """python-jsonschema could not judge the document."""
+    """python-jsonschema could not validate the document."""
 
 
 class SecondOpinion:
-    """Unless asked, it ignores formats, on which validators may differ. `schema` must be sound."""
+    """Unless asked, it ignores formats, on which validators may differ. `schema` must pass `check_schema`."""
 
     def __init__(self, schema: Schema, *, formats: bool = False) -> None:
         dialect = METASCHEMAS[schema.root.file.draft]
@@ -79,6 +79,7 @@ def _compiled(pattern: str) -> regress.Regex:
 
 def _matches(pattern: str, text: str) -> bool:
     # regress limits neither its backtracking nor its stack, so it could hang or crash the gate.
+    # The stricter guard of `js_patterns.finds` would leave most real patterns to the first validator.
     may_hang = len(text) > _SAFE_LENGTH and _REPEATED_GROUP.search(pattern)
     may_crash = pattern.count("|") > _SAFE_ALTERNATIVES
     if may_hang or may_crash:

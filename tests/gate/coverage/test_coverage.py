@@ -91,7 +91,7 @@ def test_a_case_is_the_smallest_edit_in_two_lines(coverage):
     assert CASES.read_text().splitlines()[1:] == [
         "size must be at most 9:",
         "  {base: one-valid, set: {/size: 10}, expect: /size maximum}",
-        "on must be no:",
+        'on must be "no":',
         "  {base: one-valid, set: {/on: other}, expect: /on const}",
     ]
 

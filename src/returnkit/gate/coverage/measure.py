@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from returnkit.gate.cases import mismatches
 from returnkit.gate.coverage.mutations import Mutation, mutations, rule_name
 from returnkit.gate.coverage.redundancy import changes_nothing
-from returnkit.gate.suite import FixtureRun, Judges
+from returnkit.gate.suite import FixtureRun, Validators
 from returnkit.generate.builder import Builder
 from returnkit.generate.witnesses import Route, all_routes
-from returnkit.lint.context import Places
+from returnkit.lint.context import Contexts
 from returnkit.problems import Problem, UnusableError, has_errors
 from returnkit.schema.node import Node, SchemaFile
 from returnkit.schema.patterns import PatternLimitError
@@ -30,16 +30,16 @@ class Sample(NamedTuple):
     stated: Sequence[str] = ()
 
 
-class Subject:
+class CoveredSchema:
     """One schema, with its samples."""
 
-    def __init__(self, judges: Judges, runs: Iterable[FixtureRun]) -> None:
-        self.judges = judges
-        self.schema = schema = judges.contract.schema
+    def __init__(self, validators: Validators, runs: Iterable[FixtureRun]) -> None:
+        self.validators = validators
+        self.schema = schema = validators.contract.schema
         self.builder = Builder(schema, Engine(schema, formats=True))
         own = (run for run in runs if run.fixture.schema == schema.name)
         self.runs = [run for run in own if run.was_read and not has_errors(run.problems)]
-        # One that is invalid only by max-bytes says nothing of the schema's rules.
+        # A fixture that fails only max-bytes tests none of the schema's rules.
         self.samples = [
             Sample(run.value, run.fixture.kind == "valid", run.stated)
             for run in self.runs
@@ -51,12 +51,12 @@ class Subject:
         return all_routes(self.builder)
 
     @cached_property
-    def places(self) -> Places:
-        return Places(self.schema, across_files=True)
+    def contexts(self) -> Contexts:
+        return Contexts(self.schema, across_files=True)
 
     def uses(self, mutation: Mutation) -> bool:
         """Whether the rule can matter in this schema."""
-        return mutation.node in self.routes and not changes_nothing(mutation, self.places)
+        return mutation.node in self.routes and not changes_nothing(mutation, self.contexts)
 
 
 class Mutant:
@@ -88,7 +88,7 @@ class Mutant:
 
 
 @dataclass
-class Tally:
+class FileCoverage:
     """The rules of one file."""
 
     name: str
@@ -106,8 +106,8 @@ class Tally:
 
 
 class Coverage:
-    def __init__(self, judges: Mapping[str, Judges], runs: Sequence[FixtureRun]) -> None:
-        self.subjects = [Subject(judge, runs) for judge in judges.values()]
+    def __init__(self, validators: Mapping[str, Validators], runs: Sequence[FixtureRun]) -> None:
+        self.subjects = [CoveredSchema(pair, runs) for pair in validators.values()]
         self.tallies = [self._tally(file, name) for file, name in self._files().items()]
         self.tested = sum(tally.tested for tally in self.tallies)
         self.total = sum(tally.total for tally in self.tallies)
@@ -115,7 +115,7 @@ class Coverage:
         self.untested = [mutation for tally in self.tallies for mutation in tally.untested]
         self.redundant = [mutation for tally in self.tallies for mutation in tally.redundant]
 
-    def users(self, mutation: Mutation) -> list[Subject]:
+    def users(self, mutation: Mutation) -> list[CoveredSchema]:
         """The schemas in which a rule can matter, its file's own first."""
         users = (subject for subject in self.subjects if subject.uses(mutation))
         return sorted(users, key=lambda subject: subject.schema.root.file is not mutation.node.file)
@@ -144,8 +144,8 @@ class Coverage:
                 names.setdefault(file, schema.folder.relative(file.path or ""))
         return names
 
-    def _tally(self, file: SchemaFile, name: str) -> Tally:
-        tally = Tally(name)
+    def _tally(self, file: SchemaFile, name: str) -> FileCoverage:
+        tally = FileCoverage(name)
         nodes = (node for subject in self.subjects for node in subject.schema.nodes if node.file is file)
         for mutation in chain.from_iterable(map(mutations, dict.fromkeys(nodes))):
             if not (users := self.users(mutation)):
@@ -157,7 +157,7 @@ class Coverage:
         return tally
 
 
-def _is_tested(mutation: Mutation, users: Iterable[Subject]) -> bool:
+def _is_tested(mutation: Mutation, users: Iterable[CoveredSchema]) -> bool:
     try:
         return any(Mutant(subject.schema, mutation).is_noticed_by(subject.samples) for subject in users)
     except UnusableError:

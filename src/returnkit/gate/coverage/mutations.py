@@ -1,23 +1,25 @@
-"""A schema's rules, each with the smallest change to the schema that weakens it."""
+"""A schema's rules, each with the smallest change that weakens it and with its name in reports and cases."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 from returnkit.generate.witnesses import Route
-from returnkit.lint.context import node_at
 from returnkit.schema.folder import FolderWithDraft
 from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, REFERENCES
 from returnkit.schema.node import Node, SchemaFile
 from returnkit.schema.schema import Schema
 from returnkit.text import bare, field_name
 from returnkit.values import ABSENT, Steps, put, value_at
-from returnkit.wording.old import requirement
+from returnkit.wording.rules import phrase_for
 
 _DROPPED_WHOLE = ASSERTIONS | {*REFERENCES, "anyOf", "oneOf", "not", "contains", "then", "else"}
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains")
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties", "maxContains")
 _BOUNDS_ON_NUMBERS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum")
+_CLOSING = ("additionalProperties", "unevaluatedProperties", "items", "additionalItems", "unevaluatedItems")
+_SETTINGS = {"if": "in a condition", "not": "under not", "then": "conditional", "else": "conditional"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ class Mutation:
         draft = SchemaFile(file.document._replace(value=value), file.location, file.path)
         root = draft if schema.root.file is file else schema.root.file
         weakened = Schema(schema.name, root, FolderWithDraft(schema.folder, draft), schema.max_bytes)
-        return weakened, node_at(draft, self.node.steps)
+        return weakened, reduce(Node.child, self.node.steps, draft.root)
 
 
 def mutations(node: Node) -> Iterator[Mutation]:
@@ -74,26 +76,8 @@ def _loosened(node: Node, keyword: str) -> Any:
     return ABSENT if moved == bound else moved  # a float too large to tell from its neighbour
 
 
-# Merged:
-# What to call a rule, in a report and as the name of its case.
-
-_CLOSING = ("additionalProperties", "unevaluatedProperties", "items", "additionalItems", "unevaluatedItems")
-_SETTINGS = {"if": "in a condition", "not": "under not", "then": "conditional", "else": "conditional"}
-_OF_KEYWORD = {
-    "uniqueItems": "has no item twice",
-    "then": "follows a condition",
-    "else": "follows a failed condition",
-    "anyOf": "fits one of its forms",
-    "oneOf": "fits exactly one of its forms",
-    "not": "avoids a forbidden form",
-    "contains": "has a matching item",
-    "minContains": "has enough matching items",
-    "maxContains": "has few enough matching items",
-}
-
-
 def rule_name(mutation: Mutation, route: Route | None) -> str:
-    """`route` is None for a subschema that nothing uses."""
+    """Such as "size must be at most 9". `route` is None for a subschema that nothing uses."""
     setting = next((_SETTINGS[step] for step in reversed(mutation.node.steps) if step in _SETTINGS), None)
     statement = _statement(mutation, route)
     return f"{statement} ({setting})" if setting and route and route.wants else statement
@@ -117,14 +101,9 @@ def _statement(mutation: Mutation, route: Route | None) -> str:
         return f"{field_name((*steps, rule))} is required"
     if keyword.startswith("depend"):
         return f"{field_name((*steps, mutation.steps[1]))} needs {bare(rule)}"
-    if keyword == "enum":
-        return f"{subject} may be {bare(rule)}" if mutation.steps[1:] else f"{subject} is limited to its list"
-    if keyword == "pattern":
-        return f"{subject} must match its pattern"
-    if keyword == "const":
-        return f"{subject} must be {bare(rule)}"
-    if keyword == "format":
-        return f"{subject} must be a valid {bare(rule)}"
-    if asked := requirement(keyword, rule):
-        return f"{subject} must {asked.partition(' (')[0]}"
-    return f"{subject} " + _OF_KEYWORD.get(keyword, f"follows its {keyword}")
+    if keyword == "enum" and mutation.steps[1:]:
+        return f"{subject} may {phrase_for('const', rule)}"
+    if keyword in ("then", "else"):
+        return f"{subject} follows a {'condition' if keyword == 'then' else 'failed condition'}"
+    phrase = phrase_for(keyword, rule)
+    return f"{subject} must {phrase}" if phrase else f"{subject} follows its {keyword}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from returnkit.gate.coverage.measure import Coverage
 from returnkit.gate.coverage.write import append_cases, generate
-from returnkit.gate.suite import Judges, run_fixtures
+from returnkit.gate.suite import Validators, run_fixtures
 from returnkit.problems import Problem, UnusableError, in_file_order
 from returnkit.reading.files import display_name
 from returnkit.registry.catalog import Catalog
@@ -30,7 +30,7 @@ def measure_coverage(
         if on_progress:
             on_progress(done, 3 if write else 1, activity)
 
-    validators = {name: Judges(catalog.schema(name)) for name in catalog.map.entries}
+    validators = {name: Validators(catalog.schema(name)) for name in catalog.map.entries}
     start_step(0, "measuring coverage")
     coverage, errors, case_files = _measure(catalog, validators)
     written: dict[str, int] = {}
@@ -61,7 +61,7 @@ def measure_coverage(
     )
 
 
-def _measure(catalog: Catalog, validators: dict[str, Judges]) -> _Measurement:
+def _measure(catalog: Catalog, validators: dict[str, Validators]) -> _Measurement:
     schema_paths = {file.path for name in validators for file in catalog.schema(name).files}
     inventory = take_inventory(catalog, schema_paths)
     runs = run_fixtures(inventory.fixtures, validators)

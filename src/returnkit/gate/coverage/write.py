@@ -1,4 +1,7 @@
-"""Finding, for each untested rule, the smallest edit of a valid fixture that tests it."""
+"""Writing a case for each untested rule: the smallest edit of a valid fixture that tests it.
+
+New cases go at the end of the schema's file of cases. The existing ones are never changed.
+"""
 
 import os
 import re
@@ -8,7 +11,7 @@ from itertools import count, product
 from typing import Any, NamedTuple
 
 from returnkit.gate.cases import VALID, base_names, has_no_cases, reasons_to_state
-from returnkit.gate.coverage.measure import Coverage, Mutant, Sample, Subject
+from returnkit.gate.coverage.measure import Coverage, CoveredSchema, Mutant, Sample
 from returnkit.gate.coverage.mutations import Mutation, rule_name
 from returnkit.gate.suite import document_of
 from returnkit.generate.builder import Builder
@@ -27,6 +30,11 @@ from returnkit.yaml_writer import flow, is_plain
 _MOST_BASES = 8
 _SHORT_VALUE = 20
 _ENCLOSING = ("then", "else", "$ref", "anyOf", "oneOf")
+
+_HEADING = "# Each case edits a fixture, and says what is expected. `returnkit coverage --write` adds more.\n"
+# A name starts its line, so it may hold the commas and brackets that a value between braces may not.
+_PLAIN_NAME = re.compile(r'[A-Za-z][\w/$.,\[\]()-]*(?: [\w/$.,\[\]()"-]+)*', re.ASCII)
+_LONGEST_NAME = 150
 
 
 class _Cost(NamedTuple):
@@ -70,7 +78,7 @@ def generate(coverage: Coverage) -> dict[str, list[NewCase]]:
     """The new cases of each schema. A rule that one of them already tests gets none of its own."""
     cases: dict[str, list[NewCase]] = {}
 
-    def samples_of(subject: Subject) -> list[Sample]:
+    def samples_of(subject: CoveredSchema) -> list[Sample]:
         return [case.sample for case in cases.get(subject.schema.name, ())]
 
     # A case for a rule inside a conditional or a reference tests that too, so those come last.
@@ -86,7 +94,7 @@ def generate(coverage: Coverage) -> dict[str, list[NewCase]]:
 
 
 class _Search:
-    def __init__(self, subject: Subject, mutation: Mutation, mutant: Mutant) -> None:
+    def __init__(self, subject: CoveredSchema, mutation: Mutation, mutant: Mutant) -> None:
         self._subject, self._mutation, self._mutant = subject, mutation, mutant
         without_rule = Builder(mutant.schema, mutant.engine)
         self._witnesses = WitnessSearch(subject.builder, without_rule, mutation.node, mutant.node)
@@ -134,12 +142,12 @@ class _Search:
         edits = list(edits_between(start, value))
         if any(edit.steps == ("",) for edit in edits):
             return None  # in a case, "/" is the whole document
-        judges, document = self._subject.judges, document_of(value, "case")
-        faults = list(judges.contract.faults(document))
+        validators, document = self._subject.validators, document_of(value, "case")
+        faults = list(validators.contract.faults(document))
         if document.doubts or any(fault.keyword in ("max-bytes", "schema") for fault in faults):
             return None
         sample = Sample(value, is_valid, reasons_to_state(faults))
-        if not self._mutant.is_noticed_by([sample]) or any(judges.disagreement(document)):
+        if not self._mutant.is_noticed_by([sample]) or any(validators.disagreement(document, "case")):
             return None
         return NewCase(name, base, edits, sample, changes_verdict=is_valid != is_valid_without)
 
@@ -155,15 +163,6 @@ class _Search:
         if len(case.edits) > 1:
             shrink(case.sample.value, is_simpler, base=start)
         return case
-
-
-# Merged:
-# Adding cases to the end of a schema's file of cases. Nothing that is there is touched.
-
-_HEADING = "# Each case edits a fixture, and says what is expected. `returnkit coverage --write` adds more.\n"
-# A name starts its line, so it may hold the commas and brackets that a value between braces may not.
-_PLAIN_NAME = re.compile(r"[A-Za-z][\w/$.,\[\]()-]*(?: [\w/$.,\[\]()-]+)*", re.ASCII)
-_LONGEST_NAME = 150
 
 
 def append_cases(path: str, cases: Sequence[NewCase]) -> None:

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from returnkit.lint.ajv import keywords
-from returnkit.lint.ajv.keywords import TypeContext, check_types
+from returnkit.lint.ajv.keywords import InheritedTypes, check_types
 from returnkit.lint.ajv.references import AjvReferences, UnresolvedError, is_inlined
 from returnkit.lint.ajv.vocabulary import INHERITED, in_javascript_order, is_trivial, is_truthy
-from returnkit.lint.context import Places, required_names, single
+from returnkit.lint.context import Contexts, required_names
 from returnkit.lint.findings import Finding
 from returnkit.lint.stubs import lacks_stub
 from returnkit.schema import json_types
@@ -40,7 +40,7 @@ class _Scope:
 
     node: Node
     is_async: bool
-    types: TypeContext = field(default_factory=TypeContext)
+    types: InheritedTypes = field(default_factory=InheritedTypes)
     seen: set[str] = field(default_factory=set)
     """The names that `required` accepts. Scopes share one set until either points at a new one."""
     fields: _Evaluated = _Evaluated.NONE
@@ -62,27 +62,27 @@ class _Scope:
 
     def for_inner_value(self, node: Node, types: json_types.Types | None = None) -> "_Scope":
         self.seen = set()  # Ajv resets the parent's set, where it surely means to reset only the child's
-        return _Scope(node, self.is_async, TypeContext(types), self.seen)
+        return _Scope(node, self.is_async, InheritedTypes(types), self.seen)
 
 
 _Walk = Generator[_Scope, None, None]
 """Yields each scope that must be compiled before it goes on. A long chain of references needs no stack."""
 
 
-def compile_faults(places: Places) -> list[Finding]:
-    """Every fault that Ajv would meet if it did not stop at the first."""
-    return _Compiler(places).run()
+def compile_findings(contexts: Contexts) -> list[Finding]:
+    """Every error that Ajv would raise if it did not stop at the first."""
+    return _Compiler(contexts).run()
 
 
 class _Compiler:
-    def __init__(self, places: Places) -> None:
-        self._places = places
-        self._references = AjvReferences(places.schema)
+    def __init__(self, contexts: Contexts) -> None:
+        self._contexts = contexts
+        self._references = AjvReferences(contexts.schema)
         self._findings = list(self._references.findings)
         self._functions: dict[tuple[Node, str], _Scope] = {}
 
     def run(self) -> list[Finding]:
-        walks = [self._function(self._places.schema.root)]
+        walks = [self._function(self._contexts.schema.root)]
         while walks:
             if scope := next(walks[-1], None):
                 walks.append(self._compile(scope))
@@ -101,8 +101,8 @@ class _Compiler:
         if self._is_compiled(node):
             if is_truthy(node.keywords.get("$async")) and not scope.is_async:
                 self._findings.append(keywords.stray_async(node))
-            scope.types, type_faults = check_types(node, scope.types, self._places)
-            self._findings += [*type_faults, *keywords.keyword_faults(node)]
+            scope.types, type_findings = check_types(node, scope.types, self._contexts)
+            self._findings += [*type_findings, *keywords.keyword_findings(node)]
             yield from self._dynamic_keywords(scope)
             yield from self._reference(scope)
             yield from self._combinators(scope)
@@ -118,7 +118,7 @@ class _Compiler:
         return not is_trivial(node.value)
 
     def _compiled(self, scope: _Scope, keyword: str) -> Node | None:
-        child = single(scope.node, keyword)
+        child = _subschema(scope.node, keyword)
         return child if child and self._is_compiled(child) else None
 
     def _compiled_members(self, scope: _Scope, keyword: str) -> list[Node]:
@@ -166,7 +166,7 @@ class _Compiler:
             yield from self._branches(scope, branches, if_valid=keyword != "allOf")
 
     def _conditional(self, scope: _Scope) -> _Walk:
-        if condition := single(scope.node, "if"):
+        if condition := _subschema(scope.node, "if"):
             outcomes = [node for keyword in ("then", "else") if (node := self._compiled(scope, keyword))]
             if outcomes:
                 yield from self._branches(scope, [condition], if_valid=False)
@@ -194,7 +194,7 @@ class _Compiler:
             yield scope.for_inner_value(contained)
         if "unevaluatedItems" in keywords and scope.items is not _Evaluated.ALL:
             scope.items = _Evaluated.ALL
-            yield from self._leftovers(scope, "unevaluatedItems")
+            yield from self._remaining_members(scope, "unevaluatedItems")
 
     def _required(self, scope: _Scope) -> None:
         declared = scope.node.keywords.get("properties", {})
@@ -203,8 +203,10 @@ class _Compiler:
         for name in required_names(scope.node):
             is_inherited = name in INHERITED and "properties" in scope.node.keywords
             if name not in declared and name not in scope.seen and not is_inherited:
-                fault = f"{quote(name)} is required, but is not declared in properties here"
-                self._findings.append(lacks_stub(scope.node, name, "undefined-required", fault, self._places))
+                message = f"{quote(name)} is required, but is not declared in properties here"
+                self._findings.append(
+                    lacks_stub(scope.node, name, "undefined-required", message, self._contexts)
+                )
 
     def _object_keywords(self, scope: _Scope) -> _Walk:
         keywords = scope.node.keywords
@@ -212,16 +214,16 @@ class _Compiler:
             yield scope.for_inner_value(names, json_types.named("string"))
         if "additionalProperties" in keywords:
             scope.fields = _Evaluated.ALL
-            yield from self._leftovers(scope, "additionalProperties")
+            yield from self._remaining_members(scope, "additionalProperties")
         yield from self._branches(scope, self._compiled_members(scope, "dependencies"), if_valid=True)
         yield from self._properties(scope)
         yield from self._pattern_properties(scope)
         yield from self._branches(scope, self._compiled_members(scope, "dependentSchemas"), if_valid=True)
         if "unevaluatedProperties" in keywords and scope.fields is not _Evaluated.ALL:
             scope.fields = _Evaluated.ALL
-            yield from self._leftovers(scope, "unevaluatedProperties")
+            yield from self._remaining_members(scope, "unevaluatedProperties")
 
-    def _leftovers(self, scope: _Scope, keyword: str) -> _Walk:
+    def _remaining_members(self, scope: _Scope, keyword: str) -> _Walk:
         if (node := self._compiled(scope, keyword)) and node.value is not False:
             yield scope.for_inner_value(node)
 
@@ -242,12 +244,17 @@ class _Compiler:
         is_skipped = not compiled and scope.fields is _Evaluated.ALL
         for pattern in patterns:
             if not is_skipped or self._compiled(scope, "additionalProperties"):
-                self._findings += keywords.pattern_key_faults(node, pattern)
+                self._findings += keywords.pattern_key_findings(node, pattern)
             if not is_skipped:
                 self._findings += keywords.overlapping_properties(node, pattern)
                 scope.fields = scope.fields.merged(_Evaluated.AT_RUN_TIME)
         for child in compiled:
             yield scope.for_inner_value(child)
+
+
+def _subschema(node: Node, keyword: str) -> Node | None:
+    """As written, since Ajv compiles a keyword even if the file's own draft ignores it."""
+    return node.child(keyword) if isinstance(node.keywords.get(keyword), dict | bool) else None
 
 
 def _members(node: Node, keyword: str) -> dict[str, Node]:

@@ -1,4 +1,7 @@
-"""Ajv's checks that need nothing but the subschema itself. The compiler decides which subschemas get them."""
+"""Ajv's checks of a single subschema: its keywords, and whether their types are stated (`strictTypes`).
+
+The compiler decides which subschemas get them.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -11,7 +14,7 @@ from returnkit.lint.ajv.vocabulary import (
     INHERITED,
     ORDERED_FORMATS,
 )
-from returnkit.lint.context import Places
+from returnkit.lint.context import Contexts
 from returnkit.lint.findings import Finding, finding
 from returnkit.schema import js_patterns, json_types
 from returnkit.schema.json_types import ANY, APPLIES_TO, Types, as_member, in_words
@@ -36,11 +39,19 @@ _NEAREST_FORMATS = {
 }
 
 
+class InheritedTypes(NamedTuple):
+    """The types that a subschema passes on to its branches."""
+
+    stated: Types | None = None
+    reported: Types = frozenset()
+    """Types found missing further out. Adding one there fixes this schema too."""
+
+
 def unknown_keywords(node: Node) -> Iterator[Finding]:
     for key, value in node.keywords.items():
         if not _is_accepted(key, value):
-            fault = f"{quote(key)} is not a keyword that Ajv accepts"
-            yield finding(node, "unknown-keyword", fault, _keyword_mend(key, value), key, at_key=True)
+            message = f"{quote(key)} is not a keyword that Ajv accepts"
+            yield finding(node, "unknown-keyword", message, _keyword_advice(key, value), key, at_key=True)
 
 
 def _is_accepted(key: str, value: Any) -> bool:
@@ -49,7 +60,7 @@ def _is_accepted(key: str, value: Any) -> bool:
     return key != "id" and (key in ACTIVE or key in INERT or key in INHERITED)
 
 
-def _keyword_mend(key: str, value: Any) -> str:
+def _keyword_advice(key: str, value: Any) -> str:
     if key in _REPLACEMENTS:
         return _REPLACEMENTS[key]
     if not key.startswith("x-") and (meant := near_miss(key, _KEYWORDS)):
@@ -60,8 +71,8 @@ def _keyword_mend(key: str, value: Any) -> str:
 
 
 def stray_async(node: Node) -> Finding:
-    fault = "this schema is asynchronous, but is used by one that is not"
-    return finding(node, "unknown-keyword", fault, "remove $async", "$async", at_key=True)
+    message = "this schema is asynchronous, but is used by one that is not"
+    return finding(node, "unknown-keyword", message, "remove $async", "$async", at_key=True)
 
 
 def _nullable(node: Node) -> Iterator[Finding]:
@@ -69,48 +80,48 @@ def _nullable(node: Node) -> Iterator[Finding]:
         return
     value = node.value["nullable"]
     if not isinstance(value, bool):
-        fault = f"nullable is {quote(value)}, not true or false"
+        message = f"nullable is {quote(value)}, not true or false"
     elif "type" not in node.keywords:
-        fault = "nullable has no type beside it"
+        message = "nullable has no type beside it"
     elif not value and "null" in (json_types.declared(node.keywords) or ()):
-        fault = "nullable is false, but type allows null"
+        message = "nullable is false, but type allows null"
     else:
         return
-    mend = 'remove nullable; to allow null, list it in type, as in ["string", "null"]'
-    yield finding(node, "nullable", fault, mend, "nullable", at_key=True)
+    advice = 'remove nullable; to allow null, list it in type, as in ["string", "null"]'
+    yield finding(node, "nullable", message, advice, "nullable", at_key=True)
 
 
 def _dynamic_references(node: Node) -> Iterator[Finding]:
     for keyword in ("$dynamicRef", "$recursiveRef"):
         reference = node.keywords.get(keyword)
         if isinstance(reference, str) and not reference.startswith("#"):
-            fault = f'Ajv takes only a {keyword} that starts with "#", not {quote(reference)}'
-            yield finding(node, "reference", fault, "keep only the fragment, or use $ref", keyword)
+            message = f'Ajv takes only a {keyword} that starts with "#", not {quote(reference)}'
+            yield finding(node, "reference", message, "keep only the fragment, or use $ref", keyword)
 
 
 def _empty_enum(node: Node) -> Iterator[Finding]:
     if node.keywords.get("enum") == []:
-        mend = "list the allowed values; to allow none, make the schema false"
-        yield finding(node, "empty-enum", "enum is empty, so no value is valid", mend, "enum")
+        advice = "list the allowed values; to allow none, make the schema false"
+        yield finding(node, "empty-enum", "enum is empty, so no value is valid", advice, "enum")
 
 
 def _conditional(node: Node) -> Iterator[Finding]:
     branches = [keyword for keyword in ("then", "else") if keyword in node.keywords]
     if "if" in node.keywords and not branches:
-        fault = "this if has no then or else beside it, so it has no effect"
-        yield finding(node, "ignored-conditional", fault, "add a then, or remove the if", "if", at_key=True)
+        message = "this if has no then or else beside it, so it has no effect"
+        yield finding(node, "ignored-conditional", message, "add a then, or remove the if", "if", at_key=True)
     elif branches and "if" not in node.keywords:
-        fault = f"there is no if beside this {series(branches)}, so nothing in there is checked"
-        mend = f"put the if in the same object, or remove the {series(branches)}"
-        yield finding(node, "ignored-conditional", fault, mend, branches[0], at_key=True)
+        message = f"there is no if beside this {series(branches)}, so nothing in there is checked"
+        advice = f"put the if in the same object, or remove the {series(branches)}"
+        yield finding(node, "ignored-conditional", message, advice, branches[0], at_key=True)
 
 
 def _format(node: Node) -> Iterator[Finding]:
     name = node.keywords.get("format")
     if isinstance(name, str) and name not in FORMATS:
         meant = _NEAREST_FORMATS.get(name) or near_miss(name, sorted(FORMATS))
-        mend = f"use {quote(meant)}, or a pattern" if meant else "use a pattern instead, or remove it"
-        yield finding(node, "unknown-format", f"Ajv does not know the format {quote(name)}", mend, "format")
+        advice = f"use {quote(meant)}, or a pattern" if meant else "use a pattern instead, or remove it"
+        yield finding(node, "unknown-format", f"Ajv does not know the format {quote(name)}", advice, "format")
 
 
 def _format_limits(node: Node) -> Iterator[Finding]:
@@ -120,12 +131,12 @@ def _format_limits(node: Node) -> Iterator[Finding]:
         if keyword not in node.keywords:
             continue
         if not isinstance(node.value[keyword], str):
-            fault = f"{keyword} is {quote(node.value[keyword])}, not a string"
-            yield finding(node, "format-limit", fault, "write the limit in the field's format", keyword)
+            message = f"{keyword} is {quote(node.value[keyword])}, not a string"
+            yield finding(node, "format-limit", message, "write the limit in the field's format", keyword)
         elif is_unordered or "format" not in node.keywords:
-            fault = f"{keyword} needs a format beside it whose values have an order"
-            mend = f"remove it, or set format to {series(ORDERED_FORMATS, 'or')}"
-            yield finding(node, "format-limit", fault, mend, keyword, at_key=True)
+            message = f"{keyword} needs a format beside it whose values have an order"
+            advice = f"remove it, or set format to {series(ORDERED_FORMATS, 'or')}"
+            yield finding(node, "format-limit", message, advice, keyword, at_key=True)
 
 
 def _pattern(node: Node) -> Iterator[Finding]:
@@ -142,9 +153,9 @@ def _tuple(node: Node) -> Iterator[Finding]:
         wanted.append('"items": false')
     if wanted:
         items = count(len(prefix), "item")
-        fault = f"prefixItems describes {items}, but the array's length is not set to that"
-        mend = f"set {series(wanted)} beside it"
-        yield finding(node, "open-tuple", fault, mend, "prefixItems", at_key=True)
+        message = f"prefixItems describes {items}, but the array's length is not set to that"
+        advice = f"set {series(wanted)} beside it"
+        yield finding(node, "open-tuple", message, advice, "prefixItems", at_key=True)
 
 
 def _contains(node: Node) -> Iterator[Finding]:
@@ -153,16 +164,21 @@ def _contains(node: Node) -> Iterator[Finding]:
     if not bounds:
         return
     if "contains" not in node.keywords:
-        fault, mend = f"there is no contains for {series(bounds)} to count", "add contains in the same object"
+        message, advice = (
+            f"there is no contains for {series(bounds)} to count",
+            "add contains in the same object",
+        )
     elif least == 0 and most is None:
-        fault = "minContains is 0 and there is no maxContains, so contains has no effect"
-        mend = "raise minContains, add maxContains, or remove contains"
+        message = "minContains is 0 and there is no maxContains, so contains has no effect"
+        advice = "raise minContains, add maxContains, or remove contains"
     elif is_number(least) and isinstance(most, int | float) and least > most:
-        fault = f"contains must match at least {quote(least)} and at most {quote(most)}, so no array is valid"
-        mend = "set minContains, which is 1 unless given, no higher than maxContains"
+        message = (
+            f"contains must match at least {quote(least)} and at most {quote(most)}, so no array is valid"
+        )
+        advice = "set minContains, which is 1 unless given, no higher than maxContains"
     else:
         return
-    yield finding(node, "contains-bounds", fault, mend, bounds[0], at_key=True)
+    yield finding(node, "contains-bounds", message, advice, bounds[0], at_key=True)
 
 
 _CHECKS: tuple[Callable[[Node], Iterator[Finding]], ...] = (
@@ -178,12 +194,12 @@ _CHECKS: tuple[Callable[[Node], Iterator[Finding]], ...] = (
 )
 
 
-def keyword_faults(node: Node) -> Iterator[Finding]:
+def keyword_findings(node: Node) -> Iterator[Finding]:
     for check in _CHECKS:
         yield from check(node)
 
 
-def pattern_key_faults(node: Node, pattern: str) -> Iterator[Finding]:
+def pattern_key_findings(node: Node, pattern: str) -> Iterator[Finding]:
     return _regex(node, pattern, "patternProperties", pattern)
 
 
@@ -193,24 +209,28 @@ def overlapping_properties(node: Node, pattern: str) -> Iterator[Finding]:
     if not names or js_patterns.syntax_fault(pattern):
         return
     if reason := js_patterns.syntax_fault(pattern, unicode=False):
-        fault = f"beside properties, Ajv also reads {quote(pattern)} without the u flag, and fails: {reason}"
-        mend = "move patternProperties into an allOf branch of its own"
-        yield finding(node, "invalid-regex", fault, mend, "patternProperties", pattern, at_key=True)
+        message = (
+            f"beside properties, Ajv also reads {quote(pattern)} without the u flag, and fails: {reason}"
+        )
+        advice = "move patternProperties into an allOf branch of its own"
+        yield finding(node, "invalid-regex", message, advice, "patternProperties", pattern, at_key=True)
     for name in names:
         if js_patterns.finds(pattern, name, unicode=False):
-            fault = f"{quote(name)} also matches {quote(pattern)} in patternProperties, so both schemas apply"
-            mend = "narrow the pattern so that it leaves this name out; it matches anywhere unless anchored"
-            yield finding(node, "property-matches-pattern", fault, mend, "properties", name, at_key=True)
+            message = (
+                f"{quote(name)} also matches {quote(pattern)} in patternProperties, so both schemas apply"
+            )
+            advice = "narrow the pattern so that it leaves this name out; it matches anywhere unless anchored"
+            yield finding(node, "property-matches-pattern", message, advice, "properties", name, at_key=True)
 
 
 def _regex(node: Node, pattern: str, *steps: str) -> Iterator[Finding]:
     if reason := js_patterns.syntax_fault(pattern):
-        fault = f"{quote(pattern)} is not an ECMAScript regular expression: {reason}"
-        mend = _regex_mend(pattern, reason)
-        yield finding(node, "invalid-regex", fault, mend, *steps, at_key=len(steps) > 1)
+        message = f"{quote(pattern)} is not an ECMAScript regular expression: {reason}"
+        advice = _regex_advice(pattern, reason)
+        yield finding(node, "invalid-regex", message, advice, *steps, at_key=len(steps) > 1)
 
 
-def _regex_mend(pattern: str, reason: str) -> str:
+def _regex_advice(pattern: str, reason: str) -> str:
     if "(?P<" in pattern:
         return "write a named group as (?<name>…)"
     if "(?i" in pattern:
@@ -220,23 +240,13 @@ def _regex_mend(pattern: str, reason: str) -> str:
     return "write it as JavaScript reads it with the u flag, where a literal bracket or brace is escaped"
 
 
-# Merged:
-# Ajv's strictTypes: each keyword needs its type, stated here or by a schema that encloses this one.
-
-
-class TypeContext(NamedTuple):
-    """What flows down from a schema to those that apply to the same value."""
-
-    stated: Types | None = None
-    reported: Types = frozenset()
-    """Types found missing further out. Adding one there mends this schema too."""
-
-
-def check_types(node: Node, outer: TypeContext, places: Places) -> tuple[TypeContext, list[Finding]]:
-    """The context inside `node`, and what is wrong with its types."""
+def check_types(
+    node: Node, outer: InheritedTypes, contexts: Contexts
+) -> tuple[InheritedTypes, list[Finding]]:
+    """The types that `node` passes on, and what is wrong with its own."""
     own = json_types.declared(node.keywords)
     if own is None and "type" in node.keywords:
-        return TypeContext(ANY), []  # the metaschema check reports it
+        return InheritedTypes(ANY), []  # the metaschema check reports it
     findings = []
     if own and outer.stated and not own <= outer.stated:
         findings.append(_contradiction(node, own, outer.stated))
@@ -250,27 +260,27 @@ def check_types(node: Node, outer: TypeContext, places: Places) -> tuple[TypeCon
     if any(needed < APPLIES_TO["format"] for needed in lacking):
         lacking.pop(APPLIES_TO["format"], None)
     for needed, keywords in lacking.items():
-        findings.append(_missing(node, keywords, stated, places))
+        findings.append(_missing(node, keywords, stated, contexts))
         reported |= needed
-    return TypeContext(stated, reported), findings
+    return InheritedTypes(stated, reported), findings
 
 
 def _contradiction(node: Node, own: Types, outer: Types) -> Finding:
-    fault = f"this allows {in_words(own - outer)}, but the enclosing schema allows only {in_words(outer)}"
+    message = f"this allows {in_words(own - outer)}, but the enclosing schema allows only {in_words(outer)}"
     here = f"write {as_member(own & outer)} here" if own & outer else "remove or correct this type"
-    return finding(node, "contradictory-type", fault, f"{here}, or widen the enclosing one", "type")
+    return finding(node, "contradictory-type", message, f"{here}, or widen the enclosing one", "type")
 
 
-def _missing(node: Node, keywords: list[str], stated: Types | None, places: Places) -> Finding:
+def _missing(node: Node, keywords: list[str], stated: Types | None, contexts: Contexts) -> Finding:
     needed = APPLIES_TO[keywords[0]]
     verb = "applies" if len(keywords) == 1 else "apply"
     subject = f"{series(keywords)} {verb} only to {in_words(needed)} values"
     if stated:
-        fault = f"{subject}, but the type here is {in_words(stated)}"
-        mend = f"remove {series(keywords)}, or correct the type"
+        message = f"{subject}, but the type here is {in_words(stated)}"
+        advice = f"remove {series(keywords)}, or correct the type"
     else:
-        known = places.at(node).types
+        known = contexts.at(node).types
         usual = json_types.named("string") if keywords == ["format"] else needed
-        fault = f"{subject}, but no type is stated here"
-        mend = f"add {as_member(known if known != ANY and known & needed else usual)}"
-    return finding(node, "missing-type", fault, mend, keywords[0], at_key=True)
+        message = f"{subject}, but no type is stated here"
+        advice = f"add {as_member(known if known != ANY and known & needed else usual)}"
+    return finding(node, "missing-type", message, advice, keywords[0], at_key=True)

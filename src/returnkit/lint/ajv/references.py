@@ -1,7 +1,8 @@
-"""Where Ajv takes a `$ref`, which is not always where the standard takes it."""
+"""How Ajv resolves a `$ref`, which is not always how the standard does."""
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import reduce
 from typing import Any, NamedTuple
 
 from returnkit.lint.ajv.vocabulary import (
@@ -11,8 +12,7 @@ from returnkit.lint.ajv.vocabulary import (
     active_keywords,
     without_empty_fragment,
 )
-from returnkit.lint.context import node_at
-from returnkit.lint.findings import Finding, finding, site_of
+from returnkit.lint.findings import Finding, finding, problem_key
 from returnkit.problems import UnreadableError
 from returnkit.schema import uris
 from returnkit.schema.folder import BrokenReferenceError
@@ -137,8 +137,10 @@ class AjvReferences:
             owner = "the schema at " + quote("#" + to_pointer(named[uri].steps))
         else:
             owner = quote(named[uri].file.name)
-        fault = f"{keyword} {quote(node.value[keyword])} already names {owner}"
-        self.findings.append(finding(node, "reference", fault, "give each schema a name of its own", keyword))
+        message = f"{keyword} {quote(node.value[keyword])} already names {owner}"
+        self.findings.append(
+            finding(node, "reference", message, "give each schema a name of its own", keyword)
+        )
 
     def _unresolved(self, node: Node) -> Finding:
         reference = quote(node.value["$ref"])
@@ -148,31 +150,34 @@ class AjvReferences:
                 self._schema.folder.resolve(node)
             except BrokenReferenceError as error:
                 return Finding(error.problem, node)
-            fault = f"Ajv cannot resolve {reference}: it carries only the metaschemas of draft 2020-12"
-            return finding(node, "reference", fault, "refer to a draft 2020-12 schema instead", "$ref")
+            message = f"Ajv cannot resolve {reference}: it carries only the metaschemas of draft 2020-12"
+            return finding(node, "reference", message, "refer to a draft 2020-12 schema instead", "$ref")
         if not target.steps:
-            fault, mend = "it does not see an anchor on the root of a file", "remove the anchor from the $ref"
-        elif node.base != node_at(node.file, node.steps).base:
-            fault = "below a $dynamicAnchor it also resolves references against the root of the file"
-            mend = "write the target's full $id in the $ref"
+            message, advice = (
+                "it does not see an anchor on the root of a file",
+                "remove the anchor from the $ref",
+            )
+        elif node.base != reduce(Node.child, node.steps, node.file.root).base:
+            message = "below a $dynamicAnchor it also resolves references against the root of the file"
+            advice = "write the target's full $id in the $ref"
         else:
-            fault = "it does not see an $id or anchor in that place"
-            mend = "move the target to $defs, and refer to it by a pointer"
-        return finding(node, "reference", f"Ajv cannot resolve {reference}: {fault}", mend, "$ref")
+            message = "it does not see an $id or anchor in that place"
+            advice = "move the target to $defs, and refer to it by a pointer"
+        return finding(node, "reference", f"Ajv cannot resolve {reference}: {message}", advice, "$ref")
 
     def _endless(self, cycle: list[Node]) -> Finding:
         for node in cycle:
-            site = ("reference-cycle", node.file.name, to_pointer((*node.steps, "$ref")))
+            key = ("reference-cycle", node.file.name, to_pointer((*node.steps, "$ref")))
             for problem in self._schema.problems:
-                if site_of(problem) == site:
+                if problem_key(problem) == key:
                     return Finding(problem, node)
         node = min(cycle, key=lambda node: (node.file.name, to_pointer(node.steps)))
-        fault = f"Ajv never finishes resolving {quote(node.value['$ref'])}, which leads through this schema"
-        return finding(node, "reference", fault, 'add a "type" beside the $ref, or put it in allOf', "$ref")
+        message = f"Ajv never finishes resolving {quote(node.value['$ref'])}, which leads through this schema"
+        return finding(node, "reference", message, 'add a "type" beside the $ref, or put it in allOf', "$ref")
 
 
 def is_inlined(value: Any) -> bool:
-    """Whether Ajv copies a target into its referrer: so it does unless a key at any depth is a reference."""
+    """Whether Ajv copies a target into its referrer, which it does unless a key at any depth is a reference."""
     pending = [value]
     for part in pending:
         if isinstance(part, dict) and not REFERENCE_KEYWORDS.isdisjoint(part):

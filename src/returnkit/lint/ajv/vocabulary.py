@@ -1,4 +1,4 @@
-"""The names that Ajv 8.20.0 and ajv-formats 3.0.1 know, and the ways of JavaScript that show through."""
+"""The names that Ajv 8.20.0 and ajv-formats 3.0.1 know, and the JavaScript behaviour that affects them."""
 
 import re
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ def active_keywords(keywords: Iterable[str]) -> list[str]:
 
 
 def is_trivial(schema: Any) -> bool:
-    """Whether Ajv passes over a subschema as one that accepts everything."""
+    """Whether Ajv skips a subschema as one that accepts everything."""
     return not active_keywords(schema) if isinstance(schema, dict) else schema is not False
 
 

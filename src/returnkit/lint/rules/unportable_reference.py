@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
+from returnkit.lint.context import Contexts
 from returnkit.lint.findings import Finding, finding
 from returnkit.schema import uris
 from returnkit.schema.node import Node, SchemaFile
-from returnkit.schema.schema import Schema
 from returnkit.text import quote
 
 # Deep enough that a "../" shows as a difference, and is not lost at the root.
 _ANYWHERE = "file:///a/b/c/d/"
 
 
-def unportable_reference(node: Node, schema: Schema) -> Iterator[Finding]:
-    target = schema.target(node)
+def check(node: Node, contexts: Contexts) -> Iterator[Finding]:
+    target = contexts.schema.target(node)
     if target is None or target.file is node.file or node.base != node.file.root.base:
         return
     own, wanted = _declared_id(node.file), _declared_id(target.file)
@@ -25,12 +25,12 @@ def unportable_reference(node: Node, schema: Schema) -> Iterator[Finding]:
     if is_found:
         return
     name = quote(target.file.name)
-    fault = f"this reaches {name} only by its path; Ajv and others look a $ref up by $id"
+    message = f"this reaches {name} only by its path; Ajv and others look a $ref up by $id"
     if wanted:
-        mend = "write " + quote(f"{wanted}#{fragment}" if fragment else wanted, 300)
+        advice = "write " + quote(f"{wanted}#{fragment}" if fragment else wanted, 300)
     else:
-        mend = "give that file an $id beside this one's"
-    yield finding(node, "unportable-reference", fault, mend, "$ref")
+        advice = "give that file an $id beside this one's"
+    yield finding(node, "unportable-reference", message, advice, "$ref")
 
 
 def _declared_id(file: SchemaFile) -> str | None:

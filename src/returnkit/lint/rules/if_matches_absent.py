@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from returnkit.lint.ajv.vocabulary import active_keywords
-from returnkit.lint.context import Places, reachable, refusal, required_names, single
+from returnkit.lint.context import Contexts, required_names
 from returnkit.lint.findings import Finding, finding
+from returnkit.lint.rejections import rejection
 from returnkit.schema.keywords import SAME_VALUE
 from returnkit.schema.node import Node
 from returnkit.text import field_name, quote, series
@@ -13,8 +14,8 @@ from returnkit.values import Steps
 _BRANCHES = ("allOf", "anyOf", "oneOf")
 
 
-def matches_when_absent(node: Node, places: Places) -> Iterator[Finding]:
-    condition = single(node, "if")
+def check(node: Node, contexts: Contexts) -> Iterator[Finding]:
+    condition = node.rule_child("if")
     if condition is None or not ("then" in node.keywords or "else" in node.keywords):
         return
     visited = {condition}
@@ -22,40 +23,42 @@ def matches_when_absent(node: Node, places: Places) -> Iterator[Finding]:
     pending: list[tuple[Node, Steps, list[Steps]]] = [(condition, (), [])]
     for holder, path, optional in pending:
         # A name in any `required` here, even under `not`, shows that the writer has thought about absence.
-        parts = reachable([holder], SAME_VALUE, places.schema)
+        parts = contexts.schema.reachable([holder], SAME_VALUE)
         mentioned = {name for part in parts for name in required_names(part)}
-        for test in _tested_fields(holder, places):
-            if test.file is not node.file or test in visited or not _is_test_of_value(test, places):
+        for test in _tested_fields(holder, contexts):
+            if test.file is not node.file or test in visited or not _is_test_of_value(test, contexts):
                 continue
             visited.add(test)
             inner = (*path, test.steps[-1])
             absent = optional if inner[-1] in mentioned else [*optional, inner]
-            if any(_is_test_of_value(field, places) for field in _tested_fields(test, places)):
+            if any(_is_test_of_value(field, contexts) for field in _tested_fields(test, contexts)):
                 pending.append((test, inner, absent))
-            elif absent and not _default_matches(test, places):
+            elif absent and not _default_matches(test, contexts):
                 yield _finding(test, absent)
 
 
-def _tested_fields(node: Node, places: Places) -> list[Node]:
-    parts = reachable([node], _BRANCHES, places.schema)
+def _tested_fields(node: Node, contexts: Contexts) -> list[Node]:
+    parts = contexts.schema.reachable([node], _BRANCHES)
     return [field for part in parts for field in part.under("properties").values()]
 
 
-def _is_test_of_value(field: Node, places: Places) -> bool:
-    """Not so for a stub that accepts anything, nor for one that accepts nothing, which tests for absence."""
-    is_absence = not places.types_allowed_by(field) or field.keywords.get("not") in ({}, True)
+def _is_test_of_value(field: Node, contexts: Contexts) -> bool:
+    """False for a subschema that accepts anything, and for one that accepts nothing and so tests absence."""
+    is_absence = not contexts.types_allowed_by(field) or field.keywords.get("not") in ({}, True)
     return not is_absence and bool(set(active_keywords(field.keywords)) - {"$comment"})
 
 
-def _default_matches(test: Node, places: Places) -> bool:
-    """Whether an absent field stands for a value that the condition lists."""
-    defaults = [fact.value["default"] for fact in places.at(test).facts if "default" in fact.keywords]
-    return bool(test.listed_values) and any(not refusal(value, [test], places) for value in defaults)
+def _default_matches(test: Node, contexts: Contexts) -> bool:
+    """Whether the condition lists the field's default, in which case matching an absent field is intended."""
+    defaults = [node.rules["default"] for node in contexts.at(test).nodes if "default" in node.rules]
+    return bool(test.listed_values) and any(
+        not rejection(value, [test], contexts.schema) for value in defaults
+    )
 
 
 def _finding(test: Node, absent: list[Steps]) -> Finding:
-    fault = f"this if also matches when {series(map(field_name, absent), 'or')} is absent"
-    return finding(test, "if-matches-absent", fault, f"add {series(map(_addition, absent))}", at_key=True)
+    message = f"this if also matches when {series(map(field_name, absent), 'or')} is absent"
+    return finding(test, "if-matches-absent", message, f"add {series(map(_addition, absent))}", at_key=True)
 
 
 def _addition(path: Steps) -> str:
