@@ -109,3 +109,11 @@ def test_what_a_view_says_holds_of_every_valid_value():
                 pending += ((view.member(step), member) for step, member in members(part))
             checked += 1
     assert checked > 1000
+
+
+def test_nullable_adds_null_only_to_the_type_beside_it_and_only_when_asked():
+    text = {"type": "string", "nullable": True}
+    view = view_of({"anyOf": [text, {"type": "boolean"}]})
+    assert view.types_with_nullable == {"string", "boolean", "null"}
+    assert view.types == {"string", "boolean"}
+    assert view_of({"type": "string", "allOf": [text]}).types_with_nullable == {"string"}

@@ -31,6 +31,13 @@ class Context:
         return [name for node in self.nodes for name in node.rules.get("properties", ())]
 
 
+class _StaticSchema(Schema):
+    """Its views follow no dynamic reference: a schema that extends this one may rebind it, and Ajv misreads it."""
+
+    def fixed_target(self, node: Node, keyword: str) -> Node | None:
+        return self.target(node) if keyword == "$ref" else None
+
+
 class Contexts:
     """The context of each subschema in a schema. All of it is proven, so that `--fix` can rely on it.
 
@@ -39,7 +46,7 @@ class Contexts:
     """
 
     def __init__(self, schema: Schema, *, across_files: bool = False) -> None:
-        self.schema = schema
+        self.schema: Schema = _StaticSchema(schema.name, schema.root.file, schema.folder)
         self._across_files = across_files
         self._around: dict[tuple[Node, int], Context] = {}
 

@@ -39,10 +39,13 @@ def rejection(value: Any, nodes: Iterable[Node], schema: Schema, depth: int = _D
 
 
 def accepted_choices(nodes: Sequence[Node], schema: Schema) -> list[Any]:
-    """The values that `nodes` list, less those that any of them rejects. Empty if they list none."""
-    listing_nodes = (node for node in nodes if node.listed_values or node.rules.keys() & UNIONS)
-    choices = schema.view(*listing_nodes).choices or ()
-    return [value for value in choices if not any(_own_rejection(value, node) for node in nodes)]
+    """The first list of values in `nodes`, less those that the other nodes reject. Empty if there is none."""
+    for node in nodes:
+        has_union = not node.rules.keys().isdisjoint(UNIONS)
+        if choices := node.listed_values or (has_union and schema.view(node).choices):
+            others = [other for other in nodes if other != node]
+            return [value for value in choices if not any(_own_rejection(value, other) for other in others)]
+    return []
 
 
 def _own_rejection(value: Any, node: Node) -> str | None:
