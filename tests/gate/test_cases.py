@@ -76,3 +76,11 @@ def test_fixtures_may_have_a_folder_for_each_schema(project, folder):
     assert gate().problems == []
     write(f"{folder}/gone.fixtures/valid-a.json", {})
     assert [problem.code for problem in gate().problems] == ["orphan-fixture"]
+
+
+def test_a_hint_about_a_case_cites_no_line_and_keeps_the_users_text():
+    edits = "remove: /handover/status, set: {/handover/staus: found, /count: put on line 1}"
+    write(CASES, f"bad: {{base: scout-valid, {edits}, expect: valid}}")
+    messages = "\n".join(problem.message for problem in gate().problems)
+    assert 'found "staus": did you mean "status"?' in messages
+    assert '"put on line 1"' in messages

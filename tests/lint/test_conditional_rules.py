@@ -166,3 +166,16 @@ def test_a_condition_in_a_definition_is_checked_where_it_is_used(found):
 
 def test_a_format_that_ajv_refuses_is_not_also_a_warning(found):
     assert found({**TEXT, "format": "colour"}) == ["unknown-format /format"]
+
+
+def test_a_condition_on_null_is_possible_with_nullable(found):
+    schema = report(having(note={"const": None}))
+    assert found(schema | {"properties": FIELDS | {"note": TEXT | {"nullable": True}}}) == []
+    assert found(schema | {"properties": FIELDS | {"note": TEXT}}) == [
+        "impossible-condition /if/properties/note/const"
+    ]
+
+
+def test_pattern_properties_limit_what_a_condition_can_meet(found):
+    schema = report(having(x_size={"const": "big"}), patternProperties={"^x_": {"type": "integer"}})
+    assert found(schema) == ["impossible-condition /if/properties/x_size/const"]

@@ -131,6 +131,7 @@ def test_a_type_that_narrows_is_added_with_a_warning(saved, tmp_path):
         {"not": {"$ref": "#/$defs/it"}, "$defs": {"it": {"minProperties": 1}}},
         {"if": {"minProperties": 1}, "then": False},
         {"type": "string", "minItems": 1},
+        {"$dynamicRef": "#item", "minLength": 1, "$defs": {"item": {"$dynamicAnchor": "item", **TEXT}}},
         {"type": "object", "required": ["note"], "additionalProperties": False},
         {"type": "object", "allOf": [{"required": ["note"]}], "unevaluatedProperties": TEXT},
         {"type": "object", "required": ["x-note"], "patternProperties": {"^x-": TEXT}},
@@ -178,3 +179,12 @@ def test_an_edit_made_since_the_schema_was_read_is_kept(saved, tmp_path):
     (tmp_path / "main.json").write_text('{"maxProperties": 2}')
     assert fix_schema(schema, "all", ()) == 1
     assert (tmp_path / "main.json").read_text() == '{"type": "object", "maxProperties": 2}'
+
+
+def test_a_stub_keeps_the_null_that_nullable_allows(fixed):
+    schema = {
+        "type": "object",
+        "properties": {"a": {**TEXT, "nullable": True}},
+        "allOf": [{"required": ["a"]}],
+    }
+    assert fixed(schema)["allOf"][0]["properties"] == {"a": {"type": ["string", "null"]}}

@@ -164,10 +164,8 @@ def _contains(node: Node) -> Iterator[Finding]:
     if not bounds:
         return
     if "contains" not in node.keywords:
-        message, advice = (
-            f"there is no contains for {series(bounds)} to count",
-            "add contains in the same object",
-        )
+        message = f"there is no contains for {series(bounds)} to count"
+        advice = "add contains in the same object"
     elif least == 0 and most is None:
         message = "minContains is 0 and there is no maxContains, so contains has no effect"
         advice = "raise minContains, add maxContains, or remove contains"

@@ -153,10 +153,8 @@ class AjvReferences:
             message = f"Ajv cannot resolve {reference}: it carries only the metaschemas of draft 2020-12"
             return finding(node, "reference", message, "refer to a draft 2020-12 schema instead", "$ref")
         if not target.steps:
-            message, advice = (
-                "it does not see an anchor on the root of a file",
-                "remove the anchor from the $ref",
-            )
+            message = "it does not see an anchor on the root of a file"
+            advice = "remove the anchor from the $ref"
         elif node.base != reduce(Node.child, node.steps, node.file.root).base:
             message = "below a $dynamicAnchor it also resolves references against the root of the file"
             advice = "write the target's full $id in the $ref"
