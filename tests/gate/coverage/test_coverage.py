@@ -177,3 +177,11 @@ def test_these_rules_all_count_and_get_short_cases(coverage, schema):
     assert (record["redundant"], record["problems"]) == ([], [])
     long_lines = [line for line in CASES.read_text().splitlines() if len(line) > 200]
     assert all("maxLength" in line for line in long_lines)
+
+
+def test_a_draft_04_bound_and_its_exclusive_flag_are_one_rule(coverage):
+    bounds = {"minimum": 5, "exclusiveMinimum": True, "maximum": 9, "exclusiveMaximum": False}
+    registry({"$schema": "http://json-schema.org/draft-04/schema#", "properties": {"n": bounds}}, {"n": 7})
+    record = coverage("--write")
+    assert (record["tested"], record["total"]) == (2, 2)
+    assert CASES.read_text().splitlines()[1::2] == ["n must be more than 5:", "n must be at most 9:"]

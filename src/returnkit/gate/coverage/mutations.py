@@ -7,7 +7,7 @@ from typing import Any
 
 from returnkit.generate.witnesses import Route
 from returnkit.schema.folder import FolderWithDraft
-from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, REFERENCES
+from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, EXCLUSIVE_BOUNDS, REFERENCES
 from returnkit.schema.node import Node, SchemaFile
 from returnkit.schema.schema import Schema
 from returnkit.text import bare, field_name
@@ -53,6 +53,8 @@ def mutations(node: Node) -> Iterator[Mutation]:
     if node.value is False and not is_definition:
         yield Mutation(node, (), True)
     for keyword, constraint in node.keywords.items():
+        if keyword in _BOUNDS_ON_NUMBERS and isinstance(constraint, bool):
+            continue  # in draft-04 this flag is part of the bound beside it
         if keyword in _LOWER_BOUNDS or keyword in _UPPER_BOUNDS:
             yield Mutation(node, (keyword,), _loosened(node, keyword))
         elif keyword in _DROPPED_WHOLE:
@@ -105,5 +107,7 @@ def _statement(mutation: Mutation, route: Route | None) -> str:
         return f"{subject} may {phrase_for('const', rule)}"
     if keyword in ("then", "else"):
         return f"{subject} follows a {'condition' if keyword == 'then' else 'failed condition'}"
+    if keyword in EXCLUSIVE_BOUNDS and mutation.node.keywords.get(EXCLUSIVE_BOUNDS[keyword]) is True:
+        keyword = EXCLUSIVE_BOUNDS[keyword]
     phrase = phrase_for(keyword, rule)
     return f"{subject} must {phrase}" if phrase else f"{subject} follows its {keyword}"
