@@ -13,10 +13,12 @@ from returnkit.schema.json_types import ANY, Types
 from returnkit.schema.keywords import DEFINITIONS, REFERENCES, SAME_VALUE
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
+from returnkit.schema.view import known_member_schemas
 from returnkit.values import Steps
 
 # Looking further back could only add knowledge, so stopping is safe, and it ends recursive references.
 _MOST_REFERENCES_BACK = 2
+_FIELD_RULES = frozenset({"properties", "patternProperties", "additionalProperties"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +78,9 @@ class Contexts:
 
     def field(self, context: Context, name: str) -> Context:
         """What holds for one field of an object."""
-        return self._of(self.schema.view(*context.nodes).member(name).nodes)
+        # A view of the whole context would gather every `allOf` branch again, for each conditional.
+        holders = (node for node in context.nodes if not _FIELD_RULES.isdisjoint(node.rules))
+        return self._of(self.schema.view(*known_member_schemas(holders, name)).nodes)
 
     def types_allowed_by(self, node: Node) -> Types:
         """Ajv's `nullable` counts, so that no fix rejects a null that Ajv accepted."""

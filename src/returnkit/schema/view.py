@@ -4,7 +4,7 @@ Get a view from `Schema.view`, which keeps one for each set of subschemas. Each 
 asked for, so a recursive schema or a large union costs only what is looked at. Malformed keywords are ignored.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -229,12 +229,7 @@ class View:
                 holders = dict.fromkeys(
                     [*self._declarations.get(step, ()), *self._with_rules_for_other_fields]
                 )
-            found: list[Node] = []
-            for node in holders:
-                # A pattern that is malformed or too slow to decide ends what is known from this subschema.
-                with suppress(ValueError, patterns.PatternLimitError):
-                    found += member_schemas(node, step)
-            self._members[step] = self.schema.view(*found)
+            self._members[step] = self.schema.view(*known_member_schemas(holders, step))
         return self._members[step]
 
     def at(self, steps: Steps) -> "View":
@@ -263,6 +258,15 @@ class View:
     @cached_property
     def conditionals(self) -> list[Conditional]:
         return [conditional for node in self.nodes for conditional in conditionals_of(self.schema, node)]
+
+
+def known_member_schemas(nodes: Iterable[Node], step: str | int) -> list[Node]:
+    """The `member_schemas` of each node, up to any pattern that is malformed or too slow to decide."""
+    found: list[Node] = []
+    for node in nodes:
+        with suppress(ValueError, patterns.PatternLimitError):
+            found += member_schemas(node, step)
+    return found
 
 
 def member_schemas(node: Node, step: str | int) -> Iterator[Node]:
