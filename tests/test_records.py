@@ -6,7 +6,6 @@ import pytest
 
 from returnkit import Problem, Result
 from returnkit.problems import Excerpt
-from returnkit.records import Record, fresh
 
 PROBLEM = Problem(code="enum", file="r.md", message="No.")
 
@@ -43,10 +42,9 @@ def test_the_functions_of_dataclasses_work():
     assert str(Own(**vars(PROBLEM))) == str(PROBLEM)
 
 
-def test_a_fresh_default_is_never_shared():
-    class Bag(Record):
-        name: str
-        things: list = fresh(list)
+def test_a_subclass_can_be_a_real_dataclass():
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Tagged(Problem):
+        tag: str = ""
 
-    Bag("one").things.append(1)
-    assert Bag("two").things == []
+    assert Tagged(code="enum", file="r.md", message="No.", tag="mine").tag == "mine"

@@ -38,7 +38,7 @@ def idle_hook(bench):
 def markdown_batch(bench):
     reports = corpus.batch(bench.folder, "markdown", bench.batch_size)
     title, ajv = f"{bench.batch_size:,} Markdown reports", validators.ajv_script(bench.tools, reports)
-    yield Ratio(title, validators.returnkit(bench.tools, reports), AJV, ajv, at_most=0.33)
+    yield Ratio(title, validators.returnkit(bench.tools, reports), AJV, ajv, at_most=0.30)
     yield Ratio(f"{title}, `--jobs 1`", validators.returnkit(bench.tools, reports, "--jobs", "1"), AJV, ajv)
 
 

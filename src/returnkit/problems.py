@@ -17,7 +17,7 @@ class Excerpt(NamedTuple):
     after: str
 
 
-class Problem(FrozenRecord, kw_only=True):
+class Problem(FrozenRecord):
     """One fault, at its place in the file that the user wrote."""
 
     level: Level = "error"
@@ -41,7 +41,7 @@ class Problem(FrozenRecord, kw_only=True):
         return f"{place}: {self.level}: {self.message}".replace("\n", "\n  ")
 
 
-class Result(FrozenRecord, kw_only=True):
+class Result(FrozenRecord):
     """The verdict on one report."""
 
     source: str

@@ -1,12 +1,10 @@
-"""Classes declared by their fields, for the modules that every check imports.
+"""A stand-in for `@dataclass(frozen=True, kw_only=True)`, for `Problem` and `Result`.
 
-They stand in for dataclasses, whose import and generated code would take a fifth of a cold check's time.
+Every check imports those two, and importing dataclasses would add a third to a cold check's time.
 """
 
-from collections.abc import Callable
-from functools import cache, partial
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, get_type_hints
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, get_type_hints
 
 if TYPE_CHECKING:
     from typing_extensions import Self, dataclass_transform
@@ -16,70 +14,49 @@ else:
         return lambda cls: cls
 
 
-T = TypeVar("T")
-
-
-def fresh(make: Callable[[], T]) -> T:
-    """A default that is made anew for each record, such as `fresh(list)`."""
-    return partial(make)  # type: ignore[return-value]
-
-
-class _OnDemand:
-    """A class attribute that is worked out when it is asked for."""
-
-    def __init__(self, work_out: Callable[[Any], Any]) -> None:
-        self._work_out = work_out
-
-    def __get__(self, _record: object, cls: type) -> Any:
-        return self._work_out(cls)
-
-
 @cache
-def _as_dataclass(cls: "type[_Fields]") -> Any:
+def _real_dataclass(cls: Any) -> type:
     from dataclasses import MISSING, field, make_dataclass
+    from inspect import signature
 
     types = get_type_hints(cls)
-    fields = [
-        (
-            name,
-            types[name],
-            field(default=cls._defaults.get(name, MISSING), kw_only=name not in cls._positional),
-        )
-        for name in cls._names
-    ]
-    return make_dataclass(cls.__name__, fields)
+    fields = [(name, types[name], field(default=cls._defaults.get(name, MISSING))) for name in cls._names]
+    real = make_dataclass(cls.__name__, fields, frozen=True, kw_only=True)
+    real.__signature__ = signature(real)  # type: ignore[attr-defined]
+    return real
 
 
-class _Fields:
+class _FromRealDataclass:
+    """A class attribute that is taken from a real dataclass with the same fields, when it is asked for."""
+
+    def __set_name__(self, _cls: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, _record: object, cls: type) -> Any:
+        return getattr(_real_dataclass(cls), self._name)
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class FrozenRecord:
+    """Fields whose names start with an underscore are left out of equality and of the repr."""
+
     _names: ClassVar[tuple[str, ...]] = ()
-    _positional: ClassVar[tuple[str, ...]] = ()
-    _defaults: ClassVar[dict[str, Any]] = {}
-    _makers: ClassVar[list[tuple[str, Callable[[], Any]]]]
     _known: ClassVar[frozenset[str]]
+    _defaults: ClassVar[dict[str, Any]] = {}
 
-    # With these, `dataclasses.asdict`, `dataclasses.replace` and `help` work as on a real dataclass.
-    __dataclass_fields__: ClassVar[Any] = _OnDemand(lambda cls: _as_dataclass(cls).__dataclass_fields__)
-    __signature__: ClassVar[Any] = _OnDemand(
-        lambda cls: import_module("inspect").signature(_as_dataclass(cls))
-    )
+    # With these, `help` and the functions of dataclasses work as on a real one.
+    __dataclass_fields__: ClassVar[Any] = _FromRealDataclass()
+    __dataclass_params__: ClassVar[Any] = _FromRealDataclass()
+    __signature__: ClassVar[Any] = _FromRealDataclass()
 
-    def __init_subclass__(cls, kw_only: bool = False) -> None:
-        own = tuple(name for name in cls.__annotations__ if name not in cls._names)
-        cls._names += own
-        cls._positional += () if kw_only else own
+    def __init_subclass__(cls) -> None:
+        cls._names += tuple(name for name in cls.__annotations__ if name not in cls._names)
         cls._known = frozenset(cls._names)
         cls._defaults = {name: getattr(cls, name) for name in cls._names if hasattr(cls, name)}
-        cls._makers = [(name, make) for name, make in cls._defaults.items() if isinstance(make, partial)]
 
-    def __init__(self, *values: Any, **named: Any) -> None:
-        fields = self.__dict__
-        fields.update(self._defaults)
-        for name, make in self._makers:
-            fields[name] = make()
-        if values:
-            fields.update(zip(self._positional, values))  # noqa: B905 - the keyword would double its time
-        fields.update(named)
-        if fields.keys() != self._known or len(values) > len(self._positional):
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        self.__dict__.update(self._defaults, **named)
+        if positional or self.__dict__.keys() != self._known:
             raise TypeError(f"{type(self).__name__} takes {self.__signature__}")
 
     def _replace(self, **changes: Any) -> "Self":
@@ -91,16 +68,6 @@ class _Fields:
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in self._public().items())
         return f"{type(self).__name__}({fields})"
-
-
-@dataclass_transform()
-class Record(_Fields):
-    """It may change, so it equals only itself."""
-
-
-@dataclass_transform(frozen_default=True)
-class FrozenRecord(_Fields):
-    """It equals another whose fields are equal, apart from those that start with an underscore."""
 
     def __eq__(self, other: object) -> bool:
         return self._public() == other._public() if type(other) is type(self) else NotImplemented

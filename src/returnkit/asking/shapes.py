@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from returnkit.api import Registry
+from returnkit.api import Registry, checker_of
 from returnkit.asking import models
 from returnkit.asking.frozen import freeze
 from returnkit.export.bundle import bundle
@@ -67,9 +67,9 @@ def schema_shape(wanted: object, registry: Registry | None) -> "JsonValue":
         raise TypeError(f"registry must be a Registry, not {type(registry).__name__}; see Registry.load")
     if isinstance(wanted, str | os.PathLike):
         name = os.fspath(wanted)
-        checker = registry._checker if registry else Checker(catalog_for(None, name), Options())
+        checker = checker_of(registry) if registry else Checker(catalog_for(None, name), Options())
         return JsonValue(checker, checker.contract(name))
-    checker = registry._checker if registry else Checker(Catalog(None), Options())
+    checker = checker_of(registry) if registry else Checker(Catalog(None), Options())
     if isinstance(wanted, Mapping):
         return JsonValue(checker, checker.literal_contract(dict(wanted)))
     if models.is_model(wanted):

@@ -1,7 +1,8 @@
 """The hook's flags, shared by the event handler and `hook install`."""
 
-from argparse import ArgumentError, ArgumentParser, HelpFormatter, Namespace
-from functools import partial
+from argparse import ArgumentError, ArgumentParser, Namespace
+
+from returnkit.cli.help_layout import HelpLayout
 
 
 def add_hook_flags(parser: ArgumentParser) -> None:
@@ -14,10 +15,8 @@ def add_hook_flags(parser: ArgumentParser) -> None:
 
 def parse_flags(flags: list[str]) -> tuple[Namespace, str | None]:
     """Return the parsed flags, and an error message or None. Unlike argparse, this never exits."""
-    # This parser prints no help. Without a width, argparse would import shutil to measure the terminal.
-    formatter = partial(HelpFormatter, width=80)
     parser = ArgumentParser(
-        add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=formatter
+        add_help=False, allow_abbrev=False, exit_on_error=False, formatter_class=HelpLayout
     )
     add_hook_flags(parser)
     try:

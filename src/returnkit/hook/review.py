@@ -11,7 +11,8 @@ from returnkit.reading.files import read_bytes
 from returnkit.reading.report import syntax_of
 from returnkit.registry.catalog import Catalog
 from returnkit.text import listing, quote, series
-from returnkit.validation.checker import Checker, Options, schema_for
+from returnkit.validation.checker import Checker, Options
+from returnkit.validation.selection import schema_for
 
 FINAL_MESSAGE = "<final message>"
 

@@ -160,6 +160,10 @@ class Document:
     def line(self, steps: Steps) -> int:
         return self.block.line(self.spans(steps)[0].start)
 
+    def on_line(self, steps: Steps) -> str:
+        """Return " on line 3" for a message, or nothing if the reader has never seen this text."""
+        return f" on line {self.line(steps)}" if self.block.has_lines else ""
+
     def problem(
         self, code: str, message: str, steps: Steps = (), *, level: Level = "error", at_key: bool = False
     ) -> Problem:

@@ -15,9 +15,6 @@ from returnkit.values import Steps, members, to_pointer
 
 _TOO_MANY_DIGITS = 10**MAX_DIGITS
 
-# Hints name the line of a related key. No quoted text holds a NUL, so this marks just those places.
-_NO_LINE = "\0"
-
 
 def read_value(value: object, name: str, max_size: int) -> Document:
     """Raises `UnreadableError` at the first part that is not JSON. `max_size` limits the value as compact JSON."""
@@ -33,8 +30,9 @@ def read_value(value: object, name: str, max_size: int) -> Document:
 class _BlockWithoutLines(Block):
     """JSON text that the caller has never seen, so that positions in it would mislead."""
 
-    def line(self, offset: int) -> Any:
-        return _NO_LINE
+    @property
+    def has_lines(self) -> bool:
+        return False
 
     def problem(
         self,
@@ -46,7 +44,6 @@ class _BlockWithoutLines(Block):
         level: Level = "error",
         pointer: str | None = None,
     ) -> Problem:
-        message = message.replace(f" on line {_NO_LINE}", "")
         return Problem(level=level, code=code, file=self.source.name, pointer=pointer, message=message)
 
 

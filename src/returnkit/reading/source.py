@@ -66,6 +66,10 @@ class Block(NamedTuple):
     ends: Sequence[int]
     source_ends: Sequence[int]
 
+    @property
+    def has_lines(self) -> bool:
+        return True
+
     def source_offset(self, offset: int) -> int:
         offset = min(offset, self.ends[-1])
         run = bisect_left(self.ends, offset)

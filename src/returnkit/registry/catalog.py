@@ -8,7 +8,7 @@ from returnkit.reading.report import syntax_of
 from returnkit.reading.source import decode
 from returnkit.reading.yaml.reader import read_yaml
 from returnkit.registry.locating import builtin_map, find_map
-from returnkit.registry.map import Entry, RegistryMap, longest_prefix_owners, schema_name
+from returnkit.registry.map import Entry, RegistryMap, longest_prefix_owners, path_ends_with, schema_name
 from returnkit.schema.folder import SchemaFolder
 from returnkit.schema.schema import Schema
 from returnkit.text import did_you_mean, listing, quote
@@ -32,6 +32,9 @@ class Catalog:
         excluded = {self.path_of(file) for file in self.map.excluded}
         self.folder = SchemaFolder(os.path.dirname(self.path), listed, excluded)
         self._schemas: dict[str, Schema] = {}
+        self._patterns = [
+            (pattern, entry.name) for entry in self.map.schemas.values() for pattern in entry.files
+        ]
 
     def usable(self) -> "Catalog":
         """Return this catalog, or raise `UnusableError` if its map has errors. Only the gate skips this."""
@@ -61,6 +64,18 @@ class Catalog:
         prefixes = {name: entry.prefixes for name, entry in self.map.schemas.items()}
         return max(longest_prefix_owners(label, prefixes), default=None)
 
+    def names_for_path(self, path: str) -> list[str]:
+        """The schemas whose `files` fit a report's path. As with prefixes, the longest pattern wins."""
+        if not self._patterns or path.startswith("<"):  # such as <stdin>, which is no path
+            return []
+        fitting = [
+            (len(pattern.replace("*", "")), name)
+            for pattern, name in self._patterns
+            if path_ends_with(path, pattern)
+        ]
+        longest = max((length for length, _ in fitting), default=0)
+        return list(dict.fromkeys(name for length, name in fitting if length == longest))
+
     def schema_at(self, path: str) -> Schema | None:
         """The schema in a file that the map lists or that is in its folder, else None."""
         path = os.path.abspath(path)
@@ -84,7 +99,7 @@ class Catalog:
         except UnreadableError as error:
             problem = self._absent_file(entry) if error.problem.code == "missing" else error.problem
             raise UnusableError([problem]) from None
-        return Schema(entry.name, file, self.folder, entry.max_bytes)
+        return Schema(entry.name, file, self.folder, entry.max_bytes, self.map.fields)
 
     def _absent_file(self, entry: Entry) -> Problem:
         hint = did_you_mean(entry.file, map(self.folder.relative, self.folder.data_files()))

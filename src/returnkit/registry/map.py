@@ -10,6 +10,7 @@ from returnkit.problems import Problem, UnreadableError, in_file_order
 from returnkit.reading.document import Document
 from returnkit.registry.map_schema import check_shape
 from returnkit.registry.pipeline import read_audit_checks, read_dispatch_contract
+from returnkit.schema.schema import Fields
 from returnkit.text import did_you_mean, quote
 from returnkit.values import Steps, field_or_none
 
@@ -28,6 +29,9 @@ class Entry(NamedTuple):
     """Where the map gives the file."""
     prefixes: tuple[str, ...] = ()
     max_bytes: int | None = None
+    files: tuple[str, ...] = ()
+    """Patterns for the ends of the paths of its reports."""
+    needs_envelope: bool = True
 
 
 class RegistryMap:
@@ -45,6 +49,8 @@ class RegistryMap:
         self.fixtures: str | None = self._get("fixtures")
         file = self._get("envelope")
         self.envelope = Entry(schema_name(file), file, ("envelope",)) if file else None
+        given = {key: self._get("fields", key) for key in Fields._fields}
+        self.fields = Fields(**{key: tuple(path.split(".")) for key, path in given.items() if path})
         listed = self._keys("schemas")
         self.schemas = {name: self._entry(name) for name in listed if self._get("schemas", name, "file")}
         self.names = list(dict.fromkeys([self.envelope.name, *listed] if self.envelope else listed))
@@ -76,6 +82,8 @@ class RegistryMap:
             steps=(*path, "file"),
             prefixes=self._texts(*path, "prefixes"),
             max_bytes=self._get(*path, "max-bytes"),
+            files=self._texts(*path, "files"),
+            needs_envelope=self._get(*path, "envelope") is not False,
         )
 
     def _get(self, *path: str) -> Any:
@@ -131,6 +139,20 @@ def longest_prefix_owners(label: str, prefixes: Mapping[str, Iterable[str]]) -> 
     ]
     longest = max((length for length, _ in matches), default=0)
     return [name for length, name in matches if length == longest]
+
+
+def path_ends_with(path: str, pattern: str) -> bool:
+    """Whether a path's last parts fit a pattern such as `out/review-*.md`, where `**` is any number of folders."""
+    from fnmatch import fnmatchcase
+
+    parts = os.path.abspath(path).replace(os.sep, "/").split("/")
+    ends = {len(parts)}
+    for wanted in reversed(pattern.replace("\\", "/").removeprefix("./").split("/")):
+        if wanted == "**":
+            ends = set(range(max(ends, default=-1) + 1))
+        else:
+            ends = {end - 1 for end in ends if end and fnmatchcase(parts[end - 1], wanted)}
+    return bool(ends)
 
 
 def _check_format(document: Document) -> None:

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from returnkit.problems import Problem, UnreadableError
 from returnkit.schema import uris
@@ -14,6 +14,7 @@ from returnkit.schema.keywords import REFERENCES, SAME_VALUE, UNIONS, draft_name
 from returnkit.schema.node import Node, SchemaFile
 from returnkit.schema.view import Union, View
 from returnkit.text import quote
+from returnkit.values import Steps
 
 Scope = frozenset[tuple[str, Node]]
 """Each dynamic anchor on the way to a subschema, with the outermost subschema that declares it."""
@@ -22,16 +23,32 @@ RECURSIVE_ANCHOR = ""
 """Stands for `$recursiveAnchor`, which has no name."""
 
 
+class Fields(NamedTuple):
+    """Where a return states its role and its status."""
+
+    role: Steps = ("handover", "role")
+    status: Steps = ("handover", "status")
+
+
+HANDOVER = Fields()
+
+
 class Schema:
     """Follows every reference from `file`. What does not resolve is listed in `problems`, not raised."""
 
     def __init__(
-        self, name: str, file: SchemaFile, folder: SchemaFolder, max_bytes: int | None = None
+        self,
+        name: str,
+        file: SchemaFile,
+        folder: SchemaFolder,
+        max_bytes: int | None = None,
+        paths: Fields = HANDOVER,
     ) -> None:
         self.name = name
         self.root = file.root
         self.folder = folder
         self.max_bytes = max_bytes
+        self.paths = paths
         self.files: list[SchemaFile] = []
         """Its own file first, then each one that a reference leads to."""
         self.nodes: dict[Node, None] = {}
@@ -125,8 +142,8 @@ class Schema:
 
     @cached_property
     def statuses(self) -> list[str]:
-        """The values that `handover.status` is limited to. Empty if it is not."""
-        values = self.root_view.at(("handover", "status")).values
+        """The values that the status is limited to. Empty if it is not."""
+        values = self.root_view.at(self.paths.status).values
         return [value for value in values or () if isinstance(value, str)]
 
     @cached_property

@@ -15,14 +15,11 @@ from returnkit.reading.source import Source, decode
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
 from returnkit.schema.keywords import SIGNS_OF_A_SCHEMA
 from returnkit.schema.schema import Schema
-from returnkit.text import listing, near_miss, printable, quote
+from returnkit.text import printable
 from returnkit.validation.contract import Contract
-from returnkit.values import Steps
+from returnkit.validation.selection import schema_for, unmatched
 
 MAX_PROBLEMS = 100
-
-_ROLE = ("handover", "role")
-_MOST_KEYS_COMPARED = 200
 
 
 class Options(NamedTuple):
@@ -80,7 +77,7 @@ class Checker:
         schema: Contract | str | None = None,
         syntax: Syntax | None = None,
     ) -> Result:
-        """Validate a report's text. Without `schema`, its role picks one. `name` is the file that problems show."""
+        """Validate a report's text. `name` is its path. Without `schema`, that or its role picks one."""
         return self.check_and_keep(content, name, schema, syntax)[0]
 
     def check_value(self, value: object, name: str, schema: Contract | str | None = None) -> Result:
@@ -102,7 +99,7 @@ class Checker:
             source = decode(content, name, self.options.max_size, may_be_cut=True)
             document = read_document(source, syntax)
         except UnreadableError as error:
-            given = self._given(schema)
+            given = self._given(schema, name)
             problems = self._with_passing_block(error.problem, source, given)
             return _result(name, "unreadable", given, problems), None
         return self.check_document(document, schema), document
@@ -113,7 +110,8 @@ class Checker:
 
     def check_document(self, document: Document, schema: Contract | str | None = None) -> Result:
         """Validate a document that is already read."""
-        source, given = document.block.source, self._given(schema)
+        source = document.block.source
+        given = self._given(schema, source.name)
         contract = given or self._contract_for(document)
         if contract is None:
             problems = [unmatched(self.catalog, document), *self._misreadings(document, given)]
@@ -129,9 +127,12 @@ class Checker:
     def unread(self, problem: Problem, schema: Contract | str | None) -> Result:
         """The result for an input that could not be read."""
         outcome: Outcome = "missing" if problem.code == "missing" else "unreadable"
-        return _result(problem.file, outcome, self._given(schema), [problem])
+        return _result(problem.file, outcome, self._given(schema, problem.file), [problem])
 
-    def _given(self, schema: Contract | str | None) -> Contract | None:
+    def _given(self, schema: Contract | str | None, path: str) -> Contract | None:
+        """The contract that is known without reading the report: the one named, or the one that its path picks."""
+        if schema is None and len(names := self.catalog.names_for_path(path)) == 1:
+            schema = names[0]
         return self.contract(schema) if isinstance(schema, str) else schema
 
     def _explain(self, document: Document, contract: Contract, given: Contract | None) -> Result:
@@ -173,37 +174,6 @@ class Checker:
                     )
                     yield other.block.problem("other-block", message, 0, level="warning")
                     return
-
-
-def schema_for(catalog: Catalog, document: Document) -> str | None:
-    """The name of the schema that the document's `handover.role` picks, if any."""
-    steps, role = _follow_role_path(document.value)
-    return catalog.name_for(role) if steps == _ROLE and isinstance(role, str) else None
-
-
-def unmatched(catalog: Catalog, document: Document) -> Problem:
-    """The error that says why no schema applies to the document."""
-    steps, value = _follow_role_path(document.value)
-    if steps == _ROLE:
-        prefixes = [prefix for entry in catalog.map.schemas.values() for prefix in entry.prefixes]
-        advice = f"it must start with one of {listing(prefixes)}" if prefixes else "the map lists no prefixes"
-        message = f"handover.role is {quote(value)}, so no schema applies; {advice}"
-        return document.problem("unmatched", message, steps)
-    wanted, advice = _ROLE[len(steps)], "add it, or name the schema to check against"
-    if isinstance(value, dict) and (typo := near_miss(wanted, islice(value, _MOST_KEYS_COMPARED))):
-        advice = f"found {quote(typo)} on line {document.line((*steps, typo))}: did you mean {quote(wanted)}?"
-    message = f"handover.role is missing, so no schema applies\n{advice}"
-    return document.problem("unmatched", message, steps, at_key=True)
-
-
-def _follow_role_path(value: Any) -> tuple[Steps, Any]:
-    """The part of the path to the role that exists, and the value at its end."""
-    steps: Steps = ()
-    for key in _ROLE:
-        if not isinstance(value, dict) or key not in value:
-            break
-        steps, value = (*steps, key), value[key]
-    return steps, value
 
 
 def _require_rules(schema: Schema) -> Schema:

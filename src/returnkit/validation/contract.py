@@ -1,21 +1,21 @@
-"""A schema that is ready to judge documents."""
+"""A schema that is ready to validate documents."""
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.schema.schema import Schema
 from returnkit.text import count, printable, quote
-from returnkit.validation.causes import root_causes
 from returnkit.validation.engine import Engine
-from returnkit.validation.explainer import Explainer
-from returnkit.validation.faults import Fault, Rule
-from returnkit.validation.messages import to_problem
 from returnkit.validation.metaschema import check_schema
 from returnkit.values import Steps, members
+
+# Most reports are valid, so the modules that explain a failure are imported when there is one.
+if TYPE_CHECKING:
+    from returnkit.validation.faults import Fault
 
 
 class Contract:
@@ -32,8 +32,11 @@ class Contract:
         except PatternLimitError as error:
             raise _past_backtracking_limit(document, error) from None
 
-    def faults(self, document: Document) -> Iterator[Fault]:
+    def faults(self, document: Document) -> Iterator["Fault"]:
         """Yield each fault, in the order of the document."""
+        from returnkit.validation.explainer import Explainer
+        from returnkit.validation.faults import Fault, Rule
+
         value, root = document.value, Rule(self.schema.root)
         if not self._fits(value):
             yield Fault("max-bytes", root, (), value)
@@ -51,11 +54,15 @@ class Contract:
         if not is_explained:  # the verdict stands even where it cannot be traced to a keyword
             yield Fault("schema", root, (), value)
 
-    def reported_faults(self, document: Document) -> Iterator[Fault]:
+    def reported_faults(self, document: Document) -> Iterator["Fault"]:
         """The faults to show the document's writer."""
+        from returnkit.validation.causes import root_causes
+
         return root_causes(self.faults(document))
 
-    def problem(self, document: Document, fault: Fault) -> Problem:
+    def problem(self, document: Document, fault: "Fault") -> Problem:
+        from returnkit.validation.messages import to_problem
+
         if fault.keyword not in ("schema", "max-bytes"):
             return to_problem(self.schema, document, fault)
         name = printable(self.schema.name)

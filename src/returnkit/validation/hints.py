@@ -74,10 +74,10 @@ def _for_keyword(schema: Schema, document: Document, fault: Fault) -> Iterator[s
 def _for_missing_field(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     name, steps = fault.constraint, fault.steps
     if (key := fault.misspelt_as) is not None:
-        yield f"found {quote(key)} on line {document.line((*steps, key))}: did you mean {quote(name)}?"
+        yield f"found {quote(key)}{document.on_line((*steps, key))}: did you mean {quote(name)}?"
     elif stray := _misplaced(schema, document, fault):
         where = f"inside {field_name(steps)}" if steps else "at the top level"
-        yield f"found {field_name(stray)} on line {document.line(stray)}: it belongs {where}"
+        yield f"found {field_name(stray)}{document.on_line(stray)}: it belongs {where}"
     else:
         yield from _what_the_field_holds(schema, fault)
 

@@ -1,4 +1,4 @@
-"""What is wrong with a schema file itself, told like any other document's faults."""
+"""What is wrong with a schema file itself, reported like any other document's faults."""
 
 import json
 from collections.abc import Iterator
@@ -13,9 +13,6 @@ from returnkit.schema.node import SchemaFile
 from returnkit.schema.schema import Schema, literal_schema
 from returnkit.text import printable, quote
 from returnkit.validation.engine import Engine, patterns_in
-from returnkit.validation.explainer import Explainer
-from returnkit.validation.faults import Rule
-from returnkit.validation.messages import to_problem
 
 
 def check_schema(schema: Schema) -> None:
@@ -33,6 +30,11 @@ def schema_problems(schema: Schema) -> list[Problem]:
 
 def metaschema_problems(file: SchemaFile) -> list[Problem]:
     """Check a file against the metaschema of its own draft, with formats off."""
+    # A sound schema never comes here, so a cold check does not import these.
+    from returnkit.validation.explainer import Explainer
+    from returnkit.validation.faults import Rule
+    from returnkit.validation.messages import to_problem
+
     metaschema, engine = _metaschema(file.draft)
     if engine.accepts(file.root.value):
         return []

@@ -15,9 +15,9 @@ from returnkit.asking.exchange import exchange
 from returnkit.asking.shapes import Choice, JsonValue, Shape, WholeText
 from returnkit.cli import options
 from returnkit.cli.console import print_errors, print_utf8
-from returnkit.cli.inputs import STDIN, read_stdin
 from returnkit.cli.signals import exit_on_signals
 from returnkit.problems import Problem, UnreadableError, UnusableError
+from returnkit.reading.inputs import STDIN, read_stdin
 from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.source import decode
 from returnkit.registry.catalog import catalog_for
