@@ -80,7 +80,7 @@ REFUSED = {
     "braces are never YAML": ("{pick: 1}", 1, "key in double quotes"),
     "two objects": ('a\n{"pick": 1}\n{"pick": 2}', 3, "line 2 and another here"),
     "object in a broken one": ('So {"all": [\n{"pick": 2},\n{"pi', 1, "found no JSON"),
-    "object in a list": ('[\n{"pick": 2}\n]', 1, "found no JSON"),
+    "object in a list": ('See [\n{"pick": 2}\n]', 1, "found no JSON"),
     "broken bare object": ('Here.\n{"pick": 1,}\n', 2, "trailing comma"),
     "broken front matter": ("---\npick: a: b\n---\n# Title", 2, 'contains ": "'),
     "duplicate in an unlabelled fence": ("x\n```\na: 1\na: 2\n```\n```\npick: 2\n```", 4, "duplicate"),
@@ -91,7 +91,11 @@ REFUSED = {
     "unindented inner fence": ("```yaml\nx: |\n  Ran\n```\nmake\n```\npick: 1\n```", 4, "longer one"),
     "inner fence in a plain value": ("```yaml\nx: Ran\n  ```\n  make\n  ```\npick: 1\n```", 3, "longer one"),
     "object in a comment": ('x\n<!--\n{"pick": 2}\n-->', 1, "found no JSON"),
-    "object in an open list": ('[1,\n{"pick": 2}', 1, "found no JSON"),
+    "object in an open list": ('[1,\n{"pick": 2}', 2, "cut off"),
+    "broken list": ('[{"pick": 2},]', 1, "trailing comma"),
+    "list with a repeated key": ('[{"a": 1,\n"a": 2}]', 2, "duplicate"),
+    "prose that starts with a list": ("[1, 2] are the sources.", 1, "found no JSON"),
+    "prose in brackets": ("[done]", 1, "found no JSON"),
     "YAML amid prose": ("Here it is.\n\npick:\n  a: 1\n", 3, "prose surrounds it"),
     "colour codes in bare YAML": ("pick: 1\nx: \x1b[31m", 2, "control character"),
     "invisible character before the fence": ("\u200b```yaml\npick: 1\n```", 1, "invisible"),
@@ -147,3 +151,14 @@ def test_bytes_cut_inside_a_character_matter_only_if_the_document_runs_up_to_the
     assert read_cut(RIGHT + "Bye ").value == {"pick": 1}
     with pytest.raises(UnreadableError, match="middle of a character"):
         read_cut("pick: ")
+
+
+@pytest.mark.parametrize("form", ["{}", "\n {}\n", "<think>[2]</think>{}", "```\n{}\n```\n"])
+@pytest.mark.parametrize(("text", "value"), [("[]", []), ('[\n{"pick": 1}\n]', [{"pick": 1}])])
+def test_a_text_that_is_wholly_a_json_list_is_the_document(form, text, value):
+    assert read(form.format(text)).value == value
+
+
+@pytest.mark.parametrize("prose", ["[1] See.", "[x](y)", "[NaN]", "[1, 2]", '[{"a": 1, "a": 2}]', "[" * 200])
+def test_prose_may_start_with_a_bracket(prose):
+    assert read(f"{prose}\n\n{RIGHT}").value == {"pick": 1}

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 from support import read, refusal
@@ -145,3 +147,40 @@ def test_a_key_can_differ_between_versions_too():
 
 def test_a_control_character_is_explained_beside_a_tab_too():
     assert "control character" in refusal("log: |\n  \x1b[31mFAIL\tcart\n", "yaml").message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# a\n\ufeffa: 1\nb: |+\n  x\n",
+        "# a\n\ufeff# b\n\n\ufeff\ufeff---\na: 1\nb: |+\n  x\n",
+        "# a\n\ufeff%YAML 1.2\n---\na: 1\nb: |+\n  x\n",
+        "a: 1\nb: |+\n  x\n\ufeff",
+        "a: 1\nb: |+\n  x\n...\n\ufeff# end\n",
+        "```yaml\n\ufeffa: 1\nb: |+\n  x\n```",
+    ],
+)
+def test_a_byte_order_mark_may_stand_before_or_after_the_document(text):
+    document = read(text, "yaml")
+    assert document.value == {"a": 1, "b": "x\n"}
+    assert document.written(("a",)) == "1"
+
+
+def test_a_byte_order_mark_in_quotes_is_text_and_one_before_a_second_document_does_not_hide_it():
+    assert read('a: "\ufeffx"', "yaml").value == {"a": "\ufeffx"}
+    assert refusal("a: 1\n\ufeff---\nb: 2\n", "yaml").code == "several-documents"
+
+
+def test_a_pyyaml_without_libyaml_is_a_clear_error(tmp_path):
+    (tmp_path / "r.yaml").write_text("a: &anchor 1\n")
+    program = "import sys; sys.modules['yaml._yaml'] = None; from returnkit.cli import main; sys.exit(main())"
+    for command in ("validate", "extract"):
+        done = subprocess.run(
+            [sys.executable, "-c", program, command, "r.yaml"],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert (done.returncode, done.stdout) == (2, "")
+        assert "built without libyaml" in done.stderr

@@ -24,7 +24,6 @@ from returnkit.reading.markdown import (
     read_block,
     read_labelled_fence,
     report_body,
-    stray_reasoning_tag,
 )
 from returnkit.reading.source import CUT_IN_A_CHARACTER, Block, Source, decode
 from returnkit.reading.yaml.reader import read_yaml_mapping
@@ -37,7 +36,7 @@ _DATA_IN_PROSE = lazy_re.compile(r'^(?:[a-z][\w-]*:\n +[\w-]+:\s|[ \t]+\{\s*")',
 _LIKELY_MEANT = ("js", "javascript", "yaml", "yml", "ts", "typescript", "py", "text", "txt")
 
 
-_STARTS_WITH_BRACE = lazy_re.compile(r"\s*\{")
+_LOOKS_LIKE_A_LIST = lazy_re.compile(r'\s*\[\s*(?:[{\[]\s*["\'{\[]|(?:"[^"\n]*"|-?[0-9.]+)\s*,)')
 _STARTS_WITH_FENCE = lazy_re.compile(r"\s*(?:```|~~~)")
 _FRONT_MATTER = lazy_re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _MOST_OTHER_BLOCKS = 20
@@ -62,8 +61,11 @@ def read_document(source: Source, syntax: Syntax | None = None) -> Document:
     else:
         body = report_body(block)
         document = _Search(body).document()
-        if stray := stray_reasoning_tag(body, document.block):
-            document = document._replace(report_warnings=[*document.report_warnings, stray])
+        if "<" in body.text:
+            from returnkit.reading.reasoning import stray_tag
+
+            if stray := stray_tag(body, document.block):
+                document = document._replace(report_warnings=[*document.report_warnings, stray])
     if source.is_cut and document.block.source_ends[-1] == len(source.text):
         raise block.error("truncated", CUT_IN_A_CHARACTER, len(source.text) - 1)
     return document
@@ -107,22 +109,25 @@ def _read_mapping(block: Block) -> Document | None:
 class _Search:
     def __init__(self, body: Block) -> None:
         self.body = body
-        self.is_json = _STARTS_WITH_BRACE.match(body.text) is not None
+        self.first_character = body.text.lstrip()[:1]
         self.last_fence: Fence | None = None
         self.broken: UnreadableError | None = None
         """Why the first candidate that looked like data failed. It is reported if no document is found."""
+        self.broken_list: UnreadableError | None = None
 
     def document(self) -> Document:
         document = (
-            (self.is_json and self.attempt(self.body, read_json))
+            (self.first_character == "{" and self.attempt(self.body, read_json))
+            or (self.first_character == "[" and self.json_list(self.body))
             or self.labelled_fence()
             or (not _starts_as_json(self.body) and self.whole_yaml())
             or self.front_matter()
             or self.unlabelled_fence()
             or self.bare_object()
+            or self.fenced_list()
         )
         if document is None:
-            raise explain_absence(self.body, self.broken)
+            raise explain_absence(self.body, self.broken or self.broken_list)
         return document
 
     def attempt(
@@ -140,6 +145,24 @@ class _Search:
             if self.broken is None and looks_like_data(block.text):
                 self.broken = error
             return None
+
+    def json_list(self, block: Block) -> Document | None:
+        """Read text that is wholly a JSON list. No error ends the search, since prose can start with "[" too."""
+        try:
+            return read_json(block)
+        except UnreadableError as error:
+            is_prose = error.problem.code == "syntax" and not block.text.rstrip().endswith("]")
+            if _LOOKS_LIKE_A_LIST.match(block.text) and not is_prose:
+                self.broken_list = error
+            return None
+
+    def fenced_list(self) -> Document | None:
+        """Read a JSON list in an unlabelled fence, if the report holds nothing else."""
+        fence, text = self.last_fence, self.body.text
+        if fence is None or fence.label or fence.closer_indent is None:
+            return None
+        is_alone = not (text[: fence.start] + text[fence.end :]).strip()
+        return self.json_list(fence.content) if is_alone and fence.content.text.lstrip()[:1] == "[" else None
 
     def labelled_fence(self) -> Document | None:
         for fence in FenceScanner(self.body).fences():
@@ -220,7 +243,7 @@ def explain_absence(body: Block, broken: UnreadableError | None) -> UnreadableEr
     """Return the likeliest reason that a report has no document. `broken` is the first candidate's error."""
     text = body.text
     if not text.strip():
-        skipped = " after its reasoning" if re.search(r"(?i)</think", body.source.text) else ""
+        skipped = " after its reasoning" if _follows_reasoning(body) else ""
         return body.error("no-document", f"the report is empty{skipped}; {_ADVICE}", 0)
     if "\0" in text:
         return body.error("encoding", "this is binary data, not text", text.index("\0"))
@@ -276,6 +299,12 @@ def _nothing_found(body: Block) -> UnreadableError:
     if data := _DATA_IN_PROSE.search(body.text):
         message += "\nthis looks like the return, but prose surrounds it"
         return body.error("no-document", message, data.start())
-    if re.search(r"(?i)</think", body.source.text[: body.source_offset(0)]):
+    if _follows_reasoning(body):
         message += f"\nall before line {body.line(0)} was skipped as reasoning"
     return body.error("no-document", message, 0)
+
+
+def _follows_reasoning(body: Block) -> bool:
+    from returnkit.reading.reasoning import follows_reasoning
+
+    return follows_reasoning(body)

@@ -10,15 +10,21 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import yaml
 from yaml import AliasEvent, ScalarEvent, YAMLError
-from yaml._yaml import CParser
 
 from returnkit import lazy_re
+from returnkit.problems import Problem, UnusableError
 from returnkit.reading import json_model
 from returnkit.reading.json_model import RefusedValueError
 from returnkit.reading.limits import MAX_DEPTH
 from returnkit.reading.source import Block
 from returnkit.text import quote
+
+_NO_LIBYAML = (
+    "this cannot be read as YAML, because the installed PyYAML was built without libyaml\n"
+    "install a build that has it: pip install --force-reinstall --only-binary pyyaml pyyaml"
+)
 
 _ONLY_IN_QUOTES = lazy_re.compile("[\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _MISREAD_CHARACTER = lazy_re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
@@ -26,6 +32,7 @@ _MISREAD_CHARACTER = lazy_re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _SURROGATE_ESCAPE = lazy_re.compile(r"\\(?:\\|(?=u[dD][89a-fA-F][0-9a-fA-F]{2}))")
 _QUESTION_MARK_AS_TEXT = lazy_re.compile(r"\?(?<![^\s\[{,]\?)(?=[^\s,\[\]{}])")
 _COLON_AS_TEXT = lazy_re.compile(r':(?=[^\s,\[\]{}])(?:(?<=[\[{,]:)|(?<=[\[{,:] :)|(?<="::))')
+_NO_CONTENT = lazy_re.compile(r"\ufeff*(?:\.\.\.(?!\S))?[ \t]*(?:#|$)")
 _BLANK_LAST_LINE = lazy_re.compile(r"\n +\Z")
 
 # A tab that only separates: on a line with no content, after "- ", or between indentation and a lone value.
@@ -49,11 +56,13 @@ class EventStream:
     """The events of one block. `next_event` is libyaml's own method unless something had to be swapped."""
 
     def __init__(self, block: Block, *, fix_tabs: bool = False) -> None:
+        if not yaml.__with_libyaml__:
+            raise UnusableError([Problem(code="libyaml", file=block.source.name, message=_NO_LIBYAML)])
         self._block = block
         self._placeholders: dict[str, str] = {}
         self._unused = _unused_characters(block.text)
         text = self._mask(block.text)
-        self._parser = CParser(self._fix_tabs(text) if fix_tabs else text)
+        self._parser = _libyaml_parser(self._fix_tabs(text) if fix_tabs else text)
         self._originals = {ord(placeholder): original for original, placeholder in self._placeholders.items()}
         self.next_event: Callable[[], Any] = (
             self._restored_event if self._placeholders else self._parser.get_event
@@ -71,6 +80,8 @@ class EventStream:
         def swap(match: re.Match[str]) -> str:
             return match[0] if len(match[0]) > 1 else self._placeholder(match[0])
 
+        if "\ufeff" in text:
+            text = _blank_byte_order_marks(text)
         if not text.isascii() or "\x7f" in text:
             text = _MISREAD_CHARACTER.sub(swap, text)
         if "\\u" in text:
@@ -127,6 +138,24 @@ class EventStream:
         return _swapped(text, {offset: char for offset, char in swaps.items() if is_right(offset)})
 
 
+def _libyaml_parser(text: str) -> Any:
+    return yaml.CBaseLoader(text)
+
+
+def _blank_byte_order_marks(text: str) -> str:
+    """Swap the byte-order marks before and after the document for characters that mean nothing there."""
+    lines = text.split("\n")
+    content = [index for index, line in enumerate(lines) if not _NO_CONTENT.match(line)] or [len(lines)]
+    for index, line in enumerate(lines):
+        rest = line.lstrip("\ufeff")
+        if marks := len(line) - len(rest):
+            if index > content[-1]:  # a line break here could become part of a block scalar
+                lines[index] = "#" * marks + rest
+            elif index <= content[0] or rest.startswith("---"):
+                lines[index] = "\n" * marks + rest
+    return "\n".join(lines)
+
+
 def span(event: Any) -> tuple[int, int]:
     return event.start_mark.index, event.end_mark.index
 
@@ -148,7 +177,7 @@ def _swapped(text: str, swaps: dict[int, str]) -> str:
 
 def _delimited_scalars(text: str) -> Iterator[tuple[int, int, str]]:
     """Yield the span and style of each quoted or block scalar in `text`, up to the first syntax error."""
-    parser, depth = CParser(text), 0
+    parser, depth = _libyaml_parser(text), 0
     try:
         while depth <= MAX_DEPTH + 2 and (event := parser.get_event()):
             kind = type(event).__name__
