@@ -8,9 +8,12 @@ from returnkit.registry.catalog import lone_schema
 
 @pytest.fixture
 def saved(tmp_path):
-    """Writes a schema, and others by their names without `.json`, and opens the first."""
+    """Writes a schema, and others by their names without `.json`, and opens the first. Text is YAML."""
 
     def save(value, **others):
+        if isinstance(value, str):
+            (tmp_path / "main.yaml").write_text(value, encoding="utf-8")
+            return lone_schema(str(tmp_path / "main.yaml"))
         for name, content in {"main": value, **others}.items():
             (tmp_path / f"{name}.json").write_text(json.dumps(content, indent=2), encoding="utf-8")
         return lone_schema(str(tmp_path / "main.json"))

@@ -11,7 +11,10 @@ from returnkit.lint import RULES
 MANUAL = (ROOT / "docs/lint.md").read_text(encoding="utf-8")
 COMMON = json.loads(re.search(r"`common.json`: `(.*?)`", MANUAL)[1])
 EXAMPLES = {
-    section.partition("\n")[0]: [json.loads(text) for text in re.findall(r"```json\n(.*?)```", section, re.S)]
+    section.partition("\n")[0]: [
+        json.loads(text) if label == "json" else text
+        for label, text in re.findall(r"```(json|yaml)\n(.*?)```", section, re.S)
+    ]
     for section in MANUAL.split("\n### ")[1:]
 }
 
@@ -25,7 +28,9 @@ def test_the_failing_example_breaks_only_its_rule(code, lint):
     [problem] = lint(EXAMPLES[code][0], common=COMMON)
     assert (problem.code, problem.level) == (code, RULES[code].level)
     assert problem.line
-    assert code == "metaschema" or len(problem.message.splitlines()) == 2
+    assert (
+        code in ("metaschema", "comment-cuts-value", "big-integer") or len(problem.message.splitlines()) == 2
+    )
     of_ajv = [problem] if RULES[code].rule_set == "ajv" else []
     assert lint(EXAMPLES[code][0], "ajv", common=COMMON) == of_ajv
 

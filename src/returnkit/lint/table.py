@@ -5,6 +5,7 @@ To add a rule, write a module in `rules/` with a `check` function, and give it a
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, get_args
 
 from returnkit.lint.context import Contexts
@@ -18,6 +19,7 @@ from returnkit.lint.rules import (
     stub_type,
     unchecked_format,
     unportable_reference,
+    yaml_values,
 )
 from returnkit.problems import Level
 from returnkit.schema.keywords import Draft
@@ -115,6 +117,20 @@ RULES: Mapping[str, LintRule] = {
         unchecked_format.check,
         drafts=_ANY_DRAFT,
         superseded_by=("unknown-format",),
+    ),
+    "comment-cuts-value": LintRule(
+        "warning",
+        "all",
+        'a "#" ends a plain YAML value early',
+        partial(yaml_values.check, "comment-cuts-value"),
+        drafts=_ANY_DRAFT,
+    ),
+    "big-integer": LintRule(
+        "warning",
+        "all",
+        "an integer in a YAML file is too large for JavaScript",
+        partial(yaml_values.check, "big-integer"),
+        drafts=_ANY_DRAFT,
     ),
 }
 
