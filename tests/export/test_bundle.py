@@ -130,7 +130,7 @@ def test_a_boolean_schema_is_its_own_bundle(value):
         ({"$schema": "meta.json"}, "/$schema", "custom metaschema"),
         ({"items": {"$id": "old", "$schema": DRAFT_07}}, "/items/$schema", "another draft"),
         ({"$ref": DRAFT_07}, "/$ref", "metaschema"),
-        ({"$schema": DRAFT_07, "contentEncoding": "base64"}, "/contentEncoding", "only a remark"),
+        ({"$schema": DRAFT_07, "contentEncoding": "base64"}, "/contentEncoding", "only an annotation"),
         ({"$schema": DRAFT_2019, "contains": {}, "unevaluatedItems": False}, "/contains", "unevaluatedItems"),
         ({"$ref": "absent.json"}, "/$ref", "does not resolve"),
     ],

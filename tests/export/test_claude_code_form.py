@@ -129,6 +129,6 @@ def test_no_random_form_rejects_a_valid_document_or_hides_a_loss():
         assert all(after for before, after in zip(expected, actual, strict=True) if before), source
         assert lost or actual == expected, source
         assert verdicts(bundle(schema), values) == expected, source
-        assert all(rule.endswith(".") for rule in overview(schema).rules)
+        assert all(rule.name.endswith((".", ":")) for rule in overview(schema).rules)
         exact += not lost
     assert 40 < exact < 360

@@ -1,29 +1,38 @@
 import pytest
 from export.helpers import BUILTIN, schema_of
 
-from returnkit.export.overview import Field, overview
+from returnkit.export.overview import overview
 
 A_IS_1 = {"required": ["a"], "properties": {"a": {"const": 1}}}
 
 
 def kinds(schema):
-    return {field.name: field.kind for field in overview(schema_of(schema)).fields}
+    found = overview(schema_of(schema))
+    return {entry.path: entry.kind for entry in found.document.walk() if entry.role in ("field", "members")}
+
+
+def rules_of(schema):
+    found = overview(schema_of(schema))
+    return [
+        entry.name for top in (found.document, *found.rules) for entry in top.walk() if entry.role == "rule"
+    ]
 
 
 def test_a_role_is_merged_with_its_envelope():
     found = overview(BUILTIN.schema("probe"))
     assert (found.title, found.statuses) == ("Probe return", ["clean", "findings-emitted", "blocked"])
-    assert found.fields[1] == Field(
+    role, status = found.document.entries[0].entries[:2]
+    assert (role.path, role.is_required, role.kind, role.description) == (
         "handover.role",
         True,
         "a string that has at least 1 character",
         "The dispatch's label, which starts with probe-.",
     )
-    assert found.fields[2].kind == 'one of "clean", "findings-emitted", "blocked"'
-    assert found.rules[1] == 'If handover.status is "blocked", then blocked-reason must be present.'
+    assert status.kind == 'one of "clean", "findings-emitted", "blocked"'
+    assert found.rules[1].name == 'If handover.status is "blocked", then blocked-reason must be present.'
 
 
-def test_lists_maps_and_odd_names_are_flattened():
+def test_lists_maps_and_odd_names_have_paths():
     properties = {
         "rows": {"items": {"properties": {"id": {"type": ["integer", "null"], "maximum": 3}}}},
         "pair": {"prefixItems": [{"const": "x"}], "items": {"type": "string"}},
@@ -33,41 +42,45 @@ def test_lists_maps_and_odd_names_are_flattened():
         },
     }
     assert kinds({"properties": properties}) == {
-        "rows": "any value",
-        "rows[]": "any value",
-        "rows[].id": "an integer or null that is at most 3",
-        "pair": "any value",
+        "rows": "a list of objects",
+        "rows[].id": "an integer that is at most 3, or null",
+        "pair": "a list",
         "pair[0]": '"x"',
         "pair[1:]": "a string",
-        '["a.b"]': "any value",
+        '["a.b"]': "an object",
         '["a.b"]./^x/': "not allowed",
-        '["a.b"].*': "1, or 2",
+        '["a.b"].*': "1 or 2",
     }
 
 
-def test_a_shape_is_told_once_however_often_it_recurs():
-    assert kinds({"type": "object", "properties": {"child": {"$ref": "#"}}}) == {
-        "child": "an object, shaped like the document"
-    }
+def test_a_recursive_document_refers_to_itself_by_name():
+    schema = {"type": "object", "properties": {"child": {"$ref": "#"}}}
+    found = overview(schema_of(schema))
+    assert (kinds(schema), found.document.name, found.types) == ({"child": "type document"}, "document", [])
 
 
 def test_the_fields_of_an_object_that_may_be_null_are_listed():
     nullable = {"anyOf": [{"$ref": "#/$defs/note"}, {"type": "null"}]}
     note = {"type": "object", "properties": {"text": {"type": "string"}}}
-    assert kinds({"properties": {"a": nullable, "b": nullable}, "$defs": {"note": note}}) == {
-        "a": "an object, or null",
+    assert kinds({"properties": {"a": nullable}, "$defs": {"note": note}}) == {
+        "a": "an object or null",
         "a.text": "a string",
-        "b": "an object, or null, shaped like a",
     }
 
 
-def test_a_recursive_union_is_told_once():
+def test_a_recursive_union_is_described_once():
     pair = {"required": ["next"], "properties": {"next": {"$ref": "#/properties/a"}}}
     found = overview(
         schema_of({"required": ["a"], "properties": {"a": {"oneOf": [{"required": ["end"]}, pair]}}})
     )
-    assert found.fields[0].kind == "one of the forms under the rules"
-    assert found.rules == ["Exactly one of these must hold: [a.end is present; a.next is shaped like a]."]
+    assert found.document.entries[0].kind == "type a"
+    assert [(entry.name, entry.kind) for named in found.types for entry in named.walk()] == [
+        ("a", "exactly one of these forms, and no two at once"),
+        ("", "an object"),
+        ("end", "any value"),
+        ("", "an object"),
+        ("next", "type a"),
+    ]
 
 
 def test_no_allowed_value_is_left_out():
@@ -91,7 +104,7 @@ def test_no_allowed_value_is_left_out():
                 "if": {"required": ["a"], "properties": {"a": {"not": {"const": 1}}}},
                 "then": {"required": ["b"]},
             },
-            ["If a is present and it is not so that a is 1, then b must be present."],
+            ["If a is present and is not 1, then b must be present."],
         ),
         (
             {
@@ -103,20 +116,24 @@ def test_no_allowed_value_is_left_out():
         ({"dependentRequired": {"a": ["b"]}}, ["If a is present, then b must be present."]),
         ({"not": {"required": ["a", "b"]}}, ["It must not be that (a is present and b is present)."]),
         (
-            {"oneOf": [A_IS_1, {"required": ["b"]}]},
+            {"properties": {"a": {}}, "oneOf": [A_IS_1, {"required": ["b"]}]},
             ["Exactly one of these must hold: [a is 1; b is present]."],
         ),
         (
             {"properties": {"x": {"contains": A_IS_1}}},
-            ["Wherever x is present: x must have at least 1 item where x[].a is 1."],
+            ["x must have at least 1 item where x[].a is 1."],
         ),
-        ({"propertyNames": {"pattern": "^a"}}, ["Each field name in the document must match /^a/."]),
         (
-            {"type": "object", "additionalProperties": False},
-            ["The document must be an object that has no other fields."],
+            {"propertyNames": {"pattern": "^a"}},
+            ["Each field name in the document must match the pattern /^a/."],
+        ),
+        ({"if": A_IS_1, "then": False}, ["a must not be 1."]),
+        (
+            {"if": A_IS_1, "then": {"properties": {"b": {"minimum": 2}}}},
+            ["If a is 1, then b, if present, must be at least 2."],
         ),
         (False, ["No document is valid."]),
     ],
 )
 def test_rules_are_derived_from_the_keywords(schema, rules):
-    assert overview(schema_of(schema)).rules == rules
+    assert rules_of(schema) == rules

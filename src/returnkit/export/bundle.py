@@ -1,7 +1,8 @@
 """A schema and all that it refers to, as one draft 2020-12 schema whose references are all local.
 
-Each reference's target is copied under `$defs`, never inlined: strict Ajv judges an inlined subschema by its
-surroundings. No `$id` or anchor is left, so a dynamic reference is settled here, once for each way to it.
+Each reference's target is copied under `$defs`, never inlined, because strict Ajv checks an inlined subschema
+against its surroundings. No `$id` or anchor is left, so a dynamic reference is resolved here, once for each scope.
+A schema is refused if draft 2020-12 would give it different verdicts.
 """
 
 import json
@@ -17,78 +18,83 @@ from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema, Scope, literal_schema
 from returnkit.text import quote, unused_name
 from returnkit.validation.metaschema import check_schema
+from returnkit.values import value_at
 
 DEFINITION = "#/$defs/"
 
-
 _MOST_DEFINITIONS = 10_000
 
-
-class Copy(dict[str, Any]):
-    """A subschema of a bundle, which knows where it was written."""
-
-    def __init__(self, origin: Node) -> None:
-        super().__init__()
-        self.origin = origin
-
-    def warning(self, code: str, message: str, keyword: str | None = None) -> Problem:
-        """A warning at `keyword` in the user's own file, or at the subschema if it is spelt otherwise there."""
-        steps = [keyword] if keyword in self.origin.keywords else []
-        return self.origin.problem(code, message, *steps, level="warning", at_key=bool(steps))
+Keywords = dict[str, Any]
 
 
-def bundle(schema: Schema) -> dict[str, Any] | bool:
-    """Raises `UnusableError` if the schema is unsound, or if no bundle could keep its verdicts."""
-    plain: dict[str, Any] | bool = json.loads(json.dumps(traced_bundle(schema)))
-    return plain
+class Bundle:
+    """A bundle as a `Schema`, which can trace each of its subschemas back to the user's files."""
+
+    def __init__(self, source: Schema) -> None:
+        """Raises `UnusableError` as `bundle` does."""
+        bundler = _Bundler(source)
+        self._value = bundler.run()
+        self.schema = reopened(self._value, source.name)
+        self._origins = bundler.origins
+
+    def warning(self, node: Node, code: str, message: str, keyword: str | None = None) -> Problem:
+        """A warning at `keyword` in the user's own file, or at the subschema if the file spells it differently."""
+        origin = self._origins[id(value_at(self._value, node.steps))]
+        steps = [keyword] if keyword in origin.keywords else []
+        return origin.problem(code, message, *steps, level="warning", at_key=bool(steps))
 
 
-def traced_bundle(schema: Schema) -> Copy | bool:
-    """The bundle, in which each subschema other than `true` and `false` is a `Copy`."""
-    check_schema(schema)
-    for node in schema.nodes:
-        check_dialect(node)
-    return _Bundler(schema).run()
+def bundle(schema: Schema) -> Keywords | bool:
+    """Raises `UnusableError` if the schema is invalid, or if no bundle could keep its verdicts."""
+    copy: Keywords | bool = json.loads(json.dumps(_Bundler(schema).run()))
+    return copy
 
 
-def resolve(bundled: Copy, reference: str) -> Any:
-    """The subschema that one of the bundle's references leads to. None for the metaschema."""
-    return bundled if reference == "#" else bundled.get("$defs", {}).get(reference.removeprefix(DEFINITION))
-
-
-def reopened(bundled: dict[str, Any] | bool, name: str) -> Schema:
+def reopened(bundled: Keywords | bool, name: str) -> Schema:
     """A bundle as a schema in its own right."""
     return literal_schema(name, bundled, "bundle.json")
 
 
+def refers_to_metaschema(bundled: Schema, node: Node) -> bool:
+    """Whether a subschema of a bundle has the one kind of `$ref` that leads outside it."""
+    return "$ref" in node.rules and bundled.target(node) is None
+
+
 class _Bundler:
     def __init__(self, schema: Schema) -> None:
+        check_schema(schema)
+        for node in schema.nodes:
+            _check_dialect(node)
         self.schema = schema
+        self.origins: dict[int, Node] = {}
+        """For the `id` of each copied subschema, the original."""
         self._references: dict[tuple[Node, Scope], str] = {}
         self._pending: list[tuple[str, Node, Scope]] = []
         self._names: set[str] = set()
         self._counts_evaluated_items = any("unevaluatedItems" in node.keywords for node in schema.nodes)
 
-    def run(self) -> Copy | bool:
+    def run(self) -> Keywords | bool:
         root = self.schema.root
         scope = self.schema.enter(root)
         self._references[root, scope] = "#"
         body = self._copy(root, scope)
         if isinstance(body, bool):
             return body
-        whole = Copy(root)
-        whole.update({"$schema": METASCHEMAS["2020-12"], **body})
-        for name, node, scope in self._pending:  # it grows on the way
+        whole = {"$schema": METASCHEMAS["2020-12"], **body}
+        self.origins[id(whole)] = root
+        for name, node, scope in self._pending:  # copying one definition may add others
             whole.setdefault("$defs", {})[name] = self._copy(node, scope)
         return whole
 
-    def _copy(self, node: Node, scope: Scope) -> Copy | bool:
+    def _copy(self, node: Node, scope: Scope) -> Keywords | bool:
         if isinstance(node.value, bool):
             return node.value
-        scope, copy, references = self.schema.enter(node, scope), Copy(node), []
+        copy: Keywords = {}
+        self.origins[id(copy)] = node
+        scope, references = self.schema.enter(node, scope), []
         for keyword, value in node.rules.items():
             if keyword in ("contentMediaType", "contentEncoding"):
-                check_content_keyword(node, keyword)
+                _check_content_keyword(node, keyword)
             if keyword in REFERENCES:
                 references.append(self._reference(node, keyword, scope))
                 copy.setdefault("$ref", references[0])
@@ -97,10 +103,11 @@ class _Bundler:
             else:
                 copy[keyword] = value
         if "contains" in copy and node.file.draft != "2020-12" and self._counts_evaluated_items:
-            reason = f"unevaluatedItems heeds contains in 2020-12, but not in {node.file.draft}"
-            refuse(node, "contains", reason)
+            reason = f"unevaluatedItems takes account of contains in 2020-12, but not in {node.file.draft}"
+            _refuse(node, "contains", reason)
         _respell_patterns(copy)
-        _place_references(copy, references)
+        for part in _place_references(copy, references):
+            self.origins[id(part)] = node
         return copy
 
     def _copy_subschemas(self, node: Node, keyword: str, value: Any, scope: Scope) -> Any:
@@ -120,7 +127,7 @@ class _Bundler:
         key = target, self.schema.enter(target, scope)
         if key not in self._references:
             if len(self._pending) == _MOST_DEFINITIONS:
-                refuse(node, keyword, f"it would need more than {_MOST_DEFINITIONS:,} definitions")
+                _refuse(node, keyword, f"it would need more than {_MOST_DEFINITIONS:,} definitions")
             name = unused_name(_name_for(target), self._names)
             self._references[key] = DEFINITION + name
             self._pending.append((name, *key))
@@ -130,28 +137,28 @@ class _Bundler:
         """Every validator of a draft carries that draft's metaschema, so a reference to it can stay."""
         reference = node.value[keyword]
         if reference.rstrip("#") != METASCHEMAS["2020-12"]:
-            refuse(node, keyword, f"{quote(reference)} is not the whole metaschema of draft 2020-12")
+            _refuse(node, keyword, f"{quote(reference)} is not the whole metaschema of draft 2020-12")
         if any(other.keywords.get("$dynamicAnchor") == "meta" for other in self.schema.nodes):
-            refuse(node, keyword, 'it extends the metaschema through the dynamic anchor "meta"')
+            _refuse(node, keyword, 'it extends the metaschema through the dynamic anchor "meta"')
         return METASCHEMAS["2020-12"]
 
 
-def _place_references(copy: Copy, references: list[str]) -> None:
-    """Leave at most one reference as `$ref`, and put the others first in `allOf`."""
+def _place_references(copy: Keywords, references: list[str]) -> list[Keywords]:
+    """Leave at most one reference as `$ref`, and put the others first in `allOf`. Returns those new parts."""
     # Type generators let the fields beside a $ref replace its own, but they merge those of an allOf.
     # Strict Ajv compiles not, anyOf and oneOf between the two, and they may need the fields of the $ref.
     if references and "properties" in copy and copy.keys().isdisjoint(("not", "anyOf", "oneOf")):
         del copy["$ref"]
     else:
         references = references[1:]
-    for reference in reversed(references):
-        part = Copy(copy.origin)
-        part["$ref"] = reference
-        copy["allOf"] = [part, *copy.get("allOf", ())]
+    parts = [{"$ref": reference} for reference in references]
+    if parts:
+        copy["allOf"] = [*parts, *copy.get("allOf", ())]
+    return parts
 
 
-def _respell_patterns(copy: Copy) -> None:
-    """returnkit forgives a needless escape such as `\\-`, which Ajv cannot compile."""
+def _respell_patterns(copy: Keywords) -> None:
+    """Remove needless escapes such as `\\-`, which returnkit accepts but Ajv cannot compile."""
 
     def portable(pattern: str) -> str:
         return patterns.respell(pattern) if syntax_fault(pattern) else pattern
@@ -164,32 +171,31 @@ def _respell_patterns(copy: Copy) -> None:
 
 
 def _name_for(node: Node) -> str:
-    """A name that needs no escaping in a reference."""
     names = [step for step in node.steps if isinstance(step, str)]
-    name = names[-1] if names else schema_name(node.file.name)
+    return safe_name(names[-1] if names else schema_name(node.file.name))
+
+
+def safe_name(name: str) -> str:
+    """A name that needs no escaping in a reference."""
     return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-_") or "definition"
 
 
-# Merged:
-# Schemas that cannot be exported, because draft 2020-12 would give them other verdicts.
-
-
-def check_dialect(node: Node) -> None:
+def _check_dialect(node: Node) -> None:
     """Refuse a `$schema` under which the keywords may not mean what their file's draft says."""
     declared = node.keywords.get("$schema")
     if isinstance(declared, str) and draft_named(declared) != node.file.draft:
         what = "another draft than its file's" if draft_named(declared) else "a custom metaschema"
-        refuse(node, "$schema", f"{quote(declared)} is {what}, and an export has only one $schema")
+        _refuse(node, "$schema", f"{quote(declared)} is {what}, and an export has only one $schema")
 
 
-def check_content_keyword(node: Node, keyword: str) -> None:
+def _check_content_keyword(node: Node, keyword: str) -> None:
     """Refuse a `contentEncoding` or a `contentMediaType` that draft-07 validators check."""
     value = node.value[keyword]
     is_checked = value == "application/json" or value.startswith(("base16", "base32", "base64"))
     if is_checked and node.file.draft == "draft-07":
-        refuse(node, keyword, f"{keyword} is a rule in draft-07, but only a remark in draft 2020-12")
+        _refuse(node, keyword, f"{keyword} is a rule in draft-07, but only an annotation in draft 2020-12")
 
 
-def refuse(node: Node, keyword: str, reason: str) -> NoReturn:
+def _refuse(node: Node, keyword: str, reason: str) -> NoReturn:
     message = f"this schema cannot be exported: {reason}"
     raise UnusableError([node.problem("export", message, keyword, at_key=True)])

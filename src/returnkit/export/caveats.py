@@ -1,11 +1,11 @@
-"""What a bundle's consumer should be told."""
+"""Warnings about a bundle: the size limit that it loses, and what strict Ajv will refuse."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from returnkit.export.bundle import Copy, reopened, traced_bundle
+from returnkit.export.bundle import Bundle
 from returnkit.lint import lint_schema
 from returnkit.problems import Problem, in_file_order
+from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.text import count
 from returnkit.values import follow_pointer
@@ -13,7 +13,7 @@ from returnkit.values import follow_pointer
 
 def bundle_caveats(schema: Schema) -> list[Problem]:
     """Warnings, each at its place in the user's own files."""
-    return in_file_order([*lost_size_limit(schema), *_strict_faults(schema)])
+    return in_file_order([*lost_size_limit(schema), *_strict_ajv_errors(Bundle(schema))])
 
 
 def lost_size_limit(schema: Schema) -> Iterator[Problem]:
@@ -23,23 +23,21 @@ def lost_size_limit(schema: Schema) -> Iterator[Problem]:
         yield Problem(level="warning", code="lost-rule", file=schema.root.file.name, message=message)
 
 
-def _strict_faults(schema: Schema) -> Iterator[Problem]:
-    bundled = traced_bundle(schema)
-    if isinstance(bundled, bool):
+def _strict_ajv_errors(bundled: Bundle) -> Iterator[Problem]:
+    if not bundled.schema.root.keywords:
         return
-    for problem in lint_schema(reopened(bundled, schema.name), "ajv"):
-        holder, keyword = _innermost(bundled, problem.pointer or "")
-        yield holder.warning(problem.code, f"strict Ajv will refuse the bundle: {problem.message}", keyword)
+    for problem in lint_schema(bundled.schema, "ajv"):
+        node, keyword = _innermost(bundled.schema.root, problem.pointer or "")
+        message = f"strict Ajv will refuse the bundle: {problem.message}"
+        yield bundled.warning(node, problem.code, message, keyword)
 
 
-def _innermost(bundled: Copy, pointer: str) -> tuple[Copy, str | None]:
-    """The last subschema on a pointer's way, and the keyword by which the pointer goes on from it."""
-    holder, keyword = bundled, None
-    value: Any = bundled
-    for step in follow_pointer(bundled, pointer) or ():
-        value = value[step]
-        if isinstance(value, Copy):
-            holder, keyword = value, None
-        elif keyword is None:
-            keyword = str(step)
-    return holder, keyword
+def _innermost(root: Node, pointer: str) -> tuple[Node, str | None]:
+    """The innermost subschema that contains a pointer's target, and the keyword there that leads to it."""
+    steps, node = follow_pointer(root.value, pointer) or (), root
+    while True:
+        children = (child for _, child in node.subschemas() if isinstance(child.value, dict))
+        inner = next((child for child in children if steps[: len(child.steps)] == child.steps), None)
+        if inner is None:
+            return node, next(map(str, steps[len(node.steps) :]), None)
+        node = inner

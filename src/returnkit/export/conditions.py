@@ -1,209 +1,249 @@
-"""Conditional and other cross-field rules of a bundle, in plain words."""
+"""Turns subschemas into clauses, for the rules that a list of fields cannot show."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from returnkit.export.words import all_of, demand, later_items, member, other_members
+from returnkit.export.bundle import refers_to_metaschema
+from returnkit.export.clauses import (
+    Clause,
+    Either,
+    ForEach,
+    IfPresent,
+    Implication,
+    Not,
+    Statement,
+    Subject,
+    grouped,
+)
+from returnkit.export.named_types import ANNOTATIONS, NamedTypes
+from returnkit.schema.keywords import ASSERTIONS
 from returnkit.schema.node import Node
-from returnkit.schema.schema import Schema
-from returnkit.text import count, printable, series
-from returnkit.wording.old import as_fact, children, constraints
+from returnkit.schema.view import Conditional, Union, View
+from returnkit.text import count, series
+from returnkit.wording.paths import ANY_FIELD, ANY_ITEM, later_items_name, matching_fields_name, member_name
+from returnkit.wording.rules import NOT_PRESENT, PRESENT, Phrase, phrase_for
 
-_MOST_SUBSCHEMAS = 2000
-_DEEPEST = 40
-
-
-@dataclass(frozen=True, slots=True)
-class Place:
-    """A value that is being spoken of."""
-
-    name: str
-    known: tuple[Node, ...] = ()
-    """The subschemas that always apply to it. What they say goes without saying."""
-    is_demand: bool = True
-    """Whether to say "must be" rather than "is"."""
-    trail: tuple[tuple[Node, str], ...] = ()
-    """The subschemas that are being told, each with its subject, so that a recursive one is told once."""
-
-    @property
-    def subject(self) -> str:
-        return self.name or "the document"
-
-    def says(self, asked: str) -> str:
-        return f"{self.subject} must {asked}" if self.is_demand else f"{self.subject} {as_fact(asked)}"
-
-    def telling(self, node: Node) -> "Place":
-        return replace(self, trail=(*self.trail, (node, self.subject)))
-
-    def as_condition(self) -> "Place":
-        return replace(self, is_demand=False)
-
-    def inside(self, name: str, known: tuple[Node, ...] = ()) -> "Place":
-        return replace(self, name=name, known=known)
+_DEEPEST_CONTRADICTION = 3
 
 
-class RuleWriter:
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
-        self._budget = 0
+class Context(NamedTuple):
+    """Where a description has got to."""
 
-    def rules(self, node: Node, place: Place, *, unions: bool, is_certain: bool) -> list[str]:
-        """One sentence for each rule of `node` that a list of fields cannot show.
+    subject: Subject
+    known: View
+    """What has been said of the value already, and need not be repeated."""
+    depth: int = 0
 
-        `is_certain` says that every valid document has a value at `place`.
-        """
-        self._budget, place = _MOST_SUBSCHEMAS, place.telling(node)
-        clauses = [*self._logic(node, place), *(self._unions(node, place) if unions else ())]
-        if not is_certain:
-            return [f"Wherever {place.subject} is present: {text}." for text in clauses]
-        return list(map(_as_sentence, clauses))
+    def member(self, step: str | int) -> "Context":
+        return self.inside(Subject(member_name(self.subject.path, step)), self.known.member(step))
 
-    def _clauses(self, start: Node, place: Place) -> list[str]:
-        """All that a subschema says. Empty if it accepts whatever may be at `place`."""
-        self._budget -= 1
-        if self._budget < 0 or len(place.trail) > _DEEPEST:
-            return [place.says("match further rules, too many to list")]
-        outer, clauses = place, []
-        for node in self.schema.always_applied(start):
-            if node.value is False:
-                return [place.says("be absent")]
-            place = outer.telling(node)
-            # A bundle has a second copy of a subschema that is both used in place and referred to.
-            like = [name for told, name in outer.trail if told.value == node.value]
-            if like and like[0] != place.subject:
-                clauses.append(place.says(f"be shaped like {like[0]}"))
-            elif node not in place.known:
-                clauses += [*self._assertions(node, place), *self._fields(node, place)]
-                clauses += [*self._other_members(node, place), *self._unions(node, place)]
-                clauses += map(_set_apart, self._logic(node, place))
-        return list(dict.fromkeys(clauses))
+    def inside(self, subject: Subject, known: View | None = None) -> "Context":
+        return Context(subject, known or self.known.schema.view(), self.depth + 1)
 
-    def _assertions(self, node: Node, place: Place) -> Iterator[str]:
-        for keyword, value in node.keywords.items():
-            asked = demand(keyword, value)
-            known = [demand(keyword, other) for other in constraints(place.known, keyword)]
-            if asked and asked not in known:
-                yield place.says(asked)
+    def items(self, start: int = 0) -> "Context":
+        """The context of a list's items from the index `start` on."""
+        known = [] if self.known.all("prefixItems") else self.known.children("items")
+        path = later_items_name(self.subject.path, start)
+        return self.inside(Subject(path), self.known.schema.view(*known))
 
-    def _fields(self, node: Node, place: Place) -> Iterator[str]:
-        required, declared = node.keywords.get("required", ()), node.under("properties")
-        always = {name for names in constraints(place.known, "required") for name in names}
-        known = self.schema.fields(*place.known)
-        for name in dict.fromkeys([*required, *declared]):
-            inner = place.inside(member(place.name, name), tuple(known.get(name, ())))
-            clauses = self._clauses(declared[name], inner) if name in declared else []
-            if name in always or (name not in required and clauses == [inner.says("be absent")]):
+    def deeper(self) -> "Context":
+        """The context of a branch or a condition on the same value."""
+        return self._replace(depth=self.depth + 1)
+
+    def says(self, *phrases: Phrase) -> Statement:
+        return Statement(self.subject, phrases)
+
+
+def is_impossible(view: View, depth: int = _DEEPEST_CONTRADICTION) -> bool:
+    """Whether a view plainly accepts nothing. It may miss a contradiction, but never reports a false one."""
+    if view.matches_nothing:
+        return True
+    if not depth:
+        return False
+    if any(all(is_impossible(branch, depth - 1) for branch in union.branches) for union in view.unions):
+        return True
+    return view.types == {"object"} and any(is_impossible(view.member(name), 0) for name in view.required)
+
+
+class ClauseWriter:
+    def __init__(self, types: NamedTypes) -> None:
+        self._types = types
+
+    def clauses(self, view: View, at: Context) -> tuple[Clause, ...]:
+        """All that a view says. Empty if it accepts whatever is known to be there."""
+        if is_impossible(view):
+            return (at.says(NOT_PRESENT),)
+        at = at.deeper()
+        own = self._types.split(view, at.depth)
+        phrases = [Phrase("match", own.named)] if own.named else []
+        found: list[Clause] = [at.says(*phrases, *_assertions(own, at.known)), *self._fields(own, at)]
+        for node in own.nodes:
+            found += self._other_members(node, at)
+        for union in own.unions:
+            found += self.union(union, at)
+        for conditional in own.conditionals:
+            found += self.conditional(conditional, at)
+        return _merged([*found, *self.other_rules(own, at)])
+
+    def union(self, union: Union, at: Context) -> tuple[Clause, ...]:
+        options = [self.clauses(branch, at) for branch in union.branches if not is_impossible(branch)]
+        if len(options) == 1:
+            return options[0]
+        is_exclusive = union.keyword == "oneOf"
+        return (Either(tuple(options), is_exclusive),) if is_exclusive or all(options) else ()
+
+    def test(self, conditional: Conditional, at: Context) -> tuple[Clause, ...]:
+        """What must hold for a conditional's `then` to apply. Empty if that always holds."""
+        if isinstance(conditional.test, str):
+            return (at.member(conditional.test).says(PRESENT),)
+        return self.clauses(conditional.schema.view(conditional.test), at)
+
+    def conditional(self, conditional: Conditional, at: Context) -> Iterator[Clause]:
+        test = self.test(conditional, at)
+        if conditional.requires:
+            yield Implication(test, tuple(at.member(name).says(PRESENT) for name in conditional.requires))
+        for outcome, is_else in ((conditional.then, False), (conditional.otherwise, True)):
+            if outcome and (test or not is_else):
+                yield from self.outcome(test, conditional.schema.view(outcome), at, is_else=is_else)
+
+    def outcome(
+        self, test: tuple[Clause, ...], view: View, at: Context, *, is_else: bool
+    ) -> Iterable[Clause]:
+        """The clauses for a `then` or an `else`."""
+        if test and is_impossible(view):
+            return test if is_else else [_negated(test)]
+        clauses = self.clauses(view, at)
+        return [Implication(test, clauses, is_else)] if test and clauses else clauses
+
+    def other_rules(self, view: View, at: Context) -> Iterator[Clause]:
+        """The clauses for `not`, `contains`, `propertyNames`, the unevaluated members and the metaschema."""
+        schema = view.schema
+        for node in view.nodes:
+            for forbidden in map(schema.view, node.negated()):
+                if not is_impossible(forbidden):
+                    test = self.clauses(forbidden, at)
+                    yield _negated(test) if test else at.says(NOT_PRESENT)
+            if "contains" in node.rules:
+                yield from self._contains(node, at)
+            if names := node.rule_child("propertyNames"):
+                yield from self._field_names(schema.view(names), at)
+            yield from self._unevaluated(node, at)
+            if refers_to_metaschema(schema, node):
+                yield at.says(Phrase("be", "a JSON Schema of draft 2020-12"))
+
+    def _fields(self, view: View, at: Context) -> Iterator[Clause]:
+        for name in dict.fromkeys([*view.required, *view.fields]):
+            field = at.member(name)
+            clauses = self.clauses(view.member(name), field) if name in view.fields else ()
+            if name in at.known.required:
                 yield from clauses
-            elif name in required:
-                yield from _with_presence(inner, clauses)
+            elif name in view.required:
+                yield from _with_presence(field, clauses)
+            elif clauses == (field.says(NOT_PRESENT),):
+                yield from clauses
             elif clauses:
-                yield f"({series(clauses)}, or {inner.name} is absent)"
+                yield IfPresent(field.subject, clauses)
 
-    def _other_members(self, node: Node, place: Place) -> Iterator[str]:
-        for index, child in node.under("prefixItems").items():
-            yield from self._clauses(child, place.inside(member(place.name, index)))
-        for pattern, child in node.under("patternProperties").items():
-            yield from self._clauses(child, place.inside(other_members(place.name, pattern)))
-        if "items" in node.keywords:
-            is_tuple = bool(constraints(place.known, "prefixItems"))
-            known = [] if is_tuple else self.schema.always_applied(*children(place.known, "items"))
-            item = place.inside(later_items(place.name, len(node.under("prefixItems"))), tuple(known))
-            if clauses := self._clauses(node.child("items"), item):
-                yield f"for each item of {place.subject}, {all_of(clauses)}"
-        if node.keywords.get("additionalProperties") is False:
-            names = [member("", name) for name in node.under("properties")]
-            names += (other_members("", pattern) for pattern in node.under("patternProperties"))
-            yield place.says(f"have no fields besides {series(names)}" if names else "have no fields")
-        elif "additionalProperties" in node.keywords:
-            other = place.inside(other_members(place.name))
-            yield from self._clauses(node.child("additionalProperties"), other)
+    def _other_members(self, node: Node, at: Context) -> Iterator[Clause]:
+        schema, path = at.known.schema, at.subject.path
+        for index, item in node.rule_children("prefixItems").items():
+            if clauses := self.clauses(schema.view(item), at.member(index)):
+                yield IfPresent(at.member(index).subject, clauses)
+        if items := node.rule_child("items"):
+            start = len(node.rules.get("prefixItems", ()))
+            if items.value is False:
+                yield at.says(Phrase("have", f"at most {count(start, 'item')}"))
+            elif clauses := self.clauses(schema.view(items), at.items(start)):
+                yield ForEach(f"item of {at.subject}", clauses)
+        for pattern, field in node.rule_children("patternProperties").items():
+            matching = at.inside(Subject(matching_fields_name(path, pattern)))
+            if clauses := self.clauses(schema.view(field), matching):
+                yield ForEach(f"field of {at.subject} whose name matches", clauses)
+        if others := node.rule_child("additionalProperties"):
+            names = [member_name("", name) for name in node.rules.get("properties", ())]
+            names += (matching_fields_name("", key) for key in node.rules.get("patternProperties", ()))
+            besides = f" besides {series(names)}" if names else ""
+            if others.value is False:
+                yield at.says(Phrase("have", f"no fields{besides}"))
+            elif clauses := self.clauses(
+                schema.view(others), at.inside(Subject(member_name(path, ANY_FIELD)))
+            ):
+                yield ForEach(f"field of {at.subject}{besides}", clauses)
 
-    def _unions(self, node: Node, place: Place) -> Iterator[str]:
-        condition = place.as_condition()
-        for keyword, how_many in (("anyOf", "at least"), ("oneOf", "exactly")):
-            branches = [self._clauses(branch, condition) for branch in node.under(keyword).values()]
-            if branches and (all(branches) or keyword == "oneOf"):
-                options = "; ".join(series(clauses) if clauses else "anything" for clauses in branches)
-                yield f"{how_many} one of these {'must hold' if place.is_demand else 'holds'}: [{options}]"
-
-    def _logic(self, node: Node, place: Place) -> Iterator[str]:
-        keywords = node.keywords
-        if "if" in keywords:
-            yield from self._conditional(node, place)
-        if "not" in keywords:
-            test = self._clauses(node.child("not"), place.as_condition())
-            opening = "it must not be that" if place.is_demand else "it is not so that"
-            yield f"{opening} {all_of(test)}" if test else place.says("be absent")
-        yield from self._dependencies(node, place)
-        if "contains" in keywords:
-            yield from self._contains(node, place)
-        if "propertyNames" in keywords:
-            names = place.inside(f"each field name in {place.subject}")
-            yield from self._clauses(node.child("propertyNames"), names)
-        yield from self._unevaluated(node, place)
-        if "$ref" in keywords and self.schema.target(node) is None:
-            yield place.says(f"be a JSON Schema ({printable(keywords['$ref'])})")
-
-    def _conditional(self, node: Node, place: Place) -> Iterator[str]:
-        test = self._clauses(node.child("if"), place.as_condition())
-        for keyword, sentence in (("then", "if {}, then {}"), ("else", "unless {}, {}")):
-            clauses = self._clauses(node.child(keyword), place) if keyword in node.keywords else []
-            if clauses and test:
-                yield sentence.format(series(test), _in_turn(clauses))
-            elif keyword == "then":  # a test that says nothing always holds
-                yield from clauses
-
-    def _dependencies(self, node: Node, place: Place) -> Iterator[str]:
-        for keyword in ("dependentRequired", "dependentSchemas", "dependencies"):
-            for name, needs in node.keywords.get(keyword, {}).items():
-                if isinstance(needs, list):
-                    clauses = [place.inside(member(place.name, need)).says("be present") for need in needs]
-                else:
-                    clauses = self._clauses(node.child(keyword, name), place)
-                if clauses:
-                    yield f"if {member(place.name, name)} is present, then {_in_turn(clauses)}"
-
-    def _unevaluated(self, node: Node, place: Place) -> Iterator[str]:
-        for keyword, noun in (("unevaluatedProperties", "field"), ("unevaluatedItems", "item")):
-            if node.keywords.get(keyword) is False:
-                yield place.says(f"have no {noun}s besides those described for its case")
-            elif keyword in node.keywords:
-                other = place.inside(f"each other {noun} of {place.subject}")
-                yield from self._clauses(node.child(keyword), other)
-
-    def _contains(self, node: Node, place: Place) -> Iterator[str]:
-        least, most = node.keywords.get("minContains", 1), node.keywords.get("maxContains")
+    def _contains(self, node: Node, at: Context) -> Iterator[Clause]:
+        least, most = node.rules.get("minContains", 1), node.rules.get("maxContains")
         bounds = [f"at least {count(least, 'item')}"] if least else []
         bounds += [] if most is None else [f"at most {count(most, 'item')}"]
-        test = self._clauses(node.child("contains"), place.inside(f"{place.name}[]").as_condition())
         if bounds:
-            yield place.says(f"have {series(bounds)}" + (f" where {all_of(test)}" if test else ""))
+            path = member_name(at.subject.path, ANY_ITEM)
+            item = at.inside(Subject(path, "" if at.subject.path else "the item"), at.items().known)
+            test = self.clauses(at.known.schema.view(node.child("contains")), item)
+            yield at.says(Phrase("have", series(bounds) + (f" where {grouped(test, False)}" if test else "")))
+
+    def _field_names(self, view: View, at: Context) -> Iterable[Clause]:
+        if is_impossible(view):
+            return [at.says(Phrase("have", "no fields"))]
+        if all(node.rules.keys() - ANNOTATIONS <= {"type"} for node in view.nodes) and "string" in view.types:
+            return []
+        return self.clauses(view, at.inside(Subject("", f"each field name in {at.subject}")))
+
+    def _unevaluated(self, node: Node, at: Context) -> Iterator[Clause]:
+        for keyword, noun in (("unevaluatedProperties", "field"), ("unevaluatedItems", "item")):
+            if not (rest := node.rule_child(keyword)):
+                continue
+            if rest.value is False:
+                yield at.says(Phrase("have", f"no {noun}s besides those described for its case"))
+            else:
+                path = member_name(at.subject.path, ANY_FIELD if noun == "field" else ANY_ITEM)
+                other = at.inside(Subject(path, f"each other {noun} of {at.subject}"))
+                yield from self.clauses(at.known.schema.view(rest), other)
 
 
-def _with_presence(field: Place, clauses: list[str]) -> list[str]:
+def _assertions(view: View, known: View) -> Iterator[Phrase]:
+    for node in view.nodes:
+        for keyword, value in node.rules.items():
+            phrase = phrase_for(keyword, value, full=True) if keyword in ASSERTIONS else None
+            if phrase and phrase not in (
+                phrase_for(keyword, other, full=True) for other in known.all(keyword)
+            ):
+                yield phrase
+
+
+def _merged(clauses: Iterable[Clause]) -> tuple[Clause, ...]:
+    """The clauses without repeats or empty statements, and with one statement for a run about one subject."""
+    merged: list[Clause] = []
+    for clause in dict.fromkeys(clauses):
+        if not isinstance(clause, Statement):
+            merged.append(clause)
+        elif merged and isinstance(last := merged[-1], Statement) and last.subject == clause.subject:
+            merged[-1] = Statement(
+                last.subject, last.phrases + clause.phrases, last.is_required or clause.is_required
+            )
+        elif clause.phrases:
+            merged.append(clause)
+    return tuple(merged)
+
+
+def _with_presence(field: Context, clauses: tuple[Clause, ...]) -> tuple[Clause, ...]:
     """The clauses about a required field, with its presence among them."""
-    if field.is_demand:
-        opening = f"{field.name} must "
-        asked = [text.removeprefix(opening) for text in clauses if text.startswith(opening)]
-        others = [text for text in clauses if not text.startswith(opening)]
-        return [field.says(series(["be present", *asked])), *others]
-    about_it = (text for text in clauses if text.startswith((f"{field.name} ", f"{field.name}.")))
-    goes_without_saying = any(not text.endswith(" is absent") for text in about_it)
-    return clauses if goes_without_saying else [field.says("be present"), *clauses]
+    first = clauses[0] if clauses else None
+    if (
+        isinstance(first, Statement)
+        and first.phrases[0].verb != "not be"
+        and NOT_PRESENT not in first.phrases
+    ):
+        # What is said of the field, or of a required field inside it, can only hold if the field is there.
+        if first.subject != field.subject:
+            return clauses
+        return (Statement(first.subject, first.phrases, is_required=True), *clauses[1:])
+    return _merged([field.says(PRESENT), *clauses])
 
 
-def _as_sentence(text: str) -> str:
-    """A field's name keeps its case, even at the start."""
-    if text.startswith(("if ", "unless ", "at least ", "exactly ", "it ", "the ", "each ")):
-        text = text[0].upper() + text[1:]
-    return f"{text}."
-
-
-def _set_apart(text: str) -> str:
-    """Among other clauses, a conditional needs brackets to show where it ends."""
-    return f"({text})" if text.startswith(("if ", "unless ")) else text
-
-
-def _in_turn(clauses: list[str]) -> str:
-    """Join clauses, which may have an "and" of their own."""
-    return "; and ".join(clauses) if any(" and " in text for text in clauses) else series(clauses)
+def _negated(test: tuple[Clause, ...]) -> Clause:
+    only = test[0]
+    if len(test) > 1 or not isinstance(only, Statement) or len(only.phrases) > 1:
+        return Not(test)
+    phrase = only.phrases[0]
+    if phrase in (PRESENT, NOT_PRESENT):
+        return Statement(only.subject, (NOT_PRESENT if phrase == PRESENT else PRESENT,))
+    return Statement(only.subject, (Phrase("not be", phrase.rest),)) if phrase.verb == "be" else Not(test)

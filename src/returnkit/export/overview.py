@@ -1,215 +1,424 @@
-"""What a schema asks for, as a reader needs it: fields, statuses and rules."""
+"""What a schema asks for, as an outline of fields, forms and rules. Prompts and the site's pages print it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal
 
 from returnkit.export.bundle import bundle, reopened
-from returnkit.export.conditions import Place, RuleWriter
-from returnkit.export.words import demand, later_items, member, other_members
-from returnkit.schema.keywords import HOLD_SUBSCHEMAS
+from returnkit.export.clauses import Clause, Subject, capitalized, condition, sentence
+from returnkit.export.conditions import ClauseWriter, Context, is_impossible
+from returnkit.export.named_types import ANNOTATIONS, NamedTypes, Remainder
+from returnkit.schema import json_types
+from returnkit.schema.keywords import ASSERTIONS, UNIONS, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.text import count, in_full, series
+from returnkit.schema.view import Conditional, Union, View, find_tag
+from returnkit.text import count, field_name, in_full, printable
 from returnkit.validation.engine import Engine
-from returnkit.wording.old import as_fact, constraints
+from returnkit.values import Steps, distinct
+from returnkit.wording.describe import alternatives, describe_kind, one_of
+from returnkit.wording.paths import ANY_FIELD, matching_fields_name, member_name
+from returnkit.wording.rules import PLURAL_NOUNS, TYPE_NOUNS
 
-_STRUCTURE = (HOLD_SUBSCHEMAS - {"allOf", "$defs", "contentSchema"}) | {"required", "dependentRequired"}
-_UNIONS = ("anyOf", "oneOf")
-_DEEPEST = 40
-_NOT_ALLOWED = "not allowed"
-_SEE_RULES = "one of the forms under the rules"
+_ANY_VALUE, _NOT_ALLOWED = "any value", "not allowed"
+_MOST_IN_A_SENTENCE = 12  # subschemas
+_LONGEST_DEFAULT = 60
+_LISTS_VALUES = ANNOTATIONS | {"type", "enum", "const", "$ref", "allOf"}
+_PLURALS = {TYPE_NOUNS[name]: plural for name, plural in PLURAL_NOUNS.items()}
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
-    name: str
-    """Such as `handover.status` or `findings[].id`. `*` stands for any field that is not declared."""
-    is_required: bool
-    """Whether the object that holds it always has it."""
-    kind: str
-    description: str
+class Entry:
+    """One line of an outline, with the lines below it."""
+
+    role: Literal["field", "members", "form", "rule", "type"] = "type"
+    """`members` is a group, such as the items of a list. A `form` is a branch of a union."""
+    name: str = ""
+    """Such as `id`, `each item` or `When kind is "edit"`. For a rule, its whole text."""
+    path: str = ""
+    """Such as `findings[].id`, from the document or from the named type that it is in."""
+    is_required: bool = False
+    kind: str = ""
+    """Such as "a list of strings". Empty where an outer entry has said it all."""
+    description: str = ""
+    """The author's text as it stands: escape it for the medium."""
+    entries: tuple["Entry", ...] = ()
+    is_closed: bool = False
+    """Whether the object may have only the fields in `entries`, and its tag."""
+    type_names: tuple[str, ...] = ()
+    """The named types that `kind` mentions."""
+
+    def __str__(self) -> str:
+        return self.name
+
+    def walk(self) -> Iterator["Entry"]:
+        yield self
+        for entry in self.entries:
+            yield from entry.walk()
 
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """`title` and each `description` are the author's text as it stands: escape them for the medium."""
-
     title: str
+    """Empty if the schema has none."""
     description: str
     statuses: list[str]
-    fields: list[Field]
-    rules: list[str]
+    document: Entry
+    """It has a name only if it is recursive. Its `kind` is empty for an object that its entries describe."""
+    rules: list[Entry]
+    """The document's own rules. Those of an inner value are among that value's entries."""
+    types: list[Entry]
+    """The shared and recursive parts, each described once."""
+
+    @property
+    def fields(self) -> list[Entry]:
+        return [replace(entry, name=entry.path) for entry in self.document.walk() if entry.role == "field"]
 
 
 def overview(schema: Schema) -> Overview:
-    """Raises `UnusableError` as `bundle` does: it reads the bundle, where all drafts look alike."""
+    """Raises `UnusableError` as `bundle` does: it reads the bundle, where all references are plain and local."""
     bundled = reopened(bundle(schema), schema.name)
-    survey, root = _Survey(bundled), bundled.always_applied(bundled.root)
-    kind = survey.kind(root)
-    if kind == _NOT_ALLOWED:
-        survey.rules.append("No document is valid.")
-    elif kind not in ("an object", "any value", _SEE_RULES):
-        survey.rules.append(f"The document must be {kind}.")
-    survey.visit("", root, 0, is_certain=True)
+    document, types = _Outliner(bundled).run()
+    rules = [entry for entry in document.entries if entry.role == "rule"]
+    others = tuple(entry for entry in document.entries if entry.role != "rule")
+    if document.kind == _NOT_ALLOWED:
+        rules.append(Entry("rule", "No document is valid."))
     if schema.max_bytes is not None:
         size = count(schema.max_bytes, "byte")
-        survey.rules.append(f"The document must be at most {size} as compact JSON.")
+        rules.append(Entry("rule", f"The document must be at most {size} as compact JSON."))
+    is_obvious = document.kind == _NOT_ALLOWED or (document.kind == TYPE_NOUNS["object"] and others)
     return Overview(
-        title=_first(root[:1], "title") or schema.name,
-        description=_first(root, "description"),
+        title=bundled.root.rules.get("title", ""),
+        description=document.description,
         statuses=bundled.statuses,
-        fields=survey.fields,
-        rules=list(dict.fromkeys(survey.rules)),
+        document=replace(document, kind="" if is_obvious else document.kind, description="", entries=others),
+        rules=rules,
+        types=types,
     )
 
 
-class _Survey:
-    def __init__(self, schema: Schema) -> None:
-        self.schema = schema
-        self.fields: list[Field] = []
-        self.rules: list[str] = []
-        self._writer = RuleWriter(schema)
-        self._engine = Engine(schema, formats=True)
-        self._shown: dict[frozenset[Node], str] = {}
+class _Outliner:
+    def __init__(self, bundled: Schema) -> None:
+        self._schema = bundled
+        self._types = NamedTypes(bundled)
+        self._writer = ClauseWriter(self._types)
 
-    def visit(self, name: str, nodes: list[Node], depth: int, *, is_certain: bool) -> None:
-        """Add the rules of the value called `name`, and the fields inside it."""
-        self._shown[self._identity(nodes)] = name or "the document"
-        if (widened := self._with_shaped_branches(nodes)) != nodes:
-            nodes, is_certain = widened, False
-        place = Place(name, tuple(nodes))
-        for node in nodes:
-            self.rules += self._writer.rules(
-                node, place, unions=not self._is_choice(node), is_certain=is_certain
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self._schema, formats=True)
+
+    def run(self) -> tuple[Entry, list[Entry]]:
+        """The document and the named types."""
+        whole = self._schema.root_view
+        # pydantic writes a recursive model as a lone reference to its definition.
+        root = next(
+            (node for node in whole.nodes if node.rules.keys() - ANNOTATIONS != {"$ref"}), whole.nodes[0]
+        )
+        while True:
+            name = self._types.name_document(root)
+            document = self._definition(name, self._schema.view(root), "the document")
+            types = [self._definition(name, view, "it") for name, view in self._types.to_define]
+            if not self._types.found_repeats:
+                return replace(
+                    document, description=whole.first("description") or document.description
+                ), types
+            self._types.restart()
+
+    def _definition(self, name: str, view: View, noun: str) -> Entry:
+        return replace(self._outline(view, Context(Subject("", noun), self._schema.view())), name=name)
+
+    def _outline(self, view: View, at: Context) -> Entry:
+        """What a view adds to what is known of a value. The caller gives the entry its role and name."""
+        if is_impossible(view):
+            return Entry(path=at.subject.path, kind=_NOT_ALLOWED)
+        own = self._types.split(view, at.depth)
+        here = at._replace(known=at.known.plus(*view.starts))
+        entry = self._listed_values(view, here) if own.values is not None else self._structure(own, here)
+        if not entry.kind and not at.known.nodes and not entry.entries:
+            entry = replace(entry, kind=_ANY_VALUE)
+        texts = [*self._annotations(own), entry.description]
+        return replace(entry, path=at.subject.path, description=" ".join(dict.fromkeys(filter(None, texts))))
+
+    def _listed_values(self, view: View, at: Context) -> Entry:
+        types = json_types.named(*at.known.declared_types or json_types.ANY)
+        values = [value for value in view.values or () if type_of(value) in types]
+        if any(node.rules.keys() - _LISTS_VALUES for node in view.nodes):
+            accepts = self._engine.subschema_accepts
+            values = [value for value in values if all(accepts(node, value) for node in view.starts)]
+        return Entry(kind=one_of(values, full=True) if values else _NOT_ALLOWED)
+
+    def _structure(self, own: Remainder, at: Context) -> Entry:
+        """The kind of a value, its members, its forms and its rules."""
+        entry = self._with_members(own, at)
+        entries = list(entry.entries)
+        for union in own.unions:
+            if _fits_a_sentence(union, at.known):
+                entries += map(_rule, self._writer.union(union, at))
+                continue
+            choice = self._choice(union, at)
+            if _is_only_a_union(own):
+                entry, entries = choice, list(choice.entries)
+            elif choice.kind or choice.entries:
+                entries.append(_also(f"{at.subject} must", choice, is_path=not at.subject.noun))
+        for conditional in own.conditionals:
+            entries += self._conditional(conditional, at)
+        entries += map(_rule, self._writer.other_rules(own, at))
+        return replace(entry, entries=tuple(entries))
+
+    def _with_members(self, own: Remainder, at: Context) -> Entry:
+        """The kind of a value, with its fields and items."""
+        types = at.known.declared_types or _implied_types(own)
+        may_be = json_types.named(*types) or json_types.ANY
+        fields = list(self._fields(own, at)) if "object" in may_be else []
+        items = list(self._items(own, at)) if "array" in may_be else []
+        is_closed = "object" in may_be and False in own.all("additionalProperties")
+        entry, nouns = Entry(entries=(*fields, *items), is_closed=is_closed), {}
+        if len(items) == 1 and "object" not in may_be and (plural := _plural(items[0], own)):
+            entry = replace(
+                items[0], description=items[0].description and f"Each item: {items[0].description}"
             )
-        for inner, is_required, described in self._members(name, nodes):
-            kind, shape = self.kind(described), self._identity(described)
-            is_new = bool(shape) and shape not in self._shown and depth < _DEEPEST
-            if shape and not is_new and (self._has_members(described) or depth == _DEEPEST):
-                kind += f", shaped like {self._shown[shape]}" if shape in self._shown else ", nested further"
-            self.fields.append(Field(inner, is_required, kind, _first(described, "description")))
-            if is_new or (shape and not self._has_members(described)):
-                self.visit(inner, described, depth + 1, is_certain=is_certain and is_required)
+            nouns["array"] = f"a list of {plural}"
+        has_traits = nouns or own.all(*ASSERTIONS - {"type"})
+        kind = describe_kind(own, full=True, types=types, nouns=nouns)
+        if own.named:
+            kind = f"{own.named}, and {kind}" if has_traits else own.named
+            kind += ", with these additions" if entry.entries and not nouns else ""
+        elif not (has_traits or entry.entries or is_closed or own.declared_types):
+            kind = ""
+        return replace(entry, kind=kind, type_names=own.type_names + entry.type_names)
 
-    def kind(self, nodes: Sequence[Node]) -> str:
-        if any(node.value is False for node in nodes):
-            return _NOT_ALLOWED
-        if listed := self._listed_values(nodes):
-            return listed
-        noun, traits = _noun(nodes), _traits(nodes)
-        if noun == _NOT_ALLOWED:
-            return noun
-        choices = [self._choice(node) for node in nodes if self._is_choice(node)]
-        if len(choices) == 1 and not noun and not traits:
-            return choices[0]
-        traits += (f"is {choice}" for choice in choices)
-        if not noun and any(self._branches(node) for node in nodes if not self._is_choice(node)):
-            noun = _SEE_RULES
-        return f"{noun or 'a value'} that {series(traits)}" if traits else noun or "any value"
+    def _fields(self, own: View, at: Context) -> Iterator[Entry]:
+        declared_first = [name for name in own.required if name in own.fields]
+        for name in dict.fromkeys([*declared_first, *own.fields, *own.required]):
+            # What was known before is in `at.known` too, so it may forbid a field that this part declares.
+            whole, view = at.known.member(name), own.member(name)
+            known = self._schema.view(*(node for node in whole.starts if node not in view.starts))
+            entry = self._outline(
+                whole if whole.is_forbidden else view, at.member(name)._replace(known=known)
+            )
+            entry = _with_title(entry, view, name)
+            is_required = name in at.known.required
+            if entry.kind or entry.description or entry.entries or name in own.required:
+                yield replace(entry, role="field", name=member_name("", name), is_required=is_required)
+        path = at.subject.path
+        for node in own.nodes:
+            for pattern, child in node.rule_children("patternProperties").items():
+                matching = at.inside(Subject(matching_fields_name(path, pattern)))
+                yield self._members(
+                    f"each field whose name matches /{printable(pattern)}/", [child], matching
+                )
+        others = own.children("additionalProperties")
+        if others and not self._schema.view(*others).is_forbidden:
+            has_named = own.fields or own.required or own.all("patternProperties")
+            name = "each other field" if has_named else "each field"
+            entry = self._members(name, others, at.inside(Subject(member_name(path, ANY_FIELD))))
+            if entry.kind != _ANY_VALUE or entry.description or own.fields:
+                yield entry
 
-    def _listed_values(self, nodes: Sequence[Node]) -> str | None:
-        """The kind of a value that `const` or `enum` limits."""
-        lists = [[value] for value in constraints(nodes, "const")] + constraints(nodes, "enum")
-        if not lists:
-            return None
-        accepts = self._engine.subschema_accepts
-        allowed = [in_full(value) for value in lists[0] if all(accepts(node, value) for node in nodes)]
-        if len(allowed) > 1:
-            return f"one of {', '.join(allowed)}"
-        return allowed[0] if allowed else _NOT_ALLOWED
+    def _items(self, own: View, at: Context) -> Iterator[Entry]:
+        known = max(map(len, own.all("prefixItems")), default=0)
+        for index in range(known):
+            item = at.inside(Subject(member_name(at.subject.path, index)))
+            yield self._members(f"item [{index}]", own.member(index).starts, item)
+        if items := own.children("items"):
+            entry = self._members(
+                "each later item" if known else "each item", items, at.inside(at.items(known).subject)
+            )
+            if entry.kind != _ANY_VALUE or entry.description:
+                yield entry
 
-    def _choice(self, node: Node) -> str:
-        kinds = ", or ".join(map(self.kind, self._branches(node)))
-        return f"{kinds} (only one of these)" if "oneOf" in node.keywords else kinds
+    def _members(self, name: str, nodes: Sequence[Node], at: Context) -> Entry:
+        return replace(self._outline(self._schema.view(*nodes), at), role="members", name=name)
 
-    def _is_choice(self, node: Node) -> bool:
-        """Whether it is a union that a field's kind can tell: of plain values, and at most one list or object."""
-        if sum(keyword in node.keywords for keyword in _UNIONS) != 1:
-            return False
-        branches = self._branches(node)
-        plain = [branch for branch in branches if not _shape(branch)]
-        shaped = len(branches) - len(plain)
-        return shaped == 0 or (shaped == 1 and all(map(_is_scalar, plain)))
+    def _choice(self, union: Union, at: Context) -> Entry:
+        """A union: within one kind if that is clear, and otherwise form by form."""
+        types = json_types.named(*at.known.declared_types or json_types.ANY)
+        branches = [branch for branch in union.branches if branch.types & types and not is_impossible(branch)]
+        tag = _tag(branches)
+        forms = [self._form(branch, tag, at.deeper()) for branch in branches]
+        is_exclusive = union.keyword == "oneOf" and not _are_disjoint(branches, tag)
+        if not forms:
+            return Entry(kind=_NOT_ALLOWED)
+        if len(forms) == 1:
+            return forms[0]
+        if not tag and (merged := _merged(branches, forms)):
+            return replace(merged, kind=f"{merged.kind} (only one of these)") if is_exclusive else merged
+        kind = "exactly one of these forms, and no two at once" if is_exclusive else "one of these forms"
+        if tag and all(_has(branch, tag, at.known) for branch in branches if "object" in branch.types):
+            kind += f", chosen by {field_name(tag)} (required)"
+        elif tag:
+            kind += f", chosen by {field_name(tag)} (always include it)"
+        return Entry(kind=kind, entries=tuple(forms))
 
-    def _branches(self, node: Node) -> list[list[Node]]:
-        return [self.schema.always_applied(branch) for key in _UNIONS for branch in node.under(key).values()]
+    def _form(self, branch: View, tag: Steps | None, at: Context) -> Entry:
+        entry = replace(self._outline(branch, at), role="form", name="", is_required=False)
+        if tag and "object" in branch.types:
+            name = f"When {field_name(tag)} is {one_of(branch.listed_fields[tag], full=True)}"
+            tag_path = at.member(tag[0]).subject.path if len(tag) == 1 else None
+            entries = (inner for inner in entry.entries if inner.description or inner.path != tag_path)
+            kind = "" if entry.kind == TYPE_NOUNS["object"] else entry.kind
+            return replace(entry, name=name, kind=kind, entries=tuple(entries))
+        title = "" if entry.type_names and not entry.entries else " ".join(branch.first("title", "").split())
+        return replace(entry, name=printable(title), kind=entry.kind or _ANY_VALUE)
 
-    def _with_shaped_branches(self, nodes: list[Node]) -> list[Node]:
-        """`nodes`, and the one list or object in each of their choices."""
-        found = list(nodes)
-        for node in found:
-            if self._is_choice(node):
-                for branch in filter(_shape, self._branches(node)):
-                    found += [inner for inner in branch if inner not in found]
-        return found
+    def _conditional(self, conditional: Conditional, at: Context) -> Iterator[Entry]:
+        """A sentence for each outcome that is small, and an outline for each that describes fields of its own."""
+        outcomes = [(conditional.then, False), (conditional.otherwise, True)]
+        if all(node is None or _is_small(node) for node, _ in outcomes):
+            yield from map(_rule, self._writer.conditional(conditional, at))
+            return
+        test = self._writer.test(conditional, at)
+        for node, is_else in outcomes:
+            if node is None or (is_else and not test):
+                continue
+            view = self._schema.view(node)
+            if _is_small(node) or is_impossible(view):
+                yield from map(_rule, self._writer.outcome(test, view, at, is_else=is_else))
+            elif (entry := self._outline(view, at.deeper())).kind or entry.entries:
+                opening = f"{condition(test, is_else=is_else)} " if test else ""
+                yield _also(f"{opening}{at.subject} must", entry, is_path=not (test or at.subject.noun))
 
-    def _has_members(self, nodes: list[Node]) -> bool:
-        return any(self._members("", self._with_shaped_branches(nodes)))
-
-    def _identity(self, nodes: list[Node]) -> frozenset[Node]:
-        return _shape([node for node in self._with_shaped_branches(nodes) if not self._is_bare_choice(node)])
-
-    def _is_bare_choice(self, node: Node) -> bool:
-        return self._is_choice(node) and _STRUCTURE.isdisjoint(node.keywords.keys() - _UNIONS)
-
-    def _members(self, name: str, nodes: list[Node]) -> Iterator[tuple[str, bool, list[Node]]]:
-        """The name of each field or group of members, whether it is required, and its subschemas."""
-        required = [field for names in constraints(nodes, "required") for field in names]
-        declared = self.schema.fields(*nodes)
-        listed_first = [field for field in required if field in declared]
-        for field in dict.fromkeys([*listed_first, *declared, *required]):
-            yield member(name, field), field in required, declared.get(field, [])
-        others: dict[str, list[Node]] = {}
-        for node in nodes:
-            for pattern, child in node.under("patternProperties").items():
-                others.setdefault(other_members(name, pattern), []).append(child)
-            for index, child in node.under("prefixItems").items():
-                others.setdefault(member(name, index), []).append(child)
-            if isinstance(node.keywords.get("additionalProperties"), dict):
-                others.setdefault(other_members(name), []).append(node.child("additionalProperties"))
-            if isinstance(node.keywords.get("items"), dict):
-                items = later_items(name, len(node.under("prefixItems")))
-                others.setdefault(items, []).append(node.child("items"))
-        for inner, children in others.items():
-            yield inner, False, self.schema.always_applied(*children)
+    def _annotations(self, own: Remainder) -> Iterator[str]:
+        """The descriptions of a value and of the definition that it refers to, and what else a writer should know."""
+        whole = own.whole
+        start = next((node for node in whole.starts if self._schema.view(node).first("description")), None)
+        said_elsewhere = self._types.descriptions(own.type_names)
+        texts = self._schema.view(start).all("description") if start else []
+        texts = texts[:2] if start and start.rules.keys() - ANNOTATIONS == {"$ref"} else texts[:1]
+        yield from (_as_sentence(text) for text in texts if text not in said_elsewhere)
+        if True in own.all("deprecated"):
+            yield "Deprecated."
+        if encoding := own.first("contentEncoding"):
+            yield f"Encoded as {encoding}."
+        if media_type := own.first("contentMediaType"):
+            yield f"Holds {media_type}."
+        default = own.first("default")
+        is_constant = whole.values is not None and len(whole.values) == 1
+        if (
+            default not in (None, "", [], {})
+            and not is_constant
+            and len(in_full(default)) <= _LONGEST_DEFAULT
+        ):
+            yield f"Default: {in_full(default)}."
 
 
-def _shape(nodes: Sequence[Node]) -> frozenset[Node]:
-    """The subschemas that say more of a value than its kind can."""
-    return frozenset(
-        node
-        for node in nodes
-        if not _STRUCTURE.isdisjoint(node.keywords) or not node.keywords.get("$ref", "#").startswith("#")
+def _rule(clause: Clause) -> Entry:
+    return Entry("rule", sentence(clause))
+
+
+def _also(opening: str, entry: Entry, *, is_path: bool) -> Entry:
+    """A rule that an outline applies as well. `is_path` says that `opening` starts with a field's name."""
+    is_plain = entry.kind in ("", TYPE_NOUNS["object"]) and entry.entries
+    text = (
+        f"{opening} also {'follow these' if is_plain else 'be ' + entry.kind}{':' if entry.entries else '.'}"
+    )
+    return replace(entry, role="rule", name=text if is_path else capitalized(text), kind="", path="")
+
+
+def _as_sentence(text: str) -> str:
+    text = text.strip()
+    return f"{text}." if text[-1:].isalnum() and "://" not in text.rpartition(" ")[2] else text
+
+
+def _with_title(entry: Entry, view: View, name: str) -> Entry:
+    """Use a field's title for want of a description, unless the title only repeats its name."""
+    title = view.starts[0].rules.get("title", "") if view.starts else ""
+    is_informative = " " in title and _letters(title) != _letters(name)
+    if not is_informative or view.first("description"):
+        return entry
+    return replace(entry, description=f"{_as_sentence(title)} {entry.description}".rstrip())
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _implied_types(view: View) -> list[str]:
+    """The types that a view with no `type` is evidently about. A value of such a type is the safe one to write."""
+    implied = {
+        "object": ("properties", "required", "patternProperties", "additionalProperties"),
+        "array": ("items", "prefixItems"),
+    }
+    return [name for name, keywords in implied.items() if view.all(*keywords)]
+
+
+def _plural(item: Entry, holder: View) -> str | None:
+    """What follows "a list of", if the items are simple enough to be described on their list's line."""
+    if holder.all("prefixItems", "contains", "not", "if", *UNIONS):
+        return None
+    is_named = len(item.type_names) == 1 and item.kind == f"type {item.type_names[0]}"
+    return item.kind if is_named else _PLURALS.get(item.kind)
+
+
+def _is_only_a_union(own: Remainder) -> bool:
+    others = {keyword for node in own.nodes for keyword in node.rules} - ANNOTATIONS
+    return len(own.unions) == 1 and not own.named and others <= {*UNIONS, "type", "$ref", "allOf"}
+
+
+def _is_small(node: Node) -> bool:
+    """Whether a sentence can say all that a subschema does, without losing the description of a field."""
+    nodes = list(islice(node.walk(), _MOST_IN_A_SENTENCE + 1))
+    is_described = any("description" in inner.rules for inner in nodes[1:])
+    return (
+        len(nodes) <= _MOST_IN_A_SENTENCE and not is_described and all("$ref" not in n.rules for n in nodes)
     )
 
 
-def _is_scalar(nodes: Sequence[Node]) -> bool:
-    return any("object" not in types and "array" not in types for types in constraints(nodes, "type"))
+def _fits_a_sentence(union: Union, known: View) -> bool:
+    """Whether a union only combines fields that are listed already, as in "either a or b is present"."""
+    return not union.tag and all(
+        _is_small(node)
+        and not branch.first("description")
+        and (branch.required or branch.fields or branch.all("not"))
+        and branch.fields.keys() <= known.fields.keys()
+        for node, branch in zip(union.nodes, union.branches, strict=True)
+    )
 
 
-def _noun(nodes: Sequence[Node]) -> str:
-    lists = [[types] if isinstance(types, str) else types for types in constraints(nodes, "type")]
-    common = [
-        name
-        for name in dict.fromkeys(name for types in lists for name in types)
-        if all(name in types or (name == "integer" and "number" in types) for types in lists)
-    ]
-    if not common:
-        return _NOT_ALLOWED if lists else ""
-    return (demand("type", common) or "").removeprefix("be ")
+def _tag(branches: Sequence[View]) -> Steps | None:
+    """The field that tells the object branches apart. A branch may allow several of its values."""
+    of_objects = [branch for branch in branches if "object" in branch.types]
+    if tag := find_tag([branch.constants for branch in of_objects]):
+        return tag
+    tag = find_tag([branch.listed_fields for branch in of_objects])
+    return tag if tag and _has_no_repeats([branch.listed_fields[tag] for branch in of_objects]) else None
 
 
-def _traits(nodes: Sequence[Node]) -> list[str]:
-    """What holds of a value besides its type, each as it follows "that"."""
-    rules = (rule for node in nodes for rule in node.keywords.items())
-    demands = [demand(keyword, value) for keyword, value in rules if keyword != "type"]
-    traits = [as_fact(asked) for asked in demands if asked]
-    if False in constraints(nodes, "additionalProperties"):
-        traits.append("has no other fields")
-    if False in constraints(nodes, "items"):
-        traits.append("has no other items")
-    return traits
+def _has_no_repeats(lists: Sequence[Sequence[Any]]) -> bool:
+    return len(distinct(value for values in lists for value in values)) == sum(map(len, lists))
 
 
-def _first(nodes: Sequence[Node], keyword: str) -> str:
-    return next(iter(constraints(nodes, keyword)), "")
+def _has(branch: View, steps: Steps, known: View) -> bool:
+    """Whether the field at `steps` is required, with every object on the way to it."""
+    return all(
+        step in branch.at(steps[:index]).required or step in known.at(steps[:index]).required
+        for index, step in enumerate(steps)
+    )
+
+
+def _are_disjoint(branches: Sequence[View], tag: Steps | None) -> bool:
+    """Whether no value can match two branches, going by their tags, their listed values and their types."""
+    untagged = [branch for branch in branches if not (tag and "object" in branch.types)]
+    listed = [branch.values for branch in untagged if branch.values is not None]
+    types = Counter(name for branch in untagged if branch.values is None for name in branch.types)
+    types.update({type_of(value) for values in listed for value in values})
+    return _has_no_repeats(listed) and all(number == 1 for number in types.values())
+
+
+def _merged(branches: Sequence[View], forms: Sequence[Entry]) -> Entry | None:
+    """The forms as one entry, such as "an object, or null". None if it would be unclear which a detail is about."""
+    detailed = [form for form in forms if form.entries or form.description or form.is_closed]
+    others = [branch for branch, form in zip(branches, forms, strict=True) if form not in detailed]
+    are_null = all(branch.types == {"null"} for branch in others)
+    if len(detailed) > 1 or any(form.name and not form.entries for form in forms if not are_null):
+        return None
+    if detailed and not are_null:
+        holds_members = any(branch.types & {"object", "array"} for branch in others)
+        if holds_members or detailed[0].description or any(e.role == "form" for e in detailed[0].entries):
+            return None
+    kind = alternatives(form.kind for form in forms)
+    type_names = tuple(name for form in forms for name in form.type_names)
+    return replace(detailed[0] if detailed else Entry(), kind=kind, type_names=type_names)

@@ -1,14 +1,16 @@
 """What a value may be, as a noun phrase such as "an integer from 1 to 8, or null"."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
 
 from returnkit.schema import json_types
 from returnkit.schema.keywords import ASSERTIONS
 from returnkit.schema.view import View
 from returnkit.text import bare, quote, series
-from returnkit.wording.rules import TYPE_NOUNS, Phrase, phrase_for
+from returnkit.wording.rules import SIZE_UNITS, TYPE_NOUNS, Phrase, phrase_for, size_range
 
 _MOST_BRANCHES = 8
+_LARGEST_SAFE_INTEGER = 2**53 - 1
 _TRAITS = ASSERTIONS - {"type", "enum", "const"}
 
 
@@ -29,17 +31,35 @@ def describe(view: View) -> str:
 
 
 def describe_kind(
-    view: View, *, full: bool = False, of_objects: Sequence[Phrase] = (), of_lists: Sequence[Phrase] = ()
+    view: View,
+    *,
+    full: bool = False,
+    of_objects: Sequence[Phrase] = (),
+    types: Sequence[str] = (),
+    nouns: Mapping[str, str] | None = None,
 ) -> str:
     """Each declared type with the simple rules that apply to it. Empty if there are neither types nor rules.
 
-    `of_objects` and `of_lists` are the caller's own traits for those types. `full` is as in `phrase_for`.
+    `full` is as in `phrase_for`. The caller may add traits `of_objects`, give the `types` where it knows them
+    better than the view does, and replace some `nouns`, as with "a list of strings".
     """
-    extras = {"object": of_objects, "array": of_lists}
-    if view.declared_types:
-        return alternatives(_one_type(view, name, extras.get(name, ()), full) for name in view.declared_types)
-    traits = [*_traits(view, _TRAITS, full), *of_objects, *of_lists]
-    return _qualified("an object" if of_objects else "a value", traits) if traits else ""
+    names = types or view.declared_types
+    if not names:
+        traits = [*_traits(view, _TRAITS, full), *of_objects]
+        return _qualified("an object" if of_objects else "a value", traits) if traits else ""
+    kinds = []
+    for name in names:
+        keywords = {keyword for keyword in _TRAITS if name in json_types.APPLIES_TO[keyword]}
+        if name != "string" and "string" in names:
+            keywords.discard("format")
+        noun = (nouns or {}).get(name, TYPE_NOUNS[name])
+        if "minimum" in keywords and (limits := _limits(view, "minimum", "maximum")):
+            noun += f" from {quote(limits[0])} to {quote(limits[1])}"
+            keywords -= {"minimum", "maximum"}
+        kinds.append(
+            _qualified(noun, [*_traits(view, keywords, full), *(of_objects if name == "object" else ())])
+        )
+    return alternatives(kinds)
 
 
 def one_of(values: Sequence[object], *, full: bool = False) -> str:
@@ -53,18 +73,33 @@ def alternatives(descriptions: Iterable[str]) -> str:
     return series(forms, "or") if all(form.count(" ") < 2 for form in forms) else ", or ".join(forms)
 
 
-def _one_type(view: View, name: str, extras: Sequence[Phrase], full: bool) -> str:
-    noun = TYPE_NOUNS[name]
-    keywords = {keyword for keyword in _TRAITS if name in json_types.APPLIES_TO[keyword]}
-    if "minimum" in keywords and (least := view.all("minimum")) and (most := view.all("maximum")):
-        noun += f" from {quote(max(least))} to {quote(min(most))}"
-        keywords -= {"minimum", "maximum"}
-    return _qualified(noun, [*_traits(view, keywords, full), *extras])
+def _limits(view: View, lower: str, upper: str) -> tuple[float, float] | None:
+    """The tightest bounds from a pair of keywords. None unless there are both."""
+    least, most = (
+        [value for value in view.all(key) if not _is_no_limit(key, value)] for key in (lower, upper)
+    )
+    return (max(least), min(most)) if least and most else None
 
 
-def _traits(view: View, keywords: frozenset[str] | set[str], full: bool) -> list[Phrase]:
-    rules = (rule for node in view.nodes for rule in node.rules.items() if rule[0] in keywords)
-    return [phrase.with_example() for rule in rules if (phrase := phrase_for(*rule, full=full))]
+def _is_no_limit(keyword: str, value: Any) -> bool:
+    """Whether a bound is just JavaScript's range of safe integers, which zod puts on every integer."""
+    return (keyword, value) in (("minimum", -_LARGEST_SAFE_INTEGER), ("maximum", _LARGEST_SAFE_INTEGER))
+
+
+def _traits(view: View, keywords: Set[str], full: bool) -> list[Phrase]:
+    traits = []
+    for ending, unit in SIZE_UNITS.items():
+        if f"min{ending}" in keywords and (limits := _limits(view, f"min{ending}", f"max{ending}")):
+            traits.append(size_range(*limits, unit))
+            keywords = keywords - {f"min{ending}", f"max{ending}"}
+    # The example of a format might not match a pattern, or have the right length.
+    has_example = not view.all("pattern", "minLength", "maxLength")
+    for node in view.nodes:
+        for keyword, value in node.rules.items():
+            is_wanted = keyword in keywords and not _is_no_limit(keyword, value)
+            if is_wanted and (phrase := phrase_for(keyword, value, full=full)):
+                traits.append(phrase.with_example() if has_example else phrase)
+    return traits
 
 
 def _qualified(noun: str, traits: Sequence[Phrase]) -> str:

@@ -15,6 +15,7 @@ TYPE_NOUNS = {
     "boolean": "a boolean",
     "null": "null",
 }
+PLURAL_NOUNS = {name: noun.split()[-1] + "s" for name, noun in TYPE_NOUNS.items()}
 SIZE_UNITS = {"Length": "character", "Items": "item", "Properties": "field"}
 """What is counted by the keywords that end so, after their "min" or "max"."""
 
@@ -59,6 +60,11 @@ def phrase_for(keyword: str, value: Any, *, full: bool = False) -> Phrase | None
     A message shortens long values. With `full`, as in a prompt, they are given whole and exactly.
     """
     return _WORDS[keyword](value, full) if keyword in _WORDS else None
+
+
+def size_range(least: float, most: float, unit: str) -> Phrase:
+    """A lower and an upper bound on a size as one phrase, such as "have 1 to 80 characters"."""
+    return Phrase("have", f"{'exactly' if least == most else f'{int(least):,} to'} {count(most, unit)}")
 
 
 def shortened(text: str) -> str:
