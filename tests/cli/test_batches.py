@@ -167,5 +167,5 @@ def test_a_cold_check_imports_nothing_slow(report):
     log = subprocess.run(command, capture_output=True, text=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "returnkit.validation.checker" in imported
-    assert not imported & {"yaml", "dataclasses", "socket", "shutil", "jsonschema", "asyncio"}
+    assert not imported & {"yaml", "dataclasses", "hashlib", "socket", "shutil", "jsonschema", "asyncio"}
     assert not imported & {"rich", "email.utils"}

@@ -8,7 +8,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -105,9 +104,7 @@ def reasons_to_state(faults: Sequence[Fault]) -> list[str]:
 def _separate(faults: Sequence[Fault]) -> Iterator[Fault]:
     """A misspelt key is one problem for a writer, but in a closed object it is two reasons to fail."""
     for fault in faults:
-        own = copy(fault)
-        own.absorbed = [other for other in fault.absorbed if other.steps == fault.steps]
-        yield own
+        yield fault.absorbing(other for other in fault.absorbed if other.steps == fault.steps)
         yield from (other for other in fault.absorbed if other.steps != fault.steps)
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from returnkit.gate.roster import envelope_problems, roster_problems
-from returnkit.gate.suite import FixtureRun, Judges, run_fixtures
+from returnkit.gate.suite import FixtureRun, Validators, run_fixtures
 from returnkit.lint import RULES, lint_schema
-from returnkit.lint.findings import site_of
+from returnkit.lint.findings import problem_key
 from returnkit.lint.run import rule_codes
 from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog
@@ -118,15 +118,15 @@ def _matrix_row(run: FixtureRun, usable: Sequence[str]) -> MatrixRow:
     )
 
 
-def _open_schemas(catalog: Catalog) -> tuple[dict[str, Schema], dict[str, Judges], list[Problem]]:
+def _open_schemas(catalog: Catalog) -> tuple[dict[str, Schema], dict[str, Validators], list[Problem]]:
     """The schemas that can be read, validators for those that are usable, and the errors of the rest."""
     schemas: dict[str, Schema] = {}
-    validators: dict[str, Judges] = {}
+    validators: dict[str, Validators] = {}
     problems: list[Problem] = []
     for name in catalog.map.entries:
         try:
             schemas[name] = catalog.schema(name)
-            validators[name] = Judges(schemas[name])
+            validators[name] = Validators(schemas[name])
         except UnusableError as error:
             problems += error.problems
     return schemas, validators, problems
@@ -134,9 +134,11 @@ def _open_schemas(catalog: Catalog) -> tuple[dict[str, Schema], dict[str, Judges
 
 def _lint(schemas: Iterable[Schema], ignored: Collection[str], reported: Iterable[Problem]) -> list[Problem]:
     """The lint findings that are neither ignored nor already reported."""
-    sites = set(map(site_of, reported))
+    sites = set(map(problem_key, reported))
     findings = (finding for schema in schemas for finding in lint_schema(schema))
-    return [finding for finding in findings if finding.code not in ignored and site_of(finding) not in sites]
+    return [
+        finding for finding in findings if finding.code not in ignored and problem_key(finding) not in sites
+    ]
 
 
 def _shortfall(catalog: Catalog, coverage: Coverage, least: float) -> Iterator[Problem]:

@@ -64,9 +64,6 @@ class Validators:
             yield document.problem("validators-disagree", message)
 
 
-Judges = Validators
-
-
 @dataclass(frozen=True, slots=True)
 class FixtureRun:
     fixture: Fixture

@@ -25,6 +25,3 @@ def finding(
 def problem_key(problem: Problem) -> tuple[str, str, str | None]:
     """Identifies a problem whatever its wording and line number."""
     return problem.code, problem.file, problem.pointer
-
-
-site_of = problem_key

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from returnkit.diff.changes import raised
 from returnkit.gate.run import run_gate
-from returnkit.lint.findings import site_of
+from returnkit.lint.findings import problem_key
 from returnkit.problems import Problem, UnreadableError, UnusableError, has_errors
 from returnkit.reading.files import read_bytes
 from returnkit.reading.report import syntax_of
@@ -30,9 +30,9 @@ class Addition:
     files: list[str]
     """The schema, then the fixtures."""
     version: str
-    brought: list[Problem]
+    new_problems: list[Problem]
     """The gate's new problems. If any is an error, the addition was undone."""
-    earlier: list[Problem]
+    old_problems: list[Problem]
     """The problems that the gate already had."""
     notes: list[str]
 
@@ -65,11 +65,11 @@ def _add(catalog: Catalog, request: Request) -> Addition:
         changes.create(invalid_path, fixtures.invalid())
         changes.replace(catalog.path, old_map, new_map)
         extended = Catalog(catalog.path)
-        brought, earlier = _new_and_old(run_gate(extended).problems, before)
-        if has_errors(brought):
+        new_problems, old_problems = _new_and_old(run_gate(extended).problems, before)
+        if has_errors(new_problems):
             changes.undo()
         notes = list(_notes(catalog, extended, request, fixtures.label))
-        return Addition([schema_path, valid_path, invalid_path], version, brought, earlier, notes)
+        return Addition([schema_path, valid_path, invalid_path], version, new_problems, old_problems, notes)
 
 
 def _usable_envelope(catalog: Catalog) -> Schema | None:
@@ -117,19 +117,19 @@ def _map_edits(catalog: Catalog, request: Request, file: str, version: str) -> I
 
 def _new_and_old(after: list[Problem], before: list[Problem]) -> tuple[list[Problem], list[Problem]]:
     """Split `after` into new and old problems, ignoring lines and hints, which an addition changes."""
-    known = Counter(map(site_of, before))
+    known = Counter(map(problem_key, before))
     # With no fixtures folder at all, the gate does not report each missing fixture.
     was_hidden = any(problem.code == "no-fixtures" for problem in before)
-    brought: list[Problem] = []
-    earlier: list[Problem] = []
+    new_problems: list[Problem] = []
+    old_problems: list[Problem] = []
     for problem in after:
-        site = site_of(problem)
+        site = problem_key(problem)
         if known[site] > 0 or (was_hidden and problem.code == "missing-fixture"):
-            earlier.append(problem)
+            old_problems.append(problem)
         else:
-            brought.append(problem)
+            new_problems.append(problem)
         known[site] -= 1
-    return brought, earlier
+    return new_problems, old_problems
 
 
 def _notes(catalog: Catalog, extended: Catalog, request: Request, label: object) -> Iterator[str]:

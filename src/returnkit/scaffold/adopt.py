@@ -40,7 +40,7 @@ class Adoption:
     sorting: Sorting
     search: FixtureSearch
     prefixes: dict[str, list[str]]
-    doubts: list[str]
+    questions: list[str]
     """What the user must decide."""
     map_text: str
 
@@ -53,9 +53,9 @@ def adopt(home: str, found: list[Found]) -> Adoption:
     # Again, now that it is known which schemas the map lists, and under which names.
     search = _find_fixtures(home, {one.name: one.path for one in sorting.listed})
     prefixes = _infer_prefixes((one.name for one in sorting.roles), search.fixtures)
-    doubts = [*sorting.questions, *_questions(home, sorting.listed, search, prefixes)]
-    lines = _map_lines(home, sorting, search, prefixes, doubts)
-    return Adoption(sorting, search, prefixes, doubts, "".join(line + "\n" for line in lines))
+    questions = [*sorting.questions, *_questions(home, sorting.listed, search, prefixes)]
+    lines = _map_lines(home, sorting, search, prefixes, questions)
+    return Adoption(sorting, search, prefixes, questions, "".join(line + "\n" for line in lines))
 
 
 def _find_fixtures(home: str, schemas: Mapping[str, str]) -> FixtureSearch:
@@ -199,11 +199,11 @@ def _questions(
 
 
 def _map_lines(
-    home: str, sorting: Sorting, search: FixtureSearch, prefixes: dict[str, list[str]], doubts: list[str]
+    home: str, sorting: Sorting, search: FixtureSearch, prefixes: dict[str, list[str]], questions: list[str]
 ) -> Iterator[str]:
     yield "# The map of this registry. A schema is known only if it is listed here."
     yield "# `returnkit init` worked it out from the files, so review it."
-    yield from (f"# To decide: {printable(doubt)}." for doubt in doubts)
+    yield from (f"# To decide: {printable(question)}." for question in questions)
     yield "format: 1"
     yield "version: 1.0.0  # of the schemas; if they already have one, put it here"
     if sorting.envelope:

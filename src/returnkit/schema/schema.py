@@ -1,6 +1,5 @@
 """A schema with everything that it refers to."""
 
-import hashlib
 import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -149,6 +148,8 @@ class Schema:
     @cached_property
     def digest(self) -> str:
         """Changes with the content of any file in `files`, but not with its layout, key order or encoding."""
+        import hashlib
+
         others = {file.location: file.root.value for file in self.files[1:]}
         content = json.dumps([self.root.value, others], sort_keys=True, separators=(",", ":"))
         return "sha256:" + hashlib.sha256(content.encode()).hexdigest()

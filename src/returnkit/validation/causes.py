@@ -5,7 +5,6 @@ writer to one of them, so they are held back. The gate still sees every fault.
 """
 
 from collections.abc import Iterator
-from copy import copy
 from itertools import chain, islice
 
 from returnkit.validation.faults import CHOICES, Fault
@@ -50,7 +49,6 @@ def _common_to_all_options(fault: Fault) -> list[Fault]:
         return [fault]
     common = []
     for first, *twins in zip(*options, strict=True):
-        common.append(copy(first))
-        common[-1].absorbed = twins
+        common.append(first.absorbing(twins))
         common[-1].rule = first.rule._replace(branches=fault.rule.branches)
     return common

@@ -28,6 +28,8 @@ class Options(NamedTuple):
     formats: bool = True
     max_size: int = MAX_SIZE
     max_problems: int = MAX_PROBLEMS
+    digests: bool = True
+    """Whether results carry their schema's digest. A command that prints none is spared importing hashlib."""
 
 
 class Checker:
@@ -101,7 +103,7 @@ class Checker:
         except UnreadableError as error:
             given = self._given(schema, name)
             problems = self._with_passing_block(error.problem, source, given)
-            return _result(name, "unreadable", given, problems), None
+            return self._result(name, "unreadable", given, problems), None
         return self.check_document(document, schema), document
 
     def read(self, content: bytes | str, name: str) -> Document:
@@ -115,19 +117,38 @@ class Checker:
         contract = given or self._contract_for(document)
         if contract is None:
             problems = [unmatched(self.catalog, document), *self._misreadings(document, given)]
-            return _result(source.name, "unmatched", None, problems, document.value)
+            return self._result(source.name, "unmatched", None, problems, document.value)
         try:
             if not document.warning_count and contract.accepts(document):
-                return _result(source.name, "valid", contract, [], document.value)
+                return self._result(source.name, "valid", contract, [], document.value)
             return self._explain(document, contract, given)
         except UnreadableError as error:
             problems = self._with_passing_block(error.problem, source, given)
-            return _result(source.name, "unreadable", contract, problems)
+            return self._result(source.name, "unreadable", contract, problems)
 
     def unread(self, problem: Problem, schema: Contract | str | None) -> Result:
         """The result for an input that could not be read."""
         outcome: Outcome = "missing" if problem.code == "missing" else "unreadable"
-        return _result(problem.file, outcome, self._given(schema, problem.file), [problem])
+        return self._result(problem.file, outcome, self._given(schema, problem.file), [problem])
+
+    def _result(
+        self,
+        source: str,
+        outcome: Outcome,
+        contract: Contract | None,
+        problems: list[Problem],
+        value: Any = None,
+        omitted: int = 0,
+    ) -> Result:
+        return Result(
+            source=source,
+            outcome=outcome,
+            schema=contract.schema.name if contract else None,
+            digest=contract.schema.digest if contract and self.options.digests else None,
+            document=value,
+            problems=tuple(problems),
+            omitted=omitted,
+        )
 
     def _given(self, schema: Contract | str | None, path: str) -> Contract | None:
         """The contract that is known without reading the report: the one named, or the one that its path picks."""
@@ -145,7 +166,7 @@ class Checker:
         if errors:
             problems += self._misreadings(document, given)
         outcome: Outcome = "invalid" if errors else "valid"
-        return _result(document.block.source.name, outcome, contract, problems, document.value, omitted)
+        return self._result(document.block.source.name, outcome, contract, problems, document.value, omitted)
 
     def _contract_for(self, document: Document) -> Contract | None:
         name = schema_for(self.catalog, document)
@@ -182,22 +203,3 @@ def _require_rules(schema: Schema) -> Schema:
         message = "this is not a schema: none of its top-level keys is a rule, so it would pass everything"
         raise UnusableError([schema.root.problem("schema", message)])
     return schema
-
-
-def _result(
-    source: str,
-    outcome: Outcome,
-    contract: Contract | None,
-    problems: list[Problem],
-    value: Any = None,
-    omitted: int = 0,
-) -> Result:
-    return Result(
-        source=source,
-        outcome=outcome,
-        schema=contract.schema.name if contract else None,
-        digest=contract.schema.digest if contract else None,
-        document=value,
-        problems=tuple(problems),
-        omitted=omitted,
-    )

@@ -1,6 +1,6 @@
 """What is wrong with a value before it is put into words, merged so that one fault gives one problem."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from returnkit.schema.node import Node
@@ -88,6 +88,12 @@ class Fault:
         """For a `oneOf`: the value fits several branches, not none."""
         self.absorbed: list[Fault] = []
         """Other keywords' reports of this same fault."""
+
+    def absorbing(self, others: Iterable["Fault"]) -> "Fault":
+        """A copy that stands for `others` too, in place of those that this one has absorbed."""
+        copy = Fault(self.keyword, self.rule, self.steps, self.value)
+        vars(copy).update(vars(self), absorbed=list(others))
+        return copy
 
     @property
     def is_forbidden(self) -> bool:

@@ -1,7 +1,6 @@
 """Reducing a failed `anyOf` or `oneOf` to what the writer should do."""
 
 from collections.abc import Callable
-from copy import copy
 from typing import Any
 
 from returnkit.schema.keywords import UNIONS
@@ -81,9 +80,8 @@ def _by_subject(faults: list[Fault], keywords: tuple[str, ...]) -> dict[tuple[St
 
 
 def _combined(whole: Fault, twins: list[Fault]) -> Fault:
-    combined = copy(twins[0])
+    combined = twins[0].absorbing(twins[1:])
     combined.rule = combined.rule._replace(branches=whole.rule.branches)  # it belongs to no one branch
-    combined.absorbed = twins[1:]
     combined.siblings = [node for twin in twins for node in twin.siblings]
     if combined.keyword in CHOICES:
         combined.keyword = "enum"

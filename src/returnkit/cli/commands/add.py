@@ -44,11 +44,11 @@ def run(args: Namespace) -> int:
     catalog = Catalog(find_map(args.registry))
     addition = add_role(catalog, request)
     text = renderer_for(sys.stdout)
-    for problem in addition.brought:
+    for problem in addition.new_problems:
         print(text.problem(problem, with_code=True))
-    if has_errors(addition.brought):
-        brought = text.tally(addition.brought)
-        print(f"Nothing was changed: {quote(request.name)} would bring the gate {brought}.")
+    if has_errors(addition.new_problems):
+        new_problems = text.tally(addition.new_problems)
+        print(f"Nothing was changed: {quote(request.name)} would bring the gate {new_problems}.")
         return 1
     lines = [
         f"Added {quote(request.name)} to {catalog.name} (version {catalog.map.version} to {addition.version}):",
@@ -56,11 +56,11 @@ def run(args: Namespace) -> int:
         *(f"Note: {_as_sentence(note)}" for note in addition.notes),
     ]
     print("\n".join(map(printable, lines)))
-    if has_errors(addition.earlier):
-        earlier = text.tally(addition.earlier)
+    if has_errors(addition.old_problems):
+        earlier = text.tally(addition.old_problems)
         print(f"The gate was already failing, with {earlier}; returnkit gate shows where.")
     else:
-        print(f"The gate passes with {text.tally([*addition.brought, *addition.earlier])}.")
+        print(f"The gate passes with {text.tally([*addition.new_problems, *addition.old_problems])}.")
     print(printable(f"Next, describe each status and add your fields in {display_name(addition.files[0])}."))
     return 0
 

@@ -68,6 +68,6 @@ def _found(adoption: Adoption) -> list[str]:
         "fixtures": f"{count(len(search.fixtures), 'file')} in {folder}" if search.fixtures else "none",
     }
     lines = [f"  {label + ':':<14}{text}" for label, text in rows.items() if text]
-    if adoption.doubts:
-        lines += ["", "Left for you to decide:", *(f"  - {doubt}" for doubt in adoption.doubts)]
+    if adoption.questions:
+        lines += ["", "Left for you to decide:", *(f"  - {question}" for question in adoption.questions)]
     return lines

@@ -121,7 +121,7 @@ def _check(
     def rendered(result: Result) -> _Rendered:
         return result.outcome, render(result), list(sightings(result)) if result.problems else ()
 
-    settings = Options(not args.no_formats, args.max_size, args.max_problems)
+    settings = Options(not args.no_formats, args.max_size, args.max_problems, digests=args.format == "json")
     checker = Checker(catalog_for(args.registry, args.schema), settings)
     inputs = Inputs(args.paths, args.max_size)
     outcomes, commonest = _run_batch(Batch(checker, args.schema, inputs, rendered, args.jobs), deliver)
