@@ -76,6 +76,12 @@ def test_a_field_of_the_chosen_branch_gets_that_branch_s_values():
     ]
 
 
+def test_a_union_that_another_fix_satisfies_offers_no_other_branch():
+    verbs = [{"required": [verb], "properties": {verb: {"type": "string"}}} for verb in ("get", "put")]
+    schema = {"properties": {"get": {"type": "string"}}, "oneOf": verbs}
+    assert messages(schema, {"get": []}) == ["get is an empty list; it must be a string"]
+
+
 def test_two_faults_that_depend_on_each_other_are_not_both_held_back():
     schema = {"allOf": [{"if": {"required": [a]}, "else": {"required": [b]}} for a, b in ("ab", "ba")]}
     assert len(messages(schema, {})) == 1

@@ -18,6 +18,8 @@ def root_causes(faults: Iterator[Fault]) -> Iterator[Fault]:
     first = [part for fault in islice(faults, _MOST_COMPARED) for part in _common_to_all_options(fault)]
     if len(first) < 2:
         return chain(first, faults)
+    plain = {(fault.keyword, fault.subject) for fault in first if not fault.options}
+    first = [fault for fault in first if not _follows_from(plain, fault)]
     deciders = {fault: _deciding_fields(fault) for fault in first}
     undecided: set[Steps] = set()
     kept = set()
@@ -38,6 +40,13 @@ def _deciding_fields(fault: Fault) -> set[Steps]:
         unions.append((fault.steps, fault.union))
     paths |= {(*steps, *union.tag) for steps, union in unions if union.tag}
     return {path for path in paths if path[: len(fault.subject)] != fault.subject or fault.union}
+
+
+def _follows_from(others: set[tuple[str, Steps]], fault: Fault) -> bool:
+    """Whether a union would be satisfied by fixing faults that are reported anyway, given by keyword and subject."""
+    return any(
+        option and all((part.keyword, part.subject) in others for part in option) for option in fault.options
+    )
 
 
 def _common_to_all_options(fault: Fault) -> list[Fault]:
