@@ -63,6 +63,7 @@ class RegistryMap:
             key: self._get("excluded", key) or "" for key in self._keys("excluded")
         }
         self.ignored_rules = self._texts("lint", "ignore")
+        self.covers_branches = self._get("coverage", "branches") is True
 
         self.problems = in_file_order([*problems, *self._unknown_names(), *self._clashes()])
         # The gate does not use these two, so they are read only from a map with no problems.
