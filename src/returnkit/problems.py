@@ -35,6 +35,8 @@ class Problem(FrozenRecord):
     _excerpt: Excerpt | None = None
     _missing: str | None = None
     """The name of the field that is missing from the object at `pointer`, if that is the fault."""
+    _found: tuple[tuple[str | int, ...], Any] | None = None
+    """The path and the value that a schema rejects, if the value is the fault."""
 
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
@@ -54,6 +56,8 @@ class Result(FrozenRecord):
     problems: tuple[Problem, ...] = ()
     omitted: int = 0
     """How many more problems were found than `problems` lists."""
+    _line: int | None = None
+    """For a JSON Lines record, its line in `source`."""
 
     @property
     def ok(self) -> bool:

@@ -24,7 +24,10 @@ def to_problem(schema: Schema, document: Document, fault: Fault, code: str | Non
     is_nested = isinstance(fault.value, dict | list) and fault.keyword not in ("type", *CHOICES)
     at_key = fault.at_key or fault.is_forbidden or is_nested
     problem = document.problem(code or fault.keyword, message, fault.steps, at_key=at_key)
-    return problem._replace(_missing=fault.constraint) if fault.is_missing else problem
+    if fault.is_missing:
+        return problem._replace(_missing=fault.constraint)
+    is_about_the_value = not (fault.at_key or fault.is_forbidden or fault.options)
+    return problem._replace(_found=(fault.steps, fault.value)) if is_about_the_value else problem
 
 
 def statement(schema: Schema, fault: Fault, root: str = "the document") -> str:

@@ -41,7 +41,8 @@ def unmatched(catalog: Catalog, document: Document) -> Problem:
         if isinstance(value, dict) and (typo := near_miss(wanted, islice(value, _MOST_KEYS_COMPARED))):
             advice = f"found {quote(typo)}{document.on_line((*steps, typo))}: did you mean {quote(wanted)}?"
         message = f"{field_name(path)} is missing, so no schema applies\n{advice}"
-    return document.problem("unmatched", message, steps, at_key=steps != path)
+    problem = document.problem("unmatched", message, steps, at_key=steps != path)
+    return problem._replace(_found=(steps, value)) if steps == path else problem
 
 
 def _without_prefixes(catalog: Catalog) -> str:
