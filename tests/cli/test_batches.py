@@ -69,9 +69,11 @@ def test_an_unusable_schema_stops_a_batch_at_the_report_that_picks_it(project):
 
 
 def test_a_batch_ends_with_its_commonest_problems(cli, archive):
-    assert cli("validate", archive, "--quiet").out.splitlines()[-5:-1] == [
+    assert cli("validate", archive, "--quiet").out.splitlines()[-6:-1] == [
         "The commonest problems, each with its first example:",
-        '  16 reports  handover.status is "done"; probe allows clean, findings-emitted, blocked (archive/05.md:6)',
+        '  16 reports  handover.status is "done" (8) or "odd" (8)',
+        '              for example, handover.status is "done"; probe allows clean, findings-emitted, blocked '
+        "(archive/05.md:6)",
         '   8 reports  this value contains ": ", which YAML reads as a new key; put it in quotes (archive/07.md:4)',
         "",
     ]
