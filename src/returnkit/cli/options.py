@@ -16,6 +16,19 @@ def add_reports(parser: ArgumentParser) -> None:
     parser.add_argument("--schema", metavar="NAME|FILE", help="default: the one that handover.role picks")
 
 
+def add_json_lines(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--jsonl", action="store_true", help="read JSON Lines on standard input and in folders too"
+    )
+    parser.add_argument(
+        "--field",
+        type=_dotted_path,
+        default=(),
+        metavar="A.B",
+        help="in JSON Lines, take the value or the report's text at this path in each record",
+    )
+
+
 def add_registry(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--registry",
@@ -63,6 +76,12 @@ def positive_integer(text: str) -> int:
     if not re.fullmatch("[1-9][0-9]{0,14}", text):
         raise ArgumentTypeError(f"{quote(text)} is not a whole number of 1 or more")
     return int(text)
+
+
+def _dotted_path(text: str) -> tuple[str, ...]:
+    if not all(keys := tuple(text.split("."))):
+        raise ArgumentTypeError(f"{quote(text)} is not a path such as output or choices.0.message.content")
+    return keys
 
 
 def _rule_codes(text: str) -> list[str]:

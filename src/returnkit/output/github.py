@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from returnkit.output.text import TextRenderer
@@ -25,12 +25,12 @@ def inert(text: str) -> str:
     return _COMMAND_START.sub(r"\1\\u003a", text).replace("##[", "##\\u005b")
 
 
-@dataclass(frozen=True, slots=True)
 class Annotator:
-    """Renders each problem as one workflow command."""
+    """Renders each problem as one workflow command. The runner checks repositories out into `workspace`."""
 
-    workspace: str | None = None
-    """The folder that the runner checks repositories out into."""
+    def __init__(self, workspace: str | None = None) -> None:
+        self.workspace = workspace
+        self._path = lru_cache(maxsize=1)(self._find_path)  # a file's problems come together
 
     def problem(self, problem: Problem) -> str:
         # The log shows the message alone, so that has to name the place too.
@@ -43,9 +43,12 @@ class Annotator:
         yield from map(self.problem, result.problems)
         if result.omitted:
             message = TextRenderer().result(result._replace(outcome="invalid", problems=()))
-            yield _command("notice", message, file=self._path(result.source), title="returnkit")
+            path = self._path(result.source)
+            yield _command(
+                "notice", message, file=path, line=result._line if path else None, title="returnkit"
+            )
 
-    def _path(self, file: str) -> str | None:
+    def _find_path(self, file: str) -> str | None:
         """The file's path from the top of its repository, which is how GitHub finds it. None if it has none."""
         if file == "-":
             return None

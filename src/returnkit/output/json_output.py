@@ -18,6 +18,7 @@ def result_record(result: Result) -> str:
     return record(
         result.ok,
         source=result.source,
+        **({} if result._line is None else {"line": result._line}),
         schema=result.schema,
         digest=result.digest,
         outcome=result.outcome,

@@ -1,4 +1,4 @@
-"""Problems as a JUnit XML report, with a test case for each file.
+"""Problems as a JUnit XML report, with a test case for each file or JSON Lines record.
 
 It keeps to what the JUnit schema of Jenkins' xUnit plugin allows, which rules out `file` and `line` on a case.
 """
@@ -8,10 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
+from tempfile import SpooledTemporaryFile
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from returnkit.output.text import TextRenderer
+from returnkit.output.text import TextRenderer, place_of
 from returnkit.problems import Outcome, Problem, Result
 from returnkit.text import count, printable
 
@@ -19,6 +20,8 @@ Verdict = Literal["passed", "failure", "error"]
 
 _VERDICTS: dict[Outcome, Verdict] = {"valid": "passed", "invalid": "failure"}
 _NOT_READ = ("missing", "io")
+_MOST_IN_MEMORY = 2**22
+_PIECE = 2**16
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +38,7 @@ def verdict_of(outcome: Outcome) -> Verdict:
 
 
 def result_case(result: Result) -> Case:
-    return Case(result.source, verdict_of(result.outcome), result.problems, result.omitted)
+    return Case(place_of(result), verdict_of(result.outcome), result.problems, result.omitted)
 
 
 def file_cases(problems: Iterable[Problem], files: Iterable[str], *, strict: bool) -> Iterator[Case]:
@@ -55,13 +58,13 @@ def file_cases(problems: Iterable[Problem], files: Iterable[str], *, strict: boo
 class Suite:
     """Collects cases and renders the report, in ASCII so that no reader's encoding can misread it.
 
-    Its cases are kept as text, which takes far less memory than their problems or XML elements would.
+    The totals come first, so the cases wait as text: in memory, or in a temporary file if there are many.
     """
 
     def __init__(self, name: str) -> None:
         self._name = name
         self._verdicts = Counter[Verdict]()
-        self._cases: list[str] = []
+        self._cases = SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115 - `lines` closes it
 
     def add(self, case: Case) -> None:
         self.add_xml(case.verdict, self.xml_of(case))
@@ -73,16 +76,20 @@ class Suite:
 
     def add_xml(self, verdict: Verdict, xml: str) -> None:
         self._verdicts[verdict] += 1
-        self._cases.append(xml)
+        self._cases.write(xml.encode() + b"\n")
 
     def lines(self) -> Iterator[str]:
+        """Yield the report, one or more lines at a time. This ends the suite."""
         verdicts = self._verdicts
         totals = f'tests="{verdicts.total()}" failures="{verdicts["failure"]}" errors="{verdicts["error"]}"'
         attributes = f'name="{escape(self._name)}" {totals}'
         yield '<?xml version="1.0" encoding="UTF-8"?>'
         yield f"<testsuites {attributes}>"
         yield f'  <testsuite {attributes} skipped="0">'
-        yield from self._cases
+        with self._cases as cases:
+            cases.seek(0)
+            while piece := cases.readlines(_PIECE):
+                yield b"".join(piece).decode().removesuffix("\n")
         yield "  </testsuite>"
         yield "</testsuites>"
 

@@ -37,7 +37,7 @@ class TextRenderer(NamedTuple):
         return "\n".join(lines)
 
     def result(self, result: Result) -> str:
-        source = self.paint(printable(result.source) + ":", "strong")
+        source = self.paint(printable(place_of(result)) + ":", "strong")
         lines = list(map(self.problem, result.problems))
         if result.omitted:
             lines.append(
@@ -70,12 +70,19 @@ class TextRenderer(NamedTuple):
         ]
 
 
+def place_of(result: Result) -> str:
+    """A result's file, with the line if it is for a JSON Lines record."""
+    return result.source if result._line is None else f"{result.source}:{result._line}"
+
+
 def _padded(cell: str, width: int) -> str:
     return cell + " " * (width - _width(cell))
 
 
 def _width(text: str) -> int:
     """How many terminal columns `text` takes."""
+    if text.isascii():
+        return len(text)
     return sum(0 if combining(char) else 2 if east_asian_width(char) in "WF" else 1 for char in text)
 
 

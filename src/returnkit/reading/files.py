@@ -10,6 +10,7 @@ from returnkit.reading.limits import MAX_SIZE
 from returnkit.text import quote
 
 REPORT_EXTENSIONS = (".md", ".markdown", ".txt", ".json", ".yaml", ".yml")
+JSON_LINES_EXTENSIONS = (".jsonl", ".ndjson")
 
 _CHUNK = 2**16
 _FOR_READING = os.O_RDONLY | getattr(os, "O_BINARY", 0)
@@ -23,18 +24,44 @@ def read_bytes(
         found = os.stat(path)
         if stat.S_ISREG(found.st_mode):
             return _read(path, max_size, found.st_size)
-        if stat.S_ISDIR(found.st_mode):
-            raise _error(name, "io", "this is a folder, not a file")
-        if not allow_pipe:
-            raise _error(name, "io", "this is a pipe, a socket or a device, not a regular file")
+        _check_is_allowed_pipe(found, name, allow_pipe)
         return _read(path, max_size, None)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        if os.path.islink(path):
-            message = f"this is a link to {quote(os.readlink(path))}, which does not exist"
-            raise _error(name, "missing", message) from None
-        raise _error(name, "missing", "there is no such file") from None
-    except OSError as error:
-        raise _error(name, "io", f"this cannot be read: {error.strerror}") from None
+    except (OSError, ValueError) as error:
+        raise _explain(path, name, error) from None
+
+
+def read_chunks(path: str, *, allow_pipe: bool = False) -> Iterator[bytes]:
+    """Yield a file of any size in pieces, each as soon as it is there. Raises `UnreadableError`."""
+    try:
+        if not stat.S_ISREG((found := os.stat(path)).st_mode):
+            _check_is_allowed_pipe(found, path, allow_pipe)
+        with open(path, "rb", buffering=0) as file:
+            yield from chunks_of(file.read)
+    except (OSError, ValueError) as error:
+        raise _explain(path, path, error) from None
+
+
+def chunks_of(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    return iter(partial(read, _CHUNK), b"")
+
+
+def is_json_lines(path: str) -> bool:
+    return path.lower().endswith(JSON_LINES_EXTENSIONS)
+
+
+def _check_is_allowed_pipe(found: os.stat_result, name: str, allow_pipe: bool) -> None:
+    if stat.S_ISDIR(found.st_mode):
+        raise _error(name, "io", "this is a folder, not a file")
+    if not allow_pipe:
+        raise _error(name, "io", "this is a pipe, a socket or a device, not a regular file")
+
+
+def _explain(path: str | os.PathLike[str], name: str, error: OSError | ValueError) -> UnreadableError:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError | ValueError):
+        return _error(name, "io", f"this cannot be read: {error.strerror}")
+    if os.path.islink(path):
+        return _error(name, "missing", f"this is a link to {quote(os.readlink(path))}, which does not exist")
+    return _error(name, "missing", "there is no such file")
 
 
 def _read(path: str | os.PathLike[str], max_size: int, known_size: int | None) -> bytes:

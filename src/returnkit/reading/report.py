@@ -11,7 +11,7 @@ from returnkit import lazy_re
 from returnkit.problems import UnreadableError
 from returnkit.reading.document import Document, Syntax
 from returnkit.reading.fences import Fence, FenceScanner
-from returnkit.reading.files import read_bytes
+from returnkit.reading.files import is_json_lines, read_bytes
 from returnkit.reading.json_text import read_json
 from returnkit.reading.markdown import (
     LABELS,
@@ -43,7 +43,12 @@ _MOST_OTHER_BLOCKS = 20
 
 
 def syntax_of(path: str) -> Syntax | None:
-    """Return the syntax that a file's extension implies. None for a report that must be searched."""
+    """Return the syntax that a file's extension implies. None for a report that must be searched.
+
+    A JSON Lines file that is read as one document is strict JSON, so it never passes on its first record.
+    """
+    if is_json_lines(path):
+        return "json"
     _, dot, extension = path.rpartition(".")
     return LABELS.get(extension.lower()) if dot else None
 

@@ -125,17 +125,24 @@ def decode(content: bytes | str, name: str, max_size: int = MAX_SIZE, *, may_be_
     if len(content) > max_size:
         message = f"this is larger than the size limit of {byte_size(max_size)}"
         raise _whole_file_error(name, "limit", message)
-    if content.startswith(_UTF32_MARKS):
-        raise _whole_file_error(name, "encoding", f"this is UTF-32, which is not read; {_SAVE_AS_UTF8}")
+    check_encoding(content, name)
     encoding = encoding_of(content)
     if encoding == "utf-8" and b"\0" in content[:8]:
         raise _whole_file_error(name, "encoding", _explain_nul(content))
     try:
-        return Source(name, _normalise(content.decode(encoding)))
+        return Source(name, normalise(content.decode(encoding)))
     except UnicodeDecodeError as error:
         if may_be_cut and error.reason in _CUT_REASONS:
-            return Source(name, _normalise(content.decode(encoding, "replace")), is_cut=True)
+            return Source(name, normalise(content.decode(encoding, "replace")), is_cut=True)
         raise _undecodable(content, name, encoding, error) from None
+
+
+def check_encoding(content: bytes, name: str) -> None:
+    """Raise `UnreadableError` if the start of `content` shows UTF-32, or UTF-16 without a byte-order mark."""
+    if content.startswith(_UTF32_MARKS):
+        raise _whole_file_error(name, "encoding", f"this is UTF-32, which is not read; {_SAVE_AS_UTF8}")
+    if b"\0" in content[:2] and _looks_like_utf16(content):
+        raise _whole_file_error(name, "encoding", _explain_nul(content))
 
 
 def encoding_of(content: bytes) -> str:
@@ -143,14 +150,19 @@ def encoding_of(content: bytes) -> str:
     return _UTF16_BY_MARK.get(content[:2], "utf-8")
 
 
-def _normalise(text: str) -> str:
+def normalise(text: str) -> str:
+    """Remove leading byte-order marks, and convert every line ending to a line feed."""
     text = text.lstrip("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def _explain_nul(content: bytes) -> str:
+def _looks_like_utf16(content: bytes) -> bool:
     zeros = sorted((content[0:64:2].count(0), content[1:64:2].count(0)))
-    if zeros[0] == 0 and zeros[1] > len(content[:64]) / 4:
+    return zeros[0] == 0 and zeros[1] > len(content[:64]) / 4
+
+
+def _explain_nul(content: bytes) -> str:
+    if _looks_like_utf16(content):
         return f"this looks like UTF-16 without a byte-order mark; {_SAVE_AS_UTF8}"
     return "this is binary data, not text"
 
@@ -168,7 +180,7 @@ def _undecodable(content: bytes, name: str, encoding: str, error: UnicodeDecodeE
         )
     else:
         code, message = "encoding", f"this is not well-formed UTF-16; {_SAVE_AS_UTF8}"
-    readable = _normalise(content[: error.start].decode(encoding))
+    readable = normalise(content[: error.start].decode(encoding))
     return Source(name, readable + "\ufffd").block().error(code, message, len(readable))
 
 

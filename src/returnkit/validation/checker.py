@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from returnkit.problems import Outcome, Problem, Result, UnreadableError, UnusableError, in_file_order
 from returnkit.reading.document import Document, Syntax
-from returnkit.reading.files import read_bytes
+from returnkit.reading.files import is_json_lines, read_bytes
 from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.report import other_blocks, read_document, syntax_of
 from returnkit.reading.source import Source, decode
@@ -64,8 +64,12 @@ class Checker:
         return Contract(_require_rules(schema), formats=self.options.formats)
 
     def check_file(self, path: str | os.PathLike[str], schema: str | None = None) -> Result:
-        """Validate a file, as JSON or YAML if its extension says so."""
+        """Validate a file, as JSON, YAML or JSON Lines if its extension says so."""
         name = os.fspath(path)
+        if is_json_lines(name):
+            from returnkit.validation.records import check_as_one
+
+            return check_as_one(self, name, schema)
         try:
             content = read_bytes(name, name, self.options.max_size)
         except UnreadableError as error:

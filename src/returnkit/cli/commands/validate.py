@@ -17,7 +17,7 @@ from returnkit.problems import Outcome, Result, UnusableError
 from returnkit.reading.inputs import Inputs
 from returnkit.registry.catalog import catalog_for
 from returnkit.text import count, printable
-from returnkit.validation.batch import Batch
+from returnkit.validation.batch import stream_results
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
 
 EXAMPLES = """\
@@ -25,6 +25,7 @@ examples:
   returnkit validate report.md
   returnkit validate reports/ --schema probe --format json
   returnkit validate archive/ --quiet
+  returnkit validate runs.jsonl --field output
   returnkit validate reports/ --format junit > reports.xml
   cat report.md | returnkit validate - --schema my.schema.json
 """
@@ -39,11 +40,12 @@ class _Summary(NamedTuple):
     outcomes: Counter[str]
     commonest: Commonest
     against: str
-    skipped: int
+    inputs: Inputs
 
 
 def configure(parser: ArgumentParser) -> None:
     options.add_reports(parser)
+    options.add_json_lines(parser)
     options.add_registry(parser)
     options.add_format(parser, for_ci=True)
     parser.add_argument("--quiet", action="store_true", help="in text, print no line for a valid report")
@@ -123,41 +125,41 @@ def _check(
 
     settings = Options(not args.no_formats, args.max_size, args.max_problems, digests=args.format == "json")
     checker = Checker(catalog_for(args.registry, args.schema), settings)
-    inputs = Inputs(args.paths, args.max_size)
-    outcomes, commonest = _run_batch(Batch(checker, args.schema, inputs, rendered, args.jobs), deliver)
-    against = checker.catalog.description
-    if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
-        against = f"the schema file {args.schema}"
-    return _Summary(outcomes, commonest, against, inputs.skipped)
+    inputs = Inputs(args.paths, args.max_size, jsonl=args.jsonl, field=args.field)
+    outcomes, commonest, progress = Counter[str](), Commonest(), Progress(sys.stderr)
 
+    def show(done: int, total: int, label: str) -> None:
+        failed = done - outcomes["valid"]
+        if total >= _FEWEST_REPORTS_FOR_A_BAR:
+            progress.show(done, total, f"{label}, {failed:,} failed" if failed else label)
 
-def _conclude(args: Namespace, summary: _Summary) -> int:
-    """Print the summary, and return the exit code."""
-    outcomes, commonest, against, skipped = summary
-    tally = ", ".join(
-        f"{outcomes[outcome]:,} {outcome}" for outcome in get_args(Outcome) if outcomes[outcome]
+    on_progress = show if sys.stderr.isatty() else None
+    parts = stream_results(
+        checker, inputs, rendered, schema=args.schema, jobs=args.jobs, on_progress=on_progress
     )
-    others = f"; passed over {count(skipped, 'other file')}" if skipped else ""
-    last_line = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
-    stream = summary_stream(args.format)
-    print("\n".join([*commonest.lines(renderer_for(stream)), last_line]), file=stream)
-    return 0 if outcomes.keys() == {"valid"} else 1
-
-
-def _run_batch(
-    batch: Batch[_Rendered], deliver: Callable[[Sequence[_Rendered]], None]
-) -> tuple[Counter[str], Commonest]:
-    """Deliver each part as it comes, under a progress bar, and count its outcomes and problems."""
-    outcomes, commonest = Counter[str](), Commonest()
-    total = len(batch.reports)
-    progress = Progress(sys.stderr, enabled=total >= _FEWEST_REPORTS_FOR_A_BAR)
-    with closing(batch.parts()) as parts, progress:
+    with closing(parts), progress:
         for part in parts:
             if any(output for _, output, _ in part):
                 progress.erase()
             deliver(part)
             outcomes.update(outcome for outcome, _, _ in part)
             commonest.add(sighting for _, _, found in part for sighting in found)
-            failed = outcomes.total() - outcomes["valid"]
-            progress.show(outcomes.total(), total, f"reports, {failed:,} failed" if failed else "reports")
-    return outcomes, commonest
+    against = checker.catalog.description
+    if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
+        against = f"the schema file {args.schema}"
+    return _Summary(outcomes, commonest, against, inputs)
+
+
+def _conclude(args: Namespace, summary: _Summary) -> int:
+    """Print the summary, and return the exit code."""
+    outcomes, commonest, against, inputs = summary
+    tally = ", ".join(
+        f"{outcomes[outcome]:,} {outcome}" for outcome in get_args(Outcome) if outcomes[outcome]
+    )
+    others = f"; passed over {count(inputs.skipped, 'other file')}" if inputs.skipped else ""
+    if inputs.skipped_json_lines:
+        others += f" (--jsonl would read {inputs.skipped_json_lines:,})"
+    last_line = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
+    stream = summary_stream(args.format)
+    print("\n".join([*commonest.lines(renderer_for(stream)), last_line]), file=stream)
+    return 0 if outcomes.keys() == {"valid"} else 1
