@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 from support import contract_for
 
@@ -41,3 +43,38 @@ def test_a_string_is_found_for_a_pattern(pattern):
 )
 def test_an_example_is_small_and_valid_or_there_is_none(schema, value):
     assert example(schema) == value
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"pattern": "^(?![-.]*$)-?0*[0-9]*[.]?[0-9]*$"},
+        {"pattern": r"^(?=.*[A-Z])(?=.*\d)(?=.*[#?])(?!.*a).{8,}$"},
+        {"format": "date-time", "pattern": r"\.\d{6}\+02:00$"},
+        {"format": "date", "pattern": "^19"},
+        {"format": "uuid", "pattern": "^.{14}7"},
+        {"format": "uri", "pattern": r"^s3://[a-z]+/.+\.csv$"},
+        {"format": "email", "minLength": 121},
+        {"format": "email", "pattern": r"@corp\.example$", "maxLength": 15},
+        {"allOf": [{"pattern": "^a"}, {"pattern": "z$"}, {"pattern": "-"}]},
+    ],
+)
+def test_a_string_is_found_for_several_rules_at_once(rules):
+    assert isinstance(example({"type": "string", **rules}), str)
+
+
+def test_a_format_that_only_ajv_checks_gets_a_fitting_example():
+    assert base64.b64decode(example({"type": "string", "format": "byte"}), validate=True)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"patternProperties": {"^[a-z]{2}-[0-9]$": {}}, "additionalProperties": False},
+        {"patternProperties": {"^x-": {}}, "additionalProperties": False},
+        {"propertyNames": {"pattern": "^[A-Z]{3}$"}},
+        {},
+    ],
+)
+def test_an_object_gets_as_many_keys_as_it_needs(rules):
+    assert len(example({"type": "object", "minProperties": 60, **rules})) == 60

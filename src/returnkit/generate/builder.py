@@ -9,6 +9,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from returnkit.generate.candidates import candidates, new_keys, sizes
+from returnkit.generate.strings import more_strings_for
 from returnkit.schema.keywords import ASSERTIONS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
@@ -100,6 +101,8 @@ class Builder:
         elif isinstance(value, str):
             yield from (value[:-1] + char for char in ascii_lowercase + "123456789")
             yield from (f"{value[:-2]}{number}" for number in range(10, 100))
+            for pattern in view.all("pattern"):
+                yield from more_strings_for(pattern)
 
     def _repair(self, view: View, value: Any, keep: Collection[Steps]) -> Any:
         rules, seen = [Rule(node) for node in view.starts], {canonical(value)}

@@ -1,39 +1,33 @@
 """Values worth trying at one place: those that its subschemas name, those at their bounds, and one of each type."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from decimal import Decimal
+from itertools import islice
 from string import ascii_lowercase
 from typing import Any
 
-from returnkit.generate.strings import strings_for
+from returnkit.generate.strings import more_strings_for
+from returnkit.generate.texts import format_example, strings_near
+from returnkit.schema.js_patterns import finds
+from returnkit.schema.node import Node
 from returnkit.schema.view import View
 from returnkit.values import distinct
 
-_OF_FORMAT = {
-    "date": "2031-04-09",
-    "time": "10:15:00Z",
-    "date-time": "2031-04-09T10:15:00Z",
-    "duration": "PT1M",
-    "ipv4": "192.0.2.1",
-    "ipv6": "2001:db8::1",
-    "uuid": "00000000-0000-4000-8000-000000000000",
-    "json-pointer": "/a",
-    "relative-json-pointer": "0",
-    **dict.fromkeys(("email", "idn-email"), "name@example.com"),
-    **dict.fromkeys(("hostname", "idn-hostname"), "example.com"),
-    **dict.fromkeys(("uri", "iri", "uri-reference", "iri-reference", "uri-template"), "https://example.com/"),
-}
 _OF_EACH_TYPE: list[Any] = ["x", 1, True, None, [], {}]
 _SECOND_CHOICES: list[Any] = [0, -1, 1.5, False, "", "y", 2, "X", "!", "not valid \\ {("]
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_OF_STRINGS = frozenset({"pattern", "format", "minLength", "maxLength"})
 _LARGEST_SIZE = 100_000
+_MOST_COMBINED = 3
 
 
 def candidates(view: View) -> list[Any]:
     """Each value once, the likeliest to be valid first. Lists and objects are left empty."""
     strings = sorted(["x", *_strings(view)], key=lambda text: len(text) or _LARGEST_SIZE)
-    values = [*_named(view), *strings, 1, *_numbers(view), *_OF_EACH_TYPE, *_SECOND_CHOICES]
+    # Not every validator checks every format, so the shortest string that passes here may fail elsewhere.
+    of_formats = filter(None, (format_example(str(node.keywords.get("format"))) for node in view.nodes))
+    values = [*_named(view), *of_formats, *strings, 1, *_numbers(view), *_OF_EACH_TYPE, *_SECOND_CHOICES]
     return distinct(values)
 
 
@@ -44,14 +38,25 @@ def candidate_strings(view: View) -> list[str]:
 def new_keys(view: View, taken: Container[str]) -> list[str]:
     """Names that could be added to an object: the declared ones first."""
     key_patterns = [pattern for patterns in view.all("patternProperties") for pattern in patterns]
+    naming = view.schema.view(*view.children("propertyNames"))
     names = [
         *view.fields,
-        *(name for pattern in key_patterns for name in strings_for(pattern)),
+        *(name for pattern in key_patterns for name in keys_for(pattern)),
         "extra",
-        *candidate_strings(view.schema.view(*view.children("propertyNames"))),
+        *candidate_strings(naming),
         *(f"extra{letter}" for letter in ascii_lowercase),
     ]
+    if wanted := max(sizes(view, "Properties"), default=0):
+        for pattern in (*key_patterns, *naming.all("pattern"), "^extra"):
+            names += islice(more_strings_for(pattern), wanted)
     return [name for name in dict.fromkeys(names) if name not in taken]
+
+
+def keys_for(pattern: str) -> list[str]:
+    """A few names that match a pattern, with the empty name last."""
+    return sorted(
+        (text for text in strings_near((pattern,), ()) if finds(pattern, text)), key=lambda text: not text
+    )
 
 
 def sizes(view: View, unit: str) -> list[int]:
@@ -69,31 +74,23 @@ def _named(view: View) -> Iterator[Any]:
 
 
 def _strings(view: View) -> Iterator[str]:
-    lengths, patterns = sizes(view, "Length"), view.all("pattern")
-    for pattern in patterns:
-        for length in (None, *lengths):
-            yield from strings_for(pattern, length)
-    for name in view.all("format"):
-        if name in _OF_FORMAT:
-            yield from _near_format(_OF_FORMAT[name], patterns, lengths)
-    for length in lengths:
+    """Strings for each subschema's rules, and for all of them together if they are few."""
+    nodes = [node for node in view.nodes if not _OF_STRINGS.isdisjoint(node.rules)]
+    for node in nodes:
+        yield from _strings_near([node])
+    if 1 < len(nodes) <= _MOST_COMBINED:
+        yield from _strings_near(nodes)
+    for length in sizes(view, "Length"):
         yield from (char * length for char in "x!1")
 
 
-def _near_format(example: str, patterns: list[str], lengths: list[int]) -> Iterator[str]:
-    """An example of a format, and attempts to make it meet a pattern or a length as well."""
-    yield from (example, example.replace("https", "http"))
-    for pattern in patterns:
-        for match in strings_for(pattern)[:1]:
-            yield from (
-                match + "example.com",
-                match + " \\",
-                example + match,
-                example[:5] + match.lstrip("@"),
-            )
-    for length in lengths:
-        ending = example[max(len(example) - length, 0) :]
-        yield from (example.rjust(length, "a"), example.ljust(length, "a"), ending)
+def _strings_near(nodes: Sequence[Node]) -> tuple[str, ...]:
+    def given(keyword: str) -> tuple[Any, ...]:
+        return tuple(node.rules[keyword] for node in nodes if keyword in node.rules)
+
+    least = int(min(max(given("minLength"), default=0), _LARGEST_SIZE))
+    most = min((int(bound) for bound in given("maxLength") if bound < _LARGEST_SIZE), default=None)
+    return strings_near(given("pattern"), given("format"), least, most)
 
 
 def _numbers(view: View) -> Iterator[float]:

@@ -1,13 +1,17 @@
-"""Short strings that a pattern is likely to match. The caller checks them."""
+"""Short strings that a pattern is likely to match, written straight from its syntax. The caller checks them."""
 
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
+from random import Random
+from string import ascii_letters, digits
 from typing import Any
+
+from returnkit.schema.js_patterns import finds
 
 # Python's own parser gives the pattern's tree. Libraries that wrap it draw at random, and we want the shortest.
 PARSER: Any = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
@@ -21,22 +25,47 @@ _IN_PYTHON: list[tuple[str, Any]] = [
     (r"\\[pP]\{[^}]*\}", "a"),
 ]
 _ALPHABET = "abc123ABC-_. /:@+!"
+_WIDE_ALPHABET = ascii_letters + digits
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 _STYLES = 4
+_MOST_STYLES = 2000
 _LONGEST = 100_000
 
 
 @lru_cache(maxsize=1024)
 def strings_for(pattern: str, length: int | None = None) -> tuple[str, ...]:
     """A few strings, shortest first. With `length`, repeats are stretched towards it."""
+    with suppress(OverflowError, RecursionError):
+        if (tree := _parse(pattern)) is not None:
+            return tuple(
+                dict.fromkeys(text for style in range(_STYLES) for text in _written(tree, style, length))
+            )
+    return ()
+
+
+def more_strings_for(pattern: str) -> Iterator[str]:
+    """Many different strings, for keys or items that must differ. The same pattern always gives the same ones."""
+    seen = set(strings_for(pattern))
+    tree = _parse(pattern)
+    for style in range(_STYLES, _MOST_STYLES) if tree is not None else ():
+        with suppress(OverflowError, RecursionError):
+            text = _Writer(style, style.bit_length() // 2).write(tree)
+            for new in (text, f"{text}{style}"):  # the second is for a pattern with an open end
+                if new not in seen and finds(pattern, new):
+                    seen.add(new)
+                    yield new
+                    break
+
+
+@lru_cache(maxsize=1024)
+def _parse(pattern: str) -> Any:
+    """The pattern's tree, or None if Python cannot read it."""
     for ecma, python in _IN_PYTHON:
         pattern = re.sub(ecma, python, pattern)
     with suppress(re.error, OverflowError, RecursionError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about syntax that Python may one day read otherwise
-        tree = PARSER.parse(pattern)
-        texts = (text for style in range(_STYLES) for text in _written(tree, style, length))
-        return tuple(dict.fromkeys(texts))
-    return ()
+        return PARSER.parse(pattern)
+    return None
 
 
 def _written(tree: Any, style: int, length: int | None) -> Iterator[str]:
@@ -56,6 +85,12 @@ class _Writer:
         self._spare = spare
         self._groups: dict[int, str] = {}
         self._demanded = ""
+        self._random = Random(style) if style >= _STYLES else None
+
+    def _pick(self, choices: Sequence[Any]) -> Any:
+        """The first few styles always take the same position. Each later one is the seed of a sequence."""
+        position = int(self._random.random() * len(choices)) if self._random else self._style
+        return choices[position % len(choices)]
 
     def write(self, tree: Any) -> str:
         return "".join(self._part(str(kind), argument) for kind, argument in tree)
@@ -68,7 +103,7 @@ class _Writer:
         if kind in ("ANY", "NOT_LITERAL"):
             return self._character([("NEGATE", None), ("LITERAL", argument or ord("\n"))])
         if kind == "BRANCH":
-            return self.write(argument[1][self._style % len(argument[1])])
+            return self.write(self._pick(argument[1]))
         if kind == "SUBPATTERN":
             self._groups[argument[0]] = self.write(argument[3])
             return self._groups[argument[0]]
@@ -98,13 +133,15 @@ class _Writer:
         ]
         allowed = [
             char
-            for char in dict.fromkeys([*self._demanded[:1], *_ALPHABET, *own])
+            for char in dict.fromkeys(
+                [*self._demanded[:1], *(_WIDE_ALPHABET if self._random else ""), *_ALPHABET, *own]
+            )
             if any(_holds(name, detail, char) for name, detail in members) != is_negated
         ] or ["é"]
         if allowed[0] == self._demanded[:1]:
             self._demanded = self._demanded[1:]
             return allowed[0]
-        return allowed[self._style % len(allowed)]
+        return str(self._pick(allowed))
 
 
 def _holds(name: str, detail: Any, char: str) -> bool:

@@ -1,0 +1,114 @@
+"""Strings for a format, a pattern and a length together: one that meets them all, and one that breaks each alone."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from itertools import chain, islice
+from typing import NamedTuple
+
+from returnkit.generate import automata
+from returnkit.generate.strings import strings_for
+from returnkit.schema.patterns import PatternLimitError, matches
+
+
+class _Format(NamedTuple):
+    example: str
+    pattern: str | None = None
+    """Matches the usual strings of the format, and few others. With it, a format can be searched like a pattern."""
+
+
+_DATE = r"[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])"
+_TIME = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(Z|[+-](0\d|1[0-2]):[03]0)"
+_HOST = r"[A-Za-z0-9]+(-[A-Za-z0-9]+)*(\.[A-Za-z0-9]+(-[A-Za-z0-9]+)*)*"
+_OCTET = r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_PATH = r"[\w./~@+=&-]*(\?[\w=&-]*)?(#[\w/-]*)?"
+_EMAIL = _Format("name@example.com", rf"[\w+!-]+(\.[\w+-]+)*@{_HOST}")
+_HOSTNAME = _Format("example.com", _HOST)
+_URI = _Format("https://example.com/", rf"[a-z][a-z0-9+]*:([\w-]+:)*{_PATH}")
+_REFERENCE = _Format("https://example.com/", rf"([a-z][a-z0-9+]*:)?{_PATH}")
+_BASE64 = _Format("ZXhhbXBsZQ==", r"([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_FORMATS = {
+    "date": _Format("2031-04-09", _DATE),
+    "time": _Format("10:15:00Z", _TIME),
+    "date-time": _Format("2031-04-09T10:15:00Z", f"{_DATE}T{_TIME}"),
+    "duration": _Format("PT1M", r"P(\d+[WYMD]|(\d+D)?T(\d+[HMS]|\d+H\d+M(\d+S)?|\d+M\d+S))"),
+    "ipv4": _Format("192.0.2.1", rf"({_OCTET}\.){{3}}{_OCTET}"),
+    "ipv6": _Format("2001:db8::1", r"([0-9a-fA-F]{1,4}:){1,6}:[0-9a-fA-F]{1,4}|::ffff:1\.1\.1\.1"),
+    "uuid": _Format(
+        "00000000-0000-4000-8000-000000000000", r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+    ),
+    "json-pointer": _Format("/a", r"(/[^~]*)?"),
+    "relative-json-pointer": _Format("0", r"(0|[1-9]\d*)(#|/[^~]*)?"),
+    **dict.fromkeys(("email", "idn-email"), _EMAIL),
+    **dict.fromkeys(("hostname", "idn-hostname"), _HOSTNAME),
+    **dict.fromkeys(("uri", "iri"), _URI),
+    **dict.fromkeys(("uri-reference", "iri-reference", "uri-template"), _REFERENCE),
+    # Only Ajv checks the rest, and a generated document should pass there too.
+    "byte": _BASE64,
+    "url": _Format("https://example.com/"),
+    "iso-time": _Format("10:15:00Z", _TIME),
+    "iso-date-time": _Format("2031-04-09T10:15:00Z", f"{_DATE}T{_TIME}"),
+    "json-pointer-uri-fragment": _Format("#/a"),
+}
+_LONGEST_LABEL = 50
+_LONGEST_SEARCHED = 300
+_MOST_FOUND = 3
+
+
+def format_example(name: str) -> str | None:
+    return _FORMATS[name].example if name in _FORMATS else None
+
+
+@lru_cache(maxsize=1024)
+def strings_near(
+    patterns: tuple[str, ...], formats: tuple[str, ...], least: int = 0, most: int | None = None
+) -> tuple[str, ...]:
+    """Strings that meet all these rules, then strings that break just one. The caller checks them."""
+    known = [_FORMATS[name] for name in formats if name in _FORMATS]
+    lengths = [length for length in (least, least - 1, most, most and most + 1) if length and length > 0]
+    guesses = [text for own in known for text in _of_format(own.example, patterns, lengths)]
+    guesses += (text for own in patterns for length in (None, *lengths) for text in strings_for(own, length))
+    of_formats = [f"^(?:{own.pattern})$" for own in known if own.pattern]
+    rules = dict.fromkeys([*patterns, *of_formats], True)
+    goals = [(rules, least, most), *((rules | {own: False}, least, most) for own in rules)]
+    goals += [(rules, least - 1, least - 1)] if least else []
+    goals += [(rules, most + 1, most + 1)] if most is not None else []
+    # The search is exact but slow, so it is only for the goals that no guess meets.
+    unmet = (goal for goal in goals if rules and not any(_meets(text, *goal) for text in guesses))
+    return tuple(dict.fromkeys([*guesses, *chain.from_iterable(_search(*goal) for goal in unmet)]))
+
+
+def _of_format(example: str, patterns: tuple[str, ...], lengths: list[int]) -> Iterator[str]:
+    """An example of a format, and attempts to make it meet a pattern or a length as well."""
+    yield from (example, example.replace("https", "http"), example.replace(":00Z", ":00.000Z"))
+    for pattern in patterns:
+        for match in strings_for(pattern)[:1]:
+            yield from (
+                match + "example.com",
+                match + " \\",
+                example + match,
+                example[:5] + match.lstrip("@"),
+            )
+    for length in lengths:
+        if "example.com" in example and (missing := length - len(example)) > 1:
+            # Each part of an address has a limit of its own, so a long one needs many parts.
+            labels = (("a" * _LONGEST_LABEL + ".") * (missing // _LONGEST_LABEL + 1))[1 - missing :]
+            yield example.replace("example.com", f"a{labels}example.com")
+        yield from (example.rjust(length, "a"), example.ljust(length, "a"), example[-length:])
+
+
+def _meets(text: str, wanted: Mapping[str, bool], least: int, most: int | None) -> bool:
+    with suppress(PatternLimitError, ValueError):
+        has_length = least <= len(text) and (most is None or len(text) <= most)
+        return has_length and all(matches(pattern, text) == must for pattern, must in wanted.items())
+    return False
+
+
+def _search(wanted: Mapping[str, bool], least: int, most: int | None) -> list[str]:
+    """The shortest few strings that each pattern matches or not, as `wanted` says."""
+    supported = {own: must for pattern, must in wanted.items() if (own := automata.automaton(pattern))}
+    found: list[str] = []
+    with suppress(automata.SearchLimitError, RecursionError):
+        if supported and least <= _LONGEST_SEARCHED:
+            found += islice(automata.strings(supported, least, most), _MOST_FOUND)
+    return found
