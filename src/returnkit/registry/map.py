@@ -34,6 +34,14 @@ class Entry(NamedTuple):
     needs_envelope: bool = True
 
 
+class Allowed(NamedTuple):
+    """`lint.allow`: what the schemas use on purpose, although Ajv's strict mode refuses it."""
+
+    drafts: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    formats: tuple[str, ...] = ()
+
+
 class RegistryMap:
     """The valid parts of a map. The rest is left out and reported in `problems`, so the gate can go on.
 
@@ -63,6 +71,7 @@ class RegistryMap:
             key: self._get("excluded", key) or "" for key in self._keys("excluded")
         }
         self.ignored_rules = self._texts("lint", "ignore")
+        self.allowed = Allowed(*(self._texts("lint", "allow", key) for key in Allowed._fields))
         self.covers_branches = self._get("coverage", "branches") is True
 
         self.problems = in_file_order([*problems, *self._unknown_names(), *self._clashes()])
@@ -131,6 +140,12 @@ class RegistryMap:
 def schema_name(path: str) -> str:
     """`probe` for `schemas/probe.schema.json`."""
     return _SCHEMA_SUFFIX.sub("", os.path.basename(path))
+
+
+def name_from_path(file: str) -> str:
+    """Like `schema_name`, but `probe/schema.json` is named after its folder. `file` is as the map writes it."""
+    stem, folder = schema_name(file), os.path.basename(os.path.dirname(file))
+    return folder if stem in ("schema", "index") and folder else stem
 
 
 def longest_prefix_owners(label: str, prefixes: Mapping[str, Iterable[str]]) -> list[str]:
