@@ -12,7 +12,7 @@ from returnkit.registry.catalog import Catalog
 from returnkit.schema.folder import SCHEMA_SUFFIXES, SchemaFolder
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.text import quote
+from returnkit.text import bare, quote
 
 _SIGNS_OF_A_SCHEMA = frozenset({"$id", "$ref", "$defs", "properties", "required", "allOf", "anyOf", "oneOf"})
 _OWN_RULES = frozenset({"properties", "required", "allOf"})
@@ -87,12 +87,21 @@ def envelope_problems(envelope: Schema, schemas: Collection[Schema]) -> Iterator
     wanted = {root} if root.keywords.keys() & _OWN_RULES else set(root.walk())
     for schema in schemas:
         if not _always_reaches(schema, schema.root, wanted, frozenset()):
+            holder = _envelope_field(schema)
+            where = f"its {bare(holder)} property" if holder else "it"
             message = (
                 f"{quote(schema.name)} does not use the envelope\n"
-                f'give its handover property "$ref": {quote(_reference_to(root, schema.root), 300)}'
+                f'give {where} "$ref": {quote(_reference_to(root, schema.root), 300)}, '
+                "or give its entry in the map envelope: false"
             )
-            place = ("properties", "handover") if "handover" in schema.root.under("properties") else ()
+            place = ("properties", holder) if holder and holder in schema.root.under("properties") else ()
             yield schema.root.problem("envelope", message, *place, at_key=True)
+
+
+def _envelope_field(schema: Schema) -> str | None:
+    """The field that holds the status, such as `handover`. None if the status is at the top."""
+    first, *rest = schema.paths.status
+    return str(first) if rest else None
 
 
 def _always_reaches(schema: Schema, node: Node, wanted: set[Node], seen: frozenset[Node]) -> bool:
@@ -116,8 +125,9 @@ def _holders(schema: Schema, node: Node) -> list[Node]:
     if node.steps[-2:-1] == ("properties",):
         return []
     fields = schema.view(node).fields
-    # A registry may hold its envelope under another name, but not beside a handover of its own.
-    candidates = [fields["handover"]] if "handover" in fields else fields.values()
+    # A registry may hold its envelope under another name, but not beside the field that holds the status.
+    holder = _envelope_field(schema)
+    candidates = [fields[holder]] if holder and holder in fields else fields.values()
     return [part for field in candidates for part in field.nodes]
 
 

@@ -14,7 +14,7 @@ from returnkit.lint.run import rule_codes
 from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.fixtures import take_inventory
-from returnkit.registry.map import Entry
+from returnkit.registry.map import Allowed, Entry
 from returnkit.results import GateResult, MatrixRow
 from returnkit.schema.schema import Schema
 from returnkit.text import count, did_you_mean, quote
@@ -79,9 +79,12 @@ def run_gate(
     registry_map = catalog.map
     schemas, validators, unusable = _open_schemas(catalog)
     problems = [*registry_map.problems, *_unknown_rule_codes(catalog), *unusable]
-    problems += _lint(schemas.values(), {*ignore, *registry_map.ignored_rules}, reported=problems)
+    problems += _lint(
+        schemas.values(), {*ignore, *registry_map.ignored_rules}, registry_map.allowed, reported=problems
+    )
     if registry_map.envelope and (envelope := schemas.get(registry_map.envelope.name)):
-        problems += envelope_problems(envelope, schemas.values())
+        bound = [schema for name, schema in schemas.items() if registry_map.entries[name].needs_envelope]
+        problems += envelope_problems(envelope, bound)
 
     inventory = take_inventory(catalog, {file.path for schema in schemas.values() for file in schema.files})
     problems += inventory.problems
@@ -132,10 +135,12 @@ def _open_schemas(catalog: Catalog) -> tuple[dict[str, Schema], dict[str, Valida
     return schemas, validators, problems
 
 
-def _lint(schemas: Iterable[Schema], ignored: Collection[str], reported: Iterable[Problem]) -> list[Problem]:
+def _lint(
+    schemas: Iterable[Schema], ignored: Collection[str], allowed: Allowed, reported: Iterable[Problem]
+) -> list[Problem]:
     """The lint findings that are neither ignored nor already reported."""
     sites = set(map(problem_key, reported))
-    findings = (finding for schema in schemas for finding in lint_schema(schema))
+    findings = (finding for schema in schemas for finding in lint_schema(schema, allowed=allowed))
     return [
         finding for finding in findings if finding.code not in ignored and problem_key(finding) not in sites
     ]

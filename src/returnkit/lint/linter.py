@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 
 from returnkit.lint.ajv.compiler import compile_findings
+from returnkit.lint.allowed import with_allowances
 from returnkit.lint.context import Contexts
 from returnkit.lint.findings import Finding, problem_key
 from returnkit.lint.table import RULES, RuleSet, rule_for
 from returnkit.problems import Problem, in_file_order
+from returnkit.registry.map import Allowed
 from returnkit.schema.schema import Schema
 
 
-def lint_schema(schema: Schema, rules: RuleSet = "all") -> list[Problem]:
+def lint_schema(schema: Schema, rules: RuleSet = "all", allowed: Allowed | None = None) -> list[Problem]:
     """Everything that `rules` find in a schema and the files that it refers to, in file order."""
-    problems = [finding.problem for finding in findings(Contexts(schema), rules)]
+    found = findings(Contexts(schema), rules)
+    problems = [finding.problem for finding in with_allowances(found, schema, allowed or Allowed())]
     if rules == "all":
         known = set(map(problem_key, schema.problems))
         problems = [problem for problem in problems if problem_key(problem) not in known] + schema.problems

@@ -11,6 +11,7 @@ from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.reading.files import display_name
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
 from returnkit.registry.locating import find_map
+from returnkit.registry.map import Allowed
 from returnkit.results import LintResult
 from returnkit.schema.schema import Schema
 from returnkit.text import listing, near_miss, quote, series
@@ -38,7 +39,8 @@ def lint_files(
     for path in paths:
         try:
             schema, ignored = opener.open(path)
-            problems += (found for found in lint_schema(schema, rules) if found.code not in ignored)
+            every = lint_schema(schema, rules, opener.allowed(path))
+            problems += (found for found in every if found.code not in ignored)
             linted.append(path)
         except UnusableError as error:
             problems += error.problems
@@ -101,6 +103,12 @@ class _Opener:
         if catalog and (schema or self._registry is not None):
             ignored.update(catalog.map.ignored_rules)
         return schema or lone_schema(path), ignored
+
+    def allowed(self, path: str) -> Allowed | None:
+        """What the file's map allows, if a map applies to it."""
+        catalog = self._catalog_for(path)
+        applies = catalog and (self._registry is not None or catalog.schema_at(path))
+        return catalog.map.allowed if catalog and applies else None
 
     def users(self, paths: Sequence[str]) -> dict[str | None, list[str]]:
         """For each file, the schemas that refer to it, among `paths` and those of their registries."""

@@ -51,7 +51,7 @@ def unknown_keywords(node: Node) -> Iterator[Finding]:
     for key, value in node.keywords.items():
         if not _is_accepted(key, value):
             message = f"{quote(key)} is not a keyword that Ajv accepts"
-            yield finding(node, "unknown-keyword", message, _keyword_advice(key, value), key, at_key=True)
+            yield finding(node, "unknown-keyword", message, keyword_advice(key, value), key, at_key=True)
 
 
 def _is_accepted(key: str, value: Any) -> bool:
@@ -60,7 +60,7 @@ def _is_accepted(key: str, value: Any) -> bool:
     return key != "id" and (key in ACTIVE or key in INERT or key in INHERITED)
 
 
-def _keyword_advice(key: str, value: Any) -> str:
+def keyword_advice(key: str, value: Any) -> str:
     if key in _REPLACEMENTS:
         return _REPLACEMENTS[key]
     if not key.startswith("x-") and (meant := near_miss(key, _KEYWORDS)):
