@@ -113,7 +113,7 @@ def test_a_wrong_argument_is_explained(registry, call, error, message):
 
 
 def test_gate_gives_what_the_command_prints(cli, registry):
-    result = registry.gate(min_coverage=100)
+    result = registry.gate(min_coverage=100, matrix=True)
     record = printed(cli, "gate", "--min-coverage", "100", "--matrix")
     for name in ("ok", "schemas", "fixtures", "cases", "tested", "total"):
         assert getattr(result, name) == record[name]

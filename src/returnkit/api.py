@@ -137,17 +137,20 @@ class Registry:
         min_coverage: float | None = None,
         since: str | None = None,
         strict: bool = False,
+        matrix: bool = False,
     ) -> GateResult:
         """Check the map, the schemas, every fixture, and lint. A broken schema is a problem.
 
         `ignore` lists lint rules to skip. `min_coverage` is the percentage of rules that fixtures must test.
         `since` is a git ref: the version and the changelog must cover the changes since then.
-        With `strict`, a warning fails too.
+        With `strict`, a warning fails too. With `matrix`, every fixture is also run against every schema.
         """
         from returnkit.gate.run import gate_registry
 
         catalog = self._current()
-        return gate_registry(catalog, ignore=ignore, min_coverage=min_coverage, since=since, strict=strict)
+        return gate_registry(
+            catalog, ignore=ignore, min_coverage=min_coverage, since=since, strict=strict, matrix=matrix
+        )
 
     def coverage(
         self, *, write: bool = False, strict: bool = False, on_progress: OnProgress | None = None

@@ -99,6 +99,7 @@ class GateResult(CheckResult):
     total: int | None = None
     """How many rules there are. None unless coverage was measured."""
     matrix: tuple[MatrixRow, ...] = ()
+    """Empty unless it was asked for."""
     files: tuple[str, ...] = ()
     """The map, the usable schemas and their fixtures."""
 

@@ -235,3 +235,38 @@ def test_a_misspelt_key_in_a_closed_object_is_two_reasons():
 def test_a_block_scalar_holds_no_expectations():
     write("fixtures/scout-valid.yaml", "handover: {status: found}\nnotes: |\n  # expect: an empty cart\n")
     assert found() == []
+
+
+def test_overlaps_are_limited_for_each_accepting_schema(project):
+    for number in range(8):
+        add_role(project, f"twin{number}", "same")
+    overlaps = [problem for problem in problems() if problem.pointer == "/schemas/twin0"]
+    assert ["further schemas" in problem.message for problem in overlaps] == [False] * 4 + [True]
+
+
+def test_an_overlap_is_found_where_the_fixture_lacks_a_listed_field_or_spells_a_number_differently(project):
+    add_role(project, "wide", "found")
+    write(
+        "schemas/wide.schema.json", role_schema("wide", "found", count={"enum": [1.0]}, mode={"const": "a"})
+    )
+    write("fixtures/scout-valid.yaml", "handover: {status: found}\ncount: 1\n")
+    assert "/schemas/wide" in [problem.pointer for problem in problems() if problem.code == "overlap"]
+
+
+@pytest.mark.parametrize(
+    "draft", ["https://json-schema.org/draft/2020-12/schema", "http://json-schema.org/draft-07/schema#"]
+)
+def test_the_second_validator_says_when_it_runs_out_of_steps(draft):
+    branches = [
+        {"type": "object", "properties": {"kind": {"const": kind}, "child": {"$ref": "tree.schema.json"}}}
+        for kind in "abcde"
+    ]
+    write("schemas/tree.schema.json", {"$schema": draft, "$id": "tree.schema.json", "oneOf": branches})
+    write(SCOUT, role_schema("scout", "found", tree={"$ref": "tree.schema.json"}))
+    tree = {"kind": "e"}
+    for _ in range(12):
+        tree = {"kind": "e", "child": tree}
+    write("fixtures/scout-valid-deep.json", {"handover": {"status": "found"}, "tree": tree})
+    [warning] = [problem for problem in problems() if problem.file.endswith("deep.json")]
+    assert (warning.level, warning.code) == ("warning", "no-second-verdict")
+    assert "ran out of its budget" in warning.message

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from returnkit.gate.overlap import overlap_problems
 from returnkit.gate.roster import envelope_problems, roster_problems
 from returnkit.gate.suite import FixtureRun, Validators, run_fixtures
 from returnkit.lint import RULES, lint_schema
@@ -29,7 +30,7 @@ class GateReport:
 
     problems: list[Problem]
     schemas: list[str]
-    usable: list[str]
+    usable: dict[str, Validators]
     """The schemas that fixtures could be run against."""
     runs: list[FixtureRun]
     coverage: Coverage | None
@@ -43,6 +44,7 @@ def gate_registry(
     min_coverage: float | None = None,
     since: str | None = None,
     strict: bool = False,
+    matrix: bool = False,
 ) -> GateResult:
     """Run the gate. Raises `UnusableError` only if the registry cannot be read at the git ref `since`."""
     if not isinstance(min_coverage, int | float | None) or isinstance(min_coverage, bool):
@@ -53,18 +55,18 @@ def gate_registry(
         raise TypeError(f"since must be a git ref as a string, not {type(since).__name__}")
     report = run_gate(catalog, rule_codes(ignore), min_coverage, since)
     runs = [run for run in report.runs if run.was_read]
-    matrix = tuple(_matrix_row(run, report.usable) for run in runs if run.fixture.case is None)
+    files = [run for run in runs if run.fixture.case is None]
     schema_files = (catalog.schema(name).root.file.name for name in report.usable)
     fixture_files = dict.fromkeys(run.fixture.name for run in runs if run.fixture.schema in report.usable)
     return GateResult(
         problems=tuple(report.problems),
         strict=strict,
         schemas=len(report.schemas),
-        fixtures=len(matrix),
-        cases=len(runs) - len(matrix),
+        fixtures=len(files),
+        cases=len(runs) - len(files),
         tested=report.coverage.tested if report.coverage else None,
         total=report.coverage.total if report.coverage else None,
-        matrix=matrix,
+        matrix=tuple(_matrix_row(run, report.usable) for run in files) if matrix else (),
         files=(catalog.name, *schema_files, *fixture_files),
     )
 
@@ -92,7 +94,7 @@ def run_gate(
 
     runs = run_fixtures(inventory.fixtures, validators)
     problems += (problem for run in runs for problem in run.problems)
-    problems += _overlaps(catalog, runs)
+    problems += overlap_problems(catalog, _role_schemas(catalog), validators, runs)
     if not (_role_schemas(catalog) and runs) and not has_errors(problems):
         message = "the map lists no role schema, so nothing was checked\nadd one under schemas"
         problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
@@ -108,16 +110,17 @@ def run_gate(
 
         coverage = Coverage(validators, runs)
         problems += _shortfall(catalog, coverage, min_coverage)
-    return GateReport(in_file_order(problems), list(registry_map.entries), list(validators), runs, coverage)
+    return GateReport(in_file_order(problems), list(registry_map.entries), validators, runs, coverage)
 
 
-def _matrix_row(run: FixtureRun, usable: Sequence[str]) -> MatrixRow:
+def _matrix_row(run: FixtureRun, usable: Mapping[str, Validators]) -> MatrixRow:
+    verdicts = {name: validators.accepts(run) for name, validators in usable.items()}
     return MatrixRow(
         fixture=run.fixture.name,
         schema=run.fixture.schema,
         kind=run.fixture.kind,
-        accepted_by=tuple(run.accepted_by),
-        rejected_by=tuple(name for name in usable if name not in run.accepted_by),
+        accepted_by=tuple(name for name in verdicts if verdicts[name]),
+        rejected_by=tuple(name for name in verdicts if not verdicts[name]),
     )
 
 
@@ -171,18 +174,3 @@ def _role_schemas(catalog: Catalog) -> dict[str, Entry]:
     envelope = catalog.map.envelope and catalog.path_of(catalog.map.envelope.file)
     entries = catalog.map.schemas.items()
     return {name: entry for name, entry in entries if catalog.path_of(entry.file) != envelope}
-
-
-def _overlaps(catalog: Catalog, runs: Sequence[FixtureRun]) -> Iterator[Problem]:
-    """Warn of each schema that accepts all the valid fixtures of another."""
-    roles, document = _role_schemas(catalog), catalog.map.document
-    valid = [run for run in runs if run.was_read and run.fixture.kind == "valid"]
-    for owner in roles:
-        own = [run for run in valid if run.fixture.schema == owner]
-        for name, entry in roles.items():
-            if name != owner and own and all(name in run.accepted_by for run in own):
-                message = (
-                    f"{quote(name)} accepts every valid fixture of {quote(owner)}, so it would not catch a mix-up\n"
-                    f"narrow its status list, or add a valid fixture that only {quote(owner)} accepts"
-                )
-                yield document.problem("overlap", message, entry.steps[:2], level="warning", at_key=True)

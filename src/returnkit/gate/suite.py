@@ -1,8 +1,7 @@
-"""Running every fixture against every schema."""
+"""Runs each fixture and case against its schema, with both validators."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -43,16 +42,21 @@ class Validators:
     def _pair(self) -> tuple[Engine, SecondOpinion]:
         return Engine(self.contract.schema, formats=False), SecondOpinion(self.contract.schema)
 
-    def accepts(self, document: Document) -> bool:
-        with suppress(UnreadableError):
-            return self.contract.accepts(document)
-        return False
+    def accepts(self, run: "FixtureRun") -> bool:
+        """Whether the schema accepts a fixture, which may be another schema's."""
+        try:
+            return run.document is not None and self.contract.accepts(run.document)
+        except UnreadableError:
+            return False
 
     def disagreement(self, document: Document, noun: Noun) -> Iterator[Problem]:
         try:
             first, second = (validator.accepts(document.value) for validator in self._pair)
         except (NoVerdictError, PatternLimitError) as error:
-            message = f"python-jsonschema cannot validate this {noun}, so its users cannot either: {quote(str(error))}"
+            message = (
+                f"python-jsonschema gave no verdict on this {noun}: {quote(str(error))}\n"
+                "only jsonschema-rs checked it; programs that use python-jsonschema may fail or stall on it"
+            )
             yield document.problem("no-second-verdict", message, level="warning")
             return
         if first != second:
@@ -70,8 +74,8 @@ class FixtureRun:
     problems: list[Problem]
     was_read: bool = False
     """Whether there was a document to validate. The fields below say nothing otherwise."""
+    document: Document | None = None
     value: Any = None
-    accepted_by: Sequence[str] = ()
     stated: Sequence[str] = ()
     """The reasons for failing that the fixture states."""
 
@@ -79,13 +83,15 @@ class FixtureRun:
 def run_fixtures(fixtures: Sequence[Fixture], validators: Mapping[str, Validators]) -> list[FixtureRun]:
     """One run for each fixture and each case. `validators` lacks the schemas that are unusable."""
     runs: list[FixtureRun] = []
+    files: dict[str, list[FixtureRun]] = {}
     # Cases come last, since they start from the others.
     for fixture in sorted(fixtures, key=lambda fixture: fixture.kind == "cases"):
         try:
             if fixture.kind == "cases":
-                runs += _run_cases(fixture, _bases(fixture.schema, runs), validators)
+                runs += _run_cases(fixture, _bases(files.get(fixture.schema, ())), validators)
             else:
                 runs.append(_run_file(fixture, validators))
+                files.setdefault(fixture.schema, []).append(runs[-1])
         except UnreadableError as error:
             message = f"this fixture cannot be read: {error.problem.message}"
             problem = error.problem._replace(code="unreadable-fixture", message=message)
@@ -109,10 +115,9 @@ def _run_file(fixture: Fixture, validators: Mapping[str, Validators]) -> Fixture
     return replace(run, problems=run.problems + _reading_warnings(document))
 
 
-def _bases(schema: str, runs: Sequence[FixtureRun]) -> dict[str, Any]:
+def _bases(files: Sequence[FixtureRun]) -> dict[str, Any]:
     """What each fixture file of a schema holds, by the names that a case may call it."""
-    files = (run for run in runs if run.was_read and run.fixture.case is None)
-    values = {run.fixture.path: run.value for run in files if run.fixture.schema == schema}
+    values = {run.fixture.path: run.value for run in files}
     return {name: values[path] for name, path in base_names(list(values)).items()}
 
 
@@ -155,10 +160,9 @@ def _run(
         check = _check_valid if fixture.kind == "valid" else _check_invalid
         noun: Noun = "fixture" if fixture.case is None else "case"
         problems += [*check(own.contract, document, expectations, noun), *own.disagreement(document, noun)]
-    accepted_by = [name for name, pair in validators.items() if pair.accepts(document)]
     stated = [line.text for line in expectations]
     return FixtureRun(
-        fixture, problems, was_read=True, value=document.value, accepted_by=accepted_by, stated=stated
+        fixture, problems, was_read=True, document=document, value=document.value, stated=stated
     )
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from contextvars import ContextVar
+from functools import cache, lru_cache
 from typing import Any
 
 import jsonschema
@@ -17,14 +18,27 @@ from returnkit.schema import patterns
 from returnkit.schema.keywords import METASCHEMAS
 from returnkit.schema.schema import Schema
 from returnkit.validation.engine import checked_formats, link
+from returnkit.values import members
 
 _REPEATED_GROUP = lazy_re.compile(r"\)[*+{]")
 _SAFE_LENGTH = 20
 _SAFE_ALTERNATIVES = 1000
 
+# A step applies one subschema to one value. The library tries every branch of a union in full, so under a
+# recursive union its steps grow exponentially with the depth of the document.
+_BASE_STEPS = 20_000
+_STEPS_PER_SUBSCHEMA = 20
+_STEPS_PER_VALUE = 500
+
+_steps_left: ContextVar[Iterator[int]] = ContextVar("steps_left")
+
 
 class NoVerdictError(Exception):
     """python-jsonschema could not validate the document."""
+
+
+class _OutOfStepsError(Exception):
+    pass
 
 
 class SecondOpinion:
@@ -32,13 +46,8 @@ class SecondOpinion:
 
     def __init__(self, schema: Schema, *, formats: bool = False) -> None:
         dialect = METASCHEMAS[schema.root.file.draft]
-        validators: Any = jsonschema.validators
-        ecma = {
-            "pattern": _pattern,
-            "patternProperties": _pattern_properties,
-            "additionalProperties": _additional,
-        }
-        validator_class = validators.extend(validators.validator_for({"$schema": dialect}), ecma)
+        validator_class = _extended(jsonschema.validators.validator_for({"$schema": dialect}))
+        self._steps = _BASE_STEPS + _STEPS_PER_SUBSCHEMA * len(schema.nodes)
         registry = referencing.Registry[Any]().with_resources(_resources(schema, dialect)).crawl()
         self._validator = validator_class(
             {"$ref": schema.root.base},
@@ -47,18 +56,50 @@ class SecondOpinion:
         )
 
     def accepts(self, value: Any) -> bool:
+        """Raises `NoVerdictError` if the library fails, or runs out of its budget of steps."""
+        budget = self._steps + _STEPS_PER_VALUE * _count_values(value)
+        _steps_left.set(iter(range(budget)))
         try:
             return bool(self._validator.is_valid(value))
+        except _OutOfStepsError:
+            raise NoVerdictError(f"it ran out of its budget of {budget:,} steps") from None
         except (re.error, RecursionError, ArithmeticError, referencing.exceptions.Unresolvable) as error:
             raise NoVerdictError(str(error)) from None
+
+
+def _count_values(value: Any) -> int:
+    found = [value]
+    for holder in found:
+        found += (member for _, member in members(holder))
+    return len(found)
+
+
+@cache
+def _extended(stock: Any) -> Any:
+    """The library's class for one draft, with ECMA-262 patterns and a budget."""
+    validators: Any = jsonschema.validators
+    ecma = {
+        "pattern": _pattern,
+        "patternProperties": _pattern_properties,
+        "additionalProperties": _additional,
+    }
+    extended = validators.extend(stock, ecma)
+    arguments = [(field.alias, field.name) for field in extended.__attrs_attrs__ if field.init]
+
+    # The library calls this for each subschema. Its own version goes back to a stock class at a $schema.
+    def evolve(self: Any, **changes: Any) -> Any:
+        if next(_steps_left.get(), None) is None:
+            raise _OutOfStepsError
+        given = {alias: getattr(self, name) for alias, name in arguments} | changes
+        return _extended(validators.validator_for(given["schema"], default=stock))(**given)
+
+    extended.evolve = evolve
+    return extended
 
 
 def _resources(schema: Schema, dialect: str) -> Iterator[tuple[str, referencing.Resource[Any]]]:
     for uri, contents in link(schema).items():
         declared = contents.get("$schema", dialect) if isinstance(contents, dict) else dialect
-        if isinstance(contents, dict) and declared == dialect:
-            # At a $schema the library goes back to its stock class, and with it to Python's own patterns.
-            contents.pop("$schema", None)
         specification = specification_with(declared, DRAFT202012)
         yield uri, specification.create_resource(contents)
 

@@ -48,7 +48,12 @@ def run(args: Namespace) -> int:
     except UnusableError as error:
         return report_unreadable_map(args, error.problems, schemas=0, fixtures=0, cases=0)
     result = gate_registry(
-        catalog, ignore=args.ignore, min_coverage=args.min_coverage, since=args.since, strict=args.strict
+        catalog,
+        ignore=args.ignore,
+        min_coverage=args.min_coverage,
+        since=args.since,
+        strict=args.strict,
+        matrix=args.matrix,
     )
     result = replace(result, problems=(*_fallback_warning(catalog), *result.problems))
 
