@@ -96,9 +96,6 @@ def canonical(value: Any) -> str:
     return json.dumps(json.loads(text, parse_float=_whole_as_int)) if may_have_whole_floats else text
 
 
-identity = canonical
-
-
 def _whole_as_int(text: str) -> float:
     number = float(text)
     return int(number) if number.is_integer() else number

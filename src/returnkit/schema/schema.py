@@ -115,30 +115,6 @@ class Schema:
             return self.target(node, keyword)
         return self._dynamic_anchors[anchor].get(self.root.base)
 
-    def always_applied(self, *nodes: Node) -> list[Node]:
-        """`nodes`, and all that `$ref` and `allOf` apply to the same value whatever that value is."""
-        found: dict[Node, None] = {}
-        pending = list(reversed(nodes))
-        while pending:
-            if (node := pending.pop()) not in found:
-                found[node] = None
-                pending += filter(None, reversed([self.target(node), *node.under("allOf").values()]))
-        return list(found)
-
-    def fields(self, *nodes: Node) -> dict[str, list[Node]]:
-        """The properties that `nodes` declare unconditionally, each with the subschemas that describe it."""
-        fields: dict[str, list[Node]] = {}
-        for node in self.always_applied(*nodes):
-            for name, child in node.under("properties").items():
-                fields.setdefault(name, []).extend(self.always_applied(child))
-        return fields
-
-    def field(self, name: str, *nodes: Node) -> list[Node]:
-        """The subschemas that describe one of the `fields`."""
-        applied = self.always_applied(*nodes)
-        holders = (node for node in applied if name in node.keywords.get("properties", ()))
-        return self.always_applied(*(node.child("properties", name) for node in holders))
-
     @cached_property
     def statuses(self) -> list[str]:
         """The values that the status is limited to. Empty if it is not."""
