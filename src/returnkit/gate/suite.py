@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from returnkit.gate.cases import (
@@ -32,15 +32,18 @@ from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 _VALIDATORS = ("jsonschema-rs", "python-jsonschema")
 
 
+@lru_cache(
+    maxsize=4
+)  # a schema's fixtures run together, and keeping every pair would double the gate's memory
+def _pair(schema: Schema) -> tuple[Engine, SecondOpinion]:
+    return Engine(schema, formats=False), SecondOpinion(schema)
+
+
 class Validators:
     """Both validators, for one schema. Raises `UnusableError` if the schema cannot be used."""
 
     def __init__(self, schema: Schema) -> None:
         self.contract = Contract(schema)
-
-    @cached_property
-    def _pair(self) -> tuple[Engine, SecondOpinion]:
-        return Engine(self.contract.schema, formats=False), SecondOpinion(self.contract.schema)
 
     def accepts(self, run: "FixtureRun") -> bool:
         """Whether the schema accepts a fixture, which may be another schema's."""
@@ -51,7 +54,7 @@ class Validators:
 
     def disagreement(self, document: Document, noun: Noun) -> Iterator[Problem]:
         try:
-            first, second = (validator.accepts(document.value) for validator in self._pair)
+            first, second = (validator.accepts(document.value) for validator in _pair(self.contract.schema))
         except (NoVerdictError, PatternLimitError) as error:
             message = (
                 f"python-jsonschema gave no verdict on this {noun}: {quote(str(error))}\n"

@@ -18,6 +18,7 @@ from returnkit.values import Steps
 
 # Looking further back could only add knowledge, so stopping is safe, and it ends recursive references.
 _MOST_REFERENCES_BACK = 2
+_OF_A_CONDITIONAL = frozenset({"if", "then", "else", "type", "title", "description", "$comment"})
 _FIELD_RULES = frozenset({"properties", "patternProperties", "additionalProperties"})
 
 
@@ -50,6 +51,7 @@ class Contexts:
     def __init__(self, schema: Schema, *, across_files: bool = False) -> None:
         self.schema: Schema = _StaticSchema(schema.name, schema.root.file, schema.folder)
         self._across_files = across_files
+        self._informative_nodes: dict[Node, tuple[Node, ...]] = {}
         self._around: dict[tuple[Node, int], Context] = {}
 
     def around(self, node: Node, references_back: int = _MOST_REFERENCES_BACK) -> Context:
@@ -80,7 +82,8 @@ class Contexts:
         """What holds for one field of an object."""
         # A view of the whole context would gather every `allOf` branch again, for each conditional.
         holders = (node for node in context.nodes if not _FIELD_RULES.isdisjoint(node.rules))
-        return self._of(self.schema.view(*known_member_schemas(holders, name)).nodes)
+        nodes = known_member_schemas(holders, name)
+        return self._of(part for node in nodes for part in self._informative(node))
 
     def types_allowed_by(self, node: Node) -> Types:
         """Ajv's `nullable` counts, so that no fix rejects a null that Ajv accepted."""
@@ -127,18 +130,36 @@ class Contexts:
         if keyword in ("items", "prefixItems", "contains"):
             uniform = (array for array in outer.nodes if "prefixItems" not in array.rules)
             every_item = filter(None, (array.rule_child("items") for array in uniform))
-            return self._of(self.schema.view(*every_item).nodes)
+            return self._of(part for item in every_item for part in self._informative(item))
         return Context(types=json_types.named("string")) if keyword == "propertyNames" else Context()
 
     def _with(self, context: Context, node: Node) -> Context:
         # An `allOf` branch is already in its parent's context, and copying that for each branch is slow.
         is_known = context.nodes and self.keyword_holding(node) == "allOf" and node not in self.referrers
-        nodes = context.nodes if is_known else context.nodes + self.schema.view(node).nodes
+        nodes = context.nodes if is_known else context.nodes + self._informative(node)
         return Context(nodes, context.types & self.types_allowed_by(node))
+
+    def _informative(self, node: Node) -> tuple[Node, ...]:
+        """The subschemas that apply with `node`, without those that only hold a conditional.
+
+        These say nothing that `node` does not, and with many of them lint would take quadratic time.
+        """
+        if node not in self._informative_nodes:
+            first, *rest = self.schema.view(node).nodes
+            self._informative_nodes[node] = (
+                first,
+                *(part for part in rest if not _only_holds_a_conditional(part)),
+            )
+        return self._informative_nodes[node]
 
     def _of(self, nodes: Iterable[Node]) -> Context:
         unique = tuple(dict.fromkeys(nodes))
         return Context(unique, ANY.intersection(*map(self.types_allowed_by, unique)))
+
+
+def _only_holds_a_conditional(node: Node) -> bool:
+    rules = node.rules
+    return "if" in rules and rules.keys() <= _OF_A_CONDITIONAL and rules.get("type", "object") == "object"
 
 
 def _common(routes: list[Context]) -> Context:
