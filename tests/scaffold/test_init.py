@@ -1,5 +1,7 @@
 import json
 import os
+import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -172,7 +174,6 @@ def test_what_the_gate_will_object_to_is_said_and_not_hidden(unmapped, cli):
         '"broken.schema.json" is listed as a role, but cannot be read at line 2, column 11',
         '"old.json" does not use the envelope',
         "no valid fixture was found for broken, old",
-        "schemas in draft-07 validate, but fail lint",
     ):
         assert said in out
         assert f"# To decide: {said}" in Path("schemas/registry.yaml").read_text(encoding="utf-8")
@@ -192,4 +193,154 @@ def test_awkward_file_names_give_a_sound_map(unmapped, cli):
     cli("init")
     assert set(the_map()["schemas"]) == {"1", "deep", "my-1", "scout", "v1-envelope", "v1-yes", "v2-yes"}
     codes = {problem["code"] for problem in json.loads(cli("gate", "--format", "json").out)["problems"]}
-    assert codes == {"envelope", "missing-fixture", "overlap"}
+    assert codes == {"missing-fixture", "overlap"}
+
+
+def an_object(**fields):
+    return {"type": "object", "required": list(fields), "properties": fields}
+
+
+def gate_codes(cli):
+    problems = json.loads(cli("gate", "--format", "json").out)["problems"]
+    return {problem["code"] for problem in problems} - {"no-fixtures", "missing-fixture"}
+
+
+TEXT = {"type": "string"}
+DONE = {"enum": ["done", "failed"]}
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "fields", "prefixes"),
+    [
+        (
+            an_object(by={"const": "a"}, outcome=DONE),
+            an_object(by={"const": "b"}, outcome=DONE),
+            {"role": "by", "status": "outcome"},
+            [["a"], ["b"]],
+        ),
+        (
+            an_object(meta=an_object(agentName={"enum": ["a", "aa"]}, status=TEXT)),
+            an_object(meta=an_object(agentName={"const": "b"}, status=TEXT)),
+            {"role": "meta.agentName", "status": "meta.status"},
+            [["a", "aa"], ["b"]],
+        ),
+        (
+            {"anyOf": [an_object(kind={"const": "a"}, state={"const": state}) for state in "xy"]},
+            an_object(kind={"const": "b"}, state=DONE),
+            {"role": "kind", "status": "state"},
+            [["a"], ["b"]],
+        ),
+        (
+            an_object(status={"const": "a"}),
+            an_object(status={"const": "b"}),
+            {"status": "status"},
+            [None, None],
+        ),
+        (an_object(version={"const": "1.0"}), an_object(version={"const": "2.0"}), None, [None, None]),
+        (an_object(kind={"const": "a"}, result=TEXT), an_object(kind={"const": "a"}), None, [None, None]),
+    ],
+)
+def test_the_role_and_status_fields_are_worked_out(cli, one, other, fields, prefixes):
+    write("schemas/one.json", one)
+    write("schemas/other.json", other)
+    out = cli("init").out
+    assert the_map().get("fields") == fields
+    assert [entry.get("prefixes") for entry in the_map()["schemas"].values()] == prefixes
+    assert "handover" not in out + Path("schemas/registry.yaml").read_text(encoding="utf-8")
+
+
+def test_labels_in_fixtures_give_prefixes_for_a_role_field_of_any_text(cli):
+    for name in ("worker", "judge"):
+        write(f"schemas/{name}.schema.json", an_object(agent=TEXT))
+        write(f"examples/valid/{name}.json", {"agent": f"{name}-1"})
+    write("examples/notes.md", "Not a fixture.\n")
+    cli("init")
+    assert "valid (judge)" in cli("validate", "examples/valid/judge.json").out
+    assert (the_map()["fixtures"], list(the_map()["excluded"])) == ("../examples", ["../examples/notes.md"])
+    assert "orphan-fixture" not in gate_codes(cli)
+
+
+@pytest.mark.parametrize(
+    ("reference", "worker", "listed"),
+    [
+        ("worker.json#/properties/tags", {}, ["judge", "worker"]),
+        ("worker.json", {"agent": {"const": "worker"}}, ["judge", "worker"]),
+        ("worker.json", {"peers": {"items": {"$ref": "judge.json"}}}, ["judge", "worker"]),
+        ("worker.json", {}, ["judge"]),
+    ],
+)
+def test_a_schema_that_another_refers_to_is_listed_if_it_is_a_return_itself(cli, reference, worker, listed):
+    write("schemas/worker.json", an_object(tags={"type": "array"}, **worker))
+    write("schemas/judge.json", an_object(agent={"const": "judge"}, seen={"items": {"$ref": reference}}))
+    cli("init")
+    assert list(the_map()["schemas"]) == listed
+
+
+def test_a_shared_object_is_not_taken_for_an_envelope(cli):
+    write("schemas/address.json", an_object(city=TEXT))
+    write("schemas/order.json", an_object(to={"$ref": "address.json"}))
+    cli("init")
+    assert ("envelope" in the_map(), list(the_map()["schemas"])) == (False, ["order"])
+
+
+def test_a_schema_without_the_envelope_is_exempted(unmapped, cli):
+    write("schemas/note.json", an_object(text=TEXT))
+    cli("init")
+    assert (the_map()["schemas"]["note"]["envelope"], gate_codes(cli)) == (False, set())
+
+
+@pytest.mark.parametrize("folder", ["plugin/docs/schemas", ".claude/out puts"])
+def test_schemas_in_a_nested_folder_are_pointed_to(cli, snapshot, folder):
+    for place in (folder, f"{folder}/v2", "node_modules/x", "tests/data"):
+        write(f"{place}/review.json", an_object(text=TEXT))
+    before = snapshot()
+    run = cli("init")
+    assert (run.status, snapshot()) == (2, before)
+    assert f"2 schemas, so nothing was written: review.json, v2{os.sep}review.json" in run.err
+    for command in re.findall("run: returnkit (.*)", run.err):
+        assert cli(*shlex.split(command)).status == 0
+    assert len(the_map(folder)["schemas"]) == 2
+    assert cli("gate", "--strict").status == 0
+
+
+@pytest.mark.parametrize(
+    ("keywords", "lint"),
+    [
+        ({}, None),
+        ({"$schema": "http://json-schema.org/draft-04/schema#"}, {"allow": {"drafts": ["draft-04"]}}),
+        (
+            {"discriminator": {}, "version": "1", "x-min": 1},
+            {"allow": {"keywords": ["discriminator", "version", "x-min"]}},
+        ),
+        (
+            an_object(a={**TEXT, "format": "uuid4"}, b={**TEXT, "format": "path"}),
+            {"allow": {"formats": ["path", "uuid4"]}},
+        ),
+        ({"anyOf": [{"required": ["summary"]}]}, {"ignore": ["undefined-required"]}),
+        (an_object(a={"minLength": 1}), {"ignore": ["missing-type"]}),
+    ],
+)
+def test_lint_is_set_up_for_what_sound_schemas_use(cli, keywords, lint):
+    write("schemas/a.json", {"type": "object", "properties": {"summary": TEXT}, **keywords})
+    cli("init")
+    assert (the_map().get("lint"), gate_codes(cli)) == (lint, set())
+
+
+@pytest.mark.parametrize(
+    ("keywords", "code"),
+    [
+        ({"requird": ["summary"]}, "unknown-keyword"),
+        ({"$schema": "http://json-schema.org/draft-07/schema#", "requird": []}, "unknown-keyword"),
+        ({"$schema": "http://json-schema.org/draft-07/schema#", "required": "summary"}, "metaschema"),
+        ({"misplaced": TEXT}, "unknown-keyword"),
+        (an_object(a={"type": "integer", "min": 1}), "unknown-keyword"),
+        (an_object(a={**TEXT, "format": "datetime"}), "unknown-format"),
+        (an_object(a={"type": "integer", "minLength": 1}), "missing-type"),
+        ({"required": ["sumary"]}, "undefined-required"),
+        ({"required": ["other"], "additionalProperties": False}, "undefined-required"),
+    ],
+)
+def test_a_real_fault_still_fails(cli, keywords, code):
+    write("schemas/a.json", {"type": "object", "properties": {"summary": TEXT}, **keywords})
+    cli("init")
+    assert gate_codes(cli) == {code}

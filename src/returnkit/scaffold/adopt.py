@@ -1,25 +1,37 @@
-"""Writes a map for a folder that already holds schemas, inferring its fixtures folder and prefixes."""
+"""Writes a map for a folder that already holds schemas, inferring its fixtures folder, fields and prefixes."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from returnkit.reading.files import walk
 from returnkit.registry.fixtures import (
     KINDS,
     Fixture,
+    could_be_a_fixture,
     folder_beside,
+    is_named_as_a_fixture,
     kinds_present,
     match_fixture,
     own_folder_name,
     valid_documents,
 )
+from returnkit.registry.locating import MAP_NAME
 from returnkit.registry.map import longest_prefix_owners, schema_name
+from returnkit.scaffold.fields import infer_fields, map_fields, stated_roles, text_fields
+from returnkit.scaffold.lint_settings import LintSettings, lint_settings
 from returnkit.scaffold.survey import Found, Sorting, sort_schemas
-from returnkit.text import listing, printable, quote
-from returnkit.values import field_or_none
-from returnkit.yaml_writer import block_lines, scalar
+from returnkit.schema.schema import Fields
+from returnkit.text import field_name, listing, printable, quote
+from returnkit.values import Steps, field_or_none
+from returnkit.yaml_writer import block_lines, flow, scalar
+
+COVERAGE_SECTION = """
+# Coverage also asks for a valid fixture or case for each branch of a union.
+coverage:
+  branches: true"""
 
 _LIKELY_NEIGHBOUR = re.compile(r"(?i).*(fixture|example|sample).*|_*(tests?|spec|testdata)_*")
 _SEPARATOR = re.compile(r"[-_:/. ]")
@@ -36,13 +48,25 @@ class FixtureSearch:
 
 
 @dataclass(frozen=True, slots=True)
+class Selection:
+    """How a return picks its schema."""
+
+    fields: Fields
+    has_role: bool
+    """Whether the returns have the role field at all."""
+    prefixes: dict[str, list[str]]
+
+
+@dataclass(frozen=True, slots=True)
 class Adoption:
     sorting: Sorting
     search: FixtureSearch
-    prefixes: dict[str, list[str]]
+    selection: Selection
+    lint: LintSettings
+    strays: list[str]
+    """Other files in the fixtures folder, as the map writes them."""
     questions: list[str]
     """What the user must decide."""
-    map_text: str
 
 
 def adopt(home: str, found: list[Found]) -> Adoption:
@@ -52,10 +76,10 @@ def adopt(home: str, found: list[Found]) -> Adoption:
         _name_envelope(sorting, sorting.envelope)
     # Again, now that it is known which schemas the map lists, and under which names.
     search = _find_fixtures(home, {one.name: one.path for one in sorting.listed})
-    prefixes = _infer_prefixes((one.name for one in sorting.roles), search.fixtures)
-    questions = [*sorting.questions, *_questions(home, sorting.listed, search, prefixes)]
-    lines = _map_lines(home, sorting, search, prefixes, questions)
-    return Adoption(sorting, search, prefixes, questions, "".join(line + "\n" for line in lines))
+    selection = _selection(sorting.roles, search.fixtures)
+    lint = lint_settings(one.schema for one in sorting.listed if one.schema)
+    questions = [*sorting.questions, *_questions(home, sorting.listed, search, selection)]
+    return Adoption(sorting, search, selection, lint, _strays(home, found, search), questions)
 
 
 def _find_fixtures(home: str, schemas: Mapping[str, str]) -> FixtureSearch:
@@ -112,8 +136,10 @@ def _score(fixtures: list[Fixture]) -> tuple[int, bool]:
 def _folder_of(fixtures: list[Fixture]) -> str:
     folder = os.path.commonpath([os.path.dirname(fixture.path) for fixture in fixtures])
     # A subfolder for a single schema or kind is not the folder for all.
+    if os.path.basename(folder) in KINDS:
+        folder = os.path.dirname(folder)
     only = fixtures[0]
-    is_narrow = os.path.basename(folder) in (only.schema, only.kind, own_folder_name(only.schema))
+    is_narrow = os.path.basename(folder) in (only.schema, own_folder_name(only.schema))
     is_inside = "fixture" in os.path.basename(os.path.dirname(folder)).lower()
     return os.path.dirname(folder) if is_narrow and is_inside else folder
 
@@ -123,13 +149,28 @@ def _empty_folder(home: str) -> str | None:
     return next((folder for folder in candidates if os.path.isdir(folder) and not any(walk(folder))), None)
 
 
-def _infer_prefixes(names: Iterable[str], fixtures: Iterable[Fixture]) -> dict[str, list[str]]:
-    """Prefixes that match all the labels in a schema's valid fixtures, and none of another schema's."""
+def _selection(roles: list[Found], fixtures: list[Fixture]) -> Selection:
+    schemas = {one.name: one.schema for one in roles if one.schema}
+    fields = infer_fields(schemas.values())
+    labels = _labels((one.name for one in roles), fixtures, fields.role)
+    prefixes = _infer_prefixes(labels, stated_roles(schemas, fields.role))
+    is_declared = any(fields.role in text_fields(schema.root_view) for schema in schemas.values())
+    return Selection(fields, is_declared or any(labels.values()), prefixes)
+
+
+def _labels(names: Iterable[str], fixtures: Iterable[Fixture], path: Steps) -> dict[str, list[str]]:
+    """For each schema, the values of the role field in its valid fixtures."""
     labels: dict[str, list[str]] = {name: [] for name in names}
     for name, value in valid_documents(fixtures):
-        if name in labels and isinstance(label := field_or_none(value, ("handover", "role")), str):
+        if name in labels and isinstance(label := field_or_none(value, path), str):
             labels[name].append(label)
-    prefixes = {name: _candidate_prefixes(name, own) for name, own in labels.items()}
+    return labels
+
+
+def _infer_prefixes(seen: Mapping[str, list[str]], stated: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """Prefixes that match all of a schema's labels and none of another's. Those that it states come first."""
+    labels = {name: stated.get(name) or own for name, own in seen.items()}
+    prefixes = {name: stated.get(name) or _candidate_prefixes(name, own) for name, own in seen.items()}
     while wrong := _wrongly_picked(prefixes, labels):
         prefixes |= {name: [] for name in wrong}
     return prefixes
@@ -177,57 +218,83 @@ def _name_envelope(sorting: Sorting, envelope: Found) -> None:
     sorting.roles = [replace(one, name=f"{name}-role") if one.name == name else one for one in sorting.roles]
 
 
-def _questions(
-    home: str, listed: list[Found], search: FixtureSearch, prefixes: dict[str, list[str]]
-) -> Iterator[str]:
+def _questions(home: str, listed: list[Found], search: FixtureSearch, selection: Selection) -> Iterator[str]:
     present = kinds_present(search.fixtures)
-    if not present:
-        yield "no fixtures were found; each schema needs a <name>-valid.yaml and a <name>-invalid.yaml"
     for kind in KINDS:
         if present and (lacking := [one.name for one in listed if (one.name, kind) not in present]):
-            yield f"no {kind} fixture was found for {listing(lacking)}"
+            yield f"no {kind} fixture was found for {listing(lacking)}; coverage --write generates what is missing"
     for folder in search.other_folders:
         yield f"{quote(_relative(folder, home), 300)} also holds fixtures, but a map names only one folder"
-    if lacking := [name for name, some in prefixes.items() if not some]:
-        yield f"no prefix is certain for {listing(lacking)}; without one, validate needs --schema"
-    files = {file.path: file for one in listed if one.schema for file in one.schema.files}
-    if drafts := sorted({file.draft for file in files.values()} - {"2020-12"}):
-        yield (
-            f"schemas in {' and '.join(drafts)} validate, but fail lint; "
-            "move them to 2020-12, or add lint: {ignore: [metaschema]}"
-        )
+    if lacking := [name for name, some in selection.prefixes.items() if not some]:
+        keys = "files or prefixes" if selection.has_role else "files"
+        yield f"nothing in a report picks {listing(lacking)}; give each {keys} in the map, or pass --schema to validate"
 
 
-def _map_lines(
-    home: str, sorting: Sorting, search: FixtureSearch, prefixes: dict[str, list[str]], questions: list[str]
-) -> Iterator[str]:
+def _strays(home: str, found: list[Found], search: FixtureSearch) -> list[str]:
+    """Files in the fixtures folder that are neither schemas nor named as fixtures. The gate would report each."""
+    known = {
+        os.path.join(home, MAP_NAME),
+        *(one.path for one in found),
+        *(one.path for one in search.fixtures),
+    }
+    paths = (path for path in (walk(search.folder) if search.folder else ()) if isinstance(path, str))
+    others = (path for path in paths if path not in known and could_be_a_fixture(path))
+    return [_relative(path, home) for path in others if not is_named_as_a_fixture(path)]
+
+
+def map_text(home: str, adoption: Adoption) -> str:
+    sections = (_heading(home, adoption), _entries(adoption), _settings(adoption))
+    return "".join(line + "\n" for section in sections for line in section)
+
+
+def _heading(home: str, adoption: Adoption) -> Iterator[str]:
+    envelope, search = adoption.sorting.envelope, adoption.search
     yield "# The map of this registry. A schema is known only if it is listed here."
     yield "# `returnkit init` worked it out from the files, so review it."
-    yield from (f"# To decide: {printable(question)}." for question in questions)
+    yield from (f"# To decide: {printable(question)}." for question in adoption.questions)
     yield "format: 1"
     yield "version: 1.0.0  # of the schemas; if they already have one, put it here"
-    if sorting.envelope:
-        yield f"envelope: {scalar(sorting.envelope.file)}  # every schema below must refer to it"
-    else:
-        yield "# envelope: handover.schema.json"
+    if envelope:
+        yield f"envelope: {scalar(envelope.file)}  # every schema below must refer to it"
+    if fields := map_fields(adoption.selection.fields):
+        yield f"fields: {flow(fields)}  # where a return states these"
     if search.folder:
         yield f"fixtures: {scalar(_relative(search.folder, home))}"
-    elif search.fixtures:
-        yield "# Each schema's fixtures are beside it, in <name>.fixtures."
     else:
-        yield "# fixtures: fixtures"
-    yield "\n# A return's handover.role picks its schema, by the longest prefix. These fit the valid fixtures."
-    entries = {one.name: {"file": one.file, "prefixes": prefixes[one.name]} for one in sorting.roles}
+        yield "# Each schema's fixtures are beside it, in <name>.fixtures."
+
+
+def _entries(adoption: Adoption) -> Iterator[str]:
+    sorting, selection = adoption.sorting, adoption.selection
+    yield ""
+    if selection.has_role:
+        yield f"# A return's {field_name(selection.fields.role)} picks its schema, by the longest prefix."
+    if not all(selection.prefixes.values()):
+        yield '# To pick a schema by the path of a report, give it files, as in `files: ["review-*.md"]`.'
+    entries: dict[str, dict[str, Any]] = {one.name: {"file": one.file} for one in sorting.roles}
+    for name, prefixes in selection.prefixes.items() if selection.has_role else ():
+        entries[name]["prefixes"] = prefixes
+    exempt = {one.file for one in sorting.exempt}
+    for entry in entries.values():
+        if entry["file"] in exempt:
+            entry["envelope"] = False
     yield from block_lines({"schemas": entries}) if entries else ["schemas:"]
     if sorting.shared:
         yield "\n# Shared definitions, which are reached by $ref and need no entry:"
         yield from (f"#   {one.file}" for one in sorting.shared)
     yield "\n# The schemas that each kind of subagent may return, as in `reviewer: [one, another]`."
     yield "roles:"
-    if sorting.unused:
-        yield "\n# Schema files that are left out on purpose, each with its reason."
-        reason = "no listed schema refers to these definitions"
-        yield from block_lines({"excluded": {one.file: reason for one in sorting.unused}})
+
+
+def _settings(adoption: Adoption) -> Iterator[str]:
+    excluded = {one.file: "no listed schema refers to these definitions" for one in adoption.sorting.unused}
+    if excluded := excluded | dict.fromkeys(adoption.strays, "not named as a fixture"):
+        yield "\n# Files that are left out on purpose, each with its reason."
+        yield from block_lines({"excluded": excluded})
+    if section := adoption.lint.as_section():
+        yield "\n# What these schemas use that Ajv's strict mode refuses. Lint reports all else."
+        yield from block_lines({"lint": section})
+    yield COVERAGE_SECTION
 
 
 def _relative(path: str, home: str) -> str:

@@ -1,18 +1,22 @@
 """Starts a registry: the envelope and an example role, or only a map if the folder already has schemas."""
 
 import os
+import shlex
 from dataclasses import dataclass
 
 from returnkit.gate.roster import is_schema_file
-from returnkit.reading.files import walk
+from returnkit.problems import Problem, UnusableError
+from returnkit.reading.files import display_name, walk
 from returnkit.registry.locating import MAP_NAME, map_at
-from returnkit.scaffold.adopt import Adoption, adopt
+from returnkit.scaffold.adopt import COVERAGE_SECTION, Adoption, adopt, map_text
 from returnkit.scaffold.changes import all_or_nothing, check_absent, refusal
+from returnkit.scaffold.nested import nested_schemas
 from returnkit.scaffold.survey import survey
 from returnkit.schema.folder import DATA_SUFFIXES, SchemaFolder
+from returnkit.text import count, printable
 
 _USUAL_FOLDER = "schemas"
-
+_MOST_NAMED = 10
 
 _MAP = """\
 # The map of this registry. A schema is known only if it is listed here.
@@ -30,6 +34,7 @@ schemas:
 # The schemas that each kind of subagent may return.
 roles:
   researcher: [example]
+{coverage}
 """
 
 SCHEMAS = {
@@ -142,8 +147,10 @@ def start_registry(given: str | None) -> Start:
     # From a linked folder, a map's ".." leads to the parent of its target.
     real = os.path.realpath(home) if os.path.islink(home) else home
     found = survey(real)
+    if not found and not given:
+        _check_none_are_nested(root)
     adoption = adopt(real, found) if found else None
-    files = {os.path.join(home, MAP_NAME): adoption.map_text} if adoption else _starter_files(root)
+    files = {os.path.join(home, MAP_NAME): map_text(real, adoption)} if adoption else _starter_files(root)
     check_absent(*files)
     with all_or_nothing() as changes:
         for path, text in files.items():
@@ -164,6 +171,34 @@ def _check_is_free(folder: str) -> None:
         raise refusal("exists", existing, message)
 
 
+def _check_none_are_nested(root: str) -> None:
+    """Raise `UnusableError` if the project has schemas further down. An example registry would hide them."""
+    messages = {
+        display_name(folder): (
+            f"this folder already holds {count(len(files), 'schema')}, so nothing was written: "
+            f"{printable(_first_few(files))}\n"
+            f"to adopt {'it' if len(files) == 1 else 'them'}, run: returnkit init {printable(as_argument(folder))}"
+        )
+        for folder, files in nested_schemas(root).items()
+    }
+    if messages:
+        messages[next(reversed(messages))] += "\nto start a new registry instead, run: returnkit init schemas"
+        raise UnusableError(
+            Problem(code="exists", file=name, message=text) for name, text in messages.items()
+        )
+
+
+def _first_few(files: list[str]) -> str:
+    rest = len(files) - _MOST_NAMED
+    return ", ".join(files[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def as_argument(folder: str) -> str:
+    """A folder as it is typed in a shell."""
+    name = display_name(folder)
+    return shlex.quote(os.path.join(os.curdir, name) if name.startswith("-") else name)
+
+
 def _holds_the_schemas(root: str) -> bool:
     """Whether the working folder is itself the folder of schemas, and not a project around one."""
     if os.path.isdir(os.path.join(root, _USUAL_FOLDER)):
@@ -179,11 +214,13 @@ def _starter_files(root: str) -> dict[str, str]:
     """The text of each file of a new registry below `root`, by path, with the map last."""
     home = root if os.path.basename(root) == _USUAL_FOLDER else os.path.join(root, _USUAL_FOLDER)
     fixtures = _fixtures_folder(root, home)
-    map_text = _MAP.format(fixtures=os.path.relpath(fixtures, home).replace(os.sep, "/"))
+    text = _MAP.format(
+        coverage=COVERAGE_SECTION, fixtures=os.path.relpath(fixtures, home).replace(os.sep, "/")
+    )
     return {
         **{os.path.join(home, name): text for name, text in SCHEMAS.items()},
         **{os.path.join(fixtures, name): text for name, text in FIXTURES.items()},
-        os.path.join(home, MAP_NAME): map_text,
+        os.path.join(home, MAP_NAME): text,
     }
 
 

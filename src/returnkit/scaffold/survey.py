@@ -10,12 +10,13 @@ from typing import NamedTuple
 from returnkit.gate.roster import envelope_problems, is_schema_file
 from returnkit.problems import Problem, UnreadableError
 from returnkit.registry.fixtures import match_fixture
-from returnkit.registry.map import schema_name
+from returnkit.registry.map import name_from_path, schema_name
 from returnkit.scaffold.changes import refusal
 from returnkit.scaffold.conventions import uses_of
+from returnkit.scaffold.fields import infer_fields, stated_roles, text_fields
 from returnkit.schema.folder import SCHEMA_SUFFIXES, SchemaFolder
-from returnkit.schema.keywords import DEFINITIONS, SIGNS_OF_A_SCHEMA
-from returnkit.schema.schema import Schema
+from returnkit.schema.keywords import DEFINITIONS, REFERENCES, SIGNS_OF_A_SCHEMA
+from returnkit.schema.schema import HANDOVER, Schema
 from returnkit.text import quote, series, unused_name
 
 _RULES = SIGNS_OF_A_SCHEMA - DEFINITIONS - {"$schema", "$id", "type"}
@@ -36,11 +37,20 @@ class Found:
     def reaches(self, other: "Found") -> bool:
         return self.schema is not None and any(file.path == other.path for file in self.schema.files[1:])
 
+    def includes(self, other: "Found") -> bool:
+        """Whether it refers to the whole of `other`, and not merely to a part."""
+        if self.schema is None or other.schema is None or other is self:
+            return False
+        outside = (node for node in self.schema.nodes if node.file is not other.schema.root.file)
+        return any(
+            self.schema.target(node, key) == other.schema.root for node in outside for key in REFERENCES
+        )
+
 
 def survey(home: str) -> list[Found]:
     folder = SchemaFolder(home)
     paths = [path for path in folder.data_files() if is_schema_file(folder, path)]
-    stems = {schema_name(path) for path in paths}
+    stems = {name_from_path(folder.relative(path)) for path in paths}
     paths = [path for path in paths if not _is_fixture(path, stems)]
     found = []
     for path, name in _names(folder, paths).items():
@@ -61,7 +71,7 @@ def _is_fixture(path: str, names: set[str]) -> bool:
 
 def _names(folder: SchemaFolder, paths: list[str]) -> dict[str, str]:
     """A distinct schema name for each file. Files with the same name get their subfolder in front."""
-    stems = {path: _stem(folder, path) for path in paths}
+    stems = {path: name_from_path(folder.relative(path)) for path in paths}
     uses = Counter(stems.values())
     names: dict[str, str] = {}
     taken: set[str] = set()
@@ -69,11 +79,6 @@ def _names(folder: SchemaFolder, paths: list[str]) -> dict[str, str]:
         wanted = stem if uses[stem] == 1 else f"{os.path.dirname(folder.relative(path))}/{stem}"
         names[path] = unused_name(re.sub(r"[^\w.-]+", "-", wanted).strip("-.") or "schema", taken)
     return names
-
-
-def _stem(folder: SchemaFolder, path: str) -> str:
-    stem, parent = schema_name(path), os.path.basename(os.path.dirname(folder.relative(path)))
-    return parent if stem in ("schema", "index") and parent else stem
 
 
 @dataclass
@@ -85,6 +90,8 @@ class Sorting:
     shared: list[Found] = field(default_factory=list)
     """Reached by `$ref`, so the map need not name them."""
     unused: list[Found] = field(default_factory=list)
+    exempt: list[Found] = field(default_factory=list)
+    """The roles that do not use the envelope."""
     questions: list[str] = field(default_factory=list)
     """What the user must decide."""
 
@@ -110,7 +117,13 @@ def sort_schemas(found: list[Found], with_fixtures: Collection[str]) -> Sorting:
     envelope = candidates[0] if len(candidates) == 1 else None
     others = [one for one in found if one is not envelope]
     roles = [one for one in others if _is_role(one, found, envelope, has_fixtures=one.name in with_fixtures)]
+    tagged = _with_a_role_of_their_own(others, roles)
+    roles = [one for one in others if one in roles or one in tagged]
     sorting = Sorting(envelope, roles)
+    if envelope:
+        sorting.exempt = [
+            one for one in roles if one.schema and not one.schema.problems and not _uses(one, envelope)
+        ]
     for one in others:
         if one in roles:
             continue
@@ -123,9 +136,25 @@ def sort_schemas(found: list[Found], with_fixtures: Collection[str]) -> Sorting:
 
 
 def _is_role(one: Found, found: list[Found], envelope: Found | None, *, has_fixtures: bool) -> bool:
-    if _is_reached(one, found):
+    if _is_part_of_another(one, found):
         return has_fixtures and (envelope is None or _uses(one, envelope))
+    if _is_reached(one, found) and envelope and not _uses(one, envelope):
+        return False
     return has_fixtures or not _only_defines(one)
+
+
+def _is_part_of_another(one: Found, found: list[Found]) -> bool:
+    return any(user.reaches(one) and user.includes(one) and not one.reaches(user) for user in found)
+
+
+def _with_a_role_of_their_own(found: list[Found], roles: list[Found]) -> list[Found]:
+    """Those with their own constant in the role field. Such a schema is a return, even if another includes it."""
+    schemas = {one.name: one.schema for one in found if one.schema}
+    fields = infer_fields(list(schemas.values()))
+    stated = stated_roles(schemas, fields.role)
+    # The branches of one schema's union have constants too, but no other role has that field.
+    is_shared = any(stated.get(one.name) for one in roles)
+    return [one for one in found if is_shared and stated.get(one.name)]
 
 
 def _is_reached(one: Found, users: list[Found]) -> bool:
@@ -146,13 +175,19 @@ def _rank(one: Found, found: list[Found], tops: list[Found]) -> _Rank | None:
     mounts = [use.mount for user in users if user.schema for use in uses_of(one.schema, user.schema)]
     is_used_as_handover = ("handover",) in mounts
     is_named_so = schema_name(one.path).lower() in ("handover", "envelope")
-    is_common = 2 * sum(top in users for top in tops) > len(tops)
+    # A file that most schemas use may be any shared object, such as an address.
+    is_about_the_return = () in mounts or _states_role_or_status(one.schema)
+    is_common = is_about_the_return and 2 * sum(top in users for top in tops) > len(tops)
     if not (is_used_as_handover or is_common or (is_named_so and (users or len(found) == 1))):
         return None
     # An envelope that builds on another file outranks that file, which the roles reach only through it.
     is_outermost = not any(_is_used_by_the_rest(user, users) for user in users if user not in tops)
     has_status = "status" in one.schema.root_view.fields
     return _Rank(is_used_as_handover, is_named_so, has_status, is_outermost, len(users))
+
+
+def _states_role_or_status(schema: Schema) -> bool:
+    return infer_fields([schema]) != HANDOVER or HANDOVER.status in text_fields(schema.root_view)
 
 
 def _is_used_by_the_rest(one: Found, group: list[Found]) -> bool:
@@ -176,9 +211,7 @@ def _only_defines(one: Found) -> bool:
 
 
 def _envelope_questions(candidates: list[Found]) -> Iterator[str]:
-    if not candidates:
-        yield "no file is an envelope that the others refer to; if there is one, name it"
-    elif len(candidates) > 1:
+    if len(candidates) > 1:
         files = series((quote(one.file) for one in candidates), "or")
         yield f"the envelope could be {files}; name it"
 
@@ -194,8 +227,8 @@ def _role_questions(sorting: Sorting, with_fixtures: Collection[str]) -> Iterato
             problem = one.schema.problems[0]
             cause = problem.message.partition("\n")[0]
             yield f"{file} depends on an error at {quote(f'{problem.file}:{problem.line}', 300)}: {cause}"
-        elif sorting.envelope and not _uses(one, sorting.envelope):
-            yield f"{file} does not use the envelope; make it do so, or move it to excluded"
+        elif one in sorting.exempt:
+            yield f"{file} does not use the envelope, so its entry has envelope: false; remove that if it should"
     for one in sorting.shared:
         if one.name in with_fixtures:
             yield f"{quote(one.file, 300)} holds shared definitions, so its fixtures belong to no listed schema"

@@ -1,13 +1,13 @@
 """Start a registry that passes the gate. In a folder that already holds schemas, write only a map for them."""
 
 import os
-import shlex
 from argparse import ArgumentParser, Namespace
 
 from returnkit.reading.files import display_name
 from returnkit.registry.locating import find_map
 from returnkit.scaffold.adopt import Adoption
-from returnkit.scaffold.init import start_registry
+from returnkit.scaffold.fields import map_fields
+from returnkit.scaffold.init import as_argument, start_registry
 from returnkit.text import count, listing, printable
 
 EXAMPLES = """\
@@ -29,7 +29,8 @@ def run(args: Namespace) -> int:
             f"Wrote {display_name(start.map_path)}, and changed nothing else.",
             *_found(start.adoption),
             "",
-            "Review the map, list your kinds of subagent under roles, then run:",
+            "Review the map. Then generate the fixtures that are missing, and check it all:",
+            f"  returnkit coverage --write{flag}",
             f"  returnkit gate{flag}",
         ]
     else:
@@ -50,10 +51,7 @@ def _registry_flag(map_path: str) -> str:
     found = find_map(None)
     if found and os.path.realpath(found) == os.path.realpath(map_path):
         return ""
-    folder = display_name(os.path.dirname(map_path))
-    if folder.startswith("-"):  # it would be taken for a flag
-        folder = os.path.join(os.curdir, folder)
-    return f" --registry {shlex.quote(folder)}"
+    return f" --registry {as_argument(os.path.dirname(map_path))}"
 
 
 def _found(adoption: Adoption) -> list[str]:
@@ -62,10 +60,13 @@ def _found(adoption: Adoption) -> list[str]:
     rows = {
         "envelope": sorting.envelope.file if sorting.envelope else "none",
         "role schemas": listing([one.name for one in sorting.roles]) or "none",
-        "prefixes": listing([prefix for some in adoption.prefixes.values() for prefix in some]),
+        **{f"{key} field": path for key, path in map_fields(adoption.selection.fields).items()},
+        "prefixes": listing([prefix for some in adoption.selection.prefixes.values() for prefix in some]),
         "shared": ", ".join(one.file for one in sorting.shared),
-        "excluded": ", ".join(one.file for one in sorting.unused),
+        "excluded": ", ".join([*(one.file for one in sorting.unused), *adoption.strays]),
         "fixtures": f"{count(len(search.fixtures), 'file')} in {folder}" if search.fixtures else "none",
+        "lint allows": ", ".join(name for names in adoption.lint.allowed for name in names),
+        "lint ignores": ", ".join(adoption.lint.ignored),
     }
     lines = [f"  {label + ':':<14}{text}" for label, text in rows.items() if text]
     if adoption.questions:
