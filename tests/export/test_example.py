@@ -32,20 +32,29 @@ def test_the_plain_valid_fixture_comes_first():
 
 def test_a_role_is_added_and_a_status_without_a_fixture_is_built(project):
     assert scout() == {"handover": {"status": "found", "role": "scout-example"}}
-    assert scout("lost") == {"handover": {"status": "lost", "role": "scout-example"}}
+    assert scout("lost") == {"handover": {"status": "lost", "role": "scout-example"}, "count": 3}
 
 
 @pytest.mark.parametrize("more", ["count: many\n", f"note: {'x' * 200}\n", "[broken\n"])
 def test_a_fixture_that_is_not_valid_after_all_is_passed_over(project, more):
     edit("schemas/registry.yaml", "[scout-]\n", "[scout-]\n    max-bytes: 100\n")
     write("fixtures/scout-valid.yaml", "handover: {status: found, role: scout-1}\n" + more)
-    assert list(scout()) == ["handover"]
+    assert scout() == {"handover": {"status": "found", "role": "scout-example"}, "count": 3}
 
 
 def test_a_file_from_elsewhere_does_not_borrow_the_fixtures_of_its_namesake(project):
     write("fixtures/scout-valid.yaml", "handover: {status: found}\ncount: 7\n")
     schema = lone_schema(str(write("elsewhere/scout.schema.json", {"type": "object"}).resolve()))
-    assert example(Catalog("schemas/registry.yaml"), schema) == {}
+    assert example(Catalog("schemas/registry.yaml"), schema) == {"key": "value"}
+
+
+def test_an_example_loses_optional_fields_until_it_fits_max_bytes(project):
+    fields = {f"note{number}": {"type": "string"} for number in range(20)}
+    write("schemas/scout.schema.json", role_schema("scout", "found", "lost", **fields))
+    edit("schemas/registry.yaml", "[scout-]\n", "[scout-]\n    max-bytes: 300\n")
+    document = scout("lost")
+    assert len(json.dumps(document, separators=(",", ":"))) <= 300
+    assert 1 < len(document) < 20
 
 
 def test_null_is_a_document_too():

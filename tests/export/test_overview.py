@@ -25,7 +25,7 @@ def test_a_role_is_merged_with_its_envelope():
     assert (role.path, role.is_required, role.kind, role.description) == (
         "handover.role",
         True,
-        "a string that has at least 1 character",
+        "a non-empty string",
         "The dispatch's label, which starts with probe-.",
     )
     assert status.kind == 'one of "clean", "findings-emitted", "blocked"'
@@ -56,7 +56,7 @@ def test_lists_maps_and_odd_names_have_paths():
 def test_a_recursive_document_refers_to_itself_by_name():
     schema = {"type": "object", "properties": {"child": {"$ref": "#"}}}
     found = overview(schema_of(schema))
-    assert (kinds(schema), found.document.name, found.types) == ({"child": "type document"}, "document", [])
+    assert (kinds(schema), found.document.name, found.types) == ({"child": "type Document"}, "Document", [])
 
 
 def test_the_fields_of_an_object_that_may_be_null_are_listed():
@@ -73,13 +73,13 @@ def test_a_recursive_union_is_described_once():
     found = overview(
         schema_of({"required": ["a"], "properties": {"a": {"oneOf": [{"required": ["end"]}, pair]}}})
     )
-    assert found.document.entries[0].kind == "type a"
+    assert found.document.entries[0].kind == "type A"
     assert [(entry.name, entry.kind) for named in found.types for entry in named.walk()] == [
-        ("a", "exactly one of these forms, and no two at once"),
+        ("A", "exactly one of these forms, and no two at once"),
         ("", "an object"),
         ("end", "any value"),
         ("", "an object"),
-        ("next", "type a"),
+        ("next", "type A"),
     ]
 
 
@@ -121,11 +121,11 @@ def test_no_allowed_value_is_left_out():
         ),
         (
             {"properties": {"x": {"contains": A_IS_1}}},
-            ["x must have at least 1 item where x[].a is 1."],
+            ["This value must have at least 1 item where item.a is 1."],
         ),
         (
             {"propertyNames": {"pattern": "^a"}},
-            ["Each field name in the document must match the pattern /^a/."],
+            ["Each field name in the document must match /^a/."],
         ),
         ({"if": A_IS_1, "then": False}, ["a must not be 1."]),
         (

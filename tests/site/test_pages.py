@@ -95,6 +95,33 @@ def test_backticks_mark_code_in_a_description_but_stay_in_a_value(cli, project):
     assert 'Set mode first. "`a`"' in Page("site/2.1.0/pages/scout.html").words("fields")
 
 
+def test_a_union_is_shown_form_by_form_and_a_shared_type_once(cli, project):
+    place = {"type": "object", "properties": {"line": {"type": "integer", "description": "Counted from 1."}}}
+    forms = [
+        {
+            "type": "object",
+            "required": ["kind", name],
+            "properties": {
+                "kind": {"const": kind},
+                name: {"description": text},
+                "at": {"$ref": "#/$defs/place"},
+            },
+        }
+        for kind, name, text in (("edit", "path", "The file."), ("run", "cmd", HOSTILE))
+    ]
+    steps = {"type": "array", "items": {"oneOf": forms}}
+    write(
+        "schemas/scout.schema.json", role_schema("scout", "found", steps=steps) | {"$defs": {"place": place}}
+    )
+    assert cli("publish", "site").status == 0
+    check_links("site")
+    page = Page("site/2.1.0/pages/scout.html")
+    assert 'form 1 When kind is "edit" steps[].path required The file.' in page.words("fields")
+    assert f'form 2 When kind is "run" steps[].cmd required {HOSTILE}' in page.words("fields")
+    assert page.words("fields").count("steps[].at type Place (see Place)") == 2
+    assert "line Counted from 1. an integer" in page.words("type-Place")
+
+
 def test_a_status_without_an_example_is_told_on_the_page_and_in_a_warning(cli, project):
     impossible = {"not": {"properties": {"handover": {"properties": {"status": {"const": "lost"}}}}}}
     write("schemas/scout.schema.json", role_schema("scout", "found", "lost") | impossible)

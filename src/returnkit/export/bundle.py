@@ -171,12 +171,9 @@ def _respell_patterns(copy: Keywords) -> None:
 
 
 def _name_for(node: Node) -> str:
-    names = [step for step in node.steps if isinstance(step, str)]
-    return safe_name(names[-1] if names else schema_name(node.file.name))
-
-
-def safe_name(name: str) -> str:
     """A name that needs no escaping in a reference."""
+    names = [step for step in node.steps if isinstance(step, str)]
+    name = names[-1] if names else schema_name(node.file.name)
     return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-_") or "definition"
 
 

@@ -106,6 +106,8 @@ Clause = Statement | IfPresent | ForEach | Either | Not | Implication
 
 def condition(test: Sequence[Clause], *, is_else: bool) -> str:
     """The opening of a conditional sentence: "if a is 1, then" or "unless a is 1,"."""
+    if len(test) == 1 and isinstance(test[0], Not):
+        return condition(test[0].clauses, is_else=not is_else)
     return f"unless {joined(test, False)}," if is_else else f"if {joined(test, False)}, then"
 
 

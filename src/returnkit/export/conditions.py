@@ -16,6 +16,7 @@ from returnkit.export.clauses import (
     grouped,
 )
 from returnkit.export.named_types import ANNOTATIONS, NamedTypes
+from returnkit.schema import json_types
 from returnkit.schema.keywords import ASSERTIONS
 from returnkit.schema.node import Node
 from returnkit.schema.view import Conditional, Union, View
@@ -43,8 +44,16 @@ class Context(NamedTuple):
     def items(self, start: int = 0) -> "Context":
         """The context of a list's items from the index `start` on."""
         known = [] if self.known.all("prefixItems") else self.known.children("items")
-        path = later_items_name(self.subject.path, start)
-        return self.inside(Subject(path), self.known.schema.view(*known))
+        path = self.subject.path
+        subject = Subject(later_items_name(path, start)) if path or start else Subject("item", "the item")
+        return self.inside(subject, self.known.schema.view(*known))
+
+    def local(self) -> "Context":
+        """The context of a rule that is printed below its value, and so names fields from there."""
+        if not self.subject.path:
+            return self
+        noun = "this object" if self.known.declared_types == ["object"] else "this value"
+        return self._replace(subject=Subject("", noun))
 
     def deeper(self) -> "Context":
         """The context of a branch or a condition on the same value."""
@@ -175,9 +184,7 @@ class ClauseWriter:
         bounds = [f"at least {count(least, 'item')}"] if least else []
         bounds += [] if most is None else [f"at most {count(most, 'item')}"]
         if bounds:
-            path = member_name(at.subject.path, ANY_ITEM)
-            item = at.inside(Subject(path, "" if at.subject.path else "the item"), at.items().known)
-            test = self.clauses(at.known.schema.view(node.child("contains")), item)
+            test = self.clauses(at.known.schema.view(node.child("contains")), at.items())
             yield at.says(Phrase("have", series(bounds) + (f" where {grouped(test, False)}" if test else "")))
 
     def _field_names(self, view: View, at: Context) -> Iterable[Clause]:
@@ -200,9 +207,11 @@ class ClauseWriter:
 
 
 def _assertions(view: View, known: View) -> Iterator[Phrase]:
+    is_type_implied = view.values and json_types.types_of(view.values) <= view.types
+    keywords = ASSERTIONS - {"type"} if is_type_implied else ASSERTIONS
     for node in view.nodes:
         for keyword, value in node.rules.items():
-            phrase = phrase_for(keyword, value, full=True) if keyword in ASSERTIONS else None
+            phrase = phrase_for(keyword, value, full=True) if keyword in keywords else None
             if phrase and phrase not in (
                 phrase_for(keyword, other, full=True) for other in known.all(keyword)
             ):

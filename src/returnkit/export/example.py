@@ -1,9 +1,10 @@
-"""A valid document of a schema: one of its own fixtures if that will do, or else one that is built."""
+"""A valid document of a schema: one of its own fixtures if there is a suitable one, or else a generated one."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
 from typing import Any
 
+from returnkit.generate.believable import believable
 from returnkit.generate.builder import Builder
 from returnkit.generate.search import Fixed, example_labels, find
 from returnkit.problems import Problem, UnusableError
@@ -25,7 +26,7 @@ _ROLE: Steps = ("handover", "role")
 def example(catalog: Catalog | None, schema: Schema, status: str | None = None) -> Any:
     """A document that both validators accept, within max-bytes. Raises `UnusableError` if none is found.
 
-    Its `handover.role` picks `schema` in `catalog`, wherever the schema allows such a role.
+    Its `handover.role` selects `schema` in `catalog`, wherever the schema allows such a role.
     """
     check_schema(schema)
     if status is not None and schema.statuses and status not in schema.statuses:
@@ -61,7 +62,7 @@ class _Search:
         self._second = SecondOpinion(schema)
 
     def best(self) -> Any:
-        """A valid document whose role picks the schema, else any valid one, else `ABSENT`."""
+        """A valid document whose role selects the schema, else any valid one, else `ABSENT`."""
         # A fixture's prose is about its own status, so one with another status is only a last resort.
         fixtures = self._fixtures()
         fitting = list(filter(self._is_valid, fixtures))
@@ -69,9 +70,18 @@ class _Search:
             return routed[0]
         status: Fixed = {} if self.status is None else {_STATUS: self.status}
         labelled = [{**status, _ROLE: label} for prefix in self.prefixes for label in example_labels(prefix)]
-        searches = product((self._is_valid_and_routed, self._is_valid), (fitting, fixtures))
-        found = (find(self._builder, accept, seeds, [status, *labelled]) for accept, seeds in searches)
+        found = self._attempts(fixtures, fitting, [status, *labelled])
         return next((document for document in found if document is not ABSENT), ABSENT)
+
+    def _attempts(self, fixtures: list[Any], fitting: list[Any], fixed: list[Fixed]) -> Iterator[Any]:
+        """The result of each way to get a document, the best way first."""
+        for accept in (self._is_valid_and_routed, self._is_valid) if self.prefixes else (self._is_valid,):
+            if fitting:
+                yield find(self._builder, accept, fitting, fixed)
+            yield believable(self._builder, accept, fixed)
+            yield find(self._builder, accept, (), fixed)
+            if fixtures:
+                yield find(self._builder, accept, fixtures, fixed)
 
     def _is_valid_and_routed(self, value: Any) -> bool:
         return self._is_valid(value) and self._is_routed(value)

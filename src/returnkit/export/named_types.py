@@ -4,11 +4,11 @@ Describing each of them once keeps an overview's size and cost in proportion to 
 are shared or recursive.
 """
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 
-from returnkit.export.bundle import safe_name
 from returnkit.schema.keywords import HOLD_SUBSCHEMAS, KNOWN_TO_DRAFT, SIGNS_OF_A_SCHEMA
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
@@ -146,8 +146,8 @@ def _without_annotations(node: Node) -> str:
 
 
 def _name_for(node: Node) -> str:
-    """The name of the definition that a subschema is, or else its title, its format or the nearest field's name."""
-    if len(node.steps) == 2 and node.steps[0] == "$defs":
-        return str(node.steps[1])
+    """A name in Pascal case, from a subschema's definition, or else its title, its format or its field."""
     places = [str(step) for holder, step in pairwise(node.steps) if holder in ("properties", "$defs")]
-    return safe_name(node.rules.get("title") or node.rules.get("format") or (places or ["document"])[-1])
+    label = None if node.steps[:-1] == ("$defs",) else node.rules.get("title") or node.rules.get("format")
+    words = re.findall(r"[^\W_]+", label or (places or ["document"])[-1])
+    return "".join(word[0].upper() + word[1:] for word in words) or "Definition"

@@ -1,15 +1,16 @@
 """What a schema asks for, as an outline of fields, forms and rules. Prompts and the site's pages print it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
-from returnkit.export.bundle import bundle, reopened
+from returnkit.export.bundle import Keywords, bundle, reopened
 from returnkit.export.clauses import Clause, Subject, capitalized, condition, sentence
 from returnkit.export.conditions import ClauseWriter, Context, is_impossible
+from returnkit.export.losses import for_the_rest
 from returnkit.export.named_types import ANNOTATIONS, NamedTypes, Remainder
 from returnkit.schema import json_types
 from returnkit.schema.keywords import ASSERTIONS, UNIONS, type_of
@@ -20,7 +21,7 @@ from returnkit.text import count, field_name, in_full, printable
 from returnkit.validation.engine import Engine
 from returnkit.values import Steps, distinct
 from returnkit.wording.describe import alternatives, describe_kind, one_of
-from returnkit.wording.paths import ANY_FIELD, matching_fields_name, member_name
+from returnkit.wording.paths import ANY_FIELD, later_items_name, matching_fields_name, member_name
 from returnkit.wording.rules import PLURAL_NOUNS, TYPE_NOUNS
 
 _ANY_VALUE, _NOT_ALLOWED = "any value", "not allowed"
@@ -51,8 +52,9 @@ class Entry:
     type_names: tuple[str, ...] = ()
     """The named types that `kind` mentions."""
 
-    def __str__(self) -> str:
-        return self.name
+    @property
+    def has_fields(self) -> bool:
+        return any(entry.role == "field" for entry in self.entries)
 
     def walk(self) -> Iterator["Entry"]:
         yield self
@@ -72,10 +74,6 @@ class Overview:
     """The document's own rules. Those of an inner value are among that value's entries."""
     types: list[Entry]
     """The shared and recursive parts, each described once."""
-
-    @property
-    def fields(self) -> list[Entry]:
-        return [replace(entry, name=entry.path) for entry in self.document.walk() if entry.role == "field"]
 
 
 def overview(schema: Schema) -> Overview:
@@ -153,24 +151,35 @@ class _Outliner:
     def _structure(self, own: Remainder, at: Context) -> Entry:
         """The kind of a value, its members, its forms and its rules."""
         entry = self._with_members(own, at)
-        entries = list(entry.entries)
+        entries, local = list(entry.entries), at.local()
         for union in own.unions:
             if _fits_a_sentence(union, at.known):
-                entries += map(_rule, self._writer.union(union, at))
+                entries += _rules(self._writer.union(union, local), at)
                 continue
             choice = self._choice(union, at)
             if _is_only_a_union(own):
                 entry, entries = choice, list(choice.entries)
-            elif choice.kind or choice.entries:
-                entries.append(_also(f"{at.subject} must", choice, is_path=not at.subject.noun))
+            elif choice.kind not in ("", _ANY_VALUE) or choice.entries:
+                entries.append(_also("", choice, at))
         for conditional in own.conditionals:
             entries += self._conditional(conditional, at)
-        entries += map(_rule, self._writer.other_rules(own, at))
+        entries += _rules(self._writer.other_rules(own, local), at)
         return replace(entry, entries=tuple(entries))
+
+    def _takes_null(self, view: View) -> bool:
+        """Whether null passes, given that the types allow it.
+
+        Null meets every rule about fields, so it fails a `not` of such a rule, or a `oneOf` of two.
+        """
+        if not view.all("oneOf", "not", "if"):
+            return True
+        return all(self._engine.subschema_accepts(node, None) for node in view.starts)
 
     def _with_members(self, own: Remainder, at: Context) -> Entry:
         """The kind of a value, with its fields and items."""
         types = at.known.declared_types or _implied_types(own)
+        if "null" in types and len(types) > 1 and not self._takes_null(at.known):
+            types = [name for name in types if name != "null"]
         may_be = json_types.named(*types) or json_types.ANY
         fields = list(self._fields(own, at)) if "object" in may_be else []
         items = list(self._items(own, at)) if "array" in may_be else []
@@ -191,6 +200,8 @@ class _Outliner:
         return replace(entry, kind=kind, type_names=own.type_names + entry.type_names)
 
     def _fields(self, own: View, at: Context) -> Iterator[Entry]:
+        required = set(at.known.required)
+        limits = _unevaluated_limits(own)
         declared_first = [name for name in own.required if name in own.fields]
         for name in dict.fromkeys([*declared_first, *own.fields, *own.required]):
             # What was known before is in `at.known` too, so it may forbid a field that this part declares.
@@ -200,7 +211,9 @@ class _Outliner:
                 whole if whole.is_forbidden else view, at.member(name)._replace(known=known)
             )
             entry = _with_title(entry, view, name)
-            is_required = name in at.known.required
+            if not all(_is_spared(name, limit) for limit in limits):
+                entry = Entry(path=entry.path, kind=_NOT_ALLOWED)
+            is_required = name in required
             if entry.kind or entry.description or entry.entries or name in own.required:
                 yield replace(entry, role="field", name=member_name("", name), is_required=is_required)
         path = at.subject.path
@@ -215,7 +228,7 @@ class _Outliner:
             has_named = own.fields or own.required or own.all("patternProperties")
             name = "each other field" if has_named else "each field"
             entry = self._members(name, others, at.inside(Subject(member_name(path, ANY_FIELD))))
-            if entry.kind != _ANY_VALUE or entry.description or own.fields:
+            if entry.kind != _ANY_VALUE or entry.description:
                 yield entry
 
     def _items(self, own: View, at: Context) -> Iterator[Entry]:
@@ -223,9 +236,12 @@ class _Outliner:
         for index in range(known):
             item = at.inside(Subject(member_name(at.subject.path, index)))
             yield self._members(f"item [{index}]", own.member(index).starts, item)
-        if items := own.children("items"):
+        is_full = any(most <= known for most in own.all("maxItems"))
+        if (items := own.children("items")) and not is_full:
             entry = self._members(
-                "each later item" if known else "each item", items, at.inside(at.items(known).subject)
+                "each later item" if known else "each item",
+                items,
+                at.inside(Subject(later_items_name(at.subject.path, known))),
             )
             if entry.kind != _ANY_VALUE or entry.description:
                 yield entry
@@ -237,6 +253,7 @@ class _Outliner:
         """A union: within one kind if that is clear, and otherwise form by form."""
         types = json_types.named(*at.known.declared_types or json_types.ANY)
         branches = [branch for branch in union.branches if branch.types & types and not is_impossible(branch)]
+        branches = [branch for branch in branches if branch.types != {"null"} or self._takes_null(at.known)]
         tag = _tag(branches)
         forms = [self._form(branch, tag, at.deeper()) for branch in branches]
         is_exclusive = union.keyword == "oneOf" and not _are_disjoint(branches, tag)
@@ -268,18 +285,17 @@ class _Outliner:
         """A sentence for each outcome that is small, and an outline for each that describes fields of its own."""
         outcomes = [(conditional.then, False), (conditional.otherwise, True)]
         if all(node is None or _is_small(node) for node, _ in outcomes):
-            yield from map(_rule, self._writer.conditional(conditional, at))
+            yield from _rules(self._writer.conditional(conditional, at.local()), at)
             return
-        test = self._writer.test(conditional, at)
+        test = self._writer.test(conditional, at.local())
         for node, is_else in outcomes:
             if node is None or (is_else and not test):
                 continue
             view = self._schema.view(node)
             if _is_small(node) or is_impossible(view):
-                yield from map(_rule, self._writer.outcome(test, view, at, is_else=is_else))
+                yield from _rules(self._writer.outcome(test, view, at.local(), is_else=is_else), at)
             elif (entry := self._outline(view, at.deeper())).kind or entry.entries:
-                opening = f"{condition(test, is_else=is_else)} " if test else ""
-                yield _also(f"{opening}{at.subject} must", entry, is_path=not (test or at.subject.noun))
+                yield _also(condition(test, is_else=is_else) if test else "", entry, at)
 
     def _annotations(self, own: Remainder) -> Iterator[str]:
         """The descriptions of a value and of the definition that it refers to, and what else a writer should know."""
@@ -305,17 +321,18 @@ class _Outliner:
             yield f"Default: {in_full(default)}."
 
 
-def _rule(clause: Clause) -> Entry:
-    return Entry("rule", sentence(clause))
+def _rules(clauses: Iterable[Clause], at: Context) -> Iterator[Entry]:
+    return (Entry("rule", sentence(clause), at.subject.path) for clause in clauses)
 
 
-def _also(opening: str, entry: Entry, *, is_path: bool) -> Entry:
-    """A rule that an outline applies as well. `is_path` says that `opening` starts with a field's name."""
-    is_plain = entry.kind in ("", TYPE_NOUNS["object"]) and entry.entries
-    text = (
-        f"{opening} also {'follow these' if is_plain else 'be ' + entry.kind}{':' if entry.entries else '.'}"
-    )
-    return replace(entry, role="rule", name=text if is_path else capitalized(text), kind="", path="")
+def _also(opening: str, entry: Entry, at: Context) -> Entry:
+    """A rule that an outline applies to the value as well. `opening` is its condition, if it has one."""
+    if entry.kind in ("", _ANY_VALUE, TYPE_NOUNS["object"]) and entry.entries:
+        text = "these also apply"
+    else:
+        text = f"{at.local().subject} must also be {entry.kind}"
+    name = capitalized(f"{opening} {text}".lstrip()) + (":" if entry.entries else ".")
+    return replace(entry, role="rule", name=name, kind="", path=at.subject.path)
 
 
 def _as_sentence(text: str) -> str:
@@ -334,6 +351,19 @@ def _with_title(entry: Entry, view: View, name: str) -> Entry:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _unevaluated_limits(view: View) -> list[Keywords]:
+    """For each `"unevaluatedProperties": false`, the fields that it may allow. It cannot see a sibling's fields."""
+    closed = (node for node in view.nodes if node.rules.get("unevaluatedProperties") is False)
+    limits = (
+        for_the_rest(view.schema, node, "unevaluatedProperties", False, is_loose=True) for node in closed
+    )
+    return list(filter(None, limits))
+
+
+def _is_spared(name: str, limit: Keywords) -> bool:
+    return name in limit.get("properties", ()) or "patternProperties" in limit
 
 
 def _implied_types(view: View) -> list[str]:
@@ -369,18 +399,21 @@ def _is_small(node: Node) -> bool:
 
 def _fits_a_sentence(union: Union, known: View) -> bool:
     """Whether a union only combines fields that are listed already, as in "either a or b is present"."""
-    return not union.tag and all(
+    only_combines = all(
         _is_small(node)
         and not branch.first("description")
         and (branch.required or branch.fields or branch.all("not"))
         and branch.fields.keys() <= known.fields.keys()
         for node, branch in zip(union.nodes, union.branches, strict=True)
     )
+    return only_combines and not union.tag
 
 
 def _tag(branches: Sequence[View]) -> Steps | None:
     """The field that tells the object branches apart. A branch may allow several of its values."""
     of_objects = [branch for branch in branches if "object" in branch.types]
+    if len(of_objects) < 2:
+        return None
     if tag := find_tag([branch.constants for branch in of_objects]):
         return tag
     tag = find_tag([branch.listed_fields for branch in of_objects])
@@ -411,9 +444,11 @@ def _are_disjoint(branches: Sequence[View], tag: Steps | None) -> bool:
 def _merged(branches: Sequence[View], forms: Sequence[Entry]) -> Entry | None:
     """The forms as one entry, such as "an object, or null". None if it would be unclear which a detail is about."""
     detailed = [form for form in forms if form.entries or form.description or form.is_closed]
+    if len(detailed) > 1:
+        return None
     others = [branch for branch, form in zip(branches, forms, strict=True) if form not in detailed]
     are_null = all(branch.types == {"null"} for branch in others)
-    if len(detailed) > 1 or any(form.name and not form.entries for form in forms if not are_null):
+    if not are_null and any(form.name and not form.entries for form in forms):
         return None
     if detailed and not are_null:
         holds_members = any(branch.types & {"object", "array"} for branch in others)

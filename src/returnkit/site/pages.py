@@ -84,7 +84,8 @@ def _no_example_warning(catalog: Catalog, name: str, status: str | None) -> Prob
 
 def _status_meanings(schema: Overview) -> dict[str, str]:
     """What each status means, where the field's description has the form "clean: … blocked: …"."""
-    description = next((field.description for field in schema.fields if field.name == "handover.status"), "")
+    fields = (entry for entry in schema.document.walk() if entry.path == "handover.status")
+    description = next((field.description for field in fields), "")
     if not description or not schema.statuses:
         return {}
     _, *parts = re.split(rf"(?:^|(?<=[.;\n])\s*)({'|'.join(map(re.escape, schema.statuses))}): ", description)

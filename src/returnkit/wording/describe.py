@@ -1,7 +1,6 @@
 """What a value may be, as a noun phrase such as "an integer from 1 to 8, or null"."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any
 
 from returnkit.schema import json_types
 from returnkit.schema.keywords import ASSERTIONS
@@ -11,6 +10,13 @@ from returnkit.wording.rules import SIZE_UNITS, TYPE_NOUNS, Phrase, phrase_for, 
 
 _MOST_BRANCHES = 8
 _LARGEST_SAFE_INTEGER = 2**53 - 1
+_NOT_WORTH_SAYING = (
+    *((f"min{ending}", 0) for ending in SIZE_UNITS),
+    # zod puts JavaScript's safe range on every integer, and names some of its patterns as if they were formats.
+    ("minimum", -_LARGEST_SAFE_INTEGER),
+    ("maximum", _LARGEST_SAFE_INTEGER),
+    *(("format", name) for name in ("starts_with", "ends_with", "includes", "lowercase", "uppercase")),
+)
 _TRAITS = ASSERTIONS - {"type", "enum", "const"}
 
 
@@ -53,6 +59,9 @@ def describe_kind(
         if name != "string" and "string" in names:
             keywords.discard("format")
         noun = (nouns or {}).get(name, TYPE_NOUNS[name])
+        if full and (keyword := _only_not_empty(view, keywords)):
+            noun = f"a non-empty {noun.partition(' ')[2]}"
+            keywords.remove(keyword)
         if "minimum" in keywords and (limits := _limits(view, "minimum", "maximum")):
             noun += f" from {quote(limits[0])} to {quote(limits[1])}"
             keywords -= {"minimum", "maximum"}
@@ -73,17 +82,18 @@ def alternatives(descriptions: Iterable[str]) -> str:
     return series(forms, "or") if all(form.count(" ") < 2 for form in forms) else ", or ".join(forms)
 
 
+def _only_not_empty(view: View, keywords: Set[str]) -> str | None:
+    """The keyword for a size, if all that the view asks of that size is that it is not zero."""
+    endings = (ending for ending in SIZE_UNITS if f"min{ending}" in keywords and not view.all(f"max{ending}"))
+    return next((f"min{ending}" for ending in endings if max(view.all(f"min{ending}"), default=0) == 1), None)
+
+
 def _limits(view: View, lower: str, upper: str) -> tuple[float, float] | None:
     """The tightest bounds from a pair of keywords. None unless there are both."""
     least, most = (
-        [value for value in view.all(key) if not _is_no_limit(key, value)] for key in (lower, upper)
+        [value for value in view.all(key) if (key, value) not in _NOT_WORTH_SAYING] for key in (lower, upper)
     )
     return (max(least), min(most)) if least and most else None
-
-
-def _is_no_limit(keyword: str, value: Any) -> bool:
-    """Whether a bound is just JavaScript's range of safe integers, which zod puts on every integer."""
-    return (keyword, value) in (("minimum", -_LARGEST_SAFE_INTEGER), ("maximum", _LARGEST_SAFE_INTEGER))
 
 
 def _traits(view: View, keywords: Set[str], full: bool) -> list[Phrase]:
@@ -92,14 +102,14 @@ def _traits(view: View, keywords: Set[str], full: bool) -> list[Phrase]:
         if f"min{ending}" in keywords and (limits := _limits(view, f"min{ending}", f"max{ending}")):
             traits.append(size_range(*limits, unit))
             keywords = keywords - {f"min{ending}", f"max{ending}"}
-    # The example of a format might not match a pattern, or have the right length.
-    has_example = not view.all("pattern", "minLength", "maxLength")
     for node in view.nodes:
         for keyword, value in node.rules.items():
-            is_wanted = keyword in keywords and not _is_no_limit(keyword, value)
+            is_wanted = keyword in keywords and (keyword, value) not in _NOT_WORTH_SAYING
             if is_wanted and (phrase := phrase_for(keyword, value, full=full)):
-                traits.append(phrase.with_example() if has_example else phrase)
-    return traits
+                traits.append(phrase)
+    if view.all("pattern", "minLength", "maxLength"):  # the example of a format might break these
+        return traits
+    return [phrase.with_example() for phrase in sorted(traits, key=lambda phrase: bool(phrase.example))]
 
 
 def _qualified(noun: str, traits: Sequence[Phrase]) -> str:

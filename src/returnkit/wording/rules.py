@@ -91,7 +91,7 @@ def _enum(values: Sequence[Any], full: bool) -> Phrase:
 
 def _pattern(pattern: str, full: bool) -> Phrase:
     # In running text, slashes show where the pattern ends.
-    return Phrase("match", "the pattern " + (f"/{printable(pattern)}/" if full else shortened(pattern)))
+    return Phrase("match", f"/{printable(pattern)}/" if full else f"the pattern {shortened(pattern)}")
 
 
 def _format(name: str, _full: bool) -> Phrase:

@@ -11,57 +11,65 @@ from returnkit.export.overview import Entry, Overview, overview
 from returnkit.text import as_json, in_full, printable
 
 _WIDEST_EXAMPLE = 100
-_CLOSED = "No other fields."
 
 
 def make(request: Request) -> Exported:
     document = example(request.catalog, request.schema, request.status)
     summary = overview(request.schema)
-    text = _prompt(summary, document, has_advice=True)
-    if len(text) >= len(as_json(bundle(request.schema))):  # a schema this small needs no advice
-        text = _prompt(summary, document, has_advice=False)
+    text = _prompt(summary, document)
+    if len(text) >= len(as_json(bundle(request.schema))):
+        text = _bare_prompt(summary, document)
     return Exported(text, is_json=False)
 
 
-def _prompt(summary: Overview, document: Any, *, has_advice: bool) -> str:
+def _prompt(summary: Overview, document: Any) -> str:
     """Markdown, with the example `document` as its only fenced block."""
-    root = summary.document
-    entries = [inner for top in (root, *summary.rules, *summary.types) for inner in top.walk()]
-    all_closed = has_advice and _are_all_closed(entries)
-    advice = ["Leave out a field that does not apply, unless it is required."] if has_advice else []
-    if not any(entry.role == "field" and not entry.is_required for entry in entries):
-        advice = []
+    entries = [inner for top in (summary.document, *summary.rules, *summary.types) for inner in top.walk()]
+    all_closed = _are_all_closed(entries)
+    advice = ["Return one JSON document in a fenced json block, before any other json or yaml block."]
+    if any(entry.role == "field" and not entry.is_required for entry in entries):
+        advice.append("Leave out what is not required and does not apply.")
     if all_closed:
         advice.append("Where an object's fields are listed, add no others.")
-    parts = [
+    return _paragraphs(
         summary.title and f"# {_one_line(summary.title)}",
         _as_paragraph(summary.description),
-        " ".join(
-            ["Return one JSON document, in a fenced json block before any other json or yaml block.", *advice]
-        )
-        if has_advice
-        else "Return one fenced json block.",
-        "## Fields" if has_advice and root.entries else "",
-        f"The document is type {root.name}, which is defined here." if root.name else "",
-        f"The document is {root.kind}{':' if root.entries else '.'}" if root.kind else "",
-        "\n".join(_below(root, "", all_closed)),
-        *_section("Rules", summary.rules, all_closed),
-        *_section("Types", summary.types, all_closed),
-        "## Example\n\nIt shows the shape only: write your own values." if has_advice else "Example:",
-        f"```json\n{_laid_out(document, '')}\n```",
-    ]
-    return "\n\n".join(filter(None, parts))
+        " ".join(advice),
+        "## Fields" if summary.document.entries else "",
+        *_outline(summary, all_closed),
+        "## Example",
+        "It shows the shape only: write your own values.",
+        _fenced(document),
+    )
+
+
+def _bare_prompt(summary: Overview, document: Any) -> str:
+    """The prompt without its title and advice, for a schema so small that they would outweigh it."""
+    return _paragraphs(
+        _as_paragraph(summary.description),
+        "Return one fenced json block.",
+        *_outline(summary, all_closed=False),
+        f"Example:\n{_fenced(document)}",
+    )
+
+
+def _outline(summary: Overview, all_closed: bool) -> Iterator[str]:
+    root = summary.document
+    if root.name:
+        yield f"The document is type {root.name}, which is defined here."
+    if root.kind:
+        yield f"The document is {root.kind}{':' if root.entries else '.'}"
+    yield "\n".join(_below(root, "", all_closed))
+    for heading, entries in (("Rules", summary.rules), ("Types", summary.types)):
+        if entries:
+            yield f"## {heading}"
+            yield "\n".join(line for entry in entries for line in _lines(entry, "", all_closed))
 
 
 def _are_all_closed(entries: Sequence[Entry]) -> bool:
     """Whether several objects list their fields and all forbid others, so that one sentence can say it."""
-    objects = [entry for entry in entries if any(inner.role == "field" for inner in entry.entries)]
+    objects = [entry for entry in entries if entry.has_fields]
     return len(objects) > 2 and all(entry.is_closed for entry in objects)
-
-
-def _section(heading: str, entries: Sequence[Entry], all_closed: bool) -> list[str]:
-    lines = [line for entry in entries for line in _lines(entry, "", all_closed)]
-    return [f"## {heading}", "\n".join(lines)] if lines else []
 
 
 def _lines(entry: Entry, indent: str, all_closed: bool) -> Iterator[str]:
@@ -80,11 +88,19 @@ def _below(entry: Entry, indent: str, all_closed: bool) -> Iterator[str]:
     for inner in entry.entries:
         if inner.role != "rule":
             yield from _lines(inner, indent, all_closed)
-    if entry.is_closed and not (all_closed and any(inner.role == "field" for inner in entry.entries)):
-        yield f"{indent}- {_CLOSED}"
+    if entry.is_closed and not (all_closed and entry.has_fields):
+        yield f"{indent}- No other fields."
     for inner in entry.entries:
         if inner.role == "rule":
             yield from _lines(inner, indent, all_closed)
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def _fenced(document: Any) -> str:
+    return f"```json\n{_laid_out(document, '')}\n```"
 
 
 def _laid_out(value: Any, indent: str) -> str:
