@@ -111,6 +111,12 @@ def test_a_file_with_no_readable_record_fails_once(check, content, code):
     assert (result["outcome"], result["problems"][0]["code"]) == ("unreadable", code)
 
 
+def test_ordinary_json_under_this_extension_is_explained(check):
+    opening, item, *_ = (result["problems"] for result in check(f"[\n{GOOD},\n{GOOD}\n]"))
+    assert "name it .json" in opening[0]["message"]
+    assert "no comma after a record" in item[0]["message"]
+
+
 def test_every_format_names_the_line(cli):
     def out(name):
         return cli("validate", "r.jsonl", "--schema", "s.json", "--format", name).out

@@ -108,7 +108,10 @@ class RecordReader(NamedTuple):
         """Raises `UnreadableError`, with the problem at the record's line."""
         if not text.isascii() or len(text) > self.max_size or "\0" in text:
             text = self._checked(records, line, text)
-        record = read_json(_RecordSource(records.name, text, line).block())
+        try:
+            record = read_json(_RecordSource(records.name, text, line).block())
+        except UnreadableError as error:
+            raise UnreadableError(_reworded(error.problem, text.rstrip())) from None
         if not self.field:
             return record
         steps, value = _follow(record, self.field)
@@ -131,6 +134,16 @@ class RecordReader(NamedTuple):
             return decode(content, records.name, self.max_size).text
         except UnreadableError as error:
             raise UnreadableError(error.problem._replace(line=line)) from None
+
+
+def _reworded(problem: Problem, text: str) -> Problem:
+    """Name the true cause where a line looks like a part of ordinary JSON, laid out over several lines."""
+    if text in ("[", "{"):
+        advice = "JSON Lines has one whole record on each line; if this file is one JSON value, name it .json"
+        return problem._replace(message=f"{problem.message}\n{advice}")
+    if problem.code == "syntax" and text.endswith("},") and problem.column == len(text):
+        return problem._replace(message="JSON Lines has no comma after a record; remove it")
+    return problem
 
 
 def _as_utf8(text: str) -> bytes:

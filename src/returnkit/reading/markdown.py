@@ -68,7 +68,7 @@ def _without_reasoning(block: Block) -> Block:
 
 
 def _unwrap(block: Block) -> Block | None:
-    wrapper = _WRAPPER.match(block.text)
+    wrapper = _WRAPPER.match(block.text) if block.text.lstrip().startswith(("```", "~~~")) else None
     if wrapper is None:
         return None
     text, closer = block.text.rstrip(), closer_of(wrapper[1])

@@ -12,12 +12,16 @@ from returnkit.text import printable
 
 # Chat templates open `<think>` for the model, so its closing tag alone ends reasoning. Prompts ask for the rest.
 _THINK = r"(?:\w{1,20}:)?think(?:ing)?"
+_STEMS = (
+    *("think", "thought", "reasoning", "analysis", "scratch", "reflection", "monologue", "deliberation"),
+    *("brainstorm", "planning", "draft", "cot"),
+)
 _NAME = (
     r"(?:\w{1,20}:)?(?:(?:my|inner|internal|private|hidden|chain[-_]of)[-_])?"
-    r"(?:think(?:ing)?|thoughts?|reasoning|analysis|scratch(?:[-_]?(?:pad|work))?|reflection|monologue"
-    r"|deliberation|brainstorm(?:ing)?|planning|draft|cot)(?:[-_](?:process|steps|trace))?"
+    rf"(?:{'|'.join(_STEMS)})(?:ing|s|[-_]?(?:pad|work))?(?:[-_](?:process|steps|trace))?"
 )
-_OPENING = rf"<(?P<name>{_NAME})(?:\s[^<>]{{0,500}})?(?<!/)>"
+_ATTRIBUTES = r"(?:\s[^<>]{0,500})?(?<!/)"
+_OPENING = f"<{_NAME}{_ATTRIBUTES}>"
 _UNQUOTED_CLOSING = r"""(?:(?<![`"'])</{0}\s?>|</{0}\s?>(?![`"']))"""
 
 # Models' own markers: a pattern for the opening one, and the text of the closing one.
@@ -38,8 +42,12 @@ _ANSWER_MARKER = lazy_re.compile(
 )
 _END_MARKERS = ("<|END_RESPONSE|>", "<|end_of_solution|>", "<|return|>", "<|end|>")
 
-_MAY_OPEN = lazy_re.compile(r"\s*[<\[◁T]")
-_LEADING_TAG = lazy_re.compile(rf"\s*(?:<(?:answer|output|response|result)>\s*)?({_OPENING})", re.IGNORECASE)
+_TAG_NAME = lazy_re.compile(r"</?([\w:-]+)")
+_MAY_BE_A_MARKER = lazy_re.compile(r"\s*(?:\[THINK|◁|<\||<details t|Thinking)")
+_LEADING_TAG = lazy_re.compile(
+    rf"\s*(?:<(?i:answer|output|response|result)>\s*)?(<(?P<name>[\w:-]+){_ATTRIBUTES}>)"
+)
+_REASONING_NAME = lazy_re.compile(_NAME)
 _OPENING_TAG = lazy_re.compile(_OPENING, re.IGNORECASE)
 _OPENING_TAG_ON_A_LINE = lazy_re.compile(f"^{_OPENING}", re.IGNORECASE | re.MULTILINE)
 _ANY_TAG = lazy_re.compile(rf"</?{_NAME}[\s>]", re.IGNORECASE)
@@ -52,8 +60,11 @@ _MOST_BLOCKS_SCANNED = 8
 
 def skip_reasoning(block: Block) -> Block:
     """Return a report without its leading reasoning. Raises `UnreadableError` if that never closes."""
-    text, start = block.text, _skip_blocks(block, 0)
-    if "</" in text and _CLOSING_TAG.search(text, start):
+    text = block.text
+    if not (_may_have_a_tag(text) or _MAY_BE_A_MARKER.match(text)):
+        return block
+    start = _skip_blocks(block, 0)
+    if "</" in text[start:] and _CLOSING_TAG.search(text, start):
         start = _skip_blocks(block, _skip_to_closing_tag(block, start))
     end = len(text)
     if "<|" in text and (answer := _ANSWER_MARKER.match(text, start)):
@@ -70,7 +81,7 @@ def follows_reasoning(body: Block) -> bool:
 
 def stray_tag(body: Block, document: Block) -> Problem | None:
     """Return a warning if a reasoning tag that was not skipped suggests that the document is only a draft."""
-    if ("</" not in body.text and "\n<" not in body.text) or not _ANY_TAG.search(body.text):
+    if not _may_have_a_tag(body.text) or not _ANY_TAG.search(body.text):
         return None
     offset = body.source_offset(0)
     start, end = document.source_offset(0) - offset, document.source_ends[-1] - offset
@@ -81,6 +92,12 @@ def stray_tag(body: Block, document: Block) -> Problem | None:
             return None
     message = f"this tag suggests that the document on line {document.line(0)} is a draft inside reasoning"
     return body.problem("reasoning-tag", message, *tag.span(), level="warning")
+
+
+def _may_have_a_tag(text: str) -> bool:
+    """A quick test, which spares a report with other HTML the time to compile the exact patterns."""
+    names = " ".join(_TAG_NAME.findall(text)).lower()
+    return any(stem in names for stem in _STEMS)
 
 
 def _skip_blocks(block: Block, start: int) -> int:
@@ -107,11 +124,12 @@ def _skip_blocks(block: Block, start: int) -> int:
 
 def _opening_at(text: str, start: int) -> tuple[tuple[int, int], re.Pattern[str]] | None:
     """Return the span of the tag or marker that opens reasoning at `start`, and the pattern that closes it."""
-    if not _MAY_OPEN.match(text, start):
-        return None
-    if tag := _LEADING_TAG.match(text, start):
-        return tag.span(1), re.compile(_UNQUOTED_CLOSING.format(tag["name"]), re.IGNORECASE)
-    if (marker := _OPENING_MARKER.match(text, start)) and marker.lastindex:
+    tag = _LEADING_TAG.match(text, start)
+    name = tag["name"].lower() if tag else ""
+    if tag and (name in ("think", "thinking") or _REASONING_NAME.fullmatch(name)):  # the first test is faster
+        return tag.span(1), re.compile(_UNQUOTED_CLOSING.format(name), re.IGNORECASE)
+    marker = _MAY_BE_A_MARKER.match(text, start) and _OPENING_MARKER.match(text, start)
+    if marker and marker.lastindex:
         return marker.span(marker.lastindex), re.compile(re.escape(_MARKERS[marker.lastindex - 1][1]))
     return None
 
