@@ -22,7 +22,9 @@ def check_records(
             result = checker.unread(error.problem, contract)
         else:
             result = checker.check_document(document, contract)
-        yield result._replace(_line=line)
+        # No one else has this result yet, and a copy would add a tenth to a valid record's time.
+        object.__setattr__(result, "_line", line)
+        yield result
 
 
 def check_as_one(checker: Checker, path: str, schema: str | None) -> Result:
