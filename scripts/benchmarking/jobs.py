@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarking import corpus, gate, hook, validators
+from benchmarking import corpus, gate, hook, json_lines, validators
 from benchmarking.corpus import INVALID, VALID
 from benchmarking.peers import Tools
 from benchmarking.table import Memory, Ratio
@@ -89,4 +89,6 @@ JOBS = {
     "small-yaml": small_yaml_batch,
     "gate": registry_gate,
     "scale": scale,
+    "jsonl": json_lines.speed,
+    "jsonl-memory": json_lines.memory,
 }

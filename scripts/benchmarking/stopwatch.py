@@ -1,4 +1,4 @@
-"""stopwatch.py INPUT OUTPUT COMMAND...: run the command, and print its seconds, peak KiB and exit code.
+"""stopwatch.py INPUT OUTPUT COMMAND...: run the command, and print its seconds, CPU seconds, peak KiB and exit code.
 
 A child starts with its parent's peak memory, so the parent has to be a process as small as this one.
 """
@@ -15,4 +15,5 @@ streams = [
 ]
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=streams), 0)
-print(time.perf_counter() - started, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+seconds = time.perf_counter() - started
+print(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, os.waitstatus_to_exitcode(status))

@@ -25,8 +25,11 @@ class Ratio:
     def contenders(self):
         return self.ours, self.theirs
 
+    def seconds(self, runs):
+        return median(run.seconds for run in runs)
+
     def cells(self, samples):
-        ours, theirs = (median(run.seconds for run in samples[contender]) for contender in self.contenders)
+        ours, theirs = (self.seconds(samples[contender]) for contender in self.contenders)
         ratio = ours / self.work / theirs
         target = (f"at most {self.at_most}", _yes_or_no(ratio <= self.at_most)) if self.at_most else ("", "")
         return self.title, _duration(ours), self.against, _duration(theirs), f"{ratio:.2f}", *target

@@ -22,6 +22,7 @@ class DisagreementError(Exception):
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_seconds: float
     peak_mib: float
     """Of the largest single process, workers included."""
     exit_codes: tuple[int, ...]
@@ -48,16 +49,16 @@ class Contender:
         self.prepare()
         with tempfile.NamedTemporaryFile("r", encoding="utf-8", errors="replace") as output:
             figures = [self._time(command, output.name) for command in self.commands]
-            seconds, peaks, codes = zip(*figures, strict=True)
-            return Run(sum(seconds), max(peaks), codes), output.read()
+            seconds, cpu, peaks, codes = zip(*figures, strict=True)
+            return Run(sum(seconds), sum(cpu), max(peaks), codes), output.read()
 
     def _time(self, command, output):
-        seconds, peak_kib, code = subprocess.check_output(
+        seconds, cpu, peak_kib, code = subprocess.check_output(
             [sys.executable, "-I", "-S", STOPWATCH, self.stdin, output, *command],
             cwd=self.folder,
             env=ENVIRONMENT | self.environment,
         ).split()
-        return float(seconds), int(peak_kib) / 1024, int(code)
+        return float(seconds), float(cpu), int(peak_kib) / 1024, int(code)
 
 
 def keep_to_two_cores():
