@@ -27,17 +27,24 @@ _LONGEST_REPEATED = 160
 _NESTING = HOLD_SUBSCHEMAS - {"allOf"}
 
 
-class Remainder(View):
-    """What is left to say of a value after naming its types. Unlike other views, it follows no references."""
+class Selection(View):
+    """A view of just the given subschemas. Unlike other views, it does not add what they refer to."""
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        return self.starts
+
+    def plus(self, *nodes: Node) -> "Selection":
+        return Selection(self.schema, (*self.nodes, *self.schema.view(*nodes).nodes))
+
+
+class Remainder(Selection):
+    """What is left to say of a value after naming its types."""
 
     def __init__(self, whole: View, nodes: tuple[Node, ...], type_names: tuple[str, ...]) -> None:
         super().__init__(whole.schema, nodes)
         self.whole = whole
         self.type_names = type_names
-
-    @cached_property
-    def nodes(self) -> tuple[Node, ...]:
-        return self.starts
 
     @property
     def named(self) -> str:

@@ -11,7 +11,7 @@ from returnkit.export.bundle import Keywords, bundle, reopened
 from returnkit.export.clauses import Clause, Subject, capitalized, condition, sentence
 from returnkit.export.conditions import ClauseWriter, Context, is_impossible
 from returnkit.export.losses import for_the_rest
-from returnkit.export.named_types import ANNOTATIONS, NamedTypes, Remainder
+from returnkit.export.named_types import ANNOTATIONS, NamedTypes, Remainder, Selection
 from returnkit.schema import json_types
 from returnkit.schema.keywords import ASSERTIONS, UNIONS, type_of
 from returnkit.schema.node import Node
@@ -28,6 +28,7 @@ _ANY_VALUE, _NOT_ALLOWED = "any value", "not allowed"
 _MOST_IN_A_SENTENCE = 12  # subschemas
 _LONGEST_DEFAULT = 60
 _LISTS_VALUES = ANNOTATIONS | {"type", "enum", "const", "$ref", "allOf"}
+_CONDITION = ANNOTATIONS | {"if", "then", "else"}
 _PLURALS = {TYPE_NOUNS[name]: plural for name, plural in PLURAL_NOUNS.items()}
 
 
@@ -161,8 +162,11 @@ class _Outliner:
                 entry, entries = choice, list(choice.entries)
             elif choice.kind not in ("", _ANY_VALUE) or choice.entries:
                 entries.append(_also("", choice, at))
+        # Each outcome is read along with what is known, so hundreds of sibling conditions must not be part of that.
+        always = tuple(node for node in at.known.nodes if node.rules.keys() - _CONDITION)
+        outside = at._replace(known=Selection(self._schema, always))
         for conditional in own.conditionals:
-            entries += self._conditional(conditional, at)
+            entries += self._conditional(conditional, outside)
         entries += _rules(self._writer.other_rules(own, local), at)
         return replace(entry, entries=tuple(entries))
 
@@ -273,7 +277,7 @@ class _Outliner:
     def _form(self, branch: View, tag: Steps | None, at: Context) -> Entry:
         entry = replace(self._outline(branch, at), role="form", name="", is_required=False)
         if tag and "object" in branch.types:
-            name = f"When {field_name(tag)} is {one_of(branch.listed_fields[tag], full=True)}"
+            name = f"When {field_name(tag)} is {one_of(branch.at(tag).values or (), full=True)}"
             tag_path = at.member(tag[0]).subject.path if len(tag) == 1 else None
             entries = (inner for inner in entry.entries if inner.description or inner.path != tag_path)
             kind = "" if entry.kind == TYPE_NOUNS["object"] else entry.kind
@@ -414,6 +418,9 @@ def _tag(branches: Sequence[View]) -> Steps | None:
     of_objects = [branch for branch in branches if "object" in branch.types]
     if len(of_objects) < 2:
         return None
+    # What all of them share cannot tell them apart, and may be large.
+    shared = set.intersection(*(set(branch.nodes) for branch in of_objects))
+    of_objects = [Selection(b.schema, tuple(n for n in b.nodes if n not in shared)) for b in of_objects]
     if tag := find_tag([branch.constants for branch in of_objects]):
         return tag
     tag = find_tag([branch.listed_fields for branch in of_objects])
