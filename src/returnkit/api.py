@@ -69,7 +69,7 @@ class Registry:
         return tuple(self._checker.catalog.map.schemas)
 
     def validate(self, text: str | bytes, schema: StrPath | None = None, *, source: str = "<text>") -> Result:
-        """Validate a report. `schema` is a name in the map or a schema file; without it, `handover.role` picks.
+        """Validate a report. `schema` is a name in the map or a schema file; without it, its role picks.
 
         `source` is the file name that problems show.
         """
@@ -99,7 +99,7 @@ class Registry:
     def export(self, name: StrPath, form: str, *, status: str | None = None, exact: bool = False) -> Any:
         """Return a schema in a form of `returnkit export --as`: a JSON value, or text for a prompt.
 
-        `name` is a name in the map or a schema file. `status` picks the `handover.status` of the example.
+        `name` is a name in the map or a schema file. `status` picks the status of the example.
         With `exact`, a form that would lose rules raises `UnusableError`, whose problems list them.
         """
         from returnkit.export.forms import export_schema

@@ -242,3 +242,49 @@ def test_a_warning_that_it_brings_is_shown_and_the_role_is_kept(project, cli):
     run = cli(*ADD)
     assert run.status == 0
     assert "[overlap]" in run.out
+
+
+def adopt(cli, draft, **fields):
+    """A registry of two closed schemas with no envelope. `{name}` in a field stands for each one's name."""
+    for name in ("worker", "judge"):
+        properties = json.loads(json.dumps(fields).replace("{name}", name))
+        schema = {"type": "object", "required": list(fields), "additionalProperties": False}
+        write(f"schemas/{name}.json", {"$schema": draft, **schema, "properties": properties})
+    cli("init")
+
+
+@pytest.mark.parametrize(
+    "draft", ["https://json-schema.org/draft/2020-12/schema", "http://json-schema.org/draft-04/schema#"]
+)
+def test_a_schema_gets_the_fields_that_its_neighbours_share(cli, draft):
+    run = {"type": "integer", "minimum": 1}
+    adopt(
+        cli, draft, agent={"enum": ["{name}"]}, outcome={"enum": ["done"]}, run=run, own={"title": "{name}"}
+    )
+    assert "list the values of outcome" in cli("add", "triage").err
+    assert "handover" not in cli(*ADD).out
+    schema = load("schemas/triage.json")
+    assert (schema["$schema"], schema["additionalProperties"]) == (draft, False)
+    assert (schema["required"], schema["properties"]["run"]) == (["agent", "outcome", "run"], run)
+    assert load("schemas/triage.fixtures/valid.yaml") == {"agent": "triage", "outcome": "real", "run": 1}
+    assert "valid (triage)" in cli("validate", "schemas/triage.fixtures/valid.yaml").out
+
+
+@pytest.mark.parametrize(("flags", "fields"), [((), ["summary"]), (("--status", "a"), ["status"])])
+def test_no_role_or_status_is_invented_where_the_neighbours_have_none(cli, flags, fields):
+    adopt(cli, "https://json-schema.org/draft/2020-12/schema", own={"title": "{name}"})
+    run = cli("add", "triage", *flags)
+    assert (run.status, list(load("schemas/triage.json")["properties"])) == (0, fields)
+    assert load("schemas/registry.yaml")["schemas"]["triage"] == {"file": "triage.json"}
+
+
+def test_an_envelope_with_its_own_field_names_is_followed(cli):
+    base = {"type": "object", "required": ["agent"], "properties": {"agent": {"type": "string"}}}
+    write("schemas/base.json", base)
+    for name in ("worker", "judge"):
+        fields = {"agent": {"const": name}, "verdict": {"enum": ["done"]}}
+        write(f"schemas/{name}.json", {"$ref": "base.json", "type": "object", "properties": fields})
+    cli("init")
+    assert cli(*ADD).status == 0
+    assert load("schemas/triage.json")["$ref"] == "base.json"
+    assert load("schemas/triage.fixtures/valid.yaml") == {"agent": "triage", "verdict": "real"}

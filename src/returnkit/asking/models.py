@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeGuard
 
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
+from returnkit.schema.python_types import as_json_value
 from returnkit.schema.schema import literal_schema
 from returnkit.text import field_name, printable
 from returnkit.values import Steps, get, members, put, value_at
@@ -29,8 +30,7 @@ def schema_of(model: type[Model]) -> dict[str, Any]:
 
     pydantic checks them itself, and differs from JSON Schema: for example, it accepts a time with no zone.
     """
-    # A default of infinity is not valid JSON. It is only an annotation, so it can become a string.
-    schema: dict[str, Any] = json.loads(json.dumps(model.model_json_schema()), parse_constant=str)
+    schema = as_json_value(model.model_json_schema())
     for node in literal_schema(model.__name__, schema, model.__name__).nodes:
         if described := [keyword for keyword in ("format", "pattern") if keyword in node.keywords]:
             subschema = value_at(schema, node.steps)

@@ -1,10 +1,11 @@
 """The flags that several commands share."""
 
 import re
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
 
 from returnkit import lazy_re
 from returnkit.reading.limits import MAX_SIZE
+from returnkit.schema.python_types import type_or_text
 from returnkit.text import byte_size, quote
 
 _SIZE = lazy_re.compile(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", re.IGNORECASE)
@@ -13,7 +14,13 @@ _UNITS = {"k": 2**10, "m": 2**20, "g": 2**30}
 
 def add_reports(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
-    parser.add_argument("--schema", metavar="NAME|FILE", help="default: the one that handover.role picks")
+    add_schema(parser, "--schema", " (default: the one that the report's path or role picks)")
+
+
+def add_schema(parser: _ActionsContainer, name: str, note: str = "") -> None:
+    """A flag or an argument that takes a schema in any of its three forms."""
+    text = "a name in the map, a schema file, or a Python type as module:Type"
+    parser.add_argument(name, type=type_or_text, metavar="NAME|FILE", help=text + note)
 
 
 def add_json_lines(parser: ArgumentParser) -> None:

@@ -28,7 +28,7 @@ COMMANDS = {
 
 _EPILOG = """\
 examples:
-  returnkit validate report.md                the report's handover.role picks the schema
+  returnkit validate report.md                the report's path or role picks the schema
   returnkit validate reports/ --schema probe
   returnkit gate --registry schemas
   returnkit validate --help

@@ -13,6 +13,7 @@ from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
 from returnkit.registry.locating import find_map
 from returnkit.registry.map import Allowed
 from returnkit.results import LintResult
+from returnkit.schema.python_types import TypeReference
 from returnkit.schema.schema import Schema
 from returnkit.text import listing, near_miss, quote, series
 
@@ -98,7 +99,11 @@ class _Opener:
     def open(self, path: str) -> tuple[Schema, set[str]]:
         """The schema, and the rules to ignore in it. Raises `UnusableError`."""
         catalog = self._catalog_for(path)
-        schema = catalog.schema_at(path) if catalog else None
+        schema: Schema | None
+        if isinstance(path, TypeReference):
+            schema = (catalog or Catalog(None)).schema_of_type(path)
+        else:
+            schema = catalog.schema_at(path) if catalog else None
         ignored = set(self._ignore)
         if catalog and (schema or self._registry is not None):
             ignored.update(catalog.map.ignored_rules)
@@ -107,7 +112,8 @@ class _Opener:
     def allowed(self, path: str) -> Allowed | None:
         """What the file's map allows, if a map applies to it."""
         catalog = self._catalog_for(path)
-        applies = catalog and (self._registry is not None or catalog.schema_at(path))
+        is_asked_for = self._registry is not None or isinstance(path, TypeReference)
+        applies = catalog and (is_asked_for or catalog.schema_at(path))
         return catalog.map.allowed if catalog and applies else None
 
     def users(self, paths: Sequence[str]) -> dict[str | None, list[str]]:
@@ -148,6 +154,8 @@ def _fix(paths: Sequence[str], rules: RuleSet, opener: _Opener) -> tuple[int, li
     problems: list[Problem] = []
     fixed = 0
     for path in paths:
+        if isinstance(path, TypeReference):  # it has no file to fix
+            continue
         try:
             schema, ignored = opener.open(path)
             others = [opener.open(user)[0] for user in users.get(os.path.abspath(path), ())]

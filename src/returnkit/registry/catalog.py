@@ -10,7 +10,8 @@ from returnkit.reading.yaml.reader import read_yaml
 from returnkit.registry.locating import builtin_map, find_map
 from returnkit.registry.map import Entry, RegistryMap, longest_prefix_owners, path_ends_with, schema_name
 from returnkit.schema.folder import SchemaFolder
-from returnkit.schema.schema import Schema
+from returnkit.schema.python_types import TypeReference, import_schema
+from returnkit.schema.schema import HANDOVER, Fields, Schema
 from returnkit.text import did_you_mean, listing, quote
 
 
@@ -82,7 +83,17 @@ class Catalog:
         for entry in self.map.entries.values():
             if self.path_of(entry.file) == path:
                 return self.schema(entry.name)
-        return _unlisted(self.folder, path) if path.startswith(os.path.join(self.folder.path, "")) else None
+        is_inside = path.startswith(os.path.join(self.folder.path, ""))
+        return _unlisted(self.folder, path, self.map.fields) if is_inside else None
+
+    def schema_of_type(self, reference: TypeReference) -> Schema:
+        """Import a Python type as a schema. Raises `UnusableError`."""
+        folder = SchemaFolder("")
+        try:
+            file = folder.literal(import_schema(reference), str(reference))
+        except UnreadableError as error:
+            raise UnusableError([error.problem]) from None
+        return Schema(reference.attribute, file, folder, paths=self.map.fields)
 
     def _entry(self, name: str) -> Entry:
         entries = self.map.entries
@@ -112,8 +123,8 @@ def catalog_for(registry: str | None, schema: str | None) -> Catalog:
     try:
         return Catalog(find_map(registry)).usable()
     except UnusableError:
-        if registry is None and looks_like_path(schema or ""):
-            return Catalog(None)  # a schema file needs no map, so a broken one nearby is ignored
+        if registry is None and (isinstance(schema, TypeReference) or looks_like_path(schema or "")):
+            return Catalog(None)  # a schema file or a type needs no map, so a broken one nearby is ignored
         raise
 
 
@@ -126,8 +137,8 @@ def lone_schema(path: str) -> Schema:
     return _unlisted(SchemaFolder(os.path.dirname(path), is_open=True), path)
 
 
-def _unlisted(folder: SchemaFolder, path: str) -> Schema:
+def _unlisted(folder: SchemaFolder, path: str, fields: Fields = HANDOVER) -> Schema:
     try:
-        return Schema(schema_name(path), folder.open(path), folder)
+        return Schema(schema_name(path), folder.open(path), folder, paths=fields)
     except UnreadableError as error:
         raise UnusableError([error.problem]) from None

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 MAP_NAME = "registry.yaml"
+USUAL_FOLDER = "schemas"
 ENVIRONMENT_VARIABLE = "RETURNKIT_REGISTRY"
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -21,7 +22,7 @@ def map_at(path: str | os.PathLike[str]) -> str:
     path = os.fspath(path)
     if not os.path.isdir(path):
         return path
-    return _map_in(path) or _map_in(os.path.join(path, "schemas")) or os.path.join(path, MAP_NAME)
+    return _map_in(path) or _map_in(os.path.join(path, USUAL_FOLDER)) or os.path.join(path, MAP_NAME)
 
 
 def find_map(given: str | None, *starts: str, relative_to: str = "") -> str | None:
@@ -32,7 +33,7 @@ def find_map(given: str | None, *starts: str, relative_to: str = "") -> str | No
         return map_at(os.path.join(relative_to, given))
     for start in starts or (os.curdir,):
         for folder in upward(start):
-            if found := _map_in(os.path.join(folder, "schemas")):
+            if found := _map_in(os.path.join(folder, USUAL_FOLDER)):
                 return found
     return None
 

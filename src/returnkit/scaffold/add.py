@@ -1,9 +1,13 @@
-"""Adds a role's schema, fixtures and map entry, and undoes it all if that gives the gate a new error."""
+"""Adds a role's schema, fixtures and map entry, and undoes it all if that gives the gate a new error.
+
+The schema is written like its neighbours, or generated from a Python type.
+"""
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from returnkit.diff.changes import raised
 from returnkit.gate.run import run_gate
@@ -13,63 +17,136 @@ from returnkit.reading.files import read_bytes
 from returnkit.reading.report import syntax_of
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.fixtures import KINDS, folder_beside, own_folder, own_folder_name
-from returnkit.scaffold.changes import all_or_nothing, check_absent
-from returnkit.scaffold.conventions import conventions_for
+from returnkit.registry.locating import MAP_NAME, USUAL_FOLDER
+from returnkit.scaffold.adopt import COVERAGE_SECTION
+from returnkit.scaffold.changes import Changes, all_or_nothing, check_absent, refusal
+from returnkit.scaffold.conventions import Conventions, conventions_for
 from returnkit.scaffold.fixtures import RoleFixtures
-from returnkit.scaffold.map_editing import edit_map
-from returnkit.scaffold.role import Request, check_request, role_schema, schema_text
+from returnkit.scaffold.from_type import type_edits, type_fixtures, write_type
+from returnkit.scaffold.map_editing import additions, edit_map
+from returnkit.scaffold.role import Request, check_is_free, check_request, role_schema, schema_text
+from returnkit.scaffold.survey import survey
 from returnkit.schema.schema import Schema
-from returnkit.text import did_you_mean, quote
+from returnkit.text import did_you_mean, field_name, quote
 from returnkit.validation.contract import Contract
 from returnkit.values import Edit
 from returnkit.yaml_writer import as_yaml
 
+_LACK_OF_FIXTURES = ("missing-fixture", "no-fixtures")
+
+_BARE_MAP = f"""\
+# The map of this registry. A schema is known only if it is listed here.
+format: 1
+version: 0.0.0
+{COVERAGE_SECTION}
+
+schemas:
+"""
+
 
 @dataclass(frozen=True, slots=True)
 class Addition:
+    catalog: Catalog
+    """The registry as it was before."""
+    action: Literal["started", "added", "refreshed", "unchanged"]
     files: list[str]
     """The schema, then the fixtures."""
     version: str
     new_problems: list[Problem]
-    """The gate's new problems. If any is an error, the addition was undone."""
+    """The gate's new problems. If any is an error, an addition was undone. A refresh is kept."""
     old_problems: list[Problem]
     """The problems that the gate already had."""
     notes: list[str]
 
+    @property
+    def was_undone(self) -> bool:
+        # A type for which no fixture could be generated is kept, so that one can be written by hand.
+        blocking = [problem for problem in self.new_problems if problem.code not in _LACK_OF_FIXTURES]
+        return self.action in ("started", "added") and has_errors(blocking)
 
-def add_role(catalog: Catalog, request: Request) -> Addition:
-    check_request(request, catalog)
+
+def add_role(map_path: str | None, request: Request) -> Addition:
+    """With no map, a request for a Python type starts a registry in `schemas`. Raises `UnusableError`."""
+    is_first = map_path is None and request.python_type is not None
     try:
-        return _add(catalog, request)
+        with all_or_nothing() as changes:
+            catalog = Catalog(_start_map(changes) if is_first else map_path)
+            check_request(request, catalog)
+            addition = _add(catalog.usable(), request, changes)
+            if addition.was_undone:
+                changes.undo()
     except UnreadableError as error:
         raise UnusableError([error.problem]) from None
+    return replace(addition, action="started") if is_first else addition
 
 
-def _add(catalog: Catalog, request: Request) -> Addition:
+def _start_map(changes: Changes) -> str:
+    home = os.path.abspath(os.curdir if os.path.basename(os.getcwd()) == USUAL_FOLDER else USUAL_FOLDER)
+    if survey(home):
+        raise refusal("exists", home, "this folder holds schemas, but no map\nrun returnkit init first")
+    path = os.path.join(home, MAP_NAME)
+    changes.create(path, _BARE_MAP)
+    return path
+
+
+def _add(catalog: Catalog, request: Request, changes: Changes) -> Addition:
     envelope = _usable_envelope(catalog)
     conventions = conventions_for(catalog, envelope, request.name)
-    schema_path = catalog.path_of(conventions.file)
-    valid_path, invalid_path = _fixture_paths(catalog, request.name, schema_path)
-    check_absent(schema_path, valid_path, invalid_path)
-
-    version = raised(catalog.map.version, "minor")
+    if request.python_type is None and conventions.role and not request.prefixes:
+        request = replace(request, prefixes=(request.name + ("" if conventions.has_fixed_role else "-"),))
+    check_is_free(request, catalog)
     old_map = read_bytes(catalog.path, catalog.name)
-    new_map = edit_map(old_map, catalog.name, _map_edits(catalog, request, conventions.file, version))
     before = run_gate(catalog).problems
-    with all_or_nothing() as changes:
-        serialize = as_yaml if syntax_of(schema_path) == "yaml" else schema_text
-        changes.create(schema_path, serialize(role_schema(request, conventions, envelope)))
-        schema = Schema(request.name, catalog.folder.open(schema_path), catalog.folder)
-        fixtures = RoleFixtures(catalog, request, conventions, schema)
-        changes.create(valid_path, fixtures.valid())
-        changes.create(invalid_path, fixtures.invalid())
-        changes.replace(catalog.path, old_map, new_map)
-        extended = Catalog(catalog.path)
-        new_problems, old_problems = _new_and_old(run_gate(extended).problems, before)
-        if has_errors(new_problems):
-            changes.undo()
-        notes = list(_notes(catalog, extended, request, fixtures.label))
-        return Addition([schema_path, valid_path, invalid_path], version, new_problems, old_problems, notes)
+    is_refresh = request.name in catalog.map.schemas
+    version = catalog.map.version if is_refresh else raised(catalog.map.version, "minor")
+
+    def update_map(edits: Iterable[Edit]) -> Catalog:
+        every = [] if is_refresh else [Edit(("version",), version)]
+        if every := [*every, *edits, *_role_edits(catalog, request)]:
+            changes.replace(catalog.path, old_map, edit_map(old_map, catalog.name, every))
+        return Catalog(catalog.path).usable()
+
+    schema_path = catalog.path_of(catalog.map.schemas[request.name].file if is_refresh else conventions.file)
+    fixture_paths = [] if is_refresh else _fixture_paths(catalog, request.name, schema_path)
+    if not is_refresh:
+        check_absent(schema_path, *fixture_paths)
+    has_changed = True
+    if request.python_type is None:
+        texts, label = _write_role(catalog, request, conventions, envelope, changes)
+        entry = {
+            "file": conventions.file,
+            **({"prefixes": list(request.prefixes)} if request.prefixes else {}),
+        }
+        extended = update_map([Edit(("schemas", request.name), entry)])
+    else:
+        schema, has_changed = write_type(catalog, request, schema_path, conventions.id, changes)
+        extended = update_map(type_edits(catalog, request, schema, conventions.file))
+        texts, label = ([], None) if is_refresh else type_fixtures(extended, request.name)
+    written = dict(zip(fixture_paths, texts, strict=False))
+    for path, text in written.items():
+        changes.create(path, text)
+    new_problems, old_problems = _new_and_old(run_gate(extended).problems, before)
+    notes = list(_notes(catalog, extended, request, label))
+    action: Literal["refreshed", "unchanged"] = "refreshed" if has_changed else "unchanged"
+    files = [schema_path, *written]
+    return Addition(
+        catalog, action if is_refresh else "added", files, version, new_problems, old_problems, notes
+    )
+
+
+def _write_role(
+    catalog: Catalog, request: Request, conventions: Conventions, envelope: Schema | None, changes: Changes
+) -> tuple[list[str], object]:
+    """Write a schema like its neighbours. Return the text of its fixtures, and the valid one's label."""
+    if conventions.status and not request.statuses:
+        message = f"this is required; list the values of {field_name(conventions.status)}, as in a,b,c"
+        raise UnusableError([Problem(code="usage", file="--status", message=message)])
+    path = catalog.path_of(conventions.file)
+    serialize = as_yaml if syntax_of(path) == "yaml" else schema_text
+    changes.create(path, serialize(role_schema(request, conventions, envelope)))
+    schema = Schema(request.name, catalog.folder.open(path), catalog.folder)
+    fixtures = RoleFixtures(catalog, request, conventions, schema)
+    return [fixtures.valid(), fixtures.invalid()], fixtures.label
 
 
 def _usable_envelope(catalog: Catalog) -> Schema | None:
@@ -105,14 +182,9 @@ def _all_exist(folders: Sequence[str]) -> bool:
     return bool(folders) and all(map(os.path.isdir, folders))
 
 
-def _map_edits(catalog: Catalog, request: Request, file: str, version: str) -> Iterator[Edit]:
-    yield Edit(("version",), version)
-    yield Edit(("schemas", request.name), {"file": file, "prefixes": list(request.prefixes)})
+def _role_edits(catalog: Catalog, request: Request) -> Iterator[Edit]:
     for role in request.roles:
-        if role in catalog.map.roles:
-            yield Edit(("roles", role, len(catalog.map.roles[role])), request.name)
-        else:
-            yield Edit(("roles", role), [request.name])
+        yield from additions(("roles", role), catalog.map.roles.get(role, ()), [request.name])
 
 
 def _new_and_old(after: list[Problem], before: list[Problem]) -> tuple[list[Problem], list[Problem]]:
@@ -136,10 +208,13 @@ def _notes(catalog: Catalog, extended: Catalog, request: Request, label: object)
     for role in request.roles:
         if role not in catalog.map.roles:
             yield f"the role {quote(role)} is new" + did_you_mean(role, catalog.map.roles).replace("\n", "; ")
-    for prefix in request.prefixes:
-        if owner := catalog.name_for(prefix):
+    prefixes = extended.map.schemas[request.name].prefixes
+    for prefix in prefixes:
+        if (owner := catalog.name_for(prefix)) not in (None, request.name):
             yield f"labels that start with {quote(prefix)} no longer pick {quote(owner)}"
-    if not isinstance(label, str):
-        yield "these returns have no handover.role, so validate needs --schema for them"
+    if request.name in catalog.map.schemas:
+        return
+    if not isinstance(label, str) or not prefixes:
+        yield "nothing in these returns picks the schema; give it files in the map, or pass --schema to validate"
     elif extended.name_for(label) != request.name:
         yield f"the valid fixture's label {quote(label)} does not pick this schema; see what the envelope allows"

@@ -1,6 +1,6 @@
 """A valid and an invalid fixture for a new role, whatever the registry's envelope requires."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, count, product
 from typing import Any
@@ -15,13 +15,13 @@ from returnkit.reading.yaml.reader import read_yaml
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.fixtures import take_inventory, valid_documents
 from returnkit.scaffold.conventions import Conventions, readable_schemas
-from returnkit.scaffold.role import Request
+from returnkit.scaffold.role import Request, status_path
 from returnkit.schema.schema import Schema
 from returnkit.text import quote
 from returnkit.validation.contract import Contract
 from returnkit.validation.engine import Engine
 from returnkit.values import ABSENT, agree_at, field_or_none
-from returnkit.yaml_writer import as_yaml
+from returnkit.yaml_writer import as_yaml, flow
 
 
 class RoleFixtures:
@@ -30,29 +30,27 @@ class RoleFixtures:
     def __init__(self, catalog: Catalog, request: Request, conventions: Conventions, schema: Schema) -> None:
         self._catalog, self._request, self._conventions = catalog, request, conventions
         self._contract = Contract(schema)
-        # The way to the object that holds the status, and the subschemas that describe it.
-        self._way = (*conventions.mount, *conventions.inner)
-        self._envelope = schema.root_view.at(self._way)
+        self._status = status_path(conventions)
         self._valid = self._trimmed(self._first_valid())
         self._check_statuses(self._valid)
 
     @property
     def label(self) -> Any:
-        """The valid fixture's `handover.role`."""
-        return field_or_none(self._valid, ("handover", "role"))
+        """The valid fixture's role, where the map expects it."""
+        return field_or_none(self._valid, self._catalog.map.fields.role)
 
     def valid(self) -> str:
         return as_yaml(self._valid)
 
     def invalid(self) -> str:
+        if not self._request.statuses:
+            return invalid_fixture(self._contract, self._valid) or ""
         words = chain(["unknown"], (f"unknown-{number}" for number in count(2)))
         unlisted = next(word for word in words if word not in self._request.statuses)
-        value = self._with(self._valid, status=unlisted)
-        reasons = reasons_to_state(list(self._contract.faults(_document(value))))
-        return as_yaml(value, *(f"expect: {reason}" for reason in reasons))
+        return _with_reasons(self._contract, self._with(self._valid, unlisted))
 
     def _first_valid(self) -> Any:
-        attempts = list(self._attempts())
+        attempts = list(self._attempts()) or [{}]
         if found := next(filter(self._accepts, attempts), None):
             return found
         likeliest = attempts[0]
@@ -64,18 +62,19 @@ class RoleFixtures:
             "give the envelope a valid fixture that still passes with one of the new statuses"
         )
         raise UnusableError(
-            [(self._conventions.envelope or self._envelope.nodes[0]).problem("envelope", message)]
+            [(self._conventions.envelope or self._contract.schema.root).problem("envelope", message)]
         )
 
     def _attempts(self) -> Iterator[Any]:
-        bases, statuses = list(self._bases()), self._statuses()
-        if "role" in self._envelope.fields:
+        bases = list(self._bases())
+        statuses: Sequence[str | None] = self._statuses() or [None]
+        if role := self._conventions.role:
             labels = [*example_labels(self._request.prefixes[0]), self._request.name]
             for label, base, status in product(labels, bases, statuses):
-                yield self._with(base, role=label, status=status)
+                yield self._with(with_fields(base, {role: label}), status)
         # The last resort keeps a base's own label, for an envelope that allows only certain ones.
         for base, status in product(bases, statuses):
-            yield self._with(base, status=status)
+            yield self._with(base, status)
 
     def _bases(self) -> Iterator[Any]:
         """Returns that hold only an envelope: from its own fixtures, from the roles', and from its schema."""
@@ -103,19 +102,19 @@ class RoleFixtures:
     def _refusals(self, base: Any, status: str) -> Iterator[Problem]:
         """Each rule that forbids `status` whatever else the return holds."""
         message = f"the envelope does not allow the status {quote(status)}; widen it, or use another"
-        for fault in self._contract.faults(_document(self._with(base, status=status))):
-            if fault.steps == (*self._way, "status") and not fault.rule.because:
+        for fault in self._contract.faults(_document(self._with(base, status))):
+            if fault.steps == self._status and not fault.rule.because:
                 node = fault.rule.node
                 steps = [fault.keyword] if fault.keyword in node.keywords else []
                 yield node.problem("envelope", message, *steps)
 
     def _trimmed(self, value: Any) -> Any:
         """Without the optional fields, which were written for another role."""
-        kept = [(*self._way, "role"), (*self._way, "status")]
+        kept = list(filter(None, (self._conventions.role, self._status)))
         return shrink(value, lambda smaller: agree_at(smaller, value, kept) and self._accepts(smaller))
 
-    def _with(self, value: Any, **fields: str) -> Any:
-        return with_fields(value, {(*self._way, name): text for name, text in fields.items()})
+    def _with(self, value: Any, status: str | None) -> Any:
+        return value if status is None else with_fields(value, {self._status: status})
 
     def _accepts(self, value: Any) -> bool:
         with suppress(UnreadableError):
@@ -123,5 +122,24 @@ class RoleFixtures:
         return False
 
 
+def fixture_text(value: Any, *comments: str) -> str:
+    if isinstance(value, dict) and value:
+        return as_yaml(value, *comments)
+    return as_yaml({}, *comments) + flow(value) + "\n"
+
+
+def invalid_fixture(contract: Contract, valid: Any) -> str | None:
+    """`valid` without a required field, or else a value of another type. None if the schema takes them all."""
+    fields = valid if isinstance(valid, dict) else {}
+    lacking = ({key: value for key, value in fields.items() if key != name} for name in fields)
+    rejected = (value for value in (*lacking, [], {}) if not contract.accepts(_document(value)))
+    return next((_with_reasons(contract, value) for value in rejected), None)
+
+
+def _with_reasons(contract: Contract, value: Any) -> str:
+    reasons = reasons_to_state(list(contract.faults(_document(value))))
+    return fixture_text(value, *(f"expect: {reason}" for reason in reasons))
+
+
 def _document(value: Any) -> Document:
-    return read_yaml(decode(as_yaml(value), "the new fixture").block())
+    return read_yaml(decode(fixture_text(value), "the new fixture").block())

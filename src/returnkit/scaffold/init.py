@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from returnkit.gate.roster import is_schema_file
 from returnkit.problems import Problem, UnusableError
 from returnkit.reading.files import display_name, walk
-from returnkit.registry.locating import MAP_NAME, map_at
+from returnkit.registry.locating import MAP_NAME, USUAL_FOLDER, map_at
 from returnkit.scaffold.adopt import COVERAGE_SECTION, Adoption, adopt, map_text
 from returnkit.scaffold.changes import all_or_nothing, check_absent, refusal
 from returnkit.scaffold.nested import nested_schemas
@@ -15,7 +15,6 @@ from returnkit.scaffold.survey import survey
 from returnkit.schema.folder import DATA_SUFFIXES, SchemaFolder
 from returnkit.text import count, printable
 
-_USUAL_FOLDER = "schemas"
 _MOST_NAMED = 10
 
 _MAP = """\
@@ -142,7 +141,7 @@ def start_registry(given: str | None) -> Start:
         raise refusal("usage", "DIR", "this is empty; name a folder, or leave it out")
     root = os.path.abspath(given or os.curdir)
     _check_is_free(root)
-    home = root if given or _holds_the_schemas(root) else os.path.join(root, _USUAL_FOLDER)
+    home = root if given or _holds_the_schemas(root) else os.path.join(root, USUAL_FOLDER)
     _check_is_free(home)
     # From a linked folder, a map's ".." leads to the parent of its target.
     real = os.path.realpath(home) if os.path.islink(home) else home
@@ -201,9 +200,9 @@ def as_argument(folder: str) -> str:
 
 def _holds_the_schemas(root: str) -> bool:
     """Whether the working folder is itself the folder of schemas, and not a project around one."""
-    if os.path.isdir(os.path.join(root, _USUAL_FOLDER)):
+    if os.path.isdir(os.path.join(root, USUAL_FOLDER)):
         return False
-    if os.path.basename(root) == _USUAL_FOLDER:
+    if os.path.basename(root) == USUAL_FOLDER:
         return True
     folder = SchemaFolder(root)
     names = (name for name in os.listdir(root) if name.lower().endswith(DATA_SUFFIXES))
@@ -212,7 +211,7 @@ def _holds_the_schemas(root: str) -> bool:
 
 def _starter_files(root: str) -> dict[str, str]:
     """The text of each file of a new registry below `root`, by path, with the map last."""
-    home = root if os.path.basename(root) == _USUAL_FOLDER else os.path.join(root, _USUAL_FOLDER)
+    home = root if os.path.basename(root) == USUAL_FOLDER else os.path.join(root, USUAL_FOLDER)
     fixtures = _fixtures_folder(root, home)
     text = _MAP.format(
         coverage=COVERAGE_SECTION, fixtures=os.path.relpath(fixtures, home).replace(os.sep, "/")

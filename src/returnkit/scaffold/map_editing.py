@@ -3,7 +3,7 @@
 import json
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from io import StringIO
 from itertools import product, takewhile
@@ -20,7 +20,7 @@ from returnkit.reading.document import Document
 from returnkit.reading.source import decode, encoding_of
 from returnkit.reading.yaml.reader import read_yaml
 from returnkit.text import field_name, printable, quote
-from returnkit.values import ABSENT, Edit, get, put, value_at
+from returnkit.values import ABSENT, Edit, Steps, get, put, value_at
 from returnkit.yaml_writer import is_plain
 
 _COMMENT = re.compile(r"#.*\S|#")
@@ -46,13 +46,22 @@ def edit_map(content: bytes, name: str, edits: Iterable[Edit]) -> bytes:
     return (mark + document.block.text.replace("\n", line_end)).encode(encoding)
 
 
+def additions(path: Steps, present: Sequence[str], wanted: Iterable[str]) -> Iterator[Edit]:
+    """The edits that add each missing one of `wanted` to the list at `path`, which holds `present`."""
+    missing = [item for item in wanted if item not in present]
+    if present:
+        yield from (Edit((*path, index), item) for index, item in enumerate(missing, len(present)))
+    elif missing:
+        yield Edit(path, missing)
+
+
 def _read(content: bytes | str, name: str) -> Document:
     return read_yaml(decode(content, name).block())
 
 
 def _edited(document: Document, edit: Edit, original: Document) -> Document:
     """The first rewrite that reads back as intended. Errors are placed in `original`, the user's file."""
-    if get(document.value, edit.steps[:-1]) in (None, ABSENT):
+    while get(document.value, edit.steps[:-1]) in (None, ABSENT):
         edit = Edit(edit.steps[:-1], {edit.steps[-1]: edit.value})
     intended = put(document.value, edit.steps, edit.value)
     text = document.block.text
@@ -154,6 +163,8 @@ def _styled(value: Any, model: Any) -> Any:
             return type(model)(value)
         # ruamel.yaml would leave "yes" unquoted, which YAML 1.1 reads as true.
         return value if is_plain(value) else DoubleQuotedScalarString(value)
+    if isinstance(value, bool):
+        return value
     node: CommentedMap | CommentedSeq
     if isinstance(value, list):
         model = model if isinstance(model, CommentedSeq) else None

@@ -14,6 +14,7 @@ from returnkit.reading.report import other_blocks, read_document, syntax_of
 from returnkit.reading.source import Source, decode
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
 from returnkit.schema.keywords import SIGNS_OF_A_SCHEMA
+from returnkit.schema.python_types import TypeReference
 from returnkit.schema.schema import Schema
 from returnkit.text import printable
 from returnkit.validation.contract import Contract
@@ -43,11 +44,14 @@ class Checker:
         self._contracts: dict[str, Contract] = {}
 
     def contract(self, schema: str) -> Contract:
-        """The contract for a name in the map, or for the path of a schema file."""
-        is_name = schema in self.catalog.map.entries or not looks_like_path(schema)
+        """The contract for a name in the map, the path of a schema file, or a `TypeReference`."""
+        is_listed = schema in self.catalog.map.entries
+        is_name = is_listed or isinstance(schema, TypeReference) or not looks_like_path(schema)
         key = schema if is_name else os.path.abspath(schema)
         if key not in self._contracts:
-            if is_name:
+            if isinstance(schema, TypeReference) and not is_listed:
+                found = self.catalog.schema_of_type(schema)
+            elif is_name:
                 found = self.catalog.schema(key)
             else:
                 found = _require_rules(self.catalog.schema_at(key) or lone_schema(key))

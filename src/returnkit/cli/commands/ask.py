@@ -40,7 +40,7 @@ exit codes:
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("prompt", metavar="PROMPT", help="the question, or - to read it from standard input")
     shape = parser.add_argument_group("shape (default: the whole text)").add_mutually_exclusive_group()
-    shape.add_argument("--schema", metavar="NAME|FILE", help="a document, printed as JSON")
+    options.add_schema(shape, "--schema", "; the answer is printed as JSON")
     shape.add_argument("--choice", metavar="A,B", help="exactly one of these")
     _add_backend_flags(parser)
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for both tries (default: none)")

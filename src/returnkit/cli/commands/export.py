@@ -26,13 +26,11 @@ examples:
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("schema", metavar="NAME|FILE", help="a name in the map, or a schema file")
+    options.add_schema(parser, "schema")
     parser.add_argument(
         "--as", dest="form", choices=FORMS, required=True, metavar="FORM", help=", ".join(FORMS)
     )
-    parser.add_argument(
-        "--status", help=f"the handover.status of the example, for {series(forms_with('status'))}"
-    )
+    parser.add_argument("--status", help=f"the status of the example, for {series(forms_with('status'))}")
     parser.add_argument(
         "--exact",
         action="store_true",

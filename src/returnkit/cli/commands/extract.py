@@ -17,7 +17,7 @@ from returnkit.validation.extract import extract, extract_records
 EXAMPLES = """\
 examples:
   returnkit extract report.md
-  returnkit extract - < report.md | jq .handover.status
+  returnkit extract - < report.md | jq .summary
   returnkit extract runs.jsonl --field output
 """
 

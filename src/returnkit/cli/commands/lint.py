@@ -6,6 +6,7 @@ from returnkit.cli import options
 from returnkit.cli.console import report, report_unreadable_map
 from returnkit.lint.run import lint_files
 from returnkit.problems import UnusableError
+from returnkit.schema.python_types import type_or_text
 from returnkit.text import count
 
 EXAMPLES = """\
@@ -17,7 +18,13 @@ examples:
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE")
+    parser.add_argument(
+        "files",
+        nargs="+",
+        type=type_or_text,
+        metavar="FILE",
+        help="a schema file, or a Python type as module:Type",
+    )
     parser.add_argument(
         "--rules", choices=("ajv", "all"), default="all", help="ajv: only Ajv's verdict (default: all)"
     )

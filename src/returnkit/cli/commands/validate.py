@@ -16,6 +16,7 @@ from returnkit.output.summary import Commonest, Sighting, sightings
 from returnkit.problems import Outcome, Result, UnusableError
 from returnkit.reading.inputs import Inputs
 from returnkit.registry.catalog import catalog_for
+from returnkit.schema.python_types import TypeReference
 from returnkit.text import count, printable
 from returnkit.validation.batch import stream_results
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
@@ -146,7 +147,8 @@ def _check(
             commonest.add(sighting for _, _, found in part for sighting in found)
     against = checker.catalog.description
     if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
-        against = f"the schema file {args.schema}"
+        kind = "JSON Schema of" if isinstance(args.schema, TypeReference) else "schema file"
+        against = f"the {kind} {args.schema}"
     return _Summary(outcomes, commonest, against, inputs)
 
 
