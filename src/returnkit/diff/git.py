@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from returnkit.problems import Problem, UnusableError
@@ -14,6 +15,8 @@ from returnkit.text import printable, quote
 _LINK = b"120000"
 # A partial clone would otherwise download what it lacks.
 _GIT_SETTINGS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "1"}
+# As when git enters a submodule, settings from its command line stay in force.
+_KEPT_VARIABLES = ("GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT")
 
 
 class Snapshot:
@@ -24,11 +27,8 @@ class Snapshot:
         start = os.path.abspath(near)
         while not os.path.isdir(start):
             start = os.path.dirname(start)
-        top = self._git(start, "rev-parse", "--show-toplevel")
-        if top is None:
-            where = quote(start, 300)
-            raise self._error(f"this is no file or folder, and as a git ref it needs a repository at {where}")
-        self.top = os.fsdecode(top).rstrip("\r\n")
+        self._environment = os.environ | _GIT_SETTINGS
+        self.top = self._find_top(start)
         commit = None
         if not ref.startswith("-"):  # git would take it for an option
             commit = self._git(self.top, "rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}")
@@ -61,8 +61,33 @@ class Snapshot:
             return problem
         return problem._replace(file=f"{self._ref}:{os.path.relpath(path, self._folder)}")
 
+    def _find_top(self, start: str) -> str:
+        """The top folder of the repository around `start`. Sets the environment in which git finds it.
+
+        A git hook inherits variables such as GIT_DIR, with which git takes any working folder for the top.
+        """
+        local = os.fsdecode(self._git(start, "rev-parse", "--local-env-vars") or b"").split()
+        for name in set(local).difference(_KEPT_VARIABLES):
+            self._environment.pop(name, None)
+        if git_dir := os.environ.get("GIT_DIR"):
+            tree = os.path.realpath(os.environ.get("GIT_WORK_TREE") or os.curdir)
+            is_inside = Path(os.path.realpath(start)).is_relative_to(tree)
+            # A repository that is kept apart from its files can be found only through these variables.
+            if is_inside and (
+                "GIT_WORK_TREE" in os.environ or self._git(start, "rev-parse", "--git-dir") is None
+            ):
+                self._environment |= {"GIT_DIR": os.path.abspath(git_dir), "GIT_WORK_TREE": tree}
+        run = self._run(start, "rev-parse", "--show-toplevel")
+        if run.returncode:
+            said = (printable(line.strip()) for line in os.fsdecode(run.stderr).splitlines() if line.strip())
+            headline = (
+                f"this is no file or folder, and git cannot look it up as a ref from {quote(start, 300)}"
+            )
+            raise self._error("\n".join([headline, *(f"git: {line}" for line in said)]))
+        return os.fsdecode(run.stdout).rstrip("\r\n")
+
     def _before_move(self, path: str) -> str:
-        """Where git says that a file lay, or its folder: an edited map may not count as moved itself."""
+        """A file's path before it was moved. Git may not see an edited map as moved, so its neighbours count too."""
         moves, relative = self._moves(), self._relative(path)
         folder, name = os.path.split(relative)
         old_folders = [os.path.dirname(old) for new, old in moves.items() if os.path.dirname(new) == folder]
@@ -124,9 +149,17 @@ class Snapshot:
             return "this is a range; name one ref"
         if self._ref.lower().endswith(DATA_SUFFIXES):
             return "there is no such file"
+        where = quote(self.top, 300)
+        if outer := self._git(self.top, "rev-parse", "--show-superproject-working-tree"):
+            return (
+                f"there is no such file, folder or git ref in the submodule {where}\n"
+                f"it has its own refs; to get its commit at a ref of {quote(os.fsdecode(outer).strip(), 300)}, "
+                "run git rev-parse REF:PATH-OF-SUBMODULE there"
+            )
         if self._git(self.top, "rev-parse", "--is-shallow-repository") != b"true\n":
             return (
-                "there is no such file, folder or git ref; if it is on a remote, run git fetch --tags first"
+                f"there is no such file, folder or git ref in the repository {where}\n"
+                "if it is on a remote, run git fetch --tags first"
             )
         remotes = os.fsdecode(self._git(self.top, "remote") or b"").split()
         remote, _, branch = self._ref.partition("/")
@@ -140,13 +173,18 @@ class Snapshot:
         )
 
     def _git(self, folder: str, *arguments: str, given: bytes = b"") -> bytes | None:
-        command, environment = ["git", *arguments], os.environ | _GIT_SETTINGS
+        """The output of a git command, or None if it fails."""
+        run = self._run(folder, *arguments, given=given)
+        return run.stdout if run.returncode == 0 else None
+
+    def _run(self, folder: str, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         try:
-            run = subprocess.run(command, cwd=folder, input=given, capture_output=True, env=environment)
+            return subprocess.run(
+                ["git", *arguments], cwd=folder, input=given, capture_output=True, env=self._environment
+            )
         except (OSError, ValueError) as error:
             message = f"this is no file or folder, and git cannot be run to look it up: {error}"
             raise self._error(message) from None
-        return run.stdout if run.returncode == 0 else None
 
     def _error(self, message: str) -> UnusableError:
         return UnusableError([Problem(code="git", file=self._ref or quote(""), message=message)])
