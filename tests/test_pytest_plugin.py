@@ -50,3 +50,21 @@ def test_a_registry_in_a_folder_that_pytest_passes_over_is_collected(tmp_path):
     write_registry(tmp_path / ".claude")
     write("test_own.py", "def test_own(): pass")
     assert len(outcomes(run_pytest("--returnkit", ".claude/schemas"))) == 6
+
+
+def test_last_failed_reruns_cases_too(project):
+    write("fixtures/scout-cases.yaml", "a b: {base: scout-valid, set: {/count: x}, expect: valid}")
+    write("fixtures/scout-valid-two.yaml", "a: 1")
+    command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", "--returnkit", "schemas"]
+    subprocess.run(command, capture_output=True)
+    assert "2 failed" in subprocess.run([*command, "--lf"], capture_output=True, text=True).stdout
+
+
+def test_a_printed_id_runs_that_test_alone(project):
+    write(
+        "fixtures/scout-cases.yaml",
+        "one: {base: scout-valid, expect: valid}\ntwo: {base: scout-valid, expect: valid}",
+    )
+    for flags in ([], ["--returnkit", "schemas"]):
+        run = run_pytest("schemas/registry.yaml::scout-cases.yaml[one]", *flags)
+        assert outcomes(run) == [("PASSED", "scout-cases.yaml[one]")]

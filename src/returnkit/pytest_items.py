@@ -11,7 +11,7 @@ from returnkit.gate.run import run_gate
 from returnkit.output.text import TextRenderer
 from returnkit.problems import Problem, UnusableError, has_errors
 from returnkit.registry.catalog import Catalog
-from returnkit.registry.fixtures import Fixture
+from returnkit.registry.fixtures import KINDS, Fixture
 
 _UNUSABLE = "its schema is unusable; see the test named registry"
 
@@ -23,16 +23,20 @@ class RegistryFile(pytest.File):
         try:
             report = run_gate(Catalog(str(self.path)))
         except UnusableError as error:
-            yield Check.from_parent(self, name="registry", problems=error.problems)
+            yield self._check("registry", error.problems)
             return
         of_fixtures = {problem for run in report.runs for problem in run.problems}
         others = [problem for problem in report.problems if problem not in of_fixtures]
-        yield Check.from_parent(self, name="registry", problems=others)
+        yield self._check("registry", others)
         for run in report.runs:
-            check = Check.from_parent(self, name=_test_name(run.fixture), problems=run.problems)
+            check = self._check(_test_name(run.fixture), run.problems)
             if run.fixture.schema not in report.usable and not has_errors(run.problems):
                 check.add_marker(pytest.mark.skip(reason=_UNUSABLE))
             yield check
+
+    def _check(self, name: str, problems: Sequence[Problem]) -> "Check":
+        # Given as text, an id with brackets is parsed as --lf parses the ids that it has stored.
+        return Check.from_parent(self, name=name, nodeid=f"{self.nodeid}::{name}", problems=problems)
 
 
 class Check(pytest.Item):
@@ -51,8 +55,21 @@ class Check(pytest.Item):
         return self.path, 0, self.name
 
 
+def is_map(path: Path) -> bool:
+    """Whether a file is a registry's map, even one with errors."""
+    try:
+        value = Catalog(str(path)).map.document.value
+    except UnusableError:
+        return False
+    return isinstance(value, dict) and {"format", "schemas"} <= value.keys()
+
+
 def _test_name(fixture: Fixture) -> str:
     folder, name = os.path.split(fixture.path)
-    if not name.startswith(fixture.schema):  # in `<name>.fixtures`, only the folder names the schema
-        name = f"{os.path.basename(folder)}/{name}"
+    above, parent = os.path.split(folder)
+    # Where folders name the schema or the kind, files of the same name may lie in several.
+    if not name.startswith(fixture.schema) or parent in KINDS:
+        name = f"{parent}/{name}"
+        if parent in KINDS or os.path.basename(above) in KINDS:
+            name = f"{os.path.basename(above)}/{name}"
     return name if fixture.case is None else f"{name}[{fixture.case}]"
