@@ -1,5 +1,6 @@
 """Atomic writes and appends to users' files."""
 
+import errno
 import os
 import stat
 from contextlib import suppress
@@ -10,15 +11,18 @@ def write_atomically(
 ) -> None:
     """Replace a file's content, so that a reader sees all of the old or all of the new.
 
-    A link is written through, and an existing file keeps its permissions. `mode` is for a new one.
+    A link is written through. An existing file keeps its owner and permissions, and a read-only one is
+    refused, also for root. `mode` is for a new file.
     `is_durable=False` skips the fsync, for data that need not survive a power cut.
     """
     target = os.path.realpath(path)
+    if _is_read_only(target):
+        raise PermissionError(errno.EACCES, "the file is read-only", os.fspath(path))
     temporary = os.path.join(os.path.dirname(target), f".returnkit-{os.urandom(8).hex()}.tmp")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             with suppress(FileNotFoundError):
-                os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+                copy_access(target, temporary)
             stream.write(content)
             if is_durable:
                 stream.flush()
@@ -27,6 +31,24 @@ def write_atomically(
     finally:
         with suppress(OSError):
             os.unlink(temporary)
+
+
+def copy_access(source: str, target: str) -> None:
+    """Give `target` the permissions of `source`, and its group and owner as far as this user may."""
+    status = os.stat(source)
+    os.chmod(target, stat.S_IMODE(status.st_mode))
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(target, -1, status.st_gid, follow_symlinks=False)
+        with suppress(OSError):
+            os.chown(target, status.st_uid, -1, follow_symlinks=False)
+
+
+def _is_read_only(path: str) -> bool:
+    try:
+        return not os.stat(path).st_mode & 0o222 or not os.access(path, os.W_OK)
+    except FileNotFoundError:
+        return False
 
 
 def append_line(path: str, line: str) -> None:

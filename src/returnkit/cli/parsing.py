@@ -26,6 +26,8 @@ COMMANDS = {
     "ask": "get an answer in a shape from an agent or a person",
 }
 
+_NEED_NO_CLEANUP = ("validate", "extract", "list")
+
 _EPILOG = """\
 examples:
   returnkit validate report.md                the report's path or role picks the schema
@@ -49,8 +51,14 @@ def run_command(arguments: list[str]) -> int:
     parser = _parser(f"returnkit {name}", command.__doc__, command.EXAMPLES)
     command.configure(parser)
     parse = parser.parse_args if "--" in rest else parser.parse_intermixed_args
+    args = parse(rest)
     try:
-        return int(command.run(parse(rest)))
+        if name in _NEED_NO_CLEANUP:
+            return int(command.run(args))
+        from returnkit.cli.signals import exit_on_signals
+
+        with exit_on_signals():
+            return int(command.run(args))
     except UnusableError as error:
         print_errors(error.problems)
         return 2

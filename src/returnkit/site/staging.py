@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from returnkit.registry.locating import upward
 from returnkit.site.folder import Site, content_of
 from returnkit.site.index import INDEX, PAGE, RefusedError, problem_at
+from returnkit.storage import copy_access
 
 _STAGING = ".returnkit-publish.tmp"
 
@@ -69,7 +70,7 @@ def _move_in(site: Site, staging: str) -> None:
         if content is not None:
             _write(os.path.join(staging, f"{name}.old"), content)
             for copy in (name, f"{name}.old"):
-                shutil.copymode(site.path_of(name), os.path.join(staging, copy))
+                copy_access(site.path_of(name), os.path.join(staging, copy))
     try:
         for name in names:
             os.replace(os.path.join(staging, name), site.path_of(name))
