@@ -110,6 +110,23 @@ def raised(version: str, bump: Bump) -> str:
     }.get(bump, version)
 
 
+def needed_bump(version: str, bump: Bump, *, initial_development: bool) -> Bump:
+    """The bump that changes to `version` need. SemVer lets a break below 1.0.0 be a minor one."""
+    return "minor" if initial_development and bump == "major" and not version_key(version).major else bump
+
+
+def covers(old: str, new: str, bump: Bump) -> bool:
+    """Whether going from `old` to `new` is at least `bump`."""
+    given = bump_between(old, new)
+    return given is not None and BUMPS.index(given) >= BUMPS.index(bump)
+
+
+def next_version(version: str, bump: Bump) -> str:
+    """The lowest release that covers `bump`. After a pre-release, that may be its own release."""
+    release = ".".join(map(str, version_key(version)[:3]))
+    return release if bump != "none" and covers(version, release, bump) else raised(version, bump)
+
+
 def _label_key(label: str) -> tuple[bool, int, str]:
     """Numbers go by their value, and before any word."""
     return (False, int(label), label) if label.isdigit() else (True, 0, label)

@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 from copy import deepcopy
 from dataclasses import replace
 
-from returnkit.diff.changes import Change, Diff, raised, version_key
+from returnkit.diff.changes import Change, Diff, covers, needed_bump, next_version
 from returnkit.diff.compare import compare
 from returnkit.diff.evidence import Version
 from returnkit.diff.git import Snapshot, snapshot
@@ -26,8 +26,14 @@ _USUAL_MAP = os.path.join("schemas", MAP_NAME)
 
 def diff_registries(old: Catalog, new: Catalog) -> DiffResult:
     """Compare two registries. Raises `UnusableError` if a schema that both list is unusable."""
-    diff = compare_registries(old, new, samples_of(new))
-    return _result(diff, max(new.map.version, raised(old.map.version, diff.bump), key=version_key))
+    return registry_result(old, new, compare_registries(old, new, samples_of(new)))
+
+
+def registry_result(old: Catalog, new: Catalog, diff: Diff) -> DiffResult:
+    """A comparison of two registries, with the version that the newer one should have."""
+    before, given = old.map.version, new.map.version
+    bump = needed_bump(before, diff.bump, initial_development=new.map.is_in_initial_development)
+    return _result(diff, given if covers(before, given, bump) else next_version(before, bump))
 
 
 def diff_sides(old: str, new: str, registry: str | None = None) -> DiffResult:

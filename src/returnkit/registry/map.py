@@ -54,6 +54,8 @@ class RegistryMap:
         self._value, problems = check_shape(document)
 
         self.version: str = self._get("version") or ""
+        self.is_in_initial_development = self._get("initial-development") is True
+        self.examples = self._texts("examples")
         self.fixtures: str | None = self._get("fixtures")
         file = self._get("envelope")
         self.envelope = Entry(schema_name(file), file, ("envelope",)) if file else None
