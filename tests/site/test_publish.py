@@ -82,6 +82,7 @@ def test_the_index_gives_the_roles_and_the_digest_that_validate_prints(cli, publ
         "page": "2.1.0/pages/scout.html",
         "digest": json.loads(verdict.out)["digest"],
         "prefixes": ["scout-"],
+        "files": [],
         "statuses": ["found", "lost"],
         "max-bytes": None,
     }

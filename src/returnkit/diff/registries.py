@@ -25,7 +25,12 @@ def compare_registries(
         own = samples.get(name, ()) if samples else ()
         diffs.append(compare(Version(old.schema(name), own), Version(new.schema(name), own)))
     in_schemas = _told_once(change for diff in diffs for change in diff.changes)
-    changes = [*_listing_changes(old.map, new.map), *_role_changes(old.map, new.map), *in_schemas]
+    changes = [
+        *_listing_changes(old.map, new.map),
+        *_field_changes(old, new),
+        *_role_changes(old.map, new.map),
+        *in_schemas,
+    ]
     changes.sort(key=lambda change: BUMPS.index(change.bump), reverse=True)
     # A ceiling on size changes verdicts too, but no small document shows that.
     ceilings = [(_ceiling(old.map.entries[name]), _ceiling(new.map.entries[name])) for name in names]
@@ -58,6 +63,21 @@ def _listing_changes(old: RegistryMap, new: RegistryMap) -> Iterator[Change]:
             yield from _entry_changes(old.entries[name], new.entries[name])
 
 
+def _field_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
+    """Moving the role or status field breaks only the schemas that had prefixes or statuses."""
+    for key, before in old.map.dotted_fields.items():
+        if (after := new.map.dotted_fields[key]) != before:
+            message = f"the {key} is now read from {quote(after)}, not {quote(before)}"
+            kept = (entry for name, entry in old.map.schemas.items() if name in new.map.schemas)
+            users = tuple(
+                e.name for e in kept if (e.prefixes if key == "role" else old.schema(e.name).statuses)
+            )
+            if users:
+                yield Change(message=message, bump="major", hurts=("writers", "readers"), schemas=users)
+            else:
+                yield Change(message=message, bump="minor")
+
+
 def _role_changes(old: RegistryMap, new: RegistryMap) -> Iterator[Change]:
     for role in {**old.roles, **new.roles}:
         subject = f"the agent role {bare(role)}"
@@ -79,11 +99,12 @@ def _entry_changes(old: Entry, new: Entry) -> Iterator[Change]:
     if os.path.basename(old.file) != os.path.basename(new.file):
         message = f"the file of {name} is renamed from {quote(old.file)} to {quote(new.file)}"
         yield _breaking(message, new.name)
-    for prefix in dict.fromkeys((*old.prefixes, *new.prefixes)):
-        if prefix not in new.prefixes:
-            yield _breaking(f"the prefix {quote(prefix)} no longer picks {name}", new.name)
-        elif prefix not in old.prefixes:
-            yield _minor(f"the prefix {quote(prefix)} now picks {name}", new.name)
+    for noun, had, has in (("prefix", old.prefixes, new.prefixes), ("file pattern", old.files, new.files)):
+        for text in dict.fromkeys((*had, *has)):
+            if text not in has:
+                yield _breaking(f"the {noun} {quote(text)} no longer picks {name}", new.name)
+            elif text not in had:
+                yield _minor(f"the {noun} {quote(text)} now picks {name}", new.name)
     before, after = (f"{entry.max_bytes:,}" if entry.max_bytes else "no limit" for entry in (old, new))
     message = f"max-bytes of {name} goes from {before} to {after}"
     if _ceiling(new) < _ceiling(old):

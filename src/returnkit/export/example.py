@@ -17,16 +17,13 @@ from returnkit.validation.contract import compact_size
 from returnkit.validation.engine import Engine
 from returnkit.validation.metaschema import check_schema
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
-from returnkit.values import ABSENT, Steps, get
-
-_STATUS: Steps = ("handover", "status")
-_ROLE: Steps = ("handover", "role")
+from returnkit.values import ABSENT, get
 
 
 def example(catalog: Catalog | None, schema: Schema, status: str | None = None) -> Any:
     """A document that both validators accept, within max-bytes. Raises `UnusableError` if none is found.
 
-    Its `handover.role` selects `schema` in `catalog`, wherever the schema allows such a role.
+    Its role selects `schema` in `catalog`, wherever the schema allows such a role.
     """
     check_schema(schema)
     if status is not None and schema.statuses and status not in schema.statuses:
@@ -68,8 +65,12 @@ class _Search:
         fitting = list(filter(self._is_valid, fixtures))
         if routed := list(filter(self._is_routed, fitting)):
             return routed[0]
-        status: Fixed = {} if self.status is None else {_STATUS: self.status}
-        labelled = [{**status, _ROLE: label} for prefix in self.prefixes for label in example_labels(prefix)]
+        status: Fixed = {} if self.status is None else {self.schema.paths.status: self.status}
+        labelled = [
+            {**status, self.schema.paths.role: label}
+            for prefix in self.prefixes
+            for label in example_labels(prefix)
+        ]
         found = self._attempts(fixtures, fitting, [status, *labelled])
         return next((document for document in found if document is not ABSENT), ABSENT)
 
@@ -87,7 +88,9 @@ class _Search:
         return self._is_valid(value) and self._is_routed(value)
 
     def _is_valid(self, value: Any) -> bool:
-        if value is ABSENT or (self.status is not None and get(value, _STATUS) != self.status):
+        if value is ABSENT or (
+            self.status is not None and get(value, self.schema.paths.status) != self.status
+        ):
             return False
         if self.schema.max_bytes is not None and compact_size(value) > self.schema.max_bytes:
             return False
@@ -98,7 +101,7 @@ class _Search:
     def _is_routed(self, value: Any) -> bool:
         if self.catalog is None or not self.prefixes:
             return True
-        role = get(value, _ROLE)
+        role = get(value, self.schema.paths.role)
         return isinstance(role, str) and self.catalog.name_for(role) == self.schema.name
 
     def _fixtures(self) -> list[Any]:

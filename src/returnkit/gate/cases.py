@@ -56,7 +56,7 @@ def expectations_in(source: Source) -> list[Expectation]:
 
 
 def malformed_expectations(expectations: Sequence[Expectation]) -> list[Problem]:
-    message = 'this needs a pointer and a keyword, as in "/handover/status enum"; "/" is the root'
+    message = 'this needs a pointer and a keyword, as in "/status enum"; "/" is the root'
     malformed = (line for line in expectations if not _WELL_FORMED.fullmatch(line.text))
     return [line.problem("malformed-expectation", message) for line in malformed]
 

@@ -48,7 +48,7 @@ def shrink(document: Any, accept: Accept, base: Any = ABSENT) -> Any:
 
 
 def example_labels(prefix: str) -> list[str]:
-    """Values to try for a `handover.role` that starts with `prefix`, the most natural first."""
+    """Values to try for a role that starts with `prefix`, the most natural first."""
     return [prefix + "example", prefix + "1", prefix]
 
 

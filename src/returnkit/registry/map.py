@@ -10,7 +10,7 @@ from returnkit.problems import Problem, UnreadableError, in_file_order
 from returnkit.reading.document import Document
 from returnkit.registry.map_schema import check_shape
 from returnkit.registry.pipeline import read_audit_checks, read_dispatch_contract
-from returnkit.schema.schema import Fields
+from returnkit.schema.schema import HANDOVER, Fields
 from returnkit.text import did_you_mean, quote
 from returnkit.values import Steps, field_or_none
 
@@ -86,6 +86,11 @@ class RegistryMap:
         """Every schema that has a name: the envelope, then the role schemas."""
         return ({self.envelope.name: self.envelope} if self.envelope else {}) | self.schemas
 
+    @property
+    def dotted_fields(self) -> dict[str, str]:
+        """Where a return states its role and its status, as the map would write them."""
+        return {key: dotted(path) for key, path in self.fields._asdict().items()}
+
     def _entry(self, name: str) -> Entry:
         path = ("schemas", name)
         return Entry(
@@ -137,6 +142,16 @@ class RegistryMap:
                 if (owner := owners.setdefault(prefix, entry.name)) != entry.name:
                     message = f"the prefix {quote(prefix)} already belongs to {quote(owner)}"
                     yield self.document.problem("map", message, ("schemas", entry.name, "prefixes"))
+
+
+def dotted(path: Steps) -> str:
+    return ".".join(map(str, path))
+
+
+def map_fields(fields: Fields) -> dict[str, str]:
+    """The map's `fields`: those that are not the default, as dotted paths."""
+    paths = zip(Fields._fields, fields, HANDOVER, strict=True)
+    return {key: dotted(path) for key, path, default in paths if path != default}
 
 
 def schema_name(path: str) -> str:

@@ -19,8 +19,8 @@ from returnkit.registry.fixtures import (
     valid_documents,
 )
 from returnkit.registry.locating import MAP_NAME
-from returnkit.registry.map import longest_prefix_owners, schema_name
-from returnkit.scaffold.fields import infer_fields, map_fields, stated_roles, text_fields
+from returnkit.registry.map import longest_prefix_owners, map_fields, schema_name
+from returnkit.scaffold.fields import infer_fields, stated_roles, text_fields
 from returnkit.scaffold.lint_settings import LintSettings, lint_settings
 from returnkit.scaffold.survey import Found, Sorting, sort_schemas
 from returnkit.schema.schema import Fields

@@ -35,12 +35,6 @@ def infer_fields(schemas: Collection[Schema]) -> Fields:
     )
 
 
-def map_fields(fields: Fields) -> dict[str, str]:
-    """The map's `fields`: those that are not the default, as dotted paths."""
-    paths = zip(Fields._fields, fields, HANDOVER, strict=True)
-    return {key: ".".join(map(str, path)) for key, path, default in paths if path != default}
-
-
 def stated_roles(schemas: Mapping[str, Schema], path: Steps) -> dict[str, list[str]]:
     """For each schema, the values of the field at `path` that no other schema lists."""
     values = {name: text_fields(schema.root_view).get(path, ()) for name, schema in schemas.items()}

@@ -11,10 +11,10 @@ from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.files import display_name, read_bytes
 from returnkit.reading.report import syntax_of
 from returnkit.registry.catalog import Catalog, lone_schema
-from returnkit.registry.map import Allowed
+from returnkit.registry.map import Allowed, map_fields
 from returnkit.scaffold.changes import Changes
 from returnkit.scaffold.conventions import readable_schemas
-from returnkit.scaffold.fields import infer_fields, map_fields, stated_roles, text_fields
+from returnkit.scaffold.fields import infer_fields, stated_roles, text_fields
 from returnkit.scaffold.fixtures import fixture_text, invalid_fixture
 from returnkit.scaffold.lint_settings import lint_settings
 from returnkit.scaffold.map_editing import additions

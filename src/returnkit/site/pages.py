@@ -18,7 +18,7 @@ from returnkit.export.overview import Overview, overview
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.site.index import PAGE, Record, latest, newest_first
-from returnkit.text import bare, count, printable, quote
+from returnkit.text import bare, count, field_name, printable, quote
 from returnkit.values import ABSENT
 
 # What a browser would drop or obey: controls, changes of writing direction, and halves of surrogate pairs.
@@ -43,7 +43,8 @@ def version_pages(
 ) -> tuple[dict[str, bytes], list[Problem]]:
     """The pages by their paths in the site, and a warning for each missing example."""
     overviews = {name: overview(catalog.schema(name)) for name in record["schemas"]}
-    shared = {"release": record, "ABSENT": ABSENT}
+    status_field = field_name(catalog.map.fields.status)
+    shared = {"release": record, "status_field": status_field, "ABSENT": ABSENT}
     pages = {
         record["page"]: render("version.html", record["page"], overviews=overviews, changes=changes, **shared)
     }
@@ -59,7 +60,7 @@ def version_pages(
             name=name,
             entry=entry,
             overview=overviews[name],
-            meanings=_status_meanings(overviews[name]),
+            meanings=_status_meanings(overviews[name], status_field),
             examples=examples,
             roles=[role for role, names in record["roles"].items() if name in names],
             changes=[change for change in changes if name in change.schemas],
@@ -82,9 +83,9 @@ def _no_example_warning(catalog: Catalog, name: str, status: str | None) -> Prob
     return catalog.map.document.problem("example", message, catalog.map.entries[name].steps, level="warning")
 
 
-def _status_meanings(schema: Overview) -> dict[str, str]:
+def _status_meanings(schema: Overview, status_field: str) -> dict[str, str]:
     """What each status means, where the field's description has the form "clean: … blocked: …"."""
-    fields = (entry for entry in schema.document.walk() if entry.path == "handover.status")
+    fields = (entry for entry in schema.document.walk() if entry.path == status_field)
     description = next((field.description for field in fields), "")
     if not description or not schema.statuses:
         return {}

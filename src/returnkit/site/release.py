@@ -127,7 +127,14 @@ def _content(catalog: Catalog) -> dict[str, Any]:
     }
     for name, entry in catalog.map.schemas.items():
         path = catalog.folder.relative(catalog.path_of(entry.file))
-        content[f"the map's entry for {quote(name)}"] = [path, sorted(set(entry.prefixes)), entry.max_bytes]
+        content[f"the map's entry for {quote(name)}"] = [
+            path,
+            sorted(set(entry.prefixes)),
+            sorted(set(entry.files)),
+            entry.max_bytes,
+        ]
+    for key, dotted in catalog.map.dotted_fields.items():
+        content[f"the {key} field"] = dotted
     for role, names in catalog.map.roles.items():
         content[f"the agent role {quote(role)}"] = sorted(set(names))
     if envelope := catalog.map.envelope:
@@ -157,6 +164,7 @@ def build_release(catalog: Catalog, sources: Sources, previous: str | None, diff
             "page": f"{version}/pages/{stem}.html",
             "digest": schema.digest,
             "prefixes": list(entry.prefixes),
+            "files": list(entry.files),
             "statuses": schema.statuses,
             "max-bytes": entry.max_bytes,
         }
@@ -167,6 +175,7 @@ def build_release(catalog: Catalog, sources: Sources, previous: str | None, diff
         "page": f"{version}/{PAGE}",
         "map": f"{version}/{sources.place(MAP_NAME)}",
         "envelope": catalog.map.envelope.name if catalog.map.envelope else None,
+        "fields": catalog.map.dotted_fields,
         "roles": {role: list(names) for role, names in catalog.map.roles.items()},
         "schemas": schemas,
     }

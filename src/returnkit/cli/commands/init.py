@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from returnkit.reading.files import display_name
 from returnkit.registry.locating import find_map
+from returnkit.registry.map import map_fields
 from returnkit.scaffold.adopt import Adoption
-from returnkit.scaffold.fields import map_fields
 from returnkit.scaffold.init import as_argument, start_registry
 from returnkit.text import count, listing, printable
 

@@ -11,7 +11,8 @@ from returnkit.output.json_output import record
 from returnkit.problems import UnusableError, in_file_order
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import find_map
-from returnkit.text import printable
+from returnkit.registry.map import map_fields
+from returnkit.text import listing, printable, series
 
 EXAMPLES = """\
 examples:
@@ -39,9 +40,16 @@ def _print_tables(catalog: Catalog, schemas: list[dict[str, Any]]) -> None:
     text = renderer_for(sys.stdout)
     envelope = f", with the envelope {catalog.map.envelope.name}" if catalog.map.envelope else ""
     print(printable(f"Using {catalog.description}{envelope}."))
-    rows = [("schema", "prefixes", "statuses")]
+    if places := [f"its {key} in {path}" for key, path in map_fields(catalog.map.fields).items()]:
+        print(printable(f"A return states {series(places)}."))
+    if exempt := [schema["name"] for schema in schemas if envelope and not schema["envelope"]]:
+        print(f"Without the envelope: {listing(exempt)}.")
+    picks = ["prefixes", "files"] if any(schema["files"] for schema in schemas) else ["prefixes"]
+    rows = [("schema", *picks, "statuses")]
     for schema in schemas:
-        rows.append((schema["name"], _cell(schema["prefixes"]), _cell(schema["statuses"], "any")))
+        rows.append(
+            (schema["name"], *(_cell(schema[key]) for key in picks), _cell(schema["statuses"], "any"))
+        )
     print("\n" + text.table(rows))
     if roles := [(role, _cell(names)) for role, names in catalog.map.roles.items()]:
         print("\n" + text.table([("agent role", "may return"), *roles]))
@@ -53,6 +61,7 @@ def _describe_registry(catalog: Catalog) -> dict[str, Any]:
         "builtin": catalog.is_builtin,
         "version": catalog.map.version,
         "envelope": catalog.map.envelope.name if catalog.map.envelope else None,
+        "fields": catalog.map.dotted_fields,
     }
 
 
@@ -65,6 +74,8 @@ def _describe_schema(catalog: Catalog, name: str) -> dict[str, Any]:
         "file": entry.file,
         "digest": schema.digest,
         "prefixes": entry.prefixes,
+        "files": entry.files,
+        "envelope": catalog.map.envelope is not None and entry.needs_envelope,
         "statuses": schema.statuses,
         "max-bytes": entry.max_bytes,
     }

@@ -12,7 +12,7 @@ class Request(NamedTuple):
     catalog: Catalog
     schema: Schema
     status: str | None
-    """The `handover.status` that an example must have."""
+    """The status that an example must have."""
 
 
 class Exported(NamedTuple):
