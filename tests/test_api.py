@@ -17,7 +17,7 @@ def test_the_public_names_are_few_and_all_exist():
     results = ["CoverageResult", "DiffResult", "ExtractResult", "GateResult", "LintResult"]
     asking = ["Backend", "BackendError", "ClaudeCode", "Command", "Person", "ShapeError"]
     names = [getattr(returnkit, name).__name__ for name in returnkit.__all__]
-    assert names == sorted([*checking, *results, *asking, "ask", "ask_async", "tool_result"])
+    assert names == sorted([*checking, *results, *asking, "StrictForm", "ask", "ask_async", "tool_result"])
     assert not hasattr(returnkit, "Checker")
 
 

@@ -90,7 +90,7 @@ def test_export_takes_a_status_and_can_refuse_to_lose_rules(project):
         (
             lambda r: r.export("scout", "prompt", exact=True),
             ValueError,
-            "exact goes with the form claude-code",
+            "exact goes with the form anthropic, claude-code",
         ),
         (lambda r: r.export("scuot", "prompt"), UnusableError, 'did you mean "scout"'),
         (lambda r: r.export({}, "prompt"), TypeError, "a name in the map"),

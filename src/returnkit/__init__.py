@@ -16,6 +16,7 @@ __all__ = [
     "Registry",
     "Result",
     "ShapeError",
+    "StrictForm",
     "UnusableError",
     "ask",
     "ask_async",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from returnkit.asking.backends.person import Person
     from returnkit.asking.errors import BackendError, ShapeError
     from returnkit.asking.tool_results import tool_result
+    from returnkit.export.strict.form import StrictForm
     from returnkit.problems import Problem, Result, UnusableError
     from returnkit.results import CoverageResult, DiffResult, ExtractResult, GateResult, LintResult
 else:
@@ -45,6 +47,7 @@ else:
         "asking.errors": ["BackendError", "ShapeError"],
         "asking.backends.person": ["Person"],
         "asking.tool_results": ["tool_result"],
+        "export.strict.form": ["StrictForm"],
         "problems": ["Problem", "Result", "UnusableError"],
         "results": ["CoverageResult", "DiffResult", "ExtractResult", "GateResult", "LintResult"],
     }

@@ -17,6 +17,7 @@ from returnkit.registry.locating import map_at
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
 
 if TYPE_CHECKING:
+    from returnkit.export.strict.form import StrictForm
     from returnkit.results import (
         CoverageResult,
         DiffResult,
@@ -106,6 +107,15 @@ class Registry:
 
         exported = export_schema(self._checker, _schema(name), form, status=status, exact=exact)
         return json.loads(exported.text) if exported.is_json else exported.text
+
+    def strict(self, name: StrPath, dialect: str) -> StrictForm:
+        """Return a schema's strict form for "openai", "anthropic", "gemini" or "grammar".
+
+        Send its `schema` to the provider, and give the answer to its `decode`. Making one takes time, so keep it.
+        """
+        from returnkit.export.strict.form import StrictForm
+
+        return StrictForm(self._checker, self._checker.contract(_schema(name)), dialect)
 
     def lint(
         self,

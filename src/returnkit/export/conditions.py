@@ -87,7 +87,7 @@ class ClauseWriter:
         phrases = [Phrase("match", own.named)] if own.named else []
         found: list[Clause] = [at.says(*phrases, *_assertions(own, at.known)), *self._fields(own, at)]
         for node in own.nodes:
-            found += self._other_members(node, at)
+            found += self.other_members(node, at)
         for union in own.unions:
             found += self.union(union, at)
         for conditional in own.conditionals:
@@ -153,7 +153,7 @@ class ClauseWriter:
             elif clauses:
                 yield IfPresent(field.subject, clauses)
 
-    def _other_members(self, node: Node, at: Context) -> Iterator[Clause]:
+    def other_members(self, node: Node, at: Context) -> Iterator[Clause]:
         schema, path = at.known.schema, at.subject.path
         for index, item in node.rule_children("prefixItems").items():
             if clauses := self.clauses(schema.view(item), at.member(index)):

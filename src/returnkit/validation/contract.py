@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
+from returnkit.schema.node import Node
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.schema.schema import Schema
 from returnkit.text import count, printable, quote
@@ -31,6 +32,13 @@ class Contract:
             return self._fits(document.value) and self._engine.accepts(document.value)
         except PatternLimitError as error:
             raise _past_backtracking_limit(document, error) from None
+
+    def subschema_accepts(self, node: Node, value: Any) -> bool:
+        """One subschema's verdict. A value that is past a pattern's backtracking limit fails."""
+        try:
+            return self._engine.subschema_accepts(node, value)
+        except PatternLimitError:
+            return False
 
     def faults(self, document: Document) -> Iterator["Fault"]:
         """Yield each fault, in the order of the document."""

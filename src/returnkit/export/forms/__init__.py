@@ -4,9 +4,10 @@ To add a form, write a module here with a `make` function, and give it a row in 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from returnkit.export.forms import bundle, claude_code, example, prompt
+from returnkit.export.forms import bundle, claude_code, example, prompt, strict
 from returnkit.export.forms.base import Exported, Request
 from returnkit.problems import Problem, UnusableError
 from returnkit.text import quote, series
@@ -25,6 +26,14 @@ FORMS = {
     "prompt": Form(prompt.make, "a brief for a model: fields, rules and an example", ("status",)),
     "example": Form(example.make, "a valid document", ("status",)),
     "claude-code": Form(claude_code.make, "the draft-07 schema that claude --json-schema takes", ("exact",)),
+    "openai": Form(partial(strict.make, "openai"), "the schema for OpenAI's strict mode", ("exact",)),
+    "anthropic": Form(
+        partial(strict.make, "anthropic"), "the schema for Anthropic's structured output", ("exact",)
+    ),
+    "gemini": Form(partial(strict.make, "gemini"), "the schema for Gemini's responseJsonSchema", ("exact",)),
+    "grammar": Form(
+        partial(strict.make, "grammar"), "the schema for llama.cpp, vLLM and other engines", ("exact",)
+    ),
 }
 
 

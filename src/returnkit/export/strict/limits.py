@@ -1,0 +1,92 @@
+"""Measures a form against its dialect's limits, and trades optional fields for unions where those are counted."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from returnkit.export.strict.dialects import LONG_ENUM, Dialect, Limit
+from returnkit.export.strict.layout import Field, Part, Slot, is_null, slots_of
+
+
+def exceeded(dialect: Dialect, root: Part, schema: dict[str, Any]) -> set[Limit]:
+    """The limits that a form is past. Depth is not among them, since no layout is made too deep."""
+    sizes = _written_sizes(schema)
+    if "size" in dialect.limits:
+        sizes.update(_expanded_sizes(_expanded(root, dialect.limits["size"] + 1)))
+    return {name for name, most in dialect.limits.items() if sizes[name] > most}
+
+
+def rebalance(dialect: Dialect, root: Part) -> None:
+    """Bring the counts of optional fields and unions within their limits if that loses no rule, or else closer.
+
+    A field that may be both absent and null needs only one of the two. Any other optional field can become a
+    required one that may be null.
+    """
+    slots = _expanded(root, dialect.limits["size"] + 1)
+    sizes = _expanded_sizes(slots)
+    uses = Counter(field for _, field in slots if field and field.absence == "omitted")
+    last_first = list(uses)[::-1]
+    for field in last_first:
+        is_plain = len(field.slot.options) == 2 and field.slot.takes_null
+        if is_plain and sizes["unions"] > dialect.limits["unions"]:
+            field.slot = Slot(
+                [option for option in field.slot.options if not is_null(option)], field.slot.notes
+            )
+            sizes["unions"] -= uses[field]
+    for field in sorted(last_first, key=lambda field: not _is_union(field.slot, field)):
+        added = 0 if _is_union(field.slot, field) else uses[field]
+        if (
+            sizes["optional"] > dialect.limits["optional"]
+            and sizes["unions"] + added <= dialect.limits["unions"]
+        ):
+            field.absence = "null"
+            sizes["optional"] -= uses[field]
+            sizes["unions"] += added
+
+
+def _expanded(root: Part, most: int) -> list[tuple[Slot, Field | None]]:
+    """Each slot as often as it would appear without `$ref`."""
+
+    def walk(part: Part) -> Iterator[tuple[Slot, Field | None]]:
+        for slot, field in slots_of(part):
+            yield slot, field
+            for option in slot.options:
+                yield from walk(option)
+
+    return list(islice(walk(root), most))
+
+
+def _expanded_sizes(slots: list[tuple[Slot, Field | None]]) -> Counter[Limit]:
+    return Counter(
+        {
+            "size": len(slots),
+            "optional": sum(field is not None and field.absence == "omitted" for _, field in slots),
+            "unions": sum(_is_union(slot, field) for slot, field in slots),
+        }
+    )
+
+
+def _is_union(slot: Slot, field: Field | None) -> bool:
+    return len(slot.options) > 1 or (field is not None and field.absence == "null" and not slot.takes_null)
+
+
+def _written_sizes(schema: dict[str, Any]) -> Counter[Limit]:
+    sizes: Counter[Limit] = Counter()
+    pending = [schema]
+    for node in pending:
+        fields, definitions, values = node.get("properties", {}), node.get("$defs", {}), node.get("enum", [])
+        value_length = sum(len(str(value)) for value in values)
+        sizes["properties"] += len(fields)
+        sizes["enum values"] += len(values)
+        sizes["characters"] += value_length + sum(map(len, [*fields, *definitions]))
+        if len(values) > LONG_ENUM:
+            sizes["characters in a long enum"] = max(sizes["characters in a long enum"], value_length)
+        inner = [
+            *fields.values(),
+            *definitions.values(),
+            *node.get("anyOf", ()),
+            *node.get("prefixItems", ()),
+        ]
+        pending += filter(None, [*inner, node.get("items"), node.get("additionalProperties")])
+    return sizes

@@ -1,0 +1,71 @@
+"""The words for a rule that a strict form loses: a warning for the user, and a sentence for the model."""
+
+from returnkit.export.clauses import Clause, Not, Subject, sentence
+from returnkit.export.conditions import ClauseWriter, Context
+from returnkit.export.named_types import NamedTypes, Remainder
+from returnkit.problems import Problem
+from returnkit.schema.keywords import REFERENCES, UNIONS
+from returnkit.schema.schema import Schema
+from returnkit.schema.terms import Rule, rule_of
+from returnkit.schema.view import View, conditionals_of
+from returnkit.wording.rules import phrase_for
+
+_DEEPEST = 10
+_MOST_SUBSCHEMAS = 60
+_SUBJECT = "this value"
+
+
+def warning(rule: Rule, message: str) -> Problem:
+    """A `lost-rule` warning at the rule's keyword, or at its subschema if it has no such keyword."""
+    written = rule.node.written_as(rule.keyword)
+    steps = [written, *filter(None, [rule.trigger])] if written in rule.node.keywords else []
+    return rule.node.problem("lost-rule", message, *steps, level="warning", at_key=bool(steps))
+
+
+def rule_in_words(schema: Schema, rule: Rule) -> str:
+    """What a rule asks of the value that it stands beside, in whole sentences."""
+    node, keyword = rule.node, rule.keyword
+    if keyword not in (*UNIONS, "not", "contains", "minContains", "maxContains") and (
+        phrase := phrase_for(keyword, node.rules.get(keyword), full=True)
+    ):
+        return f"Must {phrase.with_example()}."
+    if keyword in REFERENCES:
+        return f"Must match the schema at {node.rules[keyword]}."
+    return " ".join(map(sentence, _clauses(schema, rule)))
+
+
+def value_in_words(view: View) -> str:
+    """What a whole value must be, in sentences, as far as a description has room for it."""
+    clauses = ClauseWriter(_Unnamed()).clauses(view, _context(view.schema))
+    return " ".join(map(sentence, clauses))
+
+
+def _clauses(schema: Schema, rule: Rule) -> list[Clause]:
+    writer, at, node = ClauseWriter(_Unnamed()), _context(schema), rule.node
+    for union in schema.unions_of(node):
+        if union.keyword == rule.keyword:
+            return list(writer.union(union, at))
+    for conditional in conditionals_of(schema, node):
+        if rule_of(conditional) == rule:
+            return list(writer.conditional(conditional, at))
+    if rule.keyword == "not":
+        return [Not(writer.clauses(schema.view(node.child("not")), at))]
+    if rule.keyword in ("patternProperties", "additionalProperties", "prefixItems", "items"):
+        return list(writer.other_members(node, at))
+    return list(writer.other_rules(Remainder(schema.view(node), (node,), ()), at))
+
+
+def _context(schema: Schema) -> Context:
+    return Context(Subject("", _SUBJECT), schema.view())
+
+
+class _Unnamed(NamedTypes):
+    """Describes every subschema in place, since a description has nowhere to define a name, up to a bound."""
+
+    def __init__(self) -> None:
+        self._left = _MOST_SUBSCHEMAS
+
+    def split(self, view: View, depth: int) -> Remainder:
+        self._left -= 1
+        has_room = self._left >= 0 and depth <= _DEEPEST
+        return Remainder(view, view.nodes, ()) if has_room else Remainder(view, (), ("(not shown)",))

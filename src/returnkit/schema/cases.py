@@ -1,0 +1,443 @@
+"""The one split of a schema into its cases. Strict forms and typed results are both made from it.
+
+A case is one JSON type with every `if`, `anyOf`, `oneOf`, `not` and dependency decided, so that only plain rules are
+left. Its fields and items are split in turn, when they are asked for. Every valid value belongs to some case, and
+every value of a case is valid unless the case lists a rule as `unsplit`.
+"""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
+
+from returnkit.schema import json_types
+from returnkit.schema.keywords import DEPENDENCIES, SAME_VALUE, UNIONS, type_of
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema
+from returnkit.schema.terms import (
+    Bound,
+    Fails,
+    Has,
+    Holds,
+    HoldsOne,
+    Inside,
+    Lacks,
+    Rule,
+    Term,
+    Terms,
+    Unsplit,
+    applies_to,
+    failures,
+    outcomes,
+    rule_of,
+    unfollowed_references,
+)
+from returnkit.schema.view import Conditional, Union, View, member_schemas
+from returnkit.values import Steps
+
+T = TypeVar("T")
+
+MOST_CASES = 64
+"""For one value. A rule that would take the count past this is left unsplit."""
+
+_MOST_BRANCHES = 256  # one union alone only adds cases, where conditionals multiply them
+_MOST_STEPS = 40_000  # for a whole schema; after that, every further rule is left unsplit
+_DEEPEST_LABEL = 2
+_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+_ALL_VALUES: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
+_CONDITIONAL = ("if", "then", "else", *DEPENDENCIES)
+
+Accepts = Callable[[Node, Any], bool]
+Choice = Union | Conditional | Fails | HoldsOne
+
+
+class Case:
+    """The values of one type for which all of `terms` are true."""
+
+    def __init__(self, splitter: "Splitter", type_name: str, terms: Terms) -> None:
+        self._splitter = splitter
+        self.terms = terms
+        self.view = splitter.view_of(terms)
+        """The subschemas that hold. Their unions and conditionals are decided by the other terms."""
+        self.type = "integer" if type_name == "number" and "number" not in self.view.types else type_name
+
+    def terms_of(self, kind: type[T]) -> list[T]:
+        return [term for term in self.terms if isinstance(term, kind)]
+
+    def plus(self, terms: Terms) -> "Case":
+        return Case(self._splitter, self.type, tuple(dict.fromkeys((*self.terms, *terms))))
+
+    @cached_property
+    def key(self) -> Hashable:
+        """Equal for cases with the same rules, whichever references and branches led to them."""
+        others = frozenset(term for term in self.terms if not isinstance(term, Holds | HoldsOne | Fails))
+        listed = None if self.values is None else repr(self.values)
+        return self.type, frozenset(self.ruling_nodes), others, listed
+
+    @cached_property
+    def ruling_nodes(self) -> list[Node]:
+        """The subschemas that have a rule for this type."""
+        return [node for node in self.view.nodes if any(applies_to(key, self.type) for key in node.rules)]
+
+    @cached_property
+    def values(self) -> list[Any] | None:
+        """All its values, if they can be listed. Then no other rule needs to be looked at."""
+        listed = _ALL_VALUES.get(self.type) if self.view.values is None else self.view.values
+        return None if listed is None else [value for value in listed if self.has_value(value)]
+
+    def has_value(self, value: Any) -> bool:
+        is_of_type = type_of(value) in json_types.named(self.type)
+        return is_of_type and all(self._splitter.is_true(term, value) for term in self.terms)
+
+    @cached_property
+    def unsplit(self) -> list[Unsplit]:
+        """The rules that a value of this case may still break."""
+        if self.values is not None:
+            return []
+        schema = self.view.schema
+        references = [
+            Rule(node, key) for node in self.view.nodes for key in unfollowed_references(schema, node)
+        ]
+        clashes = [term.origin for term in self.terms_of(Lacks) if term.name in self.required]
+        return [*self.terms_of(Unsplit), *map(Unsplit, [*references, *clashes])]
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it has every value of its type."""
+        if self.type in _ALL_VALUES:
+            return self.values == _ALL_VALUES[self.type]
+        is_plain = all(isinstance(term, Holds | HoldsOne | Fails) for term in self.terms)
+        return is_plain and self.values is None and not self.ruling_nodes and not self.unsplit
+
+    @property
+    def is_incidental(self) -> bool:
+        """Whether it is valid only for want of a `type`, as a number is where a schema just lists `properties`."""
+        if self.view.all("type", "enum", "const") or self.ruling_nodes:
+            return False
+        return any(key in json_types.APPLIES_TO for node in self.view.nodes for key in node.rules)
+
+    def rules(self, keyword: str) -> list[tuple[Any, Rule]]:
+        """Each value that a keyword has in this case, with the rule that it comes from."""
+        written = [
+            (node.rules[keyword], Rule(node, keyword)) for node in self.view.nodes if keyword in node.rules
+        ]
+        return written + [
+            (term.limit, term.origin) for term in self.terms_of(Bound) if term.keyword == keyword
+        ]
+
+    def limits(self, lower: str, upper: str) -> tuple[float, float]:
+        """The tightest bounds from a pair of keywords. Either may be infinite."""
+        least = max((value for value, _ in self.rules(lower)), default=-math.inf)
+        return least, min((value for value, _ in self.rules(upper)), default=math.inf)
+
+    @cached_property
+    def required(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.view.required, *(term.name for term in self.terms_of(Has))]))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The fields that the schema names for this object, in its order. Some may have no case."""
+        listed = self.view.schema.view(*self.view.children("propertyNames")).choices or ()
+        named = [
+            *self.view.fields,
+            *self.required,
+            *(name for name in listed if isinstance(name, str)),
+            *(term.name for term in self.terms_of(Inside) if term.name is not None),
+            *self._declared_elsewhere,
+        ]
+        return list(dict.fromkeys(named))
+
+    def field(self, name: str) -> Terms | None:
+        """What is true of a field. None if it must be absent."""
+        is_lacking = any(
+            term.name == name and not (term.is_assumed and name in self.required)
+            for term in self.terms_of(Lacks)
+        )
+        if is_lacking or not all(
+            self._splitter.accepts(node, name) for node in self.view.children("propertyNames")
+        ):
+            return None
+        nodes = [*self.view.member(name).starts, *self._unevaluated(name)]
+        return (*map(Holds, nodes), *(term.term for term in self.terms_of(Inside) if term.name == name))
+
+    def declared_field(self, name: str) -> Terms | None:
+        """Like `field`, but a field that only another case describes is given that description."""
+        terms = self.field(name)
+        if terms is None or self._splitter.view_of(terms).types != json_types.ANY:
+            return terms
+        elsewhere = tuple(self._declared_elsewhere.get(name, ()))
+        described = (*terms, HoldsOne(elsewhere))
+        return described if elsewhere and self._splitter.cases(described) else terms
+
+    def item(self, index: int) -> Terms:
+        """What is true of an item. Past `prefix_length`, it is the same for every index."""
+        nodes = list(self.view.member(index).starts)
+        if not nodes and not self.view.all("contains") and not self.unsplit:
+            nodes = self.view.children("unevaluatedItems")
+        return (*map(Holds, nodes), *(term.term for term in self.terms_of(Inside) if term.name is None))
+
+    @property
+    def prefix_length(self) -> int:
+        return max(map(len, self.view.all("prefixItems")), default=0)
+
+    @cached_property
+    def _declared_elsewhere(self) -> dict[str, list[Node]]:
+        """The fields that this object's conditionals and unions name, each with its declarations there.
+
+        A union of whole objects is left out, unless it is unsplit: its branches do not share their fields.
+        """
+        schema, unsplit = self.view.schema, {term.origin for term in self.terms_of(Unsplit)}
+        outcomes: list[Node] = []
+        tests: list[Node] = []
+        triggers: list[str] = []
+        for conditional in self.view.conditionals:
+            outcomes += filter(None, (conditional.then, conditional.otherwise))
+            if isinstance(conditional.test, str):
+                triggers += (conditional.test, *conditional.requires)
+            else:
+                tests.append(conditional.test)
+        for union in self.view.unions:
+            adds_rules = union.tag is None and "properties" in union.holder.rules
+            if adds_rules or Rule(union.holder, union.keyword) in unsplit:
+                outcomes += union.nodes
+        through = (*UNIONS, "then", "else", *DEPENDENCIES)
+        described = schema.view(*outcomes).with_branches(through)
+        found: dict[str, list[Node]] = {}
+        for node in described.nodes:
+            for name, child in node.rule_children("properties").items():
+                found.setdefault(name, []).extend([child] if child.rules else [])
+        tested = schema.view(*tests, *outcomes).with_branches((*UNIONS, *_CONDITIONAL))
+        for name in (*tested.fields, *tested.required, *triggers):
+            found.setdefault(name, [])
+        return found
+
+    def _unevaluated(self, name: str) -> Iterator[Node]:
+        """Each `unevaluatedProperties` that applies to a field."""
+        schema, is_decided = self.view.schema, not self.terms_of(Unsplit)
+        for holder in self.view.nodes:
+            if rest := holder.rule_child("unevaluatedProperties"):
+                below = schema.reachable([holder], SAME_VALUE - {"not"})
+                applied = [node for node in below if node in self.view.nodes or not is_decided]
+                is_nested = any("unevaluatedProperties" in node.rules for node in applied[1:])
+                if not is_nested and not any(any(member_schemas(node, name)) for node in applied):
+                    yield rest
+
+    @cached_property
+    def is_empty(self) -> bool:
+        """Whether it plainly has no value. It may miss a contradiction, but never reports a false one."""
+        if self.view.matches_nothing or self.type not in self.view.types:
+            return True
+        if self.values is not None:
+            return not self.values
+        if self.type == "object":
+            return self._has_no_size("Properties") or not all(map(self._is_possible, self.required))
+        if self.type == "array":
+            needed = range(int(min(max(self.limits("minItems", "maxItems")[0], 0), self.prefix_length + 1)))
+            return self._has_no_size("Items") or not all(
+                self._splitter.is_possible(self.item(i)) for i in needed
+            )
+        return self._has_no_size("Length") if self.type == "string" else self._has_no_number()
+
+    def _is_possible(self, name: str) -> bool:
+        terms = self.field(name)
+        return terms is not None and self._splitter.is_possible(terms)
+
+    def _has_no_size(self, size: str) -> bool:
+        least, most = self.limits(f"min{size}", f"max{size}")
+        return max(least, len(self.required) if size == "Properties" else 0) > most
+
+    def _has_no_number(self) -> bool:
+        least, most = self.limits("minimum", "maximum")
+        above, below = self.limits("exclusiveMinimum", "exclusiveMaximum")
+        if self.type == "integer" and max(least, above) != -math.inf and min(most, below) != math.inf:
+            first = math.ceil(least) if least > above else math.floor(above) + 1
+            return first > most or first >= below
+        return least > most or least >= below or above >= min(most, below)
+
+
+class Splitter:
+    """Splits the values of one schema. `accepts` gives a subschema's verdict on a value."""
+
+    def __init__(self, schema: Schema, accepts: Accepts, most_cases: int = MOST_CASES) -> None:
+        self.schema = schema
+        self.accepts = accepts
+        self.most_cases = most_cases
+        self.largest = 1
+        """The most cases that conditionals have given for one value so far."""
+        self.root: Terms = (Holds(schema.root),)
+        self._cases: dict[Terms, list[Case]] = {}
+        self._open: set[Terms] = set()
+        self._steps = 0
+
+    def view_of(self, terms: Terms) -> View:
+        return self.schema.view(*(term.node for term in terms if isinstance(term, Holds)))
+
+    def cases(self, terms: Terms) -> list[Case]:
+        """The cases of a value, such as `root` or a `Case.field`. Empty if no value passes."""
+        if terms not in self._cases:
+            self._open.add(terms)
+            view = self.view_of(terms)
+            types = [name for name in _TYPES if name in view.types]
+            if "number" in types:
+                types.remove("integer")
+            found: dict[Hashable, Case] = {}
+            for name in types:
+                for case in self._narrow(Case(self, name, ()), terms):
+                    found.setdefault(case.key, case)
+            self._cases[terms] = list(found.values())
+            self._open.discard(terms)
+        return self._cases[terms]
+
+    def is_possible(self, terms: Terms) -> bool:
+        """False only if no value passes. A value that is being split, in a recursive schema, counts as possible."""
+        return terms in self._open or self._steps > _MOST_STEPS or bool(self.cases(terms))
+
+    def is_true(self, term: Term, value: Any) -> bool:
+        """Whether a term is true of a value. One that only follows from a `Fails` beside it is taken as true."""
+        match term:
+            case Holds(node):
+                return self.accepts(node, value)
+            case HoldsOne(nodes):
+                return any(self.accepts(node, value) for node in nodes)
+            case Fails(node):
+                return not self.accepts(node, value)
+            case Has(name):
+                return name in value
+            case Lacks(name):
+                return term.is_assumed or name not in value
+            case Inside(None, inner):
+                return all(self.is_true(inner, item) for item in value)
+            case Inside(name, inner):
+                return name not in value or self.is_true(inner, value[name])
+        return True
+
+    def _narrow(self, case: Case, terms: Terms) -> list[Case]:
+        """The cases that are left when `terms` are true too, with each choice that they bring decided."""
+        self._steps += 1
+        narrowed = case.plus(terms)
+        if narrowed.is_empty:
+            return []
+        cases = [narrowed]
+        for choice in _new_choices(case, narrowed) if narrowed.values is None else ():
+            cases = self._decide(cases, choice)
+        return cases
+
+    def _decide(self, cases: list[Case], choice: Choice) -> list[Case]:
+        is_lone_union = isinstance(choice, Union | HoldsOne) and len(cases) == 1
+        most = _MOST_BRANCHES if is_lone_union else max(self.most_cases, len(cases))
+        if self._steps <= _MOST_STEPS:
+            split = list(islice((new for case in cases for new in self._split(case, choice)), most + 1))
+            if len(split) <= most:
+                if not is_lone_union and len(split) > len(cases):
+                    self.largest = max(self.largest, len(split))
+                return split
+        origin = _origin(choice)
+        return [case.plus((Unsplit(origin, is_too_large=True),)) for case in cases] if origin else cases
+
+    def _split(self, case: Case, choice: Choice) -> Iterator[Case]:
+        if case.values is not None:
+            yield case
+            return
+        for terms in self._alternatives(case, choice):
+            yield from self._narrow(case, terms)
+
+    def _alternatives(self, case: Case, choice: Choice) -> Iterable[Terms]:
+        if isinstance(choice, HoldsOne):
+            return [(Holds(node),) for node in choice.nodes]
+        if isinstance(choice, Union):
+            return self._branches(case, choice)
+        if isinstance(choice, Fails):
+            return self._failures(case, choice)
+        has_outcome = choice.requires or any(
+            node and node.value not in (True, {}) for node in (choice.then, choice.otherwise)
+        )
+        if not has_outcome or (isinstance(choice.test, str) and case.type != "object"):
+            return [()]
+        return outcomes(choice)
+
+    def _branches(self, case: Case, union: Union) -> Iterator[Terms]:
+        is_exclusive = union.keyword == "oneOf" and not (case.type == "object" and _requires_tag(case, union))
+        whole = json_types.named(case.type)
+        nodes = [node for node, view in zip(union.nodes, union.branches, strict=True) if view.types & whole]
+        origin = Rule(union.holder, union.keyword)
+        for node in nodes:
+            chosen = (Holds(node),)
+            if is_exclusive and self._steps > _MOST_STEPS:
+                yield (*chosen, Unsplit(origin, is_too_large=True))
+                continue
+            others = [other for other in nodes if other is not node] if is_exclusive else []
+            self._steps += len(others)
+            overlapping = (other for other in others if not case.plus((*chosen, Holds(other))).is_empty)
+            yield (*chosen, *(Fails(other, origin) for other in overlapping))
+
+    def _failures(self, case: Case, term: Fails) -> Iterable[Terms]:
+        if case.plus((Holds(term.node),)).is_empty:
+            return [()]
+        if case.type == "object":
+            for name in self.schema.view(term.node).required:
+                if name not in case.names:
+                    return [(Lacks(name, term.origin, is_assumed=True),)]
+        ways = list(dict.fromkeys(failures(self.schema, term, case.type)))
+        # A way that no term can say keeps every value, so the others would add nothing.
+        return [(Unsplit(term.origin),)] if (Unsplit(term.origin),) in ways else ways
+
+    def labels(self, cases: Sequence[Case]) -> list[str]:
+        """Words for what sets each case apart from the others, such as its status. They may be empty, or repeat."""
+        facts = [dict(self._facts(case, (), _DEEPEST_LABEL)) for case in cases]
+        places = dict.fromkeys([self.schema.paths.status, *(steps for own in facts for steps in own)])
+        words: list[list[str]] = [[] for _ in cases]
+        for steps in sorted(places, key=lambda steps: steps[-1:] == ("",)):
+            groups: dict[tuple[str, ...], list[int]] = {}
+            for index, own in enumerate(words):
+                groups.setdefault(tuple(own), []).append(index)
+            for group in groups.values():
+                if len({facts[index].get(steps) for index in group}) > 1:
+                    for index in group:
+                        words[index] += filter(None, [facts[index].get(steps)])
+        return [" ".join(own) for own in words]
+
+    def _facts(self, case: Case, steps: Steps, depth: int) -> Iterator[tuple[Steps, str]]:
+        """The fields that have one value, and then those that are required, whose steps end in an empty name."""
+        for name in case.required if case.type == "object" and case.values is None else ():
+            terms = case.field(name)
+            inner = self.cases(terms) if terms is not None else []
+            values = [value for one in inner for value in one.values or (None, None)]
+            if len(values) == 1:
+                yield (
+                    (*steps, name),
+                    values[0] if isinstance(values[0], str) else f"{name} {values[0]}".lower(),
+                )
+            elif len(inner) == 1 and depth > 1:
+                yield from self._facts(inner[0], (*steps, name), depth - 1)
+            yield (*steps, name, ""), f"with {name}"
+
+
+def _new_choices(before: Case, after: Case) -> list[Choice]:
+    """The choices that `after` adds: unions first, since they are the last to be worth giving up."""
+    known, schema = set(before.view.nodes), after.view.schema
+    nodes = [node for node in after.view.nodes if node not in known]
+    terms = after.terms[len(before.terms) :]
+    return [
+        *(term for term in terms if isinstance(term, HoldsOne)),
+        *(union for node in nodes for union in schema.unions_of(node)),
+        *(conditional for conditional in after.view.conditionals if conditional.holder not in known),
+        *(Fails(node.child("not"), Rule(node, "not")) for node in nodes if "not" in node.rules),
+        *(term for term in terms if isinstance(term, Fails)),
+    ]
+
+
+def _origin(choice: Choice) -> Rule | None:
+    if isinstance(choice, Union):
+        return Rule(choice.holder, choice.keyword)
+    if isinstance(choice, HoldsOne):
+        return None
+    return choice.origin if isinstance(choice, Fails) else rule_of(choice)
+
+
+def _requires_tag(case: Case, union: Union) -> bool:
+    """Whether a field that is always present keeps the branches apart."""
+    tag = union.tag
+    if tag is None or len(tag) > 1 or len(union.forms) != len(union.branches):
+        return False
+    return tag[0] in case.required or all(tag[0] in branch.required for branch in union.branches)
