@@ -177,8 +177,10 @@ def test_coverage_gives_what_the_command_prints(cli, registry):
 def test_a_kept_registry_sees_the_cases_that_it_wrote(registry):
     assert registry.gate().cases == 0
     steps = []
-    result = registry.coverage(write=True, on_progress=lambda done, total, _: steps.append((done, total)))
-    assert steps == [(0, 3), (1, 3), (2, 3)]
+    result = registry.coverage(write=True, on_progress=lambda *step: steps.append(step))
+    assert {label for _, _, label in steps} == {"measuring coverage", "generating cases"}
+    assert all(0 <= done < total for done, total, _ in steps)
+    assert len(steps) > result.total
     assert "fixtures/scout-cases.yaml" in dict(result.written_to)
     assert (result.percentage, registry.coverage().percentage) == (100, 100)
     assert registry.gate().cases == result.written

@@ -163,18 +163,24 @@ class Registry:
         )
 
     def coverage(
-        self, *, write: bool = False, strict: bool = False, on_progress: OnProgress | None = None
+        self,
+        *,
+        write: bool = False,
+        prune: bool = False,
+        strict: bool = False,
+        on_progress: OnProgress | None = None,
     ) -> CoverageResult:
         """Find the rules that no fixture tests. `write` adds a case for each to `<name>-cases.yaml`.
 
-        With `strict`, an untested rule fails. `on_progress(done, total, label)` is called before each step.
+        `prune` first removes the generated cases that no longer apply. With `strict`, an untested rule fails.
+        `on_progress(done, total, label)` is called for each rule, as it is measured and as its case is sought.
         """
         from returnkit.gate.coverage.run import measure_coverage
 
         catalog = self._current().usable()
-        if write:
+        if write or prune:
             self._checker = Checker(catalog, self._checker.options)
-        return measure_coverage(catalog, write=write, strict=strict, on_progress=on_progress)
+        return measure_coverage(catalog, write=write, prune=prune, strict=strict, on_progress=on_progress)
 
     def diff(self, newer: Registry | StrPath) -> DiffResult:
         """List the changes from this registry to a newer one, given as a `Registry` or as a path for `load`.

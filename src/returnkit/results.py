@@ -137,6 +137,12 @@ class CoverageResult(CheckResult):
     """The rules that change no verdict. They do not count towards `total`."""
     written_to: tuple[tuple[str, int], ...] = ()
     """Each file that gained cases, with how many."""
+    created: tuple[str, ...] = ()
+    """Each valid fixture that was generated, because its schema had none."""
+    pruned_from: tuple[tuple[str, int], ...] = ()
+    """Each file that lost generated cases which no longer applied, with how many."""
+    stale: int = 0
+    """How many generated cases and fixtures no longer apply, and would be removed by `prune`."""
 
     _IN_REPR = ("tested", "total", "written")
 

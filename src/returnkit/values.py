@@ -45,6 +45,11 @@ def members(value: Any) -> Iterator[tuple[str | int, Any]]:
         yield from enumerate(value)
 
 
+def size_of(value: Any) -> int:
+    """How many values there are in `value`, itself included."""
+    return 1 + sum(size_of(member) for _, member in members(value))
+
+
 def field_or_none(value: Any, steps: Steps) -> Any:
     """Like `get`, for a caller to whom null and absent are the same."""
     found = get(value, steps)
@@ -84,7 +89,10 @@ def put(value: Any, steps: Steps, new: Any) -> Any:
     step, inner = steps[0], put(get(value, steps[:1]), steps[1:], new)
     if isinstance(step, int):
         return [*value[:step], *([] if inner is ABSENT else [inner]), *value[step + 1 :]]
-    return {key: member for key, member in {**value, step: inner}.items() if member is not ABSENT}
+    copy = {**value, step: inner}
+    if inner is ABSENT:
+        del copy[step]
+    return copy
 
 
 def canonical(value: Any) -> str:

@@ -20,7 +20,9 @@ from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 from returnkit.values import ABSENT, get
 
 
-def example(catalog: Catalog | None, schema: Schema, status: str | None = None) -> Any:
+def example(
+    catalog: Catalog | None, schema: Schema, status: str | None = None, *, use_fixtures: bool = True
+) -> Any:
     """A document that both validators accept, within max-bytes. Raises `UnusableError` if none is found.
 
     Its role selects `schema` in `catalog`, wherever the schema allows such a role.
@@ -30,7 +32,7 @@ def example(catalog: Catalog | None, schema: Schema, status: str | None = None) 
         message = f"{quote(schema.name)} has no status {quote(status)}; it has {listing(schema.statuses)}"
         message += did_you_mean(status, schema.statuses)
         raise UnusableError([Problem(code="unknown-status", file=schema.root.file.name, message=message)])
-    document = _Search(catalog, schema, status).best()
+    document = _Search(catalog, schema, status).best(use_fixtures=use_fixtures)
     if document is ABSENT:
         raise UnusableError([_no_example(schema, status)])
     return document
@@ -58,10 +60,10 @@ class _Search:
         self._builder = Builder(schema, self._engine)
         self._second = SecondOpinion(schema)
 
-    def best(self) -> Any:
+    def best(self, *, use_fixtures: bool) -> Any:
         """A valid document whose role selects the schema, else any valid one, else `ABSENT`."""
         # A fixture's prose is about its own status, so one with another status is only a last resort.
-        fixtures = self._fixtures()
+        fixtures = self._fixtures() if use_fixtures else []
         fitting = list(filter(self._is_valid, fixtures))
         if routed := list(filter(self._is_routed, fitting)):
             return routed[0]

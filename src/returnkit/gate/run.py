@@ -108,7 +108,7 @@ def run_gate(
     if min_coverage is not None and not unusable:
         from returnkit.gate.coverage.measure import Coverage
 
-        coverage = Coverage(validators, runs)
+        coverage = Coverage(validators, runs, branches=registry_map.covers_branches)
         problems += _shortfall(catalog, coverage, min_coverage)
     return GateReport(in_file_order(problems), list(registry_map.entries), validators, runs, coverage)
 

@@ -3,7 +3,10 @@
 Building is a search, steered by the faults that the validator finds. It may give up, but what it returns is checked.
 """
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice
 from string import ascii_lowercase
 from typing import Any
@@ -23,9 +26,19 @@ _MOST_REPAIRS = 60
 _DEEPEST_NESTING = 12
 _DEEPEST_PLACE = 10
 _MOST_EFFORT = 1500
+_STEPS_TO_EXPLAIN = 20
 _OF_SIZE = ("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties")
 _FIXED_BY_MEMBERS = ("min", "max", "contains", "unique", "not", "oneOf")
 """Prefixes of the keywords that a list or an object may satisfy by gaining or losing members."""
+
+
+class StepLimitError(Exception):
+    """A search has used up the steps that `Builder.limited_to` gave it."""
+
+
+@dataclass
+class _Budget:
+    steps: float = math.inf
 
 
 class Builder:
@@ -34,15 +47,41 @@ class Builder:
         self.engine = engine
         self._examples: dict[View, Any] = {}
         self._nesting = self._effort = 0
+        self._budget = _Budget()
+
+    def for_version(self, schema: Schema, engine: Engine) -> "Builder":
+        """A builder for another version of the schema. It shares the steps, and the examples of shared views."""
+        other = Builder(schema, engine)
+        other._budget, other._examples = self._budget, self._examples
+        return other
+
+    @contextmanager
+    def limited_to(self, steps: int) -> Iterator[None]:
+        """Raise `StepLimitError` inside the block after so many steps. A step is about one verdict."""
+        self._budget.steps = steps
+        try:
+            yield
+        finally:
+            self._budget.steps = math.inf
+
+    def spend(self, steps: int) -> None:
+        self._budget.steps -= steps
+        if self._budget.steps < 0:
+            raise StepLimitError
 
     def accepts(self, node: Node, value: Any) -> bool:
+        self.spend(1)
         return value is not ABSENT and self.engine.subschema_accepts(node, value)
 
     def example(self, view: View) -> Any:
         """A small value that `view` accepts, or `ABSENT`."""
         if view not in self._examples:
             self._examples[view] = ABSENT  # a schema that needs itself has no finite example
-            self._examples[view] = next(self.examples(view), ABSENT)
+            try:
+                self._examples[view] = next(self.examples(view), ABSENT)
+            except StepLimitError:
+                del self._examples[view]
+                raise
         return self._examples[view]
 
     def filler(self, view: View) -> Any:
@@ -107,7 +146,10 @@ class Builder:
     def _repair(self, view: View, value: Any, keep: Collection[Steps]) -> Any:
         rules, seen = [Rule(node) for node in view.starts], {canonical(value)}
         for _ in range(_MOST_REPAIRS):
-            fault = next(self._faults(rules, value), None)
+            is_valid = all(
+                self.accepts(node, value) for node in view.starts
+            )  # far quicker than finding no fault
+            fault = None if is_valid else next(self._faults(rules, value), None)
             if fault is None:
                 return value
             self._effort += 1
@@ -121,6 +163,7 @@ class Builder:
         return ABSENT
 
     def _faults(self, rules: list[Rule], value: Any) -> Iterator[Fault]:
+        self.spend(_STEPS_TO_EXPLAIN)
         return Explainer(self.schema, self.engine).faults(rules, value)
 
     def _fixes(self, fault: Fault, root: Any, keep: Collection[Steps]) -> Iterator[Any]:

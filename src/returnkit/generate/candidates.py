@@ -3,6 +3,7 @@
 import math
 from collections.abc import Container, Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from itertools import islice
 from string import ascii_lowercase
 from typing import Any
@@ -22,6 +23,7 @@ _LARGEST_SIZE = 100_000
 _MOST_COMBINED = 3
 
 
+@lru_cache(maxsize=512)
 def candidates(view: View) -> list[Any]:
     """Each value once, the likeliest to be valid first. Lists and objects are left empty."""
     strings = sorted(["x", *_strings(view)], key=lambda text: len(text) or _LARGEST_SIZE)

@@ -9,8 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from returnkit.generate.builder import Builder
-from returnkit.generate.candidates import candidate_strings, new_keys
-from returnkit.generate.strings import strings_for
+from returnkit.generate.candidates import candidate_strings, keys_for, new_keys
 from returnkit.schema.keywords import DEFINITIONS, REFERENCES
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
@@ -18,6 +17,7 @@ from returnkit.schema.view import View, conditionals_of
 from returnkit.values import ABSENT, Steps, agree_at, canonical, edits_between, get, put
 
 _MOST_ROUTES = 3
+_MOST_RIVALS = 8
 _OF_ANY_FIELD = ("additionalProperties", "unevaluatedProperties")
 _OF_LATER_ITEMS = ("items", "additionalItems", "unevaluatedItems", "contains")
 
@@ -41,15 +41,15 @@ class Route(NamedTuple):
     """The subschema judges the names in the object at `steps`."""
 
 
-def all_routes(builder: Builder) -> dict[Node, list[Route]]:
+def all_routes(schema: Schema) -> dict[Node, list[Route]]:
     """The shortest few routes to each subschema that validation can reach."""
     routes: dict[Node, list[Route]] = {}
-    pending = [(builder.schema.root, Route())]
+    pending = [(schema.root, Route())]
     for node, route in pending:
         known = routes.setdefault(node, [])
         if len(known) < _MOST_ROUTES and route not in known:
             known.append(route)
-            pending += _onward(builder.schema, node, route)
+            pending += _onward(schema, node, route)
     return routes
 
 
@@ -64,19 +64,19 @@ def _onward(schema: Schema, node: Node, route: Route) -> Iterator[tuple[Node, Ro
             steps = (*route.steps, step)
             wants: tuple[Want, ...] = (Want(steps, child, True),) if keyword == "contains" else ()
             yield child, route._replace(steps=steps, wants=route.wants + wants)
-        for wanted in _wants(node, keyword, child):
+        for wanted in _wants(schema, node, keyword, child):
             wants = tuple(Want(route.steps, other, holds) for other, holds in wanted)
             trigger = ((*route.steps, child.steps[-1]),) if keyword.startswith("depend") else ()
             is_about_keys = route.is_about_keys or keyword == "propertyNames"
             yield child, Route(route.steps, route.wants + wants, route.present + trigger, is_about_keys)
 
 
-def _steps_into(schema: Schema, node: Node, keyword: str, child: Node) -> list[str | int]:
+def _steps_into(schema: Schema, node: Node, keyword: str, child: Node) -> Sequence[str | int]:
     last = child.steps[-1]
     if keyword == "properties" or (keyword in ("prefixItems", "items") and isinstance(last, int)):
         return [last]
     if keyword == "patternProperties":
-        return list(strings_for(str(last))[:2]) or ["extra"]
+        return keys_for(str(last))[:2] or ["extra"]
     if keyword in _OF_ANY_FIELD:
         view = schema.view(node)
         keys = new_keys(view, view.with_branches().fields)
@@ -86,11 +86,10 @@ def _steps_into(schema: Schema, node: Node, keyword: str, child: Node) -> list[s
     return []
 
 
-def _wants(node: Node, keyword: str, child: Node) -> list[list[tuple[Node, bool]]]:
+def _wants(schema: Schema, node: Node, keyword: str, child: Node) -> list[list[tuple[Node, bool]]]:
     """The alternative ways to make a subschema of the same value count. None at all, if it never does."""
     if keyword in ("anyOf", "oneOf"):
-        rivals = [(branch, False) for branch in node.under(keyword).values() if branch != child]
-        return [[(child, True), *rivals]]
+        return [[(child, True), *((rival, False) for rival in _rivals(schema, node, keyword, child))]]
     if keyword == "if":
         outcomes = [node.child(outcome) for outcome in ("then", "else") if outcome in node.keywords]
         return [[(child, True), (outcome, False)] for outcome in outcomes]
@@ -101,6 +100,14 @@ def _wants(node: Node, keyword: str, child: Node) -> list[list[tuple[Node, bool]
     return [[]] if keyword in ("allOf", "dependentSchemas", "dependencies", "propertyNames") else []
 
 
+def _rivals(schema: Schema, node: Node, keyword: str, branch: Node) -> list[Node]:
+    """The other branches of a union, or none if a tag tells them all apart."""
+    union = next(union for union in schema.unions_of(node) if union.keyword == keyword)
+    return (
+        [] if union.tag and len(union.nodes) > _MOST_RIVALS else [own for own in union.nodes if own != branch]
+    )
+
+
 _MOST_VALUES = 6
 _MOST_VARIATIONS = 600
 _MOST_BREAKS = 4
@@ -108,9 +115,12 @@ _VARIED_DEPTH = 2
 
 
 class WitnessSearch:
-    """`old_node` and `new_node` are the two versions of the subschema."""
+    """`old_node` and `new_node` are the two versions of the subschema. `likely` values are tried first."""
 
-    def __init__(self, old: Builder, new: Builder, old_node: Node, new_node: Node) -> None:
+    def __init__(
+        self, old: Builder, new: Builder, old_node: Node, new_node: Node, likely: Sequence[Any] = ()
+    ) -> None:
+        self._likely = likely
         self._old, self._new = old, new
         self._old_node, self._new_node = old_node, new_node
         self._view = old.schema.view
@@ -203,6 +213,7 @@ class WitnessSearch:
             yield put(current, (key,), self._old.filler(self._view_at((*route.steps, key), route.wants)))
 
     def _values_near(self, view: View, current: Any) -> Iterator[Any]:
+        yield from self._likely
         starts = [start for start in (current, *self._triggering(view, current)) if start is not ABSENT]
         for depth in (0, _VARIED_DEPTH):
             for start in starts:

@@ -117,11 +117,16 @@ class Engine:
             return not isinstance(value, str) or patterns.matches(node.value[keyword], value)
         verdict = self._keywords.get((node, keyword))
         if verdict is None:
-            # Only what a type or a format means depends on the draft.
-            draft = node.file.draft if keyword in ("type", "format") else "2020-12"
-            alone = {"$schema": METASCHEMAS[draft], keyword: node.rules[keyword]}
-            verdict = self._keywords[node, keyword] = self._compile(alone)
+            verdict = self._keywords[node, keyword] = self.keyword_verdict(node, keyword)
         return verdict(value)
+
+    def keyword_verdict(self, node: Node, keyword: str) -> Verdict:
+        """Compile such a rule, other than a `pattern`. `node` need not be a part of the schema."""
+        # Only what a type or a format means depends on the draft.
+        draft = node.file.draft if keyword in ("type", "format") else "2020-12"
+        alone = {"$schema": METASCHEMAS[draft], keyword: node.rules[keyword]}
+        options: dict[str, Any] = self._options | {"registry": None, "keywords": None}
+        return jsonschema_rs.validator_for(alone, **options).is_valid
 
     def _compile(self, schema: Any, base_uri: str | None = None) -> Verdict:
         validator = jsonschema_rs.validator_for(schema, base_uri=base_uri, **self._options)

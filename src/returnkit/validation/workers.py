@@ -18,6 +18,11 @@ Task = TypeVar("Task")
 Done = TypeVar("Done")
 
 
+def cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_workers(work: Callable[[Task], Done], tasks: Iterable[Task], jobs: int) -> Generator[Done, None, None]:
     """Like `map`, where no task or result is None. Closing the generator stops every worker at once."""
     with ExitStack() as cleanup:

@@ -7,8 +7,8 @@ from returnkit.api import Registry, checker_of
 from returnkit.cli import options
 from returnkit.cli.console import renderer_for, report
 from returnkit.cli.progress import Progress
+from returnkit.cli.signals import exit_on_signals
 from returnkit.output.json_output import problem_objects
-from returnkit.problems import has_errors
 from returnkit.registry.locating import find_map
 from returnkit.results import CoverageResult, SchemaCoverage
 from returnkit.text import count, printable
@@ -17,6 +17,7 @@ EXAMPLES = """\
 examples:
   returnkit coverage
   returnkit coverage --write
+  returnkit coverage --write --prune
   returnkit gate --min-coverage 100
 """
 
@@ -25,6 +26,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--write", action="store_true", help="add a case for each untested rule to <name>-cases.yaml"
     )
+    parser.add_argument(
+        "--prune", action="store_true", help="remove the generated cases that no longer apply"
+    )
     parser.add_argument("--redundant", action="store_true", help="also show the rules that change no verdict")
     options.add_check_flags(parser)
 
@@ -32,14 +36,16 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     path = find_map(args.registry)
     registry = Registry.builtin() if path is None else Registry.load(path)
-    with Progress(sys.stderr) as progress:
-        result = registry.coverage(write=args.write, strict=args.strict, on_progress=progress.show)
+    with exit_on_signals(), Progress(sys.stderr) as progress:
+        result = registry.coverage(
+            write=args.write, prune=args.prune, strict=args.strict, on_progress=progress.show
+        )
     if args.format == "text":
         _print_overview(result, with_redundant=args.redundant)
     tested = f"{result.tested:,} of {count(result.total, 'rule')} tested ({result.percentage:g}%)"
     checked = f"{tested} in {checker_of(registry).catalog.description}"
-    if args.write and has_errors(result.problems) and not result.written:
-        checked += "; nothing is written until the errors are fixed"
+    if result.stale:
+        checked += "; --prune removes what was generated and no longer applies"
     return report(
         args,
         result,
@@ -49,16 +55,23 @@ def run(args: Namespace) -> int:
         total=result.total,
         schemas=[{"name": row.name, "tested": row.tested, "total": row.total} for row in result.schemas],
         written=result.written,
+        created=list(result.created),
+        pruned=sum(number for _, number in result.pruned_from),
+        stale=result.stale,
     )
 
 
 def _print_overview(result: CoverageResult, *, with_redundant: bool) -> None:
     redundant = result.redundant if with_redundant else ()
+    for path, number in result.pruned_from:
+        print(f"Removed {count(number, 'case')} from {printable(path)}.")
+    for path in result.created:
+        print(f"Generated the valid fixture {printable(path)}.")
     for path, number in result.written_to:
         print(f"Added {count(number, 'case')} to {printable(path)}.")
     for problem in redundant:
         print(printable(f"{problem.file}:{problem.line}:{problem.column}: {problem.message}"))
-    if result.written or redundant:
+    if result.written or result.created or result.pruned_from or redundant:
         print()
     rows = [("schema", "tested", "total", "share", "redundant"), *map(_row, result.schemas)]
     print(renderer_for(sys.stdout).table(rows) + "\n")

@@ -1,90 +1,82 @@
 """Weakening each rule in turn, to see whether any fixture notices."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 from typing import Any, NamedTuple
 
-from returnkit.gate.cases import mismatches
+from returnkit.gate.cases import base_names
+from returnkit.gate.coverage.mutant import Original
 from returnkit.gate.coverage.mutations import Mutation, mutations, rule_name
-from returnkit.gate.coverage.redundancy import changes_nothing
+from returnkit.gate.coverage.redundancy import Redundancy
+from returnkit.gate.coverage.samples import Sample, Samples
 from returnkit.gate.suite import FixtureRun, Validators
-from returnkit.generate.builder import Builder
+from returnkit.generate.search import shrink
 from returnkit.generate.witnesses import Route, all_routes
-from returnkit.lint.context import Contexts
-from returnkit.problems import Problem, UnusableError, has_errors
+from returnkit.problems import Problem, has_errors
+from returnkit.results import OnProgress
 from returnkit.schema.node import Node, SchemaFile
-from returnkit.schema.patterns import PatternLimitError
-from returnkit.schema.schema import Schema
 from returnkit.validation.engine import Engine
-from returnkit.validation.explainer import Explainer
-from returnkit.validation.faults import Rule
+from returnkit.values import size_of
+
+_LARGE_FIXTURE = 200
+_SMALL_DOCUMENT = 12
 
 
-class Sample(NamedTuple):
-    """A fixture or a case that behaves as it should."""
+class Base(NamedTuple):
+    """A valid document that new cases can start from."""
 
+    name: str
+    """What a case calls the fixture."""
     value: Any
-    is_valid: bool
-    stated: Sequence[str] = ()
+    is_replaced: bool = False
+    """`value` is only a part of the fixture, so a case has to give its whole document."""
 
 
 class CoveredSchema:
-    """One schema, with its samples."""
+    """One schema, with its samples. `runs` are those of its own fixtures and cases."""
 
-    def __init__(self, validators: Validators, runs: Iterable[FixtureRun]) -> None:
+    def __init__(self, validators: Validators, runs: Sequence[FixtureRun]) -> None:
         self.validators = validators
-        self.schema = schema = validators.contract.schema
-        self.builder = Builder(schema, Engine(schema, formats=True))
-        own = (run for run in runs if run.fixture.schema == schema.name)
-        self.runs = [run for run in own if run.was_read and not has_errors(run.problems)]
+        self.schema = validators.contract.schema
+        self.engine = Engine(self.schema, formats=True)
+        self.original = Original(self.schema, self.engine)
+        self.has_invalid_fixture = any(run.fixture.kind == "invalid" for run in runs)
+        self._paths = [run.fixture.path for run in runs if run.was_read and run.fixture.case is None]
+        self.runs = [run for run in runs if run.was_read and not has_errors(run.problems)]
         # A fixture that fails only max-bytes tests none of the schema's rules.
-        self.samples = [
-            Sample(run.value, run.fixture.kind == "valid", run.stated)
-            for run in self.runs
-            if self.builder.engine.accepts(run.value) == (run.fixture.kind == "valid")
-        ]
+        samples = (Sample(run.value, run.fixture.kind == "valid", run.stated) for run in self.runs)
+        self.samples = Samples(
+            self.original, (own for own in samples if self.engine.accepts(own.value) == own.is_valid)
+        )
 
     @cached_property
     def routes(self) -> dict[Node, list[Route]]:
-        return all_routes(self.builder)
+        return all_routes(self.schema)
 
     @cached_property
-    def contexts(self) -> Contexts:
-        return Contexts(self.schema, across_files=True)
+    def bases(self) -> list[Base]:
+        """The valid fixtures: the plain `<name>-valid` first, then the smallest."""
+        names = {path: name for name, path in reversed(base_names(self._paths).items())}
+        files = (run for run in self.runs if run.fixture.case is None and run.fixture.kind == "valid")
+        bases = [Base(names[run.fixture.path], run.value) for run in files if run.fixture.path in names]
+        bases.sort(
+            key=lambda base: (base.name != f"{self.schema.name}-valid", size_of(base.value), base.name)
+        )
+        small = [base for base in bases if size_of(base.value) <= _LARGE_FIXTURE]
+        if small or not bases:
+            return small
+        # The gate validates each case whole, so thousands of edits of a large fixture would slow it for good.
+        core = shrink(bases[0].value, self.engine.accepts)
+        return [Base(bases[0].name, core, is_replaced=True)] if size_of(core) <= _SMALL_DOCUMENT else bases
+
+    @cached_property
+    def _redundancy(self) -> Redundancy:
+        return Redundancy(self.schema, self.engine)
 
     def uses(self, mutation: Mutation) -> bool:
         """Whether the rule can matter in this schema."""
-        return mutation.node in self.routes and not changes_nothing(mutation, self.contexts)
-
-
-class Mutant:
-    """A schema without one rule. Raises `UnusableError` if other parts of the schema need that rule's text."""
-
-    def __init__(self, schema: Schema, mutation: Mutation) -> None:
-        self.schema, self.node = mutation.apply(schema)
-        if self.schema.problems:
-            raise UnusableError(self.schema.problems)
-        self.engine = Engine(self.schema, formats=True)
-
-    def is_noticed_by(self, samples: Sequence[Sample]) -> bool:
-        try:
-            # Verdicts come first, since they cost far less than reasons.
-            return any(map(self._changes_verdict, samples)) or any(map(self._changes_reason, samples))
-        except PatternLimitError:
-            return True  # the gate would fail on that too
-
-    def _changes_verdict(self, sample: Sample) -> bool:
-        return self.engine.accepts(sample.value) != sample.is_valid
-
-    def _changes_reason(self, sample: Sample) -> bool:
-        if not sample.stated:
-            return False
-        faults = list(Explainer(self.schema, self.engine).faults([Rule(self.schema.root)], sample.value))
-        stated = [reason for reason in sample.stated if not reason.endswith(" max-bytes")]
-        unmet, unstated = mismatches(stated, faults)
-        return bool(unmet or unstated)
+        return mutation.node in self.routes and not self._redundancy.is_proven(mutation)
 
 
 @dataclass
@@ -100,29 +92,72 @@ class FileCoverage:
     def total(self) -> int:
         return self.tested + len(self.untested)
 
-    @property
-    def percentage(self) -> str:
-        return _percentage(self.tested, self.total)
-
 
 class Coverage:
-    def __init__(self, validators: Mapping[str, Validators], runs: Sequence[FixtureRun]) -> None:
-        self.subjects = [CoveredSchema(pair, runs) for pair in validators.values()]
-        self.tallies = [self._tally(file, name) for file, name in self._files().items()]
-        self.tested = sum(tally.tested for tally in self.tallies)
-        self.total = sum(tally.total for tally in self.tallies)
-        self.percentage = _percentage(self.tested, self.total)
-        self.untested = [mutation for tally in self.tallies for mutation in tally.untested]
-        self.redundant = [mutation for tally in self.tallies for mutation in tally.redundant]
+    """Which rules the runs test. With `branches`, each branch of a union and member of a `type` list is a rule."""
 
-    def users(self, mutation: Mutation) -> list[CoveredSchema]:
+    def __init__(
+        self,
+        validators: Mapping[str, Validators],
+        runs: Sequence[FixtureRun],
+        *,
+        branches: bool = False,
+        on_progress: OnProgress | None = None,
+    ) -> None:
+        own_runs: dict[str, list[FixtureRun]] = {}
+        for run in runs:
+            own_runs.setdefault(run.fixture.schema, []).append(run)
+        self.subjects = [CoveredSchema(pair, own_runs.get(name, ())) for name, pair in validators.items()]
+        self._subjects_of: dict[SchemaFile, list[CoveredSchema]] = {}
+        for subject in self.subjects:
+            for file in subject.schema.files:
+                sharing = self._subjects_of.setdefault(file, [])
+                sharing.insert(0 if subject.schema.root.file is file else len(sharing), subject)
+        tallies = {file: FileCoverage(name) for file, name in self._files().items()}
+        self.tallies = list(tallies.values())
+        nodes = dict.fromkeys(node for subject in self.subjects for node in subject.schema.nodes)
+        rules = [rule for node in nodes for rule in mutations(node, branches=branches)]
+        for done, rule in enumerate(rules):
+            if on_progress:
+                on_progress(done, len(rules), "measuring coverage")
+            self._count(rule, tallies[rule.node.file])
+
+    @property
+    def tested(self) -> int:
+        return sum(tally.tested for tally in self.tallies)
+
+    @property
+    def total(self) -> int:
+        return sum(tally.total for tally in self.tallies)
+
+    @property
+    def percentage(self) -> str:
+        """Rounded down, so that 100% means every rule."""
+        return f"{self.tested * 1000 // self.total / 10:g}%" if self.total else "100%"
+
+    @property
+    def untested(self) -> list[Mutation]:
+        return [mutation for tally in self.tallies for mutation in tally.untested]
+
+    @property
+    def redundant(self) -> list[Mutation]:
+        return [mutation for tally in self.tallies for mutation in tally.redundant]
+
+    def count_as_tested(self, rules: Collection[Mutation]) -> None:
+        for tally in self.tallies:
+            remaining = [rule for rule in tally.untested if rule not in rules]
+            tally.tested += len(tally.untested) - len(remaining)
+            tally.untested = remaining
+
+    def users(self, mutation: Mutation) -> Iterator[CoveredSchema]:
         """The schemas in which a rule can matter, its file's own first."""
-        users = (subject for subject in self.subjects if subject.uses(mutation))
-        return sorted(users, key=lambda subject: subject.schema.root.file is not mutation.node.file)
+        return (subject for subject in self._subjects_of[mutation.node.file] if subject.uses(mutation))
 
-    def untested_rules(self, *, is_unreached: bool = False) -> Iterator[Problem]:
-        finding = "no case could be found for this rule" if is_unreached else "no fixture tests this rule"
+    def untested_rules(self, *, was_sought: bool = False) -> Iterator[Problem]:
+        """With `was_sought`, a case has been looked for wherever there was a valid fixture to start from."""
         for mutation in self.untested:
+            is_unreached = was_sought and any(subject.bases for subject in self.users(mutation))
+            finding = "no case could be found for this rule" if is_unreached else "no fixture tests this rule"
             yield self._problem(mutation, "untested-rule", finding)
 
     def redundant_rules(self) -> Iterator[Problem]:
@@ -130,7 +165,11 @@ class Coverage:
             yield self._problem(mutation, "redundant-rule", "this rule changes no verdict")
 
     def _problem(self, mutation: Mutation, code: str, finding: str) -> Problem:
-        routes = (route for subject in self.subjects for route in subject.routes.get(mutation.node, ()))
+        routes = (
+            route
+            for subject in self._subjects_of[mutation.node.file]
+            for route in subject.routes.get(mutation.node, ())
+        )
         message = f"{finding}: {rule_name(mutation, next(routes, None))}"
         at_key = len(mutation.steps) == 1
         return mutation.node.problem(code, message, *mutation.steps, level="warning", at_key=at_key)
@@ -141,29 +180,15 @@ class Coverage:
         names = {schema.root.file: schema.name for schema in schemas}
         for schema in schemas:
             for file in schema.files:
-                names.setdefault(file, schema.folder.relative(file.path or ""))
+                if file not in names:
+                    names[file] = schema.folder.relative(file.path or "")
         return names
 
-    def _tally(self, file: SchemaFile, name: str) -> FileCoverage:
-        tally = FileCoverage(name)
-        nodes = (node for subject in self.subjects for node in subject.schema.nodes if node.file is file)
-        for mutation in chain.from_iterable(map(mutations, dict.fromkeys(nodes))):
-            if not (users := self.users(mutation)):
-                tally.redundant.append(mutation)
-            elif _is_tested(mutation, users):
+    def _count(self, rule: Mutation, tally: FileCoverage) -> None:
+        is_used = False
+        for subject in self.users(rule):
+            if subject.samples.test(rule):
                 tally.tested += 1
-            else:
-                tally.untested.append(mutation)
-        return tally
-
-
-def _is_tested(mutation: Mutation, users: Iterable[CoveredSchema]) -> bool:
-    try:
-        return any(Mutant(subject.schema, mutation).is_noticed_by(subject.samples) for subject in users)
-    except UnusableError:
-        return True  # without the rule the schema is broken, which the gate would notice
-
-
-def _percentage(tested: int, total: int) -> str:
-    """Rounded down, so that 100% means every rule."""
-    return f"{tested * 1000 // total / 10:g}%" if total else "100%"
+                return
+            is_used = True
+        (tally.untested if is_used else tally.redundant).append(rule)

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property
 from typing import Any
 
 from returnkit.generate.witnesses import Route
-from returnkit.schema.folder import FolderWithDraft
-from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, EXCLUSIVE_BOUNDS, REFERENCES
-from returnkit.schema.node import Node, SchemaFile
-from returnkit.schema.schema import Schema
+from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, EXCLUSIVE_BOUNDS, REFERENCES, UNIONS
+from returnkit.schema.node import Node
 from returnkit.text import bare, field_name
 from returnkit.values import ABSENT, Steps, put, value_at
 from returnkit.wording.rules import phrase_for
@@ -22,7 +20,7 @@ _CLOSING = ("additionalProperties", "unevaluatedProperties", "items", "additiona
 _SETTINGS = {"if": "in a condition", "not": "under not", "then": "conditional", "else": "conditional"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Mutation:
     node: Node
     steps: Steps
@@ -34,21 +32,23 @@ class Mutation:
         return str(self.steps[0]) if self.steps else "false"
 
     @property
+    def is_branch(self) -> bool:
+        """Whether the rule is a branch of a union, or a member of a `type` list."""
+        return len(self.steps) == 2 and self.keyword in ("type", *UNIONS)
+
+    @property
+    def likely_values(self) -> list[Any]:
+        """Values that are likely to show the rule, to try before any search."""
+        return [value_at(self.node.value, self.steps)] if self.keyword == "enum" and self.steps[1:] else []
+
+    @cached_property
     def weakened(self) -> Any:
         """The subschema without the rule."""
         return put(self.node.value, self.steps, self.replacement)
 
-    def apply(self, schema: Schema) -> tuple[Schema, Node]:
-        """`schema` without the rule, and the subschema there that had it."""
-        file = self.node.file
-        value = put(file.root.value, self.node.steps, self.weakened)
-        draft = SchemaFile(file.document._replace(value=value), file.location, file.path)
-        root = draft if schema.root.file is file else schema.root.file
-        weakened = Schema(schema.name, root, FolderWithDraft(schema.folder, draft), schema.max_bytes)
-        return weakened, reduce(Node.child, self.node.steps, draft.root)
 
-
-def mutations(node: Node) -> Iterator[Mutation]:
+def mutations(node: Node, *, branches: bool = False) -> Iterator[Mutation]:
+    """One subschema's own rules. With `branches`, those of a union and the members of a `type` list count too."""
     is_definition = len(node.steps) > 1 and node.steps[-2] in DEFINITIONS
     if node.value is False and not is_definition:
         yield Mutation(node, (), True)
@@ -62,6 +62,12 @@ def mutations(node: Node) -> Iterator[Mutation]:
             yield Mutation(node, (keyword,), True if keyword in ("then", "else") else ABSENT)
         if keyword in ("required", "enum"):
             yield from (Mutation(node, (keyword, index)) for index in range(len(constraint)))
+        elif (
+            branches and keyword in ("type", *UNIONS) and isinstance(constraint, list) and len(constraint) > 1
+        ):
+            # A branch keeps its place, since a reference may lead to a later one.
+            replacement = ABSENT if keyword == "type" else False
+            yield from (Mutation(node, (keyword, index), replacement) for index in range(len(constraint)))
         elif keyword in ("dependentRequired", "dependencies"):
             for trigger, names in constraint.items():
                 if isinstance(names, list):
@@ -105,9 +111,20 @@ def _statement(mutation: Mutation, route: Route | None) -> str:
         return f"{field_name((*steps, mutation.steps[1]))} needs {bare(rule)}"
     if keyword == "enum" and mutation.steps[1:]:
         return f"{subject} may {phrase_for('const', rule)}"
+    if mutation.is_branch:
+        return f"{subject} may {phrase_for('type', rule) if keyword == 'type' else _form(mutation)}"
     if keyword in ("then", "else"):
         return f"{subject} follows a {'condition' if keyword == 'then' else 'failed condition'}"
     if keyword in EXCLUSIVE_BOUNDS and mutation.node.keywords.get(EXCLUSIVE_BOUNDS[keyword]) is True:
         keyword = EXCLUSIVE_BOUNDS[keyword]
     phrase = phrase_for(keyword, rule)
     return f"{subject} must {phrase}" if phrase else f"{subject} follows its {keyword}"
+
+
+def _form(branch: Mutation) -> str:
+    """What a branch of a union is called: by its type if that is all it says, or else by its position."""
+    rules = branch.node.child(*branch.steps).rules
+    if rules.keys() == {"type"}:
+        return str(phrase_for("type", rules["type"]))
+    name = rules["$ref"].rpartition("/")[2] if "$ref" in rules else ""
+    return f"take its form {bare(name) if name else int(branch.steps[1]) + 1}"

@@ -1,90 +1,139 @@
-"""The coverage workflow: run the fixtures, measure, and write the missing cases if asked."""
+"""The coverage workflow: run the fixtures and measure, and if asked, prune old cases and write the missing ones."""
 
 import os
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from returnkit.gate.coverage.case_file import CaseFile
+from returnkit.gate.coverage.first_fixture import create_fixture
 from returnkit.gate.coverage.measure import Coverage
-from returnkit.gate.coverage.write import append_cases, generate
+from returnkit.gate.coverage.search import CaseFinder
+from returnkit.gate.coverage.stale import find_stale, remove_fixture
 from returnkit.gate.suite import Validators, run_fixtures
 from returnkit.problems import Problem, UnusableError, in_file_order
 from returnkit.reading.files import display_name
 from returnkit.registry.catalog import Catalog
-from returnkit.registry.fixtures import CASES_SUFFIX, fixtures_folder, take_inventory
+from returnkit.registry.fixtures import CASES_SUFFIX, fixtures_folder, kinds_present, take_inventory
 from returnkit.results import CoverageResult, OnProgress, SchemaCoverage
 
 
-class _Measurement(NamedTuple):
-    coverage: Coverage
-    errors: list[Problem]
-    """Missing or failing fixtures, which make the measurement unreliable."""
-    case_files: dict[str, str]
-    """The path of each schema's file of cases, where it has one."""
-
-
 def measure_coverage(
-    catalog: Catalog, *, write: bool = False, strict: bool = False, on_progress: OnProgress | None = None
+    catalog: Catalog,
+    *,
+    write: bool = False,
+    prune: bool = False,
+    strict: bool = False,
+    on_progress: OnProgress | None = None,
 ) -> CoverageResult:
     """Measure which rules the fixtures test. Raises `UnusableError` if a schema is unusable."""
-
-    def start_step(done: int, activity: str) -> None:
-        if on_progress:
-            on_progress(done, 3 if write else 1, activity)
-
-    validators = {name: Validators(catalog.schema(name)) for name in catalog.map.entries}
-    start_step(0, "measuring coverage")
-    coverage, errors, case_files = _measure(catalog, validators)
-    written: dict[str, int] = {}
-    # While a fixture fails, cases could be written for rules that it already tests.
-    if write and not errors:
-        start_step(1, "generating cases")
-        written, errors = _write_cases(catalog, coverage, case_files)
-    if written:
-        start_step(2, "measuring again")
-        coverage, later_errors, _ = _measure(catalog, validators)
-        errors += later_errors
-
-    untested = in_file_order(coverage.untested_rules(is_unreached=write and not errors))
-    schemas = (
-        SchemaCoverage(
-            name=tally.name, tested=tally.tested, total=tally.total, redundant=len(tally.redundant)
-        )
-        for tally in coverage.tallies
-    )
+    work = _Work(catalog, on_progress)
+    if prune:
+        work.prune()
+    if write:
+        work.create_fixtures()
+    coverage = work.write_cases() if write else work.measure()
     return CoverageResult(
-        problems=(*errors, *untested),
+        problems=(*work.errors(), *in_file_order(coverage.untested_rules(was_sought=write))),
         strict=strict,
         tested=coverage.tested,
         total=coverage.total,
-        schemas=tuple(schemas),
+        schemas=tuple(
+            SchemaCoverage(name=row.name, tested=row.tested, total=row.total, redundant=len(row.redundant))
+            for row in coverage.tallies
+        ),
         redundant=tuple(in_file_order(coverage.redundant_rules())),
-        written_to=tuple(written.items()),
+        written_to=tuple(work.written.items()),
+        created=tuple(work.created),
+        pruned_from=tuple(work.pruned.items()),
+        stale=find_stale(work.runs).number,
     )
 
 
-def _measure(catalog: Catalog, validators: dict[str, Validators]) -> _Measurement:
-    schema_paths = {file.path for name in validators for file in catalog.schema(name).files}
-    inventory = take_inventory(catalog, schema_paths)
-    runs = run_fixtures(inventory.fixtures, validators)
-    errors = [problem for problem in inventory.problems if problem.code == "no-fixtures"]
-    errors += (problem for run in runs for problem in run.problems if problem.level == "error")
-    if not validators:
-        errors.append(catalog.map.document.problem("nothing-checked", "the map lists no schema"))
-    case_files = {fixture.schema: fixture.path for fixture in inventory.fixtures if fixture.kind == "cases"}
-    return _Measurement(Coverage(validators, runs), in_file_order(errors), case_files)
+class _Work:
+    """The fixtures as they are now, and what has been done to them. Files are named as messages name them."""
 
+    def __init__(self, catalog: Catalog, on_progress: OnProgress | None) -> None:
+        self.written: dict[str, int] = {}
+        self.pruned: dict[str, int] = {}
+        self.created: list[str] = []
+        self._catalog = catalog
+        self._on_progress = on_progress
+        self._validators = {name: Validators(catalog.schema(name)) for name in catalog.map.entries}
+        self._failures: list[Problem] = []
+        self._run_fixtures()
 
-def _write_cases(
-    catalog: Catalog, coverage: Coverage, case_files: dict[str, str]
-) -> tuple[dict[str, int], list[Problem]]:
-    """Return how many cases each file gained, and an error for each file that could not be written."""
-    written: dict[str, int] = {}
-    errors: list[Problem] = []
-    for name, cases in generate(coverage).items():
-        new_file = os.path.join(fixtures_folder(catalog, name), f"{name}{CASES_SUFFIX}.yaml")
-        path = case_files.get(name, new_file)
+    def errors(self) -> list[Problem]:
+        """Missing or failing fixtures, and files that could not be written."""
+        errors = [problem for problem in self._inventory.problems if problem.code == "no-fixtures"]
+        errors += (problem for run in self.runs for problem in run.problems if problem.level == "error")
+        if not self._validators:
+            errors.append(self._catalog.map.document.problem("nothing-checked", "the map lists no schema"))
+        return in_file_order(errors) + self._failures
+
+    def measure(self) -> Coverage:
+        branches = self._catalog.map.covers_branches
+        return Coverage(self._validators, self.runs, branches=branches, on_progress=self._on_progress)
+
+    def prune(self) -> None:
+        stale = find_stale(self.runs)
+        for file, names in stale.cases:
+            with self._noting_failure():
+                file.remove(names)
+                self.pruned[display_name(file.path)] = len(names)
+        for fixture in stale.fixtures:
+            with self._noting_failure():
+                remove_fixture(fixture)
+                self._create_fixture(fixture.schema)
+        if stale.number:
+            self._run_fixtures()
+
+    def create_fixtures(self) -> None:
+        """Generate a valid fixture for each schema that has none."""
+        present = kinds_present(self._inventory.fixtures)
+        lacking = [name for name in self._validators if (name, "valid") not in present]
+        for done, name in enumerate(lacking):
+            if self._on_progress:
+                self._on_progress(done, len(lacking), "generating fixtures")
+            with self._noting_failure():
+                self._create_fixture(name)
+        if lacking:
+            self._run_fixtures()
+
+    def write_cases(self) -> Coverage:
+        """Add a case for each untested rule, and return the coverage with them."""
+        coverage = self.measure()
+        finder, failures = CaseFinder(coverage, self._on_progress), len(self._failures)
+        paths = {
+            fixture.schema: fixture.path for fixture in self._inventory.fixtures if fixture.kind == "cases"
+        }
         try:
-            append_cases(path, cases)
-            written[display_name(path)] = len(cases)
+            finder.run()
+        finally:  # an interrupted run keeps the cases that it found
+            for name, cases in finder.cases.items():
+                new_file = os.path.join(fixtures_folder(self._catalog, name), f"{name}{CASES_SUFFIX}.yaml")
+                with self._noting_failure():
+                    file = CaseFile(paths.get(name, new_file), name)
+                    if number := file.append(cases):
+                        self.written[display_name(file.path)] = number
+        if len(self._failures) == failures:
+            coverage.count_as_tested(finder.tested)
+            return coverage
+        self._run_fixtures()
+        return self.measure()
+
+    def _create_fixture(self, name: str) -> None:
+        if path := create_fixture(self._catalog, name):
+            self.created.append(display_name(path))
+
+    def _run_fixtures(self) -> None:
+        schema_paths = {file.path for name in self._validators for file in self._catalog.schema(name).files}
+        self._inventory = take_inventory(self._catalog, schema_paths)
+        self.runs = run_fixtures(self._inventory.fixtures, self._validators)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        """One file that cannot be written does not stop the others."""
+        try:
+            yield
         except UnusableError as error:
-            errors += error.problems
-    return written, errors
+            self._failures += error.problems

@@ -1,0 +1,64 @@
+"""Which cases and fixtures were generated and have not been edited since. Only those may be removed.
+
+`--write` keeps a digest of each in a hidden file beside them. A file of cases without one, as earlier versions wrote
+them, is judged by the exact form that those gave their cases.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from returnkit.reading.files import read_bytes
+from returnkit.storage import write_atomically
+from returnkit.values import canonical
+
+_HEADING = "# What `returnkit coverage --write` generated, as digests. `--prune` removes nothing else.\n"
+# The names that cases had before there were records. This is a stored format, so it must not follow the wording.
+_EARLIER_NAME = re.compile(
+    r"(?:each key of )?(?:the document|\S+) (?:"
+    r"is (?:required|closed|forbidden|limited to its list)|needs \S+|may be .+"
+    r"|must (?:be (?P<value>.+)|have at (?:least|most) [\d,]+ \w+|match its pattern)"
+    r"|follows (?:its \S+|a (?:failed )?condition)|fits (?:exactly )?one of its forms|avoids a forbidden form"
+    r"|has (?:no item twice|a matching item|(?:few )?enough matching items)"
+    r")(?: \((?:in a condition|under not|conditional)\))?(?:, \d+)?"
+)
+_TYPE = r"(?:an object|a list|a string|an integer|a number|a boolean|null)"
+_EARLIER_VALUE = re.compile(
+    rf'(?:{_TYPE}(?:(?:,| or) {_TYPE})*|(?:at least|at most|more than|less than|a multiple of|a valid) \S+|\S+|".*")'
+    r"(?: \((?:in a condition|under not|conditional)\))?(?:, \d+)?"
+)
+
+
+class Record:
+    """The digests of what was generated for one schema in one folder. Raises `UnreadableError`."""
+
+    def __init__(self, folder: str, schema: str) -> None:
+        self._path = os.path.join(folder, f".{schema}.generated")
+        self.exists = os.path.lexists(self._path)
+        lines = (
+            read_bytes(self._path, self._path).decode(errors="replace").splitlines() if self.exists else []
+        )
+        self._digests = {line for line in lines if not line.startswith("#")}
+
+    def __contains__(self, generated: Any) -> bool:
+        return _digest(generated) in self._digests
+
+    def update(self, added: Iterable[Any] = (), removed: Iterable[Any] = ()) -> None:
+        """Raises `OSError`."""
+        self._digests = self._digests.difference(map(_digest, removed)).union(map(_digest, added))
+        os.makedirs(os.path.dirname(self._path), exist_ok=True)
+        write_atomically(
+            self._path, (_HEADING + "".join(f"{own}\n" for own in sorted(self._digests))).encode()
+        )
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:12]
+
+
+def has_earlier_name(name: str) -> bool:
+    """Whether a case is named as earlier versions named theirs: after a field and one of its rules."""
+    parts = _EARLIER_NAME.fullmatch(name)
+    return bool(parts and (not parts["value"] or _EARLIER_VALUE.fullmatch(parts["value"])))

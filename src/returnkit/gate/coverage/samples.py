@@ -1,0 +1,207 @@
+"""A schema's fixtures and cases, indexed by the subschemas that they reach, to find those that test a rule."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from returnkit.gate.cases import mismatches
+from returnkit.gate.coverage.mutant import Mutant, Original
+from returnkit.gate.coverage.mutations import Mutation
+from returnkit.problems import UnusableError
+from returnkit.schema.keywords import ASSERTIONS
+from returnkit.schema.node import Node
+from returnkit.schema.patterns import PatternLimitError
+from returnkit.schema.view import Union, conditionals_of, known_member_schemas
+from returnkit.validation.explainer import Explainer
+from returnkit.validation.faults import Rule
+from returnkit.values import canonical, get, members, value_at
+
+_LEAF_KEYWORDS = ASSERTIONS | {"required", "title", "description", "default", "examples"}
+
+
+class Sample(NamedTuple):
+    """A fixture or a case that behaves as it should."""
+
+    value: Any
+    is_valid: bool
+    stated: Sequence[str] = ()
+    """The reasons for failing that it states."""
+
+    def notices(self, mutant: Mutant) -> bool:
+        """Whether the gate would fail on this sample if the schema were the mutant."""
+        return self.changes_verdict(mutant) or self.changes_reasons(mutant)
+
+    def changes_verdict(self, mutant: Mutant) -> bool:
+        return mutant.engine.accepts(self.value) != self.is_valid
+
+    def changes_reasons(self, mutant: Mutant) -> bool:
+        if not self.stated:
+            return False
+        faults = list(Explainer(mutant.schema, mutant.engine).faults([Rule(mutant.schema.root)], self.value))
+        return any(
+            mismatches([reason for reason in self.stated if not reason.endswith(" max-bytes")], faults)
+        )
+
+
+class _Guard(NamedTuple):
+    """A subschema of which only the verdict counts, not the faults: a condition, or a branch that was not meant."""
+
+    node: Node
+    value: Any
+
+
+class _Visit(NamedTuple):
+    """A subschema meets a part of a sample."""
+
+    sample: Sample
+    value: Any
+    guard: _Guard | None
+
+
+class Samples:
+    def __init__(self, original: Original, samples: Iterable[Sample] = ()) -> None:
+        self._original = original
+        self._all = list(samples)
+        self._indexed = 0
+        self._visits: dict[Node, list[_Visit]] = {}
+        self._branches_by_tag: dict[Union, dict[str | None, list[Node]]] = {}
+        self._at_union: dict[Union, list[Sample]] = {}
+        self._steered_by: dict[Node, list[Union]] = {}
+        """For each subschema on the way to a field that may be a tag, the unions whose branch it helps to pick."""
+
+    def add(self, sample: Sample) -> None:
+        self._all.append(sample)
+
+    def test(self, mutation: Mutation, *, is_thorough: bool = True) -> bool:
+        """Whether any sample notices that the rule is gone. Unless `is_thorough`, a rare way to notice is skipped."""
+        try:
+            if not self._original.can_patch(mutation):
+                return _any_notices(self._all, Mutant.of(self._original, mutation))
+            self._index()
+            visits = _at_rule(mutation, self._visits.get(mutation.node, []))
+            # Without a tag, another branch may pass, or be taken for the one that was meant.
+            unions = (
+                self._steered_by.get(mutation.node, []) if is_thorough and _may_change_tag(mutation) else []
+            )
+            if not visits and not unions:
+                return False
+            mutant = Mutant.of(self._original, mutation)
+            suspects = (visit.sample for visit in visits if self._may_notice(visit, mutation, mutant))
+            steered = (sample for union in unions for sample in self._at_union[union])
+            return _any_notices(chain(suspects, steered), mutant)
+        except (UnusableError, PatternLimitError):
+            return True  # the gate would fail on that too
+
+    def _may_notice(self, visit: _Visit, mutation: Mutation, mutant: Mutant) -> bool:
+        old, new, value = self._original.engine, mutant.engine, visit.value
+        is_simple = mutation.keyword in ASSERTIONS or mutation.keyword == "required"
+        if self._original.has_unevaluated and not is_simple:
+            return True  # without any verdict changing here, other members may count as evaluated
+        if visit.guard is None and visit.sample.stated and self._may_change_faults(mutation, mutant, value):
+            return True
+        deciding = [(mutation.node, value), *([visit.guard] if visit.guard else [])]
+        return all(old.subschema_accepts(*pair) != new.subschema_accepts(*pair) for pair in deciding)
+
+    def _may_change_faults(self, mutation: Mutation, mutant: Mutant, value: Any) -> bool:
+        """Whether a subschema that rejects `value` may do so for other reasons without the rule."""
+        old, node, keyword = self._original.engine, mutation.node, mutation.keyword
+        if keyword not in ASSERTIONS or keyword not in node.rules:
+            return not old.subschema_accepts(node, value)
+        now = keyword not in mutant.node.rules or mutant.engine.keyword_accepts(mutant.node, keyword, value)
+        return old.keyword_accepts(node, keyword, value) != now
+
+    def _index(self) -> None:
+        for sample in self._all[self._indexed :]:
+            pending: list[tuple[Node, Any, _Guard | None]] = [
+                (self._original.schema.root, sample.value, None)
+            ]
+            seen = set()
+            for node, value, guard in pending:
+                if (key := (node, id(value), guard and (guard.node, id(guard.value)))) not in seen:
+                    seen.add(key)
+                    self._visits.setdefault(node, []).append(_Visit(sample, value, guard))
+                    pending += self._onward(node, value, guard, sample)
+            self._indexed += 1
+
+    def _onward(
+        self, node: Node, value: Any, guard: _Guard | None, sample: Sample
+    ) -> Iterator[tuple[Node, Any, _Guard | None]]:
+        """Each subschema that `node` applies to `value` or to a part of it."""
+        schema, accepts, rules = self._original.schema, self._original.engine.subschema_accepts, node.rules
+        if rules.keys() <= _LEAF_KEYWORDS:
+            return
+        for inner in filter(None, (schema.target(node), *node.rule_children("allOf").values())):
+            yield inner, value, guard
+        for union in schema.unions_of(node):
+            self._note_union(union, sample)
+            branches = self._possible_branches(union, value)
+            shows_faults = sample.stated and not guard and not any(accepts(own, value) for own in branches)
+            yield from ((own, value, None if shows_faults else _Guard(own, value)) for own in branches)
+        for conditional in conditionals_of(schema, node):
+            if isinstance(test := conditional.test, Node):
+                yield test, value, _Guard(test, value)
+            holds = (
+                accepts(test, value) if isinstance(test, Node) else isinstance(value, dict) and test in value
+            )
+            if outcome := conditional.then if holds else conditional.otherwise:
+                yield outcome, value, guard
+        if negated := node.rule_child("not"):
+            # A `not` that only names fields is reported at those fields, so more than its verdict counts.
+            yield negated, value, guard
+        is_object = isinstance(value, dict)
+        rest = node.rule_child("unevaluatedProperties" if is_object else "unevaluatedItems")
+        of_each = node.rule_child("propertyNames" if is_object else "contains")
+        for step, member in members(value):
+            for inner in known_member_schemas([node], step) or filter(None, [rest]):
+                yield inner, member, guard
+            if of_each:
+                yield (of_each, step, guard) if is_object else (of_each, member, _Guard(of_each, member))
+
+    def _note_union(self, union: Union, sample: Sample) -> None:
+        if union not in self._at_union:
+            self._at_union[union] = []
+            paths = ((branch, steps) for branch in union.branches for steps in branch.listed_fields)
+            views = (branch.at(steps[:end]) for branch, steps in paths for end in range(len(steps) + 1))
+            for node in {node for view in views for node in view.nodes}:
+                self._steered_by.setdefault(node, []).append(union)
+        self._at_union[union].append(sample)
+
+    def _possible_branches(self, union: Union, value: Any) -> Sequence[Node]:
+        """The branches, less those that the value's tag rules out by naming another."""
+        if (tag := union.tag) is None:
+            return union.nodes
+        if union not in self._branches_by_tag:
+            by_tag = self._branches_by_tag[union] = {}
+            for node, branch in zip(union.nodes, union.branches, strict=True):
+                by_tag.setdefault(
+                    canonical(branch.constants[tag]) if tag in branch.constants else None, []
+                ).append(node)
+        by_tag = self._branches_by_tag[union]
+        named = by_tag.get(canonical(get(value, tag)))
+        return named + by_tag.get(None, []) if named else union.nodes
+
+
+def _may_change_tag(mutation: Mutation) -> bool:
+    if mutation.keyword == "enum" and mutation.steps[1:]:
+        return len(mutation.node.value["enum"]) <= 2
+    return mutation.keyword in ("const", "enum", "$ref")
+
+
+def _at_rule(mutation: Mutation, visits: list[_Visit]) -> list[_Visit]:
+    """For one member of an `enum` or of `required`, only the visits that it is about. There may be very many."""
+    if len(mutation.steps) < 2 or mutation.keyword not in ("enum", "required"):
+        return visits
+    member = value_at(mutation.node.value, mutation.steps)
+    if mutation.keyword == "enum":
+        return [visit for visit in visits if visit.value == member]
+    return [visit for visit in visits if isinstance(visit.value, dict) and member not in visit.value]
+
+
+def _any_notices(samples: Iterable[Sample], mutant: Mutant) -> bool:
+    # Verdicts come first, since they cost far less than reasons.
+    unchanged: dict[int, Sample] = {}
+    for sample in samples:
+        if sample.changes_verdict(mutant):
+            return True
+        unchanged[id(sample)] = sample
+    return any(sample.changes_reasons(mutant) for sample in unchanged.values())

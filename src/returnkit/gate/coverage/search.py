@@ -1,0 +1,217 @@
+"""Finding a case for each untested rule: a small edit of a valid fixture that tests it.
+
+The rules are searched in batches of a fixed size, and each batch starts afresh. So the cases are the same on any
+number of cores. Each search is bounded by its steps, so they are also the same on any machine.
+"""
+
+import os
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from returnkit.gate.cases import reasons_to_state
+from returnkit.gate.coverage.measure import Base, Coverage, CoveredSchema
+from returnkit.gate.coverage.mutant import Mutant
+from returnkit.gate.coverage.mutations import Mutation, mutations, rule_name
+from returnkit.gate.coverage.samples import Sample, Samples
+from returnkit.gate.suite import document_of
+from returnkit.generate.builder import Builder, StepLimitError
+from returnkit.generate.search import shrink
+from returnkit.generate.witnesses import Route, WitnessSearch
+from returnkit.problems import UnreadableError, UnusableError
+from returnkit.results import OnProgress
+from returnkit.schema.patterns import PatternLimitError
+from returnkit.validation.workers import cores, in_workers
+from returnkit.values import ABSENT, Edit, canonical, edits_between, get, size_of
+
+_BATCH = 40
+_FEWEST_BATCHES_TO_FORK = 4
+_MOST_USERS = 4
+_MOST_BASES = 2
+_STEPS_PER_ATTEMPT = 6000
+_MOST_UNCLEAR = 3
+_ENCLOSING = ("then", "else", "$ref", "anyOf", "oneOf")
+
+
+class NewCase(NamedTuple):
+    name: str
+    base: str
+    edits: list[Edit]
+    sample: Sample
+    changes_verdict: bool
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it shows its rule alone, and by its verdict rather than by its stated reason."""
+        return self.changes_verdict and len(self.sample.stated) < 2
+
+    @property
+    def cost(self) -> tuple[bool, int, int]:
+        """How hard it is to read. The earlier a part, the more it weighs."""
+        values = [edit.value for edit in self.edits]
+        return not self.is_clear, sum(map(size_of, values)), sum(len(canonical(value)) for value in values)
+
+
+_Found = tuple[str, NewCase] | None
+"""A case, with the name of the schema that it is for."""
+
+
+class CaseFinder:
+    """`cases` and `tested` grow as `run` goes on, so they can be used after an interruption too."""
+
+    def __init__(self, coverage: Coverage, on_progress: OnProgress | None = None) -> None:
+        self.cases: dict[str, list[NewCase]] = {}
+        """The new cases of each schema, by its name."""
+        self.tested: set[Mutation] = set()
+        """The rules that they test."""
+        self._coverage = coverage
+        self._on_progress = on_progress
+        self._samples = {subject.schema.name: Samples(subject.original) for subject in coverage.subjects}
+        self._done, self._total = 0, len(coverage.untested)
+
+    def run(self) -> None:
+        """A rule that a new case already tests gets none of its own."""
+        rules = self._coverage.untested
+        # A case for a rule inside a conditional, a union or a reference often tests that too, so those come last.
+        self._search([rule for rule in rules if rule.keyword not in _ENCLOSING])
+        enclosing = [rule for rule in rules if rule.keyword in _ENCLOSING]
+        remaining = [rule for rule in enclosing if not self._is_tested(rule, is_thorough=False)]
+        self._done += len(enclosing) - len(remaining)
+        self._search(remaining)
+        for subject in self._coverage.subjects:
+            self._add_an_invalid_case(subject)
+        for rule in rules:
+            self._is_tested(rule, is_thorough=True)
+
+    def _is_tested(self, rule: Mutation, *, is_thorough: bool) -> bool:
+        names = (subject.schema.name for subject in self._coverage.users(rule))
+        if rule not in self.tested and any(
+            self._samples[name].test(rule, is_thorough=is_thorough) for name in names
+        ):
+            self.tested.add(rule)
+        return rule in self.tested
+
+    def _search(self, rules: Sequence[Mutation]) -> None:
+        with closing(self._results(rules)) as results:
+            for rule, found in zip(rules, chain.from_iterable(results), strict=True):
+                if found and not self._samples[found[0]].test(rule, is_thorough=False):
+                    self._add(*found)
+                if found:
+                    self.tested.add(rule)
+                if self._on_progress:
+                    self._on_progress(self._done, self._total, "generating cases")
+                self._done += 1
+
+    def _results(self, rules: Sequence[Mutation]) -> Generator[list[_Found], None, None]:
+        batches = [rules[start : start + _BATCH] for start in range(0, len(rules), _BATCH)]
+        # A forked child has only one thread, so a lock that another thread holds would never be released.
+        can_fork = hasattr(os, "fork") and threading.active_count() == 1
+        jobs = min(cores(), len(batches)) if can_fork and len(batches) >= _FEWEST_BATCHES_TO_FORK else 1
+        if jobs > 1:
+            yield from in_workers(lambda batch: list(self._search_batch(batch)), batches, jobs)
+        else:
+            yield from ([found] for batch in batches for found in self._search_batch(batch))
+
+    def _search_batch(self, rules: Sequence[Mutation]) -> Iterator[_Found]:
+        builders: dict[CoveredSchema, Builder] = {}
+        for rule in rules:
+            found = None
+            for subject in islice((user for user in self._coverage.users(rule) if user.bases), _MOST_USERS):
+                builder = builders.setdefault(subject, Builder(subject.schema, subject.engine))
+                if case := _Search(subject, builder, rule).best_case():
+                    found = subject.schema.name, case
+                    break
+            yield found
+
+    def _add(self, name: str, case: NewCase) -> None:
+        self.cases.setdefault(name, []).append(case)
+        self._samples[name].add(case.sample)
+
+    def _add_an_invalid_case(self, subject: CoveredSchema) -> None:
+        """The gate wants one for each schema, even if the fixtures of others test all its rules."""
+        schema = subject.schema
+        if any(case.sample.stated for case in self.cases.get(schema.name, ())) or subject.has_invalid_fixture:
+            return
+        builder = Builder(schema, subject.engine)
+        for rule in filter(subject.uses, chain.from_iterable(map(mutations, schema.root_view.nodes))):
+            with suppress(UnusableError):
+                if (case := _Search(subject, builder, rule).best_case()) and case.sample.stated:
+                    self._add(schema.name, case)
+                    return
+
+
+class _Search:
+    """The search for one rule's case among the edits of one schema's fixtures."""
+
+    def __init__(self, subject: CoveredSchema, builder: Builder, rule: Mutation) -> None:
+        self._subject, self._builder, self._rule = subject, builder, rule
+        self._mutant = mutant = Mutant.of(subject.original, rule)
+        without_rule = builder.for_version(mutant.schema, mutant.engine)
+        self._witnesses = WitnessSearch(builder, without_rule, rule.node, mutant.node, rule.likely_values)
+
+    def best_case(self) -> NewCase | None:
+        """The first clear case, or else the simplest of a few."""
+        unclear: list[NewCase] = []
+        for case in self._cases():
+            if case.is_clear:
+                return case
+            unclear.append(case)
+        return min(unclear, key=lambda case: case.cost, default=None)
+
+    def _cases(self) -> Iterator[NewCase]:
+        routes = self._subject.routes[self._rule.node]
+        attempts = [(rank, route, base) for route in routes for rank, base in enumerate(self._bases(route))]
+        for _, route, base in sorted(attempts, key=lambda attempt: attempt[0]):
+            with (
+                suppress(PatternLimitError, RecursionError, UnreadableError, StepLimitError),
+                self._builder.limited_to(_STEPS_PER_ATTEMPT),
+            ):
+                cases = (
+                    self._case(route, base, value) for value in self._witnesses.candidates(base.value, route)
+                )
+                yield from islice(filter(None, cases), _MOST_UNCLEAR)
+
+    def _bases(self, route: Route) -> list[Base]:
+        """The fixtures that need the fewest edits to take the route."""
+        accepts = self._subject.engine.subschema_accepts
+
+        def distance(base: Base) -> int:
+            absent = sum(get(base.value, route.steps[:end]) is ABSENT for end in range(1, len(route.steps)))
+            unmet = sum(
+                (value := get(base.value, steps)) is ABSENT or not accepts(node, value)
+                for steps, node, holds in route.wants
+                if holds
+            )
+            return absent + unmet
+
+        with suppress(PatternLimitError):
+            return sorted(self._subject.bases, key=distance)[:_MOST_BASES]
+        return self._subject.bases[:_MOST_BASES]
+
+    def _case(self, route: Route, base: Base, value: Any) -> NewCase | None:
+        """The case that turns `base` into `value` or into less, if it tests the rule and both validators agree."""
+        is_valid, is_valid_without = verdicts = self._verdicts(value)
+        if is_valid and is_valid_without:
+            return None
+        if is_valid != is_valid_without and len(list(edits_between(base.value, value))) > 1:
+            value = shrink(value, lambda smaller: self._verdicts(smaller) == verdicts, base=base.value)
+        edits = [Edit((), value)] if base.is_replaced else list(edits_between(base.value, value))
+        if any(edit.steps == ("",) for edit in edits):
+            edits = [Edit((), value)]  # in a case, "/" is the whole document
+        validators, document = self._subject.validators, document_of(value, "case")
+        self._builder.spend(size_of(value) // 10 + 20)
+        faults = list(validators.contract.faults(document))
+        if document.doubts or any(fault.keyword in ("max-bytes", "schema") for fault in faults):
+            return None
+        sample = Sample(value, is_valid, reasons_to_state(faults))
+        if is_valid == is_valid_without and not sample.changes_reasons(self._mutant):
+            return None
+        if any(validators.disagreement(document, "case")):
+            return None
+        return NewCase(rule_name(self._rule, route), base.name, edits, sample, is_valid != is_valid_without)
+
+    def _verdicts(self, value: Any) -> tuple[bool, bool]:
+        """With the rule, and without it."""
+        return self._subject.engine.accepts(value), self._mutant.engine.accepts(value)
