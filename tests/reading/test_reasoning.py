@@ -61,3 +61,7 @@ def test_the_answer_is_found_beside_other_tags(text):
 def test_a_document_inside_later_reasoning_gets_a_warning():
     [warning] = read(f"# Report\n<analysis>{DRAFT}</analysis>\n").warnings()
     assert (warning.code, warning.line) == ("reasoning-tag", 2)
+
+
+def test_any_number_of_closing_tags_is_skipped():
+    assert read("x\n" + "</analysis>\n" * 50_000 + RIGHT).value == {"pick": 1}

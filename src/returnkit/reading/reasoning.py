@@ -137,27 +137,26 @@ def _opening_at(text: str, start: int) -> tuple[tuple[int, int], re.Pattern[str]
 def _skip_to_closing_tag(block: Block, start: int) -> int:
     """Return the offset after reasoning that has no leading tag, but ends in a closing tag on its own line."""
     text, offset, content_end = block.text, start, len(block.text.rstrip())
+    last_document = max((found.start() for found in _DOCUMENT_START.finditer(text)), default=-1)
     for lone in _outside_fences(block.slice(offset), _LONE_CLOSING_TAG):
         tag_start, tag_end = offset + lone.start(), offset + lone.end()
         if lone[1]:
             # Once the reasoning has ended, a whole later block or a tag at the very end is not leading.
             if start and (tag_end >= content_end or _OPENING_TAG_ON_A_LINE.search(text, start, tag_start)):
                 break
-        elif not _comes_before_the_answer(text, start, tag_start):
+        elif last_document < tag_start or _follows_a_document(text, start, tag_start):
             break
         start = tag_end
     return start
 
 
-def _comes_before_the_answer(text: str, start: int, closing: int) -> bool:
-    """Return whether a document follows the block that ends at `closing`, and none stands before the block.
+def _follows_a_document(text: str, start: int, closing: int) -> bool:
+    """Return whether a document stands between `start` and the block that ends at `closing`.
 
     A report may well give its document first, and an `<analysis>` with examples after it.
     """
     opening = _OPENING_TAG.search(text, start, closing)
-    if opening and _DOCUMENT_START.search(text[start : opening.start()]):
-        return False
-    return _DOCUMENT_START.search(text, closing) is not None
+    return bool(opening and _DOCUMENT_START.search(text[start : opening.start()]))
 
 
 def _is_fenced(block: Block, offset: int) -> bool:
