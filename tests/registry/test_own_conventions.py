@@ -90,3 +90,14 @@ def test_no_output_speaks_of_handover(cli, command):
     run = cli(*command.split())
     assert run.out + run.err
     assert "handover" not in run.out + run.err
+
+
+@pytest.mark.parametrize(
+    ("second", "statuses"), [({"enum": ["a", "b"]}, ["a", "b"]), ({"type": "string"}, [])]
+)
+def test_the_statuses_of_a_union_are_those_of_its_branches(cli, second, statuses):
+    write(
+        "schemas/review.json",
+        {"oneOf": [{"properties": {"outcome": one}} for one in ({"const": "a"}, second)]},
+    )
+    assert json.loads(cli("list", "--format", "json").out)["schemas"][0]["statuses"] == statuses

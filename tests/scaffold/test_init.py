@@ -344,3 +344,12 @@ def test_a_real_fault_still_fails(cli, keywords, code):
     write("schemas/a.json", {"type": "object", "properties": {"summary": TEXT}, **keywords})
     cli("init")
     assert gate_codes(cli) == {code}
+
+
+def test_schemas_with_no_dialect_are_listed_even_if_malformed(cli):
+    write("schemas/notes.json", {"type": "array", "items": TEXT})
+    write("schemas/broken.json", '{"type": "object", "properties": {},}')
+    write("schemas/settings.json", {"type": "fast", "items": 3})
+    cli("init")
+    assert list(the_map()["schemas"]) == ["broken", "notes"]
+    assert cli("list").status == 2

@@ -215,6 +215,6 @@ def _notes(catalog: Catalog, extended: Catalog, request: Request, label: object)
     if request.name in catalog.map.schemas:
         return
     if not isinstance(label, str) or not prefixes:
-        yield "nothing in these returns picks the schema; give it files in the map, or pass --schema to validate"
+        yield 'nothing in these returns picks the schema; add "files" in the map, or pass --schema to validate'
     elif extended.name_for(label) != request.name:
         yield f"the valid fixture's label {quote(label)} does not pick this schema; see what the envelope allows"

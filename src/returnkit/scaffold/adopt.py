@@ -226,8 +226,8 @@ def _questions(home: str, listed: list[Found], search: FixtureSearch, selection:
     for folder in search.other_folders:
         yield f"{quote(_relative(folder, home), 300)} also holds fixtures, but a map names only one folder"
     if lacking := [name for name, some in selection.prefixes.items() if not some]:
-        keys = "files or prefixes" if selection.has_role else "files"
-        yield f"nothing in a report picks {listing(lacking)}; give each {keys} in the map, or pass --schema to validate"
+        keys = '"files" or "prefixes"' if selection.has_role else '"files"'
+        yield f"nothing in a report picks {listing(lacking)}; add {keys} in the map, or pass --schema to validate"
 
 
 def _strays(home: str, found: list[Found], search: FixtureSearch) -> list[str]:

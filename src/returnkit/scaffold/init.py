@@ -4,14 +4,13 @@ import os
 import shlex
 from dataclasses import dataclass
 
-from returnkit.gate.roster import is_schema_file
 from returnkit.problems import Problem, UnusableError
 from returnkit.reading.files import display_name, walk
 from returnkit.registry.locating import MAP_NAME, USUAL_FOLDER, map_at
 from returnkit.scaffold.adopt import COVERAGE_SECTION, Adoption, adopt, map_text
 from returnkit.scaffold.changes import all_or_nothing, check_absent, refusal
 from returnkit.scaffold.nested import nested_schemas
-from returnkit.scaffold.survey import survey
+from returnkit.scaffold.survey import may_be_a_schema, survey
 from returnkit.schema.folder import DATA_SUFFIXES, SchemaFolder
 from returnkit.text import count, printable
 
@@ -206,7 +205,9 @@ def _holds_the_schemas(root: str) -> bool:
         return True
     folder = SchemaFolder(root)
     names = (name for name in os.listdir(root) if name.lower().endswith(DATA_SUFFIXES))
-    return any(is_schema_file(folder, os.path.join(root, name)) for name in names if not name.startswith("."))
+    return any(
+        may_be_a_schema(folder, os.path.join(root, name)) for name in names if not name.startswith(".")
+    )
 
 
 def _starter_files(root: str) -> dict[str, str]:

@@ -7,6 +7,7 @@ from returnkit.lint.allowed import keyword_of, with_allowances
 from returnkit.lint.context import Contexts
 from returnkit.lint.findings import Finding
 from returnkit.lint.linter import findings
+from returnkit.lint.rules.unchecked_format import CHECKED_INSTEAD
 from returnkit.lint.stubs import name_meant
 from returnkit.registry.map import Allowed
 from returnkit.schema.keywords import ASSERTIONS, KNOWN_TO_DRAFT, SIGNS_OF_A_SCHEMA
@@ -25,7 +26,7 @@ _USUAL_KEYWORDS = frozenset(
     | {"deprecationMessage", "patternErrorMessage", "propertyOrder", "propertyOrdering"}
 )
 _USUAL_FORMATS = frozenset(
-    {"guid", "cuid", "ulid", "ksuid", "url", "name-email", "json-string", "iso-time", "iso-date-time"}
+    {"guid", "cuid", "ulid", "ksuid", "name-email", "json-string"}
     | {"cidrv4", "cidrv6", *(f"uuid{version}" for version in range(1, 9))}
 )
 
@@ -78,7 +79,9 @@ def _is_annotation(key: str, value: Any) -> bool:
 
 def _is_deliberate_format(name: str) -> bool:
     standard = checked_formats("2020-12")
-    return name in _USUAL_FORMATS or name in standard or bool(name.strip() and not near_miss(name, standard))
+    if name in _USUAL_FORMATS or name in standard:
+        return True
+    return bool(name.strip()) and name not in CHECKED_INSTEAD and not near_miss(name, standard)
 
 
 def _is_style(one: Finding, contexts: Contexts) -> bool:

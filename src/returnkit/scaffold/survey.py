@@ -4,11 +4,13 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from returnkit.gate.roster import envelope_problems, is_schema_file
 from returnkit.problems import Problem, UnreadableError
+from returnkit.reading.files import read_bytes
 from returnkit.registry.fixtures import match_fixture
 from returnkit.registry.map import name_from_path, schema_name
 from returnkit.scaffold.changes import refusal
@@ -49,7 +51,7 @@ class Found:
 
 def survey(home: str) -> list[Found]:
     folder = SchemaFolder(home)
-    paths = [path for path in folder.data_files() if is_schema_file(folder, path)]
+    paths = [path for path in folder.data_files() if may_be_a_schema(folder, path)]
     stems = {name_from_path(folder.relative(path)) for path in paths}
     paths = [path for path in paths if not _is_fixture(path, stems)]
     found = []
@@ -62,6 +64,19 @@ def survey(home: str) -> list[Found]:
         except UnreadableError as error:
             found.append(Found(path, file, name, None, error.problem))
     return found
+
+
+def may_be_a_schema(folder: SchemaFolder, path: str) -> bool:
+    """Wider than the gate's test, for the files with no `$schema` that pydantic writes, even if malformed."""
+    if is_schema_file(folder, path):
+        return True
+    try:
+        rules = folder.open(path).root.rules
+    except UnreadableError:
+        with suppress(UnreadableError):
+            return b'"properties"' in read_bytes(path, path)
+        return False
+    return "type" in rules and ("items" in rules or "additionalProperties" in rules)
 
 
 def _is_fixture(path: str, names: set[str]) -> bool:

@@ -117,9 +117,14 @@ class Schema:
 
     @cached_property
     def statuses(self) -> list[str]:
-        """The values that the status is limited to. Empty if it is not."""
-        values = self.root_view.at(self.paths.status).values
-        return [value for value in values or () if isinstance(value, str)]
+        """The values that the status is limited to, directly or in every branch of a union. Empty if it is not."""
+        view, path = self.root_view, self.paths.status
+        values = view.at(path).choices
+        for union in view.unions:
+            lists = [form.at(path).choices for form in union.forms if "object" in form.types]
+            if values is None and None not in lists:
+                values = [value for own in lists for value in own or ()] or None
+        return list(dict.fromkeys(value for value in values or () if isinstance(value, str)))
 
     @cached_property
     def digest(self) -> str:

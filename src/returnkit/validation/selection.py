@@ -54,7 +54,7 @@ def _without_prefixes(catalog: Catalog) -> str:
     return (
         f"no schema applies to this report: {cause}\n"
         f"pass --schema{f' with one of {all_values(names)}' if names else ''}, "
-        "or give a schema files or prefixes in the map"
+        'or add "files" or "prefixes" to a schema in the map'
     )
 
 

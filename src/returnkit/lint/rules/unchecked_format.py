@@ -8,7 +8,7 @@ from returnkit.schema.node import Node
 from returnkit.text import near_miss, quote
 from returnkit.validation.engine import checked_formats
 
-_CHECKED_INSTEAD = {"url": "uri", "iso-time": "time", "iso-date-time": "date-time"}
+CHECKED_INSTEAD = {"url": "uri", "iso-time": "time", "iso-date-time": "date-time"}
 _NUMBER_FORMATS = ("int32", "int64", "float", "double")
 
 
@@ -19,7 +19,7 @@ def check(node: Node, _contexts: Contexts) -> Iterator[Finding]:
         return
     if name in _NUMBER_FORMATS:
         advice = "state the range with minimum and maximum instead"
-    elif meant := _CHECKED_INSTEAD.get(name) or near_miss(name, checked):
+    elif meant := CHECKED_INSTEAD.get(name) or near_miss(name, checked):
         advice = f"use {quote(meant)}, or a pattern"
     else:
         advice = "use a pattern instead, or remove it"
