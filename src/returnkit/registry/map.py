@@ -42,6 +42,15 @@ class Allowed(NamedTuple):
     formats: tuple[str, ...] = ()
 
 
+class AgentContract(NamedTuple):
+    """What an agent type must return even if its brief cites no schema."""
+
+    schema: str | None = None
+    """None if the dispatch or the return picks among the schemas of the agent's role."""
+    report: str | None = None
+    """A pattern for the path of its report, from its working folder."""
+
+
 class RegistryMap:
     """The valid parts of a map. The rest is left out and reported in `problems`, so the gate can go on.
 
@@ -69,6 +78,10 @@ class RegistryMap:
             role: tuple(name for name in self._texts("roles", role) if name in listed)
             for role in self._keys("roles")
         }
+        self.contracts = {
+            agent: AgentContract(*(self._get("contracts", agent, key) for key in AgentContract._fields))
+            for agent in self._keys("contracts")
+        }
         self.excluded: dict[str, str] = {
             key: self._get("excluded", key) or "" for key in self._keys("excluded")
         }
@@ -76,7 +89,9 @@ class RegistryMap:
         self.allowed = Allowed(*(self._texts("lint", "allow", key) for key in Allowed._fields))
         self.covers_branches = self._get("coverage", "branches") is True
 
-        self.problems = in_file_order([*problems, *self._unknown_names(), *self._clashes()])
+        self.problems = in_file_order(
+            [*problems, *self._unknown_names(), *self._clashes(), *self._impossible_contracts()]
+        )
         # The gate does not use these two, so they are read only from a map with no problems.
         self.dispatch = read_dispatch_contract(None if self.problems else self._get("dispatch"))
         self.audit = read_audit_checks(None if self.problems else self._get("audit"))
@@ -128,6 +143,22 @@ class RegistryMap:
                 if name is not None and name not in known:
                     message = f"{quote(name)} is not listed under {section}" + did_you_mean(name, known)
                     yield self.document.problem("map", message, (*path, index))
+
+    def _impossible_contracts(self) -> Iterator[Problem]:
+        """A problem for each contract whose schema is not listed, or is not one that the agent's role may return."""
+        listed = self._keys("schemas")
+        for agent, (name, _) in self.contracts.items():
+            path = ("contracts", agent, "schema")
+            if name is None:
+                if agent in self.roles and not self._get("roles", agent):
+                    message = f"{quote(agent)} cannot have a contract: under roles, it may return no schema"
+                    yield self.document.problem("map", message, path[:2], at_key=True)
+            elif name not in listed:
+                message = f"{quote(name)} is not listed under schemas" + did_you_mean(name, listed)
+                yield self.document.problem("map", message, path)
+            elif name not in self.roles.get(agent, listed):
+                message = f"{quote(name)} is not among the schemas of {quote(agent)} under roles"
+                yield self.document.problem("map", message, path)
 
     def _clashes(self) -> Iterator[Problem]:
         """A problem for each name or prefix that two schemas share."""
