@@ -101,7 +101,11 @@ class GateResult(CheckResult):
     matrix: tuple[MatrixRow, ...] = ()
     """Empty unless it was asked for."""
     files: tuple[str, ...] = ()
-    """The map, the usable schemas and their fixtures."""
+    """The map, the usable schemas, their fixtures, and the files of examples."""
+    examples: int = 0
+    """How many worked examples were checked, in the files under the map's `examples`."""
+    diff: "DiffResult | None" = None
+    """The changes since the git ref. None unless they were compared."""
 
     _IN_REPR = ("schemas", "fixtures", "cases", "tested", "total")
 

@@ -151,7 +151,7 @@ def test_an_invalid_fixture_fails_for_its_stated_reasons_and_no_other(text, code
 def test_the_validators_must_agree():
     write(SCOUT, role_schema("scout", "found", share={"type": "number", "multipleOf": 0.01}))
     write("fixtures/scout-valid.yaml", "handover: {status: found}\nshare: 0.07")
-    assert found() == [("validators-disagree", "fixtures/scout-valid.yaml")]
+    assert found() == [("validators-disagree", "fixtures/scout-valid.yaml"), ("ajv-differs", SCOUT)]
 
 
 @pytest.mark.parametrize(
@@ -270,3 +270,22 @@ def test_the_second_validator_says_when_it_runs_out_of_steps(draft):
     [warning] = [problem for problem in problems() if problem.file.endswith("deep.json")]
     assert (warning.level, warning.code) == ("warning", "no-second-verdict")
     assert "ran out of its budget" in warning.message
+
+
+def test_a_json_fixture_states_its_reason_in_the_case_that_the_warning_gives():
+    write("fixtures/scout-invalid-count.json", {"handover": {"status": "found"}, "count": "x"})
+    [warning] = problems()
+    assert warning.code == "no-expectation"
+    write("fixtures/scout-cases.yaml", warning.message.splitlines()[-1])
+    assert found() == []
+    edit("fixtures/scout-cases.yaml", "/count type", "/count enum")
+    assert {code for code, _ in found()} == {"unmet-expectation", "unstated-reason"}
+
+
+def test_the_map_can_ignore_any_warning_but_no_other_error(project):
+    add_role(project, "twin", "found")
+    write(CASE, "count: 1")
+    edit(MAP, "roles:", "lint: {ignore: [overlap, no-expectation, exclusion]}\nroles:")
+    assert found() == []
+    edit(MAP, "roles:", "excluded: {gone.json: old}\nroles:")
+    assert found() == [("exclusion", MAP)]

@@ -170,7 +170,9 @@ def test_a_format_that_ajv_refuses_is_not_also_a_warning(found):
 
 def test_a_condition_on_null_is_possible_with_nullable(found):
     schema = report(having(note={"const": None}))
-    assert found(schema | {"properties": FIELDS | {"note": TEXT | {"nullable": True}}}) == []
+    assert found(schema | {"properties": FIELDS | {"note": TEXT | {"nullable": True}}}) == [
+        "ajv-differs /properties/note/nullable"
+    ]
     assert found(schema | {"properties": FIELDS | {"note": TEXT}}) == [
         "impossible-condition /if/properties/note/const"
     ]

@@ -57,19 +57,23 @@ def report(
     checked: str,
     *,
     files: Sequence[str] = (),
+    shown: Sequence[Problem] | None = None,
+    changes: str = "",
     **json_fields: Any,
 ) -> int:
     """Print the problems and a summary of what was `checked`, and return the exit code.
 
     JUnit shows each of `files` that has no problem as passing, so name only those that really were checked.
+    Text lists `shown` in place of the problems, if given. `changes` is Markdown for GitHub's step summary.
     """
     ok, problems = result.ok, result.problems
     if args.format == "json":
         print(record(ok, problems=problem_objects(problems), **json_fields))
     elif args.format == "github":
-        from returnkit.output.github import Annotator
-
-        print_utf8(map(Annotator(os.environ.get("GITHUB_WORKSPACE")).problem, problems))
+        verdict = (
+            f"{'Passed' if ok else 'Failed'} with {TextRenderer().tally(problems)}: {printable(checked)}."
+        )
+        _annotate(args, problems, verdict, changes)
     elif args.format == "junit":
         from returnkit.output.junit import Case, Suite, file_cases
 
@@ -79,7 +83,7 @@ def report(
             suite.add(case)
         print_utf8(suite.lines())
     else:
-        for problem in problems:
+        for problem in problems if shown is None else shown:
             print(renderer_for(sys.stdout).problem(problem, with_code=True))
     stream = summary_stream(args.format)
     text = renderer_for(stream)
@@ -95,6 +99,30 @@ def report_unreadable_map(args: Namespace, problems: Sequence[Problem], **json_f
     result = CheckResult(problems=tuple(problems), strict=args.strict)
     report(args, result, "the map cannot be read, so nothing was checked", **json_fields)
     return 2
+
+
+def report_unusable(args: Namespace, problems: Sequence[Problem]) -> int:
+    """Print why a command could not run, in the format that was asked for, and return the exit code."""
+    output_format = getattr(args, "format", "text")
+    if output_format == "json":
+        # Programs rely on standard output holding only results.
+        sys.stdout.flush()
+        print(record(False, problems=problem_objects(problems)), file=sys.stderr)
+    elif output_format == "github":
+        _annotate(args, problems, "The check could not run.")
+    else:
+        print_errors(problems)
+    return 2
+
+
+def _annotate(args: Namespace, problems: Sequence[Problem], verdict: str, changes: str = "") -> None:
+    from returnkit.output.github import Annotator
+    from returnkit.output.step_summary import StepSummary, entries_for
+
+    print_utf8(map(Annotator(os.environ.get("GITHUB_WORKSPACE")).problem, problems))
+    summary = StepSummary(args.prog)
+    summary.add(entries_for(problems))
+    summary.write(verdict, changes)
 
 
 class _InertStderr(TextIOBase):

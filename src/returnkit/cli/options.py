@@ -65,7 +65,7 @@ def add_ignore(parser: ArgumentParser) -> None:
         type=_rule_codes,
         default=[],
         metavar="CODE",
-        help="lint rules to leave out; repeat the flag, or separate them with commas",
+        help="lint rules or warnings to leave out; repeat the flag, or separate them with commas",
     )
 
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from returnkit import __version__
-from returnkit.cli.console import print_errors
+from returnkit.cli.console import report_unusable
 from returnkit.cli.help_layout import HelpLayout
 from returnkit.problems import UnusableError
 
@@ -60,8 +60,7 @@ def run_command(arguments: list[str]) -> int:
         with exit_on_signals():
             return int(command.run(args))
     except UnusableError as error:
-        print_errors(error.problems)
-        return 2
+        return report_unusable(args, error.problems)
 
 
 def _exit_without_a_command(arguments: list[str]) -> NoReturn:

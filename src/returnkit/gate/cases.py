@@ -15,8 +15,10 @@ from returnkit.problems import Problem
 from returnkit.reading.document import Document
 from returnkit.reading.fences import HEADER, scalar_end
 from returnkit.reading.markdown import first_content
+from returnkit.reading.report import syntax_of
 from returnkit.reading.source import Source
-from returnkit.text import did_you_mean, listing, printable, quote
+from returnkit.registry.fixtures import CASES_SUFFIX, KINDS, Fixture
+from returnkit.text import did_you_mean, in_full, listing, printable, quote
 from returnkit.validation.contract import Contract
 from returnkit.validation.faults import Fault, Reason
 from returnkit.values import ABSENT, Steps, follow_pointer, put, to_pointer, value_at
@@ -69,11 +71,6 @@ def reason_problems(
     noun: Noun,
 ) -> Iterator[Problem]:
     """Compare the faults of an invalid fixture or case with the reasons that it states."""
-    if not expectations:
-        lines = "".join(f"\n# expect: {reason}" for reason in reasons_to_state(faults))
-        message = f"this fixture does not say why it must fail; if that is why it does, add:{lines}"
-        yield document.block.source.block().problem("no-expectation", message, 0, level="warning")
-        return
     if malformed_expectations(expectations):
         return
     unmet, unstated = mismatches([line.text for line in expectations], faults)
@@ -88,6 +85,21 @@ def reason_problems(
         advice = f"fix this, or state it: {prefix}{_stated(fault.reasons[0])}"
         message = f"this {noun} fails for a reason that it does not state: {problem.message}\n{advice}"
         yield problem._replace(code="unstated-reason", message=message)
+
+
+def no_expectation(fixture: Fixture, document: Document, faults: Sequence[Fault]) -> Problem:
+    """The warning for an invalid fixture that states no reason, with what to add in its own syntax."""
+    reasons, syntax = reasons_to_state(faults), syntax_of(fixture.path)
+    if syntax == "json":
+        is_named_by_folder = os.path.basename(os.path.dirname(fixture.path)) in KINDS
+        name = in_full(_with_folder(fixture.path) if is_named_by_folder else os.path.basename(fixture.path))
+        case = f"{{base: {name}, expect: {in_full(reasons)}}}"
+        advice = f"add a case with no edits to {fixture.schema}{CASES_SUFFIX}.yaml:\n{name}: {case}"
+    else:
+        comment = "\n# expect: {}" if syntax == "yaml" else "\n<!-- expect: {} -->"
+        advice = "add:" + "".join(map(comment.format, reasons))
+    message = f"this fixture does not say why it must fail; if that is why it does, {advice}"
+    return document.block.source.block().problem("no-expectation", message, 0, level="warning")
 
 
 def mismatches(stated: Sequence[str], faults: Sequence[Fault]) -> tuple[list[str], list[Fault]]:
@@ -123,6 +135,8 @@ class Case(NamedTuple):
     value: Any
     expectations: list[Expectation]
     """Empty for a valid case."""
+    unedited_base: str | None
+    """The name of its base, if it has no edits. Such a case states the reasons of a fixture that has no comments."""
 
 
 class _MalformedCaseError(Exception):
@@ -139,12 +153,20 @@ def has_no_cases(text: str) -> bool:
 
 
 def base_names(paths: list[str]) -> dict[str, str]:
-    """The path of each fixture by its file name, and by that without its extension where this is clear."""
+    """The path of each fixture by its file name, and by that without its extension where this is clear.
+
+    The name of its folder may come first, as in `valid/a.json`.
+    """
     by_name = {os.path.basename(path): path for path in paths}
     stems = {name: os.path.splitext(name)[0] for name in by_name}
     uses = Counter(stems.values())
     by_stem = {stem: by_name[name] for name, stem in stems.items() if uses[stem] == 1}
-    return by_stem | by_name
+    return by_stem | by_name | {_with_folder(path): path for path in paths}
+
+
+def _with_folder(path: str) -> str:
+    folder, name = os.path.split(path)
+    return f"{os.path.basename(folder)}/{name}"
 
 
 def read_cases(document: Document, bases: Mapping[str, Any]) -> Iterator[Case | Problem]:
@@ -157,7 +179,10 @@ def read_cases(document: Document, bases: Mapping[str, Any]) -> Iterator[Case | 
         try:
             _check_keys(fields)
             value = _edited(_base(fields, bases), fields)
-            yield Case(name, value, _expectations(document, name, fields))
+            is_edited = fields.get("set") or fields.get("remove")
+            yield Case(
+                name, value, _expectations(document, name, fields), None if is_edited else fields["base"]
+            )
         except _MalformedCaseError as error:
             message = f"the case {quote(name)} {error}"
             yield document.problem("malformed-case", message, (name, *error.steps), at_key=error.at_key)

@@ -3,61 +3,81 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from returnkit.diff.changes import BUMPS, Change, Diff, bump_between, raised
+from returnkit.diff.changes import bump_between, covers, needed_bump
 from returnkit.diff.git import snapshot
-from returnkit.diff.registries import compare_registries
+from returnkit.diff.run import diff_registries
+from returnkit.gate.markdown import block_tokens
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.files import display_name, read_bytes
 from returnkit.reading.source import decode
 from returnkit.registry.catalog import Catalog
-from returnkit.registry.fixtures import samples_of
 from returnkit.registry.locating import upward
+from returnkit.results import DiffResult, SchemaChange
 from returnkit.text import quote
 
 _CHANGELOG = re.compile(r"(?i)(?:changelog|changes|history)(?:\.(?:md|rst|txt))?")
 _HEADING = re.compile(r"^#+ .*|^.+(?=\n(?:=+|-+|~+) *$)", re.MULTILINE)
+_LINK_TARGET = re.compile(r"\]\([^()]*\)|\]\[[^][]*\]|\w{1,9}://\S*")
+_DATE = re.compile(r"\b\d{4}[-./]\d\d[-./]\d\d\b|\b\d\d[./]\d\d[./]\d{4}\b")
+_ANY_VERSION = re.compile(r"\d\.\d+\.\d")
+# Before a version, these words make a heading a sentence about something else.
+_OF_A_SENTENCE = re.compile(
+    r"(?i)(?<![\w-])(?:to|from|since|with|after|before|than|until|(?:upgrad|updat|requir|migrat|us)(?:e[ds]?|ing)"
+    r"|(?:bump|drop|support|pin|add|fix)(?:[pn]?ed|e?s|[pn]?ing)?)(?![\w-])"
+)
 _MOST_CHANGES_NAMED = 10
 
 
-def release_problems(catalog: Catalog, ref: str) -> list[Problem]:
-    """Compare the registry with the one at a git ref. Raises `UnusableError` if it cannot be read there."""
+def check_release(catalog: Catalog, ref: str) -> tuple[list[Problem], DiffResult | None]:
+    """The problems and the changes since a git ref. Raises `UnusableError` if the registry cannot be read there."""
     with snapshot(ref, catalog.path) as earlier:
         old = earlier.catalog(catalog.path)
         if old is None:
             message = (
-                f"there was no map here at {quote(ref)}, so there is nothing to compare the version with"
+                f"there was no map here at {quote(ref)} in the repository {quote(earlier.top, 300)}, "
+                "so there is nothing to compare the version with"
             )
-            return [catalog.map.document.problem("version", message, ("version",), level="warning")]
-        diff = compare_registries(old, catalog, samples_of(catalog))
-    problems = [*diff.warnings, *_version_problems(catalog, old.map.version, diff, ref)]
+            return [catalog.map.document.problem("version", message, ("version",), level="warning")], None
+        diff = diff_registries(old, catalog)
+    problems = [*diff.problems, *version_problems(catalog, old.map.version, diff, f"at {quote(ref)}")]
     if catalog.map.version != old.map.version:
         problems += _changelog_problems(catalog, earlier.top)
-    return problems
+    return problems, diff
 
 
-def _version_problems(catalog: Catalog, before: str, diff: Diff, ref: str) -> Iterator[Problem]:
-    version = catalog.map.version
-    given = bump_between(before, version)
-    if given is None:
-        message = f"the version went down, from {before} at {quote(ref)} to {version}"
-    elif BUMPS.index(given) < BUMPS.index(diff.bump):
-        uncovered = [change for change in diff.changes if BUMPS.index(change.bump) > BUMPS.index(given)]
+def version_problems(catalog: Catalog, before: str, diff: DiffResult, where: str) -> Iterator[Problem]:
+    """An error if the map's version does not cover the changes since the version `before`, which is `where`."""
+    version, is_initial = catalog.map.version, catalog.map.is_in_initial_development
+    uncovered = [
+        change
+        for change in diff.changes
+        if not covers(before, version, needed_bump(before, change.bump, initial_development=is_initial))
+    ]
+    if bump_between(before, version) is None:
+        message = f"the version went down, from {before} {where} to {version}"
+    elif uncovered:
+        bump = needed_bump(before, diff.bump, initial_development=is_initial)
         lines = [
-            f"the version is {version}, but the changes since {before} at {quote(ref)} need a {diff.bump} bump, "
-            f"to {raised(before, diff.bump)}",
+            f"the version is {version}, but the changes since {before} {where} need a {bump} bump, "
+            f"to {diff.next_version}",
             *map(_change_line, uncovered[:_MOST_CHANGES_NAMED]),
             "returnkit diff shows them all, with documents that break",
         ]
+        if bump != needed_bump(before, diff.bump, initial_development=True):
+            lines.append(
+                "to let a break below 1.0.0 be a minor bump, add initial-development: true to the map"
+            )
         message = "\n".join(lines)
     else:
         return
     yield catalog.map.document.problem("version", message, ("version",))
 
 
-def _change_line(change: Change) -> str:
-    bump = change.bump if change.is_proven else f"{change.bump}, unproven"
-    return f"- {bump}: {change.located_message}"
+def _change_line(change: SchemaChange) -> str:
+    bump = change.bump if change.proven else f"{change.bump}, unproven"
+    return f"- {bump}: {change.summary}"
 
 
 def _changelog_problems(catalog: Catalog, top: str) -> Iterator[Problem]:
@@ -88,4 +108,18 @@ def _has_entry(path: str, version: str) -> bool:
     except UnreadableError:
         return False
     mention = re.compile(rf"(?<![\d.]){re.escape(version)}(?![\w+]|[.-]\w)")
-    return any(map(mention.search, _HEADING.findall(text)))
+    for heading in _headings(path, text):
+        words = _LINK_TARGET.sub("]", heading)
+        if found := mention.search(words):
+            lead_in = _DATE.sub("", words[: found.start()])
+            if not _ANY_VERSION.search(lead_in) and not _OF_A_SENTENCE.search(lead_in):
+                return True
+    return False
+
+
+def _headings(path: str, text: str) -> list[str]:
+    # reStructuredText underlines a heading with what Markdown takes for a fence.
+    if not path.lower().endswith(".md") and "```" not in text:
+        return _HEADING.findall(text)
+    pairs = pairwise(block_tokens(text))
+    return [inline.content.rpartition("\n")[2] for token, inline in pairs if token.type == "heading_open"]

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 from returnkit.gate.overlap import overlap_problems
 from returnkit.gate.roster import envelope_problems, roster_problems
 from returnkit.gate.suite import FixtureRun, Validators, run_fixtures
-from returnkit.lint import RULES, lint_schema
+from returnkit.lint import lint_schema
 from returnkit.lint.findings import problem_key
 from returnkit.lint.run import rule_codes
+from returnkit.lint.table import IGNORABLE
 from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.registry.catalog import Catalog
-from returnkit.registry.fixtures import take_inventory
+from returnkit.registry.fixtures import missing_kinds, take_inventory
 from returnkit.registry.map import Allowed, Entry
-from returnkit.results import GateResult, MatrixRow
+from returnkit.results import DiffResult, GateResult, MatrixRow
 from returnkit.schema.schema import Schema
 from returnkit.text import count, did_you_mean, quote
 
@@ -35,6 +36,7 @@ class GateReport:
     runs: list[FixtureRun]
     coverage: Coverage | None
     """None unless it was asked for and every schema is usable."""
+    diff: DiffResult | None
 
 
 def gate_registry(
@@ -67,6 +69,7 @@ def gate_registry(
         tested=report.coverage.tested if report.coverage else None,
         total=report.coverage.total if report.coverage else None,
         matrix=tuple(_matrix_row(run, report.usable) for run in files) if matrix else (),
+        diff=report.diff,
         files=(catalog.name, *schema_files, *fixture_files),
     )
 
@@ -79,11 +82,10 @@ def run_gate(
 ) -> GateReport:
     """Check the map, the schemas and the fixtures, and also the release and the coverage if asked."""
     registry_map = catalog.map
+    ignored = {*ignore, *registry_map.ignored_rules}
     schemas, validators, unusable = _open_schemas(catalog)
     problems = [*registry_map.problems, *_unknown_rule_codes(catalog), *unusable]
-    problems += _lint(
-        schemas.values(), {*ignore, *registry_map.ignored_rules}, registry_map.allowed, reported=problems
-    )
+    problems += _lint(schemas.values(), ignored, registry_map.allowed, reported=problems)
     if registry_map.envelope and (envelope := schemas.get(registry_map.envelope.name)):
         bound = [schema for name, schema in schemas.items() if registry_map.entries[name].needs_envelope]
         problems += envelope_problems(envelope, bound)
@@ -93,6 +95,10 @@ def run_gate(
     problems += roster_problems(catalog, schemas.values(), [fixture.path for fixture in inventory.fixtures])
 
     runs = run_fixtures(inventory.fixtures, validators)
+    if not any(problem.code == "no-fixtures" for problem in inventory.problems) and (
+        runs or not registry_map.problems
+    ):
+        problems += missing_kinds(catalog, inventory.fixtures)
     problems += (problem for run in runs for problem in run.problems)
     problems += overlap_problems(catalog, _role_schemas(catalog), validators, runs)
     if not (_role_schemas(catalog) and runs) and not has_errors(problems):
@@ -100,17 +106,19 @@ def run_gate(
         problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
 
     # These two checks are imported only when asked for, since they load much code.
-    coverage = None
+    coverage = diff = None
     if since is not None and not unusable and not registry_map.problems:
-        from returnkit.gate.releases import release_problems
+        from returnkit.gate.releases import check_release
 
-        problems += release_problems(catalog, since)
+        of_release, diff = check_release(catalog, since)
+        problems += of_release
     if min_coverage is not None and not unusable:
         from returnkit.gate.coverage.measure import Coverage
 
         coverage = Coverage(validators, runs, branches=registry_map.covers_branches)
         problems += _shortfall(catalog, coverage, min_coverage)
-    return GateReport(in_file_order(problems), list(registry_map.entries), validators, runs, coverage)
+    problems = [problem for problem in problems if problem.level == "error" or problem.code not in ignored]
+    return GateReport(in_file_order(problems), list(registry_map.entries), validators, runs, coverage, diff)
 
 
 def _matrix_row(run: FixtureRun, usable: Mapping[str, Validators]) -> MatrixRow:
@@ -163,9 +171,9 @@ def _shortfall(catalog: Catalog, coverage: Coverage, least: float) -> Iterator[P
 
 def _unknown_rule_codes(catalog: Catalog) -> Iterator[Problem]:
     for code in catalog.map.ignored_rules:
-        if code not in RULES:
+        if code not in IGNORABLE:
             index = catalog.map.document.value["lint"]["ignore"].index(code)
-            message = f"{quote(code)} is not a lint rule" + did_you_mean(code, RULES)
+            message = f"{quote(code)} is not a lint rule or a warning" + did_you_mean(code, IGNORABLE)
             yield catalog.map.document.problem("map", message, ("lint", "ignore", index))
 
 

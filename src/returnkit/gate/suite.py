@@ -13,6 +13,7 @@ from returnkit.gate.cases import (
     expectations_in,
     has_no_cases,
     malformed_expectations,
+    no_expectation,
     read_cases,
     reason_problems,
 )
@@ -118,14 +119,14 @@ def _run_file(fixture: Fixture, validators: Mapping[str, Validators]) -> Fixture
     return replace(run, problems=run.problems + _reading_warnings(document))
 
 
-def _bases(files: Sequence[FixtureRun]) -> dict[str, Any]:
-    """What each fixture file of a schema holds, by the names that a case may call it."""
-    values = {run.fixture.path: run.value for run in files}
-    return {name: values[path] for name, path in base_names(list(values)).items()}
+def _bases(files: Sequence[FixtureRun]) -> dict[str, FixtureRun]:
+    """A schema's fixture files, by the names that a case may call it."""
+    runs = {run.fixture.path: run for run in files}
+    return {name: runs[path] for name, path in base_names(list(runs)).items()}
 
 
 def _run_cases(
-    file: Fixture, bases: Mapping[str, Any], validators: Mapping[str, Validators]
+    file: Fixture, bases: Mapping[str, FixtureRun], validators: Mapping[str, Validators]
 ) -> list[FixtureRun]:
     """A run for each case, and one for the file itself if anything is wrong with that."""
     source = file.read()
@@ -133,10 +134,13 @@ def _run_cases(
         return []
     cases = read_document(source, "yaml")
     runs, of_file = [], _reading_warnings(cases)
-    for case in read_cases(cases, bases):
+    for case in read_cases(cases, {name: run.value for name, run in bases.items()}):
         if isinstance(case, Problem):
             of_file.append(case)
             continue
+        if case.unedited_base and case.expectations:
+            of_base = bases[case.unedited_base].problems
+            of_base[:] = [problem for problem in of_base if problem.code != "no-expectation"]
         fixture = replace(file, kind="invalid" if case.expectations else "valid", case=case.name)
         run = _run(fixture, document_of(case.value, source.name), case.expectations, validators)
         runs.append(replace(run, problems=[_at_case(problem, cases, case.name) for problem in run.problems]))
@@ -160,9 +164,12 @@ def _run(
 ) -> FixtureRun:
     problems = malformed_expectations(expectations)
     if own := validators.get(fixture.schema):
-        check = _check_valid if fixture.kind == "valid" else _check_invalid
         noun: Noun = "fixture" if fixture.case is None else "case"
-        problems += [*check(own.contract, document, expectations, noun), *own.disagreement(document, noun)]
+        if fixture.kind == "valid":
+            problems += _check_valid(own.contract, document, expectations, noun)
+        else:
+            problems += _check_invalid(fixture, own.contract, document, expectations, noun)
+        problems += own.disagreement(document, noun)
     stated = [line.text for line in expectations]
     return FixtureRun(
         fixture, problems, was_read=True, document=document, value=document.value, stated=stated
@@ -181,9 +188,12 @@ def _check_valid(
 
 
 def _check_invalid(
-    contract: Contract, document: Document, expectations: Sequence[Expectation], noun: Noun
+    fixture: Fixture, contract: Contract, document: Document, expectations: Sequence[Expectation], noun: Noun
 ) -> Iterator[Problem]:
-    if faults := list(contract.faults(document)):
+    faults = list(contract.faults(document))
+    if faults and not expectations:
+        yield no_expectation(fixture, document, faults)
+    elif faults:
         yield from reason_problems(contract, document, faults, expectations, noun)
     else:
         name = quote(contract.schema.name)

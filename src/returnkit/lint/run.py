@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import get_args
 
-from returnkit.lint import RULES, RuleSet, fix_schema, lint_schema
+from returnkit.lint import RuleSet, fix_schema, lint_schema
+from returnkit.lint.table import IGNORABLE
 from returnkit.problems import Problem, UnusableError, has_errors, in_file_order
 from returnkit.reading.files import display_name
 from returnkit.registry.catalog import Catalog, lone_schema, looks_like_path
@@ -15,7 +16,7 @@ from returnkit.registry.map import Allowed
 from returnkit.results import LintResult
 from returnkit.schema.python_types import TypeReference
 from returnkit.schema.schema import Schema
-from returnkit.text import listing, near_miss, quote, series
+from returnkit.text import all_values, near_miss, quote, series
 
 
 def lint_files(
@@ -69,15 +70,15 @@ def lint_registry(
 
 
 def rule_codes(codes: Iterable[str]) -> list[str]:
-    """The codes as a list. Raises `ValueError` for one that is not a lint rule."""
+    """The codes as a list. Raises `ValueError` for one that cannot be ignored."""
     if isinstance(codes, str):
         raise TypeError(f"ignore must be a list of rule codes, such as [{quote(codes)}]")
     listed = list(codes)
     for code in listed:
-        if code not in RULES:
-            meant = near_miss(str(code), RULES)
-            advice = f"did you mean {quote(meant)}?" if meant else f"the rules are {listing(list(RULES))}"
-            raise ValueError(f"{quote(str(code))} is not a lint rule; {advice}")
+        if code not in IGNORABLE:
+            meant = near_miss(str(code), IGNORABLE)
+            advice = f"did you mean {quote(meant)}?" if meant else f"the codes are {all_values(IGNORABLE)}"
+            raise ValueError(f"{quote(str(code))} is not a lint rule or a warning; {advice}")
     return listed
 
 

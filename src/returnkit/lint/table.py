@@ -11,6 +11,7 @@ from typing import Literal, get_args
 from returnkit.lint.context import Contexts
 from returnkit.lint.findings import Finding
 from returnkit.lint.rules import (
+    ajv_differs,
     conditional_type,
     if_matches_absent,
     impossible_condition,
@@ -118,6 +119,14 @@ RULES: Mapping[str, LintRule] = {
         drafts=_ANY_DRAFT,
         superseded_by=("unknown-format",),
     ),
+    "ajv-differs": LintRule(
+        "warning",
+        "all",
+        "Ajv and returnkit give different verdicts on some value",
+        ajv_differs.check,
+        drafts=_ANY_DRAFT,
+        superseded_by=("nullable", "format-limit"),
+    ),
     "comment-cuts-value": LintRule(
         "warning",
         "all",
@@ -133,6 +142,26 @@ RULES: Mapping[str, LintRule] = {
         drafts=_ANY_DRAFT,
     ),
 }
+
+_OTHER_WARNINGS = (
+    "builtin-registry",
+    "default-changed",
+    "exclusion",
+    "narrowed",
+    "no-block",
+    "no-expectation",
+    "no-second-verdict",
+    "other-block",
+    "overlap",
+    "reasoning-tag",
+    "undeclared-field",
+    "untested-rule",
+    "version",
+    "yaml-1.1",
+)
+
+IGNORABLE = (*RULES, *_OTHER_WARNINGS)
+"""What `--ignore` and `lint.ignore` take. Of the codes that are not lint rules, only warnings are skipped."""
 
 
 def rule_for(code: str) -> LintRule:

@@ -52,7 +52,7 @@ class Inventory:
 
 
 def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> Inventory:
-    """Find all fixtures, and report stray or missing ones. `schema_paths` are not taken for fixtures."""
+    """Find all fixtures, and report stray ones. `schema_paths` are not taken for fixtures."""
     registry_map = catalog.map
     folders = _folders(catalog)
     if not folders:
@@ -71,7 +71,6 @@ def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> In
                 inventory.fixtures.append(fixture)
         elif path.lower().endswith(REPORT_EXTENSIONS) or _KIND_AND_CASE.search(os.path.basename(path)):
             inventory.problems.append(_orphan(path, names))
-    inventory.problems += _missing_kinds(catalog, inventory.fixtures)
     return inventory
 
 
@@ -243,7 +242,8 @@ def _likely_name(stem: str, names: Collection[str]) -> str:
     )
 
 
-def _missing_kinds(catalog: Catalog, fixtures: Collection[Fixture]) -> Iterator[Problem]:
+def missing_kinds(catalog: Catalog, fixtures: Collection[Fixture]) -> Iterator[Problem]:
+    """An error for each schema that has no valid or no invalid one among `fixtures`, which may be cases."""
     present = kinds_present(fixtures)
     for name, entry in catalog.map.entries.items():
         for kind in KINDS:

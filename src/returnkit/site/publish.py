@@ -8,6 +8,8 @@ from typing import Literal
 
 from returnkit.diff.changes import version_key
 from returnkit.diff.registries import compare_registries
+from returnkit.diff.run import registry_result
+from returnkit.gate.releases import version_problems
 from returnkit.problems import Problem, UnusableError
 from returnkit.reading.files import display_name
 from returnkit.registry.catalog import Catalog
@@ -31,26 +33,34 @@ class Publication:
     warnings: list[Problem] = field(default_factory=list)
 
 
-def publish(catalog: Catalog, folder: str) -> Publication:
-    """Publish to `folder`, which is left unchanged on `RefusedError`, `UnusableError` or an interrupt."""
+def publish(catalog: Catalog, folder: str, *, strict: bool = False) -> Publication:
+    """Publish to `folder`, which is left unchanged on `RefusedError`, `UnusableError` or an interrupt.
+
+    A version that is too low for its changes gets a warning or, with `strict`, is refused.
+    """
     sources = read_sources(catalog)
     _check_is_outside_registry(catalog, folder)
     try:
         site = open_site(os.path.realpath(folder), catalog.map.version)
         record = _existing_record(site, catalog)
-        return _republish(site, catalog, sources, record) if record else _add(site, catalog, sources)
+        return _republish(site, catalog, sources, record) if record else _add(site, catalog, sources, strict)
     except OSError as error:
         where = f" ({quote(display_name(error.filename), 200)})" if error.filename else ""
         message = f"nothing was published: {error.strerror or error}{where}"
         raise UnusableError([problem_at(folder, "io", message)]) from None
 
 
-def _add(site: Site, catalog: Catalog, sources: Sources) -> Publication:
+def _add(site: Site, catalog: Catalog, sources: Sources, strict: bool) -> Publication:
     version = catalog.map.version
     previous = diff = None
+    too_low: list[Problem] = []
     if before := index.previous(site.records, version):
         previous = before["version"]
-        diff = compare_registries(Catalog(site.path_of(before["map"])).usable(), catalog, samples_of(catalog))
+        old = Catalog(site.path_of(before["map"])).usable()
+        diff = compare_registries(old, catalog, samples_of(catalog))
+        too_low += version_problems(catalog, previous, registry_result(old, catalog, diff), "on this site")
+    if strict and too_low:
+        raise RefusedError(too_low)
     release = build_release(catalog, sources, previous, diff)
     records = [*site.records, release.record]
     files = _front_files(records)
@@ -63,7 +73,10 @@ def _add(site: Site, catalog: Catalog, sources: Sources) -> Publication:
     with staged(site, files) as staging:
         copied_map = release.record["map"]
         check_copy(catalog, os.path.join(staging if copied_map in files else site.path, copied_map))
-    return Publication("version", release.record, index.latest(records)["version"], warnings=release.warnings)
+    advice = "\nit was published anyway; --strict refuses such a version"
+    warnings = [problem._replace(level="warning", message=problem.message + advice) for problem in too_low]
+    latest = index.latest(records)["version"]
+    return Publication("version", release.record, latest, warnings=[*release.warnings, *warnings])
 
 
 def _republish(site: Site, catalog: Catalog, sources: Sources, record: index.Record) -> Publication:

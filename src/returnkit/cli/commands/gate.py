@@ -12,6 +12,7 @@ from typing import Any
 from returnkit.cli import options
 from returnkit.cli.console import renderer_for, report, report_unreadable_map
 from returnkit.gate.run import gate_registry
+from returnkit.output.changes import as_markdown
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import MAP_NAME, find_map
@@ -25,6 +26,7 @@ examples:
   returnkit gate --since origin/main --min-coverage 100
 """
 
+_FEWEST_FOLDED = 2
 _MATRIX_KEY = "+ accepted   . rejected   ? unusable schema   [ ] the fixture's own schema"
 
 
@@ -36,6 +38,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="GIT-REF",
         help="fail unless the version and the changelog cover the changes since then",
     )
+    parser.add_argument("--all-warnings", action="store_true", help="in text, do not fold repeated warnings")
     parser.add_argument("--matrix", action="store_true", help="show which schemas accept each fixture")
     parser.add_argument(
         "--min-coverage", type=_percent, metavar="N", help="fail unless the fixtures test N%% of the rules"
@@ -55,7 +58,8 @@ def run(args: Namespace) -> int:
         strict=args.strict,
         matrix=args.matrix,
     )
-    result = replace(result, problems=(*_fallback_warning(catalog), *result.problems))
+    if "builtin-registry" not in args.ignore:
+        result = replace(result, problems=(*_fallback_warning(catalog), *result.problems))
 
     fields: dict[str, Any] = {"schemas": result.schemas, "fixtures": result.fixtures, "cases": result.cases}
     sizes = [count(result.schemas, "schema"), count(result.fixtures, "fixture")]
@@ -69,7 +73,28 @@ def run(args: Namespace) -> int:
     if result.percentage is not None:
         fields |= {"tested": result.tested, "total": result.total}
         checked += f", which test {result.percentage:g}% of its rules"
-    return report(args, result, checked, files=result.files, **fields)
+    warnings = [problem for problem in result.problems if problem.level == "warning"]
+    errors = [problem for problem in result.problems if problem.level == "error"]
+    shown = [*(warnings if args.all_warnings else _folded(warnings)), *errors]
+    changes = as_markdown(result.diff) if result.diff is not None and result.diff.changes else ""
+    return report(args, result, checked, files=result.files, shown=shown, changes=changes, **fields)
+
+
+def _folded(warnings: Sequence[Problem]) -> Iterator[Problem]:
+    """The warnings, with only the first of a code that has many, and a count of the rest."""
+    by_code: dict[str, list[Problem]] = {}
+    for warning in warnings:
+        by_code.setdefault(warning.code, []).append(warning)
+    for code, (first, *rest) in by_code.items():
+        if len(rest) < _FEWEST_FOLDED:
+            yield from (first, *rest)
+        else:
+            files = count(len({warning.file for warning in (first, *rest)}), "file")
+            note = (
+                f"and {len(rest):,} more like it ({len(rest) + 1:,} in {files}): --all-warnings lists them, "
+                f"and lint: {{ignore: [{code}]}} in the map skips them"
+            )
+            yield first._replace(message=f"{first.message}\n{note}")
 
 
 def _percent(text: str) -> float:

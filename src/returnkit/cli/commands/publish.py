@@ -13,7 +13,7 @@ from returnkit.text import count, printable, series
 
 EXAMPLES = """\
 examples:
-  returnkit publish site
+  returnkit publish site --strict
   returnkit publish public/contracts --registry schemas
 """
 
@@ -21,12 +21,15 @@ examples:
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=_folder, metavar="DIR", help="the site's folder, old or new")
     options.add_registry(parser)
+    parser.add_argument(
+        "--strict", action="store_true", help="refuse a version that is too low for its changes"
+    )
 
 
 def run(args: Namespace) -> int:
     catalog = Catalog(find_map(args.registry))
     try:
-        publication = publish(catalog, args.folder)
+        publication = publish(catalog, args.folder, strict=args.strict)
     except RefusedError as error:
         print_errors(error.problems)
         return 1

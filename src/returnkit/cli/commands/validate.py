@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from returnkit.cli import options
 from returnkit.cli.console import print_utf8, renderer_for, summary_stream, use_utf8
@@ -33,7 +33,7 @@ examples:
 
 _FEWEST_REPORTS_FOR_A_BAR = 50
 
-_Rendered = tuple[Outcome, str, Iterable[Sighting]]
+_Rendered = tuple[Outcome, Any, Iterable[Sighting]]
 """One report's outcome, its output, and its problems for the summary. A plain tuple is the cheapest to pickle."""
 
 
@@ -82,14 +82,24 @@ def run(args: Namespace) -> int:
 
 def _run_for_github(args: Namespace) -> int:
     from returnkit.output.github import Annotator
+    from returnkit.output.step_summary import Entry, StepSummary, entries_for
 
-    annotator = Annotator(os.environ.get("GITHUB_WORKSPACE"))
+    annotator, step_summary = Annotator(os.environ.get("GITHUB_WORKSPACE")), StepSummary(args.prog)
+
+    def render(result: Result) -> tuple[str, list[Entry]] | None:
+        return (
+            ("\n".join(annotator.result(result)), entries_for(result.problems)) if result.problems else None
+        )
+
+    def deliver(part: Sequence[_Rendered]) -> None:
+        for annotations, entries in (output for _, output, _ in part if output):
+            print(annotations)
+            step_summary.add(entries)
+        sys.stdout.flush()
+
     use_utf8()
-    try:
-        summary = _check(args, lambda result: "\n".join(annotator.result(result)), _print_part)
-    except UnusableError as error:
-        print_utf8(map(annotator.problem, error.problems))
-        return 2
+    summary = _check(args, render, deliver)
+    step_summary.write(_last_line(summary))
     return _conclude(args, summary)
 
 
@@ -119,7 +129,7 @@ def _print_part(part: Sequence[_Rendered]) -> None:
 
 
 def _check(
-    args: Namespace, render: Callable[[Result], str], deliver: Callable[[Sequence[_Rendered]], None]
+    args: Namespace, render: Callable[[Result], object], deliver: Callable[[Sequence[_Rendered]], None]
 ) -> _Summary:
     def rendered(result: Result) -> _Rendered:
         return result.outcome, render(result), list(sightings(result)) if result.problems else ()
@@ -154,14 +164,17 @@ def _check(
 
 def _conclude(args: Namespace, summary: _Summary) -> int:
     """Print the summary, and return the exit code."""
-    outcomes, commonest, against, inputs = summary
+    stream = summary_stream(args.format)
+    print("\n".join([*summary.commonest.lines(renderer_for(stream)), _last_line(summary)]), file=stream)
+    return 0 if summary.outcomes.keys() == {"valid"} else 1
+
+
+def _last_line(summary: _Summary) -> str:
+    outcomes, _, against, inputs = summary
     tally = ", ".join(
         f"{outcomes[outcome]:,} {outcome}" for outcome in get_args(Outcome) if outcomes[outcome]
     )
     others = f"; passed over {count(inputs.skipped, 'other file')}" if inputs.skipped else ""
     if inputs.skipped_json_lines:
         others += f" (--jsonl would read {inputs.skipped_json_lines:,})"
-    last_line = f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
-    stream = summary_stream(args.format)
-    print("\n".join([*commonest.lines(renderer_for(stream)), last_line]), file=stream)
-    return 0 if outcomes.keys() == {"valid"} else 1
+    return f"Checked {count(outcomes.total(), 'report')} against {printable(against)}: {tally}{others}."
