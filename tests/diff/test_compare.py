@@ -52,7 +52,7 @@ def tree(name):
             "major",
             False,
             True,
-            "a may now be a string or null, where it had to be a string",
+            "a may now be null",
         ),
         (
             holding(a=TEXT),
@@ -74,7 +74,7 @@ def tree(name):
         ({"not": {"enum": [1]}}, {"not": {"enum": [1, 2]}}, "major", True, False, "no longer allows 2"),
         ({"pattern": r"^\d+$"}, {"pattern": "^[0-9][0-9]*$"}, "patch", False, False, "reworded"),
         ({"pattern": "^(ab)+$"}, {"pattern": "^(ab){1,9}$"}, "major", True, False, "must now match"),
-        ({"pattern": "^.$"}, {"pattern": r"^[^\n]$"}, "minor", False, True, "may now match"),
+        ({"pattern": "^.$"}, {"pattern": r"^[^\n]$"}, "minor", False, True, "need now only match"),
         (
             statuses("a"),
             statuses("a", "b", rules=[when("b", "why")]),
@@ -150,7 +150,7 @@ def test_conditionals_rewritten_as_a_tagged_union_are_a_patch():
     assert compare(version_of(old), version_of({**statuses(*names), "oneOf": union})).bump == "patch"
     union[-1]["required"].append("why")
     [change] = compare(version_of(old), version_of({**statuses(*names), "oneOf": union})).changes
-    assert (change.message, change.direction) == ('why is now required when s is "s7"', "narrows")
+    assert (change.message, change.direction) == ("the s7 branch now requires why", "narrows")
 
 
 def keyed(*patterns):
@@ -205,7 +205,7 @@ def test_a_field_is_new_or_removed_in_one_branch_though_another_has_it():
             {"prefixItems": [TEXT], "items": False},
             "[] is no longer allowed from index 1 on",
         ),
-        ({"prefixItems": [TEXT]}, {"prefixItems": [TEXT, TEXT]}, "[] must now be a string at index 1"),
+        ({"prefixItems": [TEXT]}, {"prefixItems": [TEXT, TEXT]}, "[1] must now be a string"),
         (
             keyed("^a-", "^b-"),
             keyed("^a-"),
@@ -224,10 +224,10 @@ def any_of(*branches):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (any_of(TEXT, WHOLE, {"type": "null"}), any_of(TEXT, WHOLE), "a must now be a string or an integer"),
+        (any_of(TEXT, WHOLE, {"type": "null"}), any_of(TEXT, WHOLE), "a may no longer be null"),
         (any_of({"const": 1}, {"const": 2}), any_of({"const": 1}, {"const": 3}), "a no longer allows 2"),
         (holding(a={}), any_of({"pattern": "x"}, WHOLE), "a must now match the pattern x or be an integer"),
-        (holding(a={}), any_of(holding(b=TEXT), WHOLE), "a must now fit an anyOf that is new or stricter"),
+        (holding(a={}), any_of(holding(b=TEXT), WHOLE), "a must now be an integer or an object"),
         (
             any_of(branch("x"), branch("y"), branch("z")),
             any_of(branch("x"), branch("y")),
@@ -236,12 +236,12 @@ def any_of(*branches):
         (
             any_of(branch("x"), branch("y")),
             any_of(branch("x", "p"), branch("y")),
-            'a.p is now required when a.op is "x"',
+            'a.p is a new required field when a.op is "x"',
         ),
         (
             any_of(WHOLE, {"minimum": 0}),
             holding(a={"oneOf": [WHOLE, {"minimum": 0}]}),
-            "a may no longer fit two forms of its oneOf at once",
+            "a may no longer match two of its forms at once",
         ),
         (holding(a={}), holding(a={"contains": TEXT}), "a must now contain an item that is a string"),
         (
@@ -252,7 +252,7 @@ def any_of(*branches):
         (
             holding(a={"propertyNames": {"enum": ["x", "y", "z"]}}),
             holding(a={"propertyNames": {"enum": ["x", "y"]}}),
-            "each key of a must now be one of x, y",
+            "a no longer allows the key z",
         ),
         (
             holding(a=WHOLE, b=TEXT),

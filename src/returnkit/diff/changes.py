@@ -1,4 +1,4 @@
-"""The result of a comparison."""
+"""The result of a comparison, and the semantic versions that its bump applies to."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -26,6 +26,8 @@ class Change:
     """What `witness` shows: valid before and invalid now, or the reverse."""
     witness: Any = ABSENT
     """A document for the first of `schemas`, confirmed by both validators."""
+    definition: str | None = None
+    """In a file that holds only definitions, the one that `witness` is a value for."""
     is_proven: bool = True
     cause: Hashable = field(default=None, compare=False)
     """Equal for the changes that one edit of a shared file brings about in several schemas."""
@@ -64,10 +66,6 @@ def any_of(answers: Iterable[bool | None]) -> bool | None:
     if any(answers):
         return True
     return None if None in answers else False
-
-
-# Merged:
-# Semantic versions, as the map gives them.
 
 
 class VersionKey(NamedTuple):

@@ -1,23 +1,36 @@
-"""Two versions of one schema: each change, with its bump and its evidence. `docs/versions.md` has the policy."""
+"""Two versions of one schema: each change, with its bump and its evidence. `docs/versions.md` has the policy.
 
-from collections.abc import Hashable, Iterable, Iterator
+`pairs` lines the versions up, `differences` lists what differs in each pair, `findings` checks that with the prover,
+and `messages` words it. Whether the schema narrows, widens or breaks is also put to the prover as a whole, so these
+answers do not depend on how well the versions were lined up.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from returnkit.diff.changes import Change, Consumer, Diff, Direction, by_cause
-from returnkit.diff.declarations import Declarations, Declared
-from returnkit.diff.evidence import Version, find_witness
-from returnkit.diff.guarantees import guarantees
+from returnkit.diff.changes import Change, Consumer, Diff, Direction
+from returnkit.diff.differences import Differences
+from returnkit.diff.evidence import Version
+from returnkit.diff.findings import Finding, Investigator
 from returnkit.diff.messages import message_for
-from returnkit.diff.prover import Prover, Unproven
-from returnkit.diff.terms import ANYTHING, UNIONS, Place, Term
+from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Pair, Route
+from returnkit.diff.policy import Policy
+from returnkit.diff.prover import GaveUpError, Prover
+from returnkit.diff.terms import ANYTHING, Term, Terms, negation
+from returnkit.diff.translation import Translator, has_rules
 from returnkit.problems import Problem
-from returnkit.schema.node import Node
-from returnkit.text import count, printable, quote
-from returnkit.values import ABSENT, canonical
-from returnkit.wording.paths import path_name
+from returnkit.schema.patterns import PatternLimitError
+from returnkit.schema.view import View
+from returnkit.text import bare, printable, quote
+from returnkit.validation.explainer import Explainer
+from returnkit.validation.faults import Rule
+from returnkit.values import ABSENT, canonical, equal, members
+from returnkit.wording.paths import ANY_ITEM, path_name
 
-_HURTS: dict[Direction, Consumer] = {"narrows": "writers", "widens": "readers"}
+# By the version that accepts the witness.
+_DIRECTIONS: tuple[Direction, Direction] = ("narrows", "widens")
+_HURTS: tuple[Consumer, Consumer] = ("writers", "readers")
 
 
 def compare(old: Version, new: Version) -> Diff:
@@ -27,170 +40,200 @@ def compare(old: Version, new: Version) -> Diff:
         diff = _Comparison(old, new).diff()
     except RecursionError:
         diff = Diff([_unproven("the schemas are nested too deeply to compare")], narrows=None, widens=None)
+    except PatternLimitError as error:
+        message = f"the pattern {quote(error.pattern)} is too slow to compare"
+        diff = Diff([_unproven(message)], narrows=None, widens=None)
     return replace(diff, changes=[replace(change, schemas=(new.schema.name,)) for change in diff.changes])
 
 
 class _Comparison:
     def __init__(self, old: Version, new: Version) -> None:
-        self.old, self.new = old, new
-        self.declared = Declarations(old.term, new.term)
-        self.doubts: dict[Direction, list[Unproven]] = {
-            "narrows": Prover().doubts([old.term], new.term),
-            "widens": Prover().doubts([new.term], old.term),
-        }
+        self._versions = old, new
+        self._by_definition = not (has_rules(old.schema.root) or has_rules(new.schema.root))
+        starts = [(version, version.schema.root) for version in self._versions]
+        roots: dict[str | None, tuple[View, View]] = {None: (old.schema.root_view, new.schema.root_view)}
+        if self._by_definition:
+            starts += ((version, node) for version in self._versions for node in version.definitions.values())
+            for name in (name for name in new.definitions if name in old.definitions):
+                roots[name] = old.schema.view(old.definitions[name]), new.schema.view(new.definitions[name])
+        self._terms = Terms()
+        self._translator = Translator(self._terms, starts)
+        examples = dict.fromkeys([*self._translator.examples, *_strings_in(list(new.samples))])
+        self._alignment = Alignment(self._translator, Prover(self._terms, list(examples)), roots)
+        self._policy = Policy(self._alignment)
+        self._investigator = Investigator(self._versions, self._alignment, self._policy)
 
     def diff(self) -> Diff:
-        changes = _each_once([*self._for_writers(), *self._for_readers(), *self._of_declared_fields()])
-        # Every witness must be shown, so one that no listed change brought gets a change of its own.
-        for direction in self.doubts:
-            if not _shows(changes, direction) and (change := self._any_proven_change(direction)):
-                changes.append(change)
-        answers = {direction: self._answer(direction, changes) for direction in self.doubts}
-        for direction, answer in answers.items():
-            if answer is None and all(change.is_proven for change in changes):
-                changes.append(_unproven(f"whether the schema {direction} could not be settled"))
-        warnings = list(self._default_warnings())
-        return Diff(changes or list(self._rewordings()), answers["narrows"], answers["widens"], warnings)
+        findings = (
+            finding
+            for pair in self._alignment.pairs
+            for difference in Differences(self._alignment, self._policy, pair)
+            for finding in self._investigator.findings(difference)
+        )
+        changes = [*map(_change, _grouped(findings)), *self._definition_changes()]
+        for side in SIDES:
+            changes += self._unexplained_break(side, changes)
+            changes += self._missing_witness(side, changes)
+        changes.sort(key=lambda change: change.bump != "major")
+        narrows, widens = (self._answer(side, changes) for side in SIDES)
+        return Diff(changes or list(self._rewordings()), narrows, widens, list(self._default_warnings()))
 
-    def _any_proven_change(self, direction: Direction) -> Change | None:
-        changes = (self._change(doubt, direction, is_major=False) for doubt in self.doubts[direction])
-        return next((change for change in changes if change.is_proven), None)
-
-    def _answer(self, direction: Direction, changes: list[Change]) -> bool | None:
-        if _shows(changes, direction):
+    def _answer(self, side: int, changes: list[Change]) -> bool | None:
+        if any(change.direction == _DIRECTIONS[side] for change in changes):
             return True
-        return None if self.doubts[direction] else False
+        return None if self._investigator.differing[side] else False
 
-    def _for_writers(self) -> Iterator[Change]:
-        """What breaks a document that uses only the fields that were declared."""
-        if not self.doubts["narrows"]:
+    def _unexplained_break(self, side: int, changes: list[Change]) -> list[Change]:
+        """A major change, if the versions differ in a way that the policy calls breaking and no change says so."""
+        if any(_HURTS[side] in change.hurts for change in changes):
+            return []
+        found: list[Change] = []
+        for root in self._investigator.differing[side]:
+            if side == OLD:
+                breaking = self._policy.without_new_fields(root)
+            else:
+                breaking = negation(self._policy.guarantees(root.views[OLD]))
+            found += self._unexplained(root, breaking, side, is_major=True)
+        is_major_anyway = any(change.bump == "major" for change in changes)
+        return [change for change in found if change.is_proven or not is_major_anyway][:1]
+
+    def _missing_witness(self, side: int, changes: list[Change]) -> list[Change]:
+        """A change that shows this direction, where the versions may differ in it and no change shows that yet."""
+        if self._answer(side, changes) is not None:
+            return []
+        if echo := self._investigator.echo(side):
+            return [_change([echo])]
+        roots = self._investigator.differing[side]
+        found = [
+            change for root in roots for change in self._unexplained(root, ANYTHING, side, is_major=False)
+        ]
+        found.sort(key=lambda change: not change.is_proven)
+        is_said = not all(change.is_proven for change in changes)
+        return [change for change in found if change.is_proven or not is_said][:1]
+
+    def _unexplained(self, root: Pair, term: Term, side: int, *, is_major: bool) -> Iterator[Change]:
+        """A change that is known only by its witness. It is named after the place where the validator rejects that."""
+        path = Route(root).path
+        try:
+            asked = self._terms.all_of(self._investigator.only_in(root, side), term)
+            witness = self._investigator.witness(root, asked, side)
+        except GaveUpError:
+            subject = path_name(path) if path else "the schema"
+            yield _unproven(f"whether {subject} {_DIRECTIONS[side]} could not be settled")
             return
-        limit = self.declared.without_new_fields
-        removed = [field.place for field in self.declared.removed]
-        for doubt in _without_echoes(Prover().doubts([self.old.term, limit], self.new.term)):
-            is_removal = doubt.clause.kind == "false" and doubt.place in removed
-            if not is_removal:
-                yield self._change(doubt, "narrows", is_major=True, limit=limit)
-
-    def _for_readers(self) -> Iterator[Change]:
-        """First the guarantees that are lost, and then whatever else is looser."""
-        if not self.doubts["widens"]:
+        if witness is ABSENT:
             return
-        lost = Prover().doubts([self.new.term], guarantees(self.old.term))
-        removed = [field.place for field in self.declared.removed]
-        for doubt in _without_echoes(lost):
-            if not _lies_under(doubt.subject, removed):
-                yield self._change(doubt, "widens", is_major=True)
-        added = [field.place for field in self.declared.added if not field.when]
-        lost_rules = {(doubt.subject, doubt.clause.kind) for doubt in lost}
-        retyped = [doubt.place for doubt in lost if doubt.clause.kind == "type"]
-        for doubt in _without_echoes(self.doubts["widens"]):
-            place, kind = doubt.subject, doubt.clause.kind
-            is_told = (place, kind) in lost_rules or _lies_under(place, removed + added)
-            is_echo = kind != "enum" and _lies_under(place, retyped)
-            if not is_told and not is_echo:
-                is_opened = kind in ("enum", *UNIONS) and place in self.declared.opened_enums
-                yield self._change(doubt, "widens", is_major=is_opened)
-
-    def _of_declared_fields(self) -> Iterator[Change]:
-        for field in self.declared.removed:
-            message = f"{path_name(field.place)} is removed{field.when}"
-            change = self._with_evidence(Change(message=message, bump="major"), field, self.old)
-            is_rejected = change.direction == "narrows"
-            yield replace(change, hurts=("writers", "readers") if is_rejected else ("readers",))
-        for field in self.declared.added:
-            message = f"{path_name(field.place)} is a new field{field.when}"
-            yield self._with_evidence(Change(message=message, bump="minor"), field, self.new)
-
-    def _with_evidence(self, change: Change, field: Declared, owner: Version) -> Change:
-        cause = change.bump, field.place[-1], field.when, _where(field.origin, owner)
-        for direction, doubts in self.doubts.items():
-            for doubt in (doubt for doubt in doubts if _lies_under(doubt.place, [field.place])):
-                if (witness := self._witness(doubt, direction, ANYTHING)) is not ABSENT:
-                    return replace(change, cause=cause, direction=direction, witness=witness)
-        return replace(change, cause=cause)
-
-    def _change(
-        self, doubt: Unproven, direction: Direction, *, is_major: bool, limit: Term = ANYTHING
-    ) -> Change:
-        witness = self._witness(doubt, direction, limit)
-        is_proven = witness is not ABSENT
-        is_breaking = is_major or not is_proven
-        return Change(
-            message=message_for(doubt, direction),
-            bump="major" if is_breaking else "minor",
-            hurts=(_HURTS[direction],) if is_breaking else (),
-            direction=direction if is_proven else None,
+        rejecting, rules = self._versions[1 - side], [Rule(node) for node in root.views[1 - side].starts]
+        if fault := next(Explainer(rejecting.schema, rejecting.engine).faults(rules, witness), None):
+            path += tuple(ANY_ITEM if isinstance(step, int) else step for step in fault.steps)
+        words = "no longer allows some values" if side == OLD else "now allows more values"
+        yield Change(
+            message=f"{path_name(path)} {words}",
+            bump="major" if is_major else "minor",
+            hurts=(_HURTS[side],) if is_major else (),
+            direction=_DIRECTIONS[side],
             witness=witness,
-            is_proven=is_proven,
-            cause=self._cause(doubt, direction),
+            definition=root.definition,
+            cause=(side, path),
         )
 
-    def _cause(self, doubt: Unproven, direction: Direction) -> Hashable:
-        """Where the rule is written and what became of it, whatever the way to it."""
-        owner = self.new if direction == "narrows" else self.old
-        last_step = () if doubt.clause.kind == "required" else doubt.place[-1:]
-        words = message_for(replace(doubt, place=last_step, conditions=()), direction)
-        return direction, _where(doubt.clause.origin, owner), words
+    def _definition_changes(self) -> Iterator[Change]:
+        if not self._by_definition:
+            return
+        gone, came = map(self._own_definitions, SIDES)
+        file = self._versions[NEW].schema.root.file.location
+        for name, term in gone.items():
+            message = f"the definition {bare(name)} is removed"
+            alike = [other for other, own in came.items() if own is term]
+            if len(alike) == 1:
+                message = f"the definition {bare(name)} is probably renamed to {bare(alike[0])}"
+                del came[alike[0]]
+            yield Change(message=message, bump="major", hurts=_HURTS, cause=(file, name))
+        for name in came:
+            yield Change(message=f"{bare(name)} is a new definition", bump="minor", cause=(file, name))
 
-    def _witness(self, doubt: Unproven, direction: Direction, limit: Term) -> Any:
-        accepting, rejecting = (self.old, self.new) if direction == "narrows" else (self.new, self.old)
-        return find_witness(accepting, rejecting, doubt.leads(), limit)
+    def _own_definitions(self, side: int) -> dict[str, Term]:
+        """The definitions that only one version has."""
+        own, other = self._versions[side], self._versions[1 - side]
+        names = (name for name in own.definitions if name not in other.definitions)
+        return {name: self._translator.view(own.schema.view(own.definitions[name])) for name in names}
 
     def _rewordings(self) -> Iterator[Change]:
-        before = _contents(self.old)
-        changed = [file for file in self.new.schema.files if canonical(file.root.value) not in before]
-        for file in changed or self.new.schema.files[:1]:
-            name = printable(self.new.schema.folder.relative(file.path) if file.path else file.name)
+        before, schema = _contents(self._versions[OLD]), self._versions[NEW].schema
+        changed = [file for file in schema.files if canonical(file.root.value) not in before]
+        for file in changed or schema.files[:1]:
+            name = printable(schema.folder.relative(file.path) if file.path else file.name)
             message = f"{name} is reworded or rearranged, and accepts and declares the same"
             yield Change(message=message, bump="patch", cause=name)
 
     def _default_warnings(self) -> Iterator[Problem]:
-        for place, node, before in self.declared.changed_defaults:
-            message = (
-                f"the default of {path_name(place)} changes from {quote(before)} to {quote(node.value['default'])}\n"
-                "no verdict changes, but a consumer that fills in defaults will act otherwise"
+        warned = set()
+        for pair in self._alignment.pairs:
+            old, new = (
+                next((node for node in view.nodes if "default" in node.rules), None) for view in pair.views
             )
-            yield node.problem("default-changed", message, "default", level="warning")
+            if old and new and new not in warned and not equal(old.rules["default"], new.rules["default"]):
+                warned.add(new)
+                before, after = (quote(node.rules["default"]) for node in (old, new))
+                message = (
+                    f"the default of {path_name(pair.routes[0].path)} changes from {before} to {after}\n"
+                    "no verdict changes, but a consumer that fills in defaults will act otherwise"
+                )
+                yield new.problem("default-changed", message, "default", level="warning")
+
+
+def _statement(finding: Finding) -> Hashable:
+    """Equal for findings that say the same thing about their places, in any schema."""
+    return finding.difference.key, canonical(finding.labels), finding.is_major, finding.is_proven
+
+
+def _grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """The findings that say the same thing, and either come from one edit or are at one path."""
+    groups: list[list[Finding]] = []
+    known: dict[Hashable, list[Finding]] = {}
+    for finding in findings:
+        statement = _statement(finding)
+        keys = (statement, finding.difference.edit), (statement, finding.path)
+        if (group := known.get(keys[0]) or known.get(keys[1])) is None:
+            groups.append(group := [])
+        group.append(finding)
+        for key in keys:
+            known.setdefault(key, group)
+    return groups
+
+
+def _change(group: Sequence[Finding]) -> Change:
+    findings = sorted(group, key=lambda finding: (finding.witness is None, len(finding.path)))
+    first = findings[0]
+    difference, witness = first.difference, first.witness
+    hurts = [difference.side]
+    if difference.topic in ("removed", "renamed"):
+        hurts = [OLD, NEW] if witness and witness.side == OLD else [NEW]
+    elif difference.topic == "type" and difference.otherwise:
+        hurts = [OLD, NEW]
+    return Change(
+        message=message_for(findings),
+        bump="major" if first.is_major else "minor",
+        hurts=tuple(_HURTS[side] for side in hurts) if first.is_major else (),
+        direction=_DIRECTIONS[witness.side] if witness else None,
+        witness=witness.document if witness else ABSENT,
+        definition=first.route.root.definition,
+        is_proven=first.is_proven,
+        cause=(_statement(first), difference.edit),
+    )
 
 
 def _contents(version: Version) -> list[str]:
     return [canonical(file.root.value) for file in version.schema.files]
 
 
+def _strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for step, member in members(value):
+        yield from _strings_in(step)
+        yield from _strings_in(member)
+
+
 def _unproven(message: str) -> Change:
     return Change(message=message, bump="major", is_proven=False, cause=message)
-
-
-def _shows(changes: list[Change], direction: Direction) -> bool:
-    return any(change.direction == direction for change in changes)
-
-
-def _each_once(changes: list[Change]) -> list[Change]:
-    """A definition that is used in several places, or in itself, changes once."""
-    distinct: dict[Hashable, Change] = {}
-    for change in changes:
-        distinct.setdefault((change.message, change.direction), change)
-    merged = []
-    for group in by_cause(distinct.values()):
-        nearest = min(group, key=lambda change: len(change.message))
-        if others := len({change.message for change in group}) - 1:
-            message = f"{nearest.message}, and likewise in {count(others, 'other place')}"
-            nearest = replace(nearest, message=message)
-        merged.append(nearest)
-    return merged
-
-
-def _without_echoes(doubts: list[Unproven]) -> list[Unproven]:
-    """Where a value's type changes, all its other rules change with it; and a stub repeats its field's."""
-    retyped = [doubt for doubt in doubts if doubt.clause.kind == "type" and not doubt.conditions]
-    firsts = {doubt.place: doubt for doubt in reversed(retyped)}
-    return [doubt for doubt in doubts if doubt in firsts.values() or not _lies_under(doubt.place, firsts)]
-
-
-def _lies_under(place: Place, others: Iterable[Place]) -> bool:
-    return any(place[: len(other)] == other for other in others)
-
-
-def _where(node: Node | None, version: Version) -> Hashable:
-    return (node.file.location, node.steps) if node else version.schema.name

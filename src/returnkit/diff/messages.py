@@ -1,228 +1,229 @@
-"""A rule that one version has and the other lacks, in plain words."""
+"""A change as one sentence. The words for each rule come from `wording`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from returnkit.diff import tags
-from returnkit.diff.changes import Direction
-from returnkit.diff.prover import Unproven
-from returnkit.diff.terms import Place, Term, all_of, clauses_of, rules_of
-from returnkit.text import count, listing, series
-from returnkit.values import canonical
+from returnkit.diff.differences import KindChange
+from returnkit.diff.findings import Finding
+from returnkit.diff.pairs import ANY_KEY, NEW, OLD, Tagged
+from returnkit.diff.qualifiers import (
+    condition_in_words,
+    conditions_of,
+    for_members,
+    form_name,
+    in_case,
+    in_cases,
+    short_name,
+    subject,
+)
+from returnkit.diff.terms import KINDS, Kind
+from returnkit.schema.keywords import ASSERTIONS
+from returnkit.schema.view import View
+from returnkit.text import bare, count, listing, quote, series
+from returnkit.values import Steps
+from returnkit.wording.describe import alternatives, describe
 from returnkit.wording.paths import ANY_FIELD, path_name
-from returnkit.wording.rules import Phrase, phrase_for
+from returnkit.wording.rules import TYPE_NOUNS, phrase_for
 
-# Merged:
-# Terms in plain words, as far as they are simple enough.
-
-_DEEPEST = 8
-
-
-def demand(clause: Term) -> Phrase | None:
-    """What one clause asks of a value, as it follows "must"."""
-    if clause.kind in ("contains", "anyOf", "oneOf", "not") or clause.rule == []:
-        return None
-    return phrase_for(clause.kind, clause.rule)
+_MOST_OTHER_PATHS = 2
+_MOST_FORMS = 6
+_FEW_KINDS = 3
 
 
-def whole_demand(term: Term) -> str | None:
-    """All that a term asks, as it follows "must". None unless all of it can be said."""
-    demands = _demands(term)
-    return series(map(str, demands)) if demands else None
+def message_for(findings: Sequence[Finding]) -> str:
+    """One sentence for findings that say the same thing. It names the place of the first."""
+    first = findings[0]
+    cases = [conditions_of(finding) for finding in findings if finding.path == first.path]
+    if first.difference.topic == "required" and len(cases) == 1 and cases[0]:
+        *outer, (path, last) = cases[0]
+        if isinstance(last, Tagged) and path == first.route.path:
+            verb = "now requires" if first.difference.side == OLD else "no longer requires"
+            branch = f"the {bare(last.value)} branch" + (f" of {subject(path)}" if path else "")
+            return f"{branch} {verb} {bare(first.difference.name)}{in_case(outer)}{_elsewhere(findings)}"
+    statement, ending = _Statement(first).words()
+    return statement + for_members(first) + in_cases(cases) + ending + _elsewhere(findings)
 
 
-def whole_fact(term: Term) -> str | None:
-    """Like `whole_demand`, as it follows "that"."""
-    demands = _demands(term)
-    return series(demand.fact for demand in demands) if demands else None
+def _elsewhere(findings: Sequence[Finding]) -> str:
+    _, *others = map(subject, dict.fromkeys(finding.path for finding in findings))
+    if len(others) > _MOST_OTHER_PATHS or any(
+        finding.difference.pair.has_more_routes for finding in findings
+    ):
+        return f", and likewise at {others[0]} and elsewhere" if others else ", and likewise in other cases"
+    return f", and likewise at {series(others)}" if others else ""
 
 
-def alternatives(branches: Sequence[Term]) -> str | None:
-    """Like `whole_demand`, for a value that must meet any of `branches`."""
-    forms = [list(map(str, _demands(branch))) for branch in branches]
-    if not all(forms):
-        return None
-    if any(len(demands) > 1 for demands in forms):
-        return ", or ".join(map(series, forms))
-    first, *others = dict.fromkeys(demands[0] for demands in forms)
-    verb = first.split()[0] + " "
-    if all(other.startswith(verb) for other in others):
-        others = [other.removeprefix(verb) for other in others]
-    return series([first, *others], "or")
+class _Statement:
+    """The words for one finding: a statement, and an ending that follows any conditions."""
 
+    def __init__(self, finding: Finding) -> None:
+        self._difference, self._labels, self._path = finding.difference, finding.labels, finding.path
+        self._name = subject(self._path)
+        self._narrows = finding.difference.side == OLD
+        self._must = "must now" if self._narrows else "need no longer"
+        self._may = "may no longer" if self._narrows else "may now"
+        self._now = "now" if self._narrows else "no longer"
+        self._allows = "no longer allows" if self._narrows else "now also allows"
 
-def as_facts(condition: Term, place: Place) -> Iterator[str]:
-    """What holds of the value at `place`, if it meets the condition."""
-    described = {name for fields in rules_of(condition.clauses, "properties") for name in fields}
-    required = {name for names in rules_of(condition.clauses, "required") for name in names}
-    for clause in condition.clauses:
-        if clause.kind == "required":
-            if clause.rule[0] not in described:
-                yield f"{path_name((*place, *clause.rule))} is present"
-        elif clause.kind == "properties" and len(place) < _DEEPEST:
-            for name, inner in clause.rule.items():
-                yield from _field_facts(inner, (*place, name), is_required=name in required)
-        elif clause.kind == "not" and (denied := list(as_facts(clause.rule, place))):
-            yield f"it is not so that {series(denied)}"
-        elif clause.kind != "type" and (asked := demand(clause)):
-            yield f"{path_name(place)} {asked.fact}"
+    def words(self) -> tuple[str, str]:
+        name, detail = self._name, self._difference.detail
+        match self._difference.topic:
+            case "added":
+                return f"{name} is a new field", ""
+            case "new required":
+                return f"{name} is a new required field", ""
+            case "removed":
+                return f"{name} is removed", ""
+            case "renamed":
+                return f"{name} is probably renamed to {bare(detail)}", ""
+            case "deprecated":
+                return f"{name} is now deprecated", ""
+            case "required":
+                return f"{name} is {self._now} required", ""
+            case "allowed":
+                return self._allowed(), ""
+            case "checked":
+                return f"{name} is {self._now} checked", ""
+            case "sometimes allowed":
+                return f"{name} is {self._now} limited to the cases that declare it", ""
+            case "type":
+                return self._type(detail)
+            case "values" if self._path[-1:] == (ANY_KEY,):
+                keys = "key" if len(self._labels) == 1 else "keys"
+                return f"{path_name(self._path[:-1])} {self._allows} the {keys} {listing(self._labels)}", ""
+            case "values":
+                return f"{name} {self._allows} {listing(self._labels)}", ""
+            case "limited":
+                values, kinds = detail
+                only = f" where it is {_nouns(kinds)}" if kinds else ""
+                return f"{name} is {self._now} limited to {listing(values)}{only}", ""
+            case "rule":
+                return self._rule(*detail)
+            case "ban":
+                together = " together" if _only_requires(detail) and len(detail.required) > 1 else ""
+                return f"{name} {self._may} {_demand_of([detail])}{together}", ""
+            case "contains":
+                return self._contains(*detail), ""
+            case "tag":
+                return self._tag(*detail)
+            case "form":
+                return self._form(*detail), ""
+            case "forms":
+                return f"{name} {self._must} {_demand_of(detail)}", ""
+            case "overlap":
+                return self._overlap(was_exclusive=detail)
+            case "condition":
+                old, new = (condition_in_words(test, self._path) for test in detail)
+                cases = f"{'more' if self._narrows else 'fewer'} cases"
+                return f"the rules for when {old} now apply in {cases}" + (
+                    f": when {new}" if new != old else ""
+                ), ""
 
+    def _allowed(self) -> str:
+        now = "no longer" if self._narrows else "now"
+        if self._path[-1:] in ((ANY_FIELD,), (ANY_KEY,)):
+            return f"{path_name(self._path[:-1])} {now} allows other fields"
+        return f"{self._name} is {now} allowed"
 
-def _field_facts(condition: Term, place: Place, *, is_required: bool) -> list[str]:
-    facts = list(as_facts(condition, place))
-    if not facts:  # a type is worth telling only where it is all that is asked
-        facts = [f"{path_name(place)} {whole_fact(condition) or 'meets a condition'}"]
-    if not is_required:
-        facts[-1] += " or is absent"
-    return facts
+    def _type(self, change: KindChange) -> tuple[str, str]:
+        side = self._difference.side
+        old, new = (_nouns(change.kinds[own], change.listed[own]) for own in (OLD, NEW))
+        if self._difference.otherwise:
+            return f"{self._name} must now be {new}", f", where it had to be {old}"
+        if len(change.kinds[side]) == len(KINDS) and len(self._labels) > _FEW_KINDS:
+            return f"{self._name} " + (
+                f"must now be {new}" if self._narrows else "may now be of any type"
+            ), ""
+        if self._labels == ("number",) and "integer" in change.kinds[1 - side]:
+            return f"{self._name} {self._must} be a whole number", ""
+        return f"{self._name} {self._may} be {_nouns(self._labels, change.listed[side])}", ""
 
+    def _rule(self, rule: tuple[str, Any], counterpart: tuple[str, Any] | None) -> tuple[str, str]:
+        """`rule` is the one that the witness breaks, and `counterpart` its like in the other version."""
+        asked = _demand(*rule)
+        if rule[0] == "uniqueItems" and not self._narrows:
+            return f"{self._name} may now have repeated items", ""
+        if counterpart is None:
+            return f"{self._name} {self._must} {asked}", ""
+        if self._narrows:
+            return f"{self._name} must now {asked}", f", where it had to {_demand(*counterpart)}"
+        verb = "may now" if rule[0].startswith(("max", "exclusiveMax")) else "need now only"
+        return f"{self._name} {verb} {_demand(*counterpart)}", f", where it had to {asked}"
 
-def _demands(term: Term) -> list[Phrase]:
-    demands = [asked for clause in term.clauses if (asked := demand(clause))]
-    return demands if len(demands) == len(term.clauses) else []
-
-
-# For each keyword: what is said when it narrows, and when it widens, if nothing more exact can be.
-_WORDS = {
-    "required": ("is now required", "is no longer required"),
-    "false": ("is no longer allowed", "is now allowed"),
-    "contains": (
-        "has a stricter rule on the items that it must contain",
-        "has a looser rule on the items that it must contain",
-    ),
-    "propertyNames": ("has a stricter rule on its keys", "has a looser rule on its keys"),
-    "not": ("rules out more than it did", "rules out less than it did"),
-    "anyOf": ("must now fit an anyOf that is new or stricter", "allows a new form"),
-    "oneOf": ("must now fit a oneOf that is new or stricter", "allows a new form"),
-    "unevaluatedProperties": ("allows fewer fields, or stricter ones", "allows more fields, or looser ones"),
-    "unevaluatedItems": ("allows fewer items, or stricter ones", "allows more items, or looser ones"),
-    "opaque": ("has a reference that cannot be compared", "had a reference that cannot be compared"),
-}
-
-
-def message_for(doubt: Unproven, direction: Direction) -> str:
-    message = _Message(doubt, narrows=direction == "narrows")
-    return " ".join([message.statement(), *doubt.only]) + _when(doubt) + message.contrast()
-
-
-def _when(doubt: Unproven) -> str:
-    if facts := [fact for place, condition in doubt.conditions for fact in as_facts(condition, place)]:
-        return f" when {series(facts)}"
-    return " under a condition" if doubt.conditions else ""
-
-
-class _Message:
-    """The doubt's clause is in the new version if the change narrows, and in the old one if it widens."""
-
-    def __init__(self, doubt: Unproven, *, narrows: bool) -> None:
-        self._doubt, self._narrows = doubt, narrows
-        self._kind, self._rule = doubt.clause.kind, doubt.clause.rule
-        self._name = path_name(doubt.subject)
-        self._must = "must now" if narrows else "need no longer"
-        self._may = "may no longer" if narrows else "may now"
-
-    def statement(self) -> str:
-        exact_words: dict[str, Callable[[], str | None]] = {
-            "false": self._closing,
-            "enum": self._enum,
-            "not": self._ban,
-            "anyOf": self._union,
-            "oneOf": self._union,
-            "contains": self._contains,
-            "propertyNames": self._keys,
-        }
-        if self._kind in exact_words and (words := exact_words[self._kind]()):
-            return words
-        if self._kind in _WORDS:
-            narrower, wider = _WORDS[self._kind]
-            return f"{self._name} {narrower if self._narrows else wider}"
-        if not self._narrows and (now := self._counterpart()):
-            return f"{self._name} may now {now}"
-        return f"{self._name} {self._must} {demand(self._doubt.clause) or f'meet its {self._kind}'}"
-
-    def contrast(self) -> str:
-        """The old rule, where both versions have one of this kind."""
-        if self._kind in _WORDS or self._kind == "enum" or not (other := self._counterpart()):
-            return ""
-        return f", where it had to {other if self._narrows else demand(self._doubt.clause)}"
-
-    def _counterpart(self) -> Phrase | None:
-        """What the other version asks with the same keyword."""
-        return next((demand(clause) for clause in self._doubt.known if clause.kind == self._kind), None)
-
-    def _closing(self) -> str | None:
-        if self._doubt.place[-1:] != (ANY_FIELD,):
-            return None
-        holder = path_name(self._doubt.place[:-1])
-        return f"{holder} {'no longer' if self._narrows else 'now'} allows other fields"
-
-    def _enum(self) -> str:
-        if words := self._allows(self._doubt.place, _less(self._known_values(), self._rule)):
-            return words
-        when = "now" if self._narrows else "no longer"
-        return f"{self._name} is {when} limited to {listing(self._rule) or 'no value'}"
-
-    def _ban(self) -> str | None:
-        clauses = [clause for clause in self._rule.clauses if clause.kind != "type"]
-        kinds = [clause.kind for clause in clauses]
-        if set(kinds) == {"required"}:
-            names = series(listing(clause.rule) for clause in clauses)
-            return f"{self._name} {self._may} have {names}{' together' if len(clauses) > 1 else ''}"
-        if kinds == ["enum"]:
-            other_bans = rules_of(clauses_of(rules_of(self._doubt.known, "not")), "enum")
-            banned_in_both = [value for values in other_bans for value in values]
-            return self._allows(self._doubt.place, _less(clauses[0].rule, banned_in_both))
-        asked = whole_demand(self._rule)
-        return asked and f"{self._name} {self._may} {asked}"
-
-    def _union(self) -> str | None:
-        if self._doubt.is_overlap:
-            return f"{self._name} {self._may} fit two forms of its oneOf at once"
-        if words := self._listed_in_no_branch() or self._tag_of_no_branch():
-            return words
-        if (forms := alternatives(self._rule)) is None:
-            return None
-        exactly = ", and only one of these" if self._kind == "oneOf" else ""
-        return f"{self._name} {self._must} {forms}{exactly}"
-
-    def _listed_in_no_branch(self) -> str | None:
-        lists = [rules_of(branch.clauses, "enum") for branch in self._rule]
-        if not all(lists):
-            return None
-        listed = [value for own in lists for value in own[0]]
-        return self._allows(self._doubt.place, _less(self._known_values(), listed))
-
-    def _tag_of_no_branch(self) -> str | None:
-        tag, pins = tags.tag_of(self._rule), tags.pinned(all_of(*self._doubt.known))
-        if tag is None or tag not in pins:
-            return None
-        taken = [tags.pinned(branch)[tag] for branch in self._rule]
-        return self._allows((*self._doubt.place, tag), _less([pins[tag]], taken))
-
-    def _contains(self) -> str | None:
-        if (fact := whole_fact(self._rule)) is None:
-            return None
-        keywords = self._doubt.clause.keywords
+    def _contains(self, wanted: View, rules: dict[str, Any]) -> str:
         bounds = [
-            f"{words} {count(keywords[key], 'time')}"
-            for key, words in (("minContains", "at least"), ("maxContains", "at most"))
-            if key in keywords
+            f"{words} {count(rules[keyword], 'time')}"
+            for keyword, words in (("minContains", "at least"), ("maxContains", "at most"))
+            if keyword in rules
         ]
         how_often = f", {series(bounds)}" if bounds else ""
-        return f"{self._name} {self._must} contain an item that {fact}{how_often}"
+        return f"{self._name} {self._must} contain an item that is {describe(wanted)}{how_often}"
 
-    def _keys(self) -> str | None:
-        asked = whole_demand(self._rule)
-        return asked and f"each key of {self._name} {self._must} {asked}"
+    def _tag(self, tag: Steps, value: Any, missing: list[str]) -> tuple[str, str]:
+        verb = "is" if len(missing) == 1 else "are"
+        ending = f", for which {series(map(bare, missing))} {verb} no longer required" if missing else ""
+        return f"{path_name((*self._path, *tag))} {self._allows} {listing([value])}", ending
 
-    def _known_values(self) -> list[Any]:
-        return min(rules_of(self._doubt.known, "enum"), key=len, default=[])
+    def _form(self, form: View, key: str | None, others: list[View]) -> str:
+        """`others` are the forms of the version that lacks this one."""
+        if others and all(map(_only_requires, (form, *others))):
+            instead = _demand_of(others).removeprefix("have ")
+            return f"{self._name} {self._may} {_demand_of([form])} in place of {instead}"
+        may = self._may if self._narrows else "may now also"
+        is_named = short_name(form) or (key and key in form.fields)
+        return f"{self._name} {may} " + (f"take {form_name(form, key)}" if is_named else _demand_of([form]))
 
-    def _allows(self, place: Place, values: list[Any]) -> str | None:
-        verb = "no longer allows" if self._narrows else "now also allows"
-        return f"{path_name(place)} {verb} {listing(values)}" if values else None
+    def _overlap(self, *, was_exclusive: bool) -> tuple[str, str]:
+        if not was_exclusive:
+            return f"{self._name} {self._may} match two of its forms at once", ""
+        if self._narrows:
+            return f"{self._name} can now match two forms of its oneOf at once", ", which makes it invalid"
+        return f"{self._name} now matches just one form of its oneOf in some cases where it matched two", ""
 
 
-def _less(values: list[Any], others: list[Any]) -> list[Any]:
-    left_out = set(map(canonical, others))
-    return [value for value in values if canonical(value) not in left_out]
+def _demand(keyword: str, value: Any) -> str:
+    return str(phrase_for(keyword, value) or f"have the {keyword} {bare(value)}")
+
+
+def _nouns(kinds: Sequence[Kind], listed: dict[Kind, list[Any]] | None = None) -> str:
+    """Types as nouns. For one that is limited to a few values, those values."""
+    words: list[str] = []
+    for kind in sorted(kinds, key=lambda kind: kind == "null"):
+        if listed and 0 < len(listed.get(kind, ())) <= _MOST_FORMS:
+            words += map(quote, listed[kind])
+        elif not (kind == "integer" and "number" in kinds):
+            words.append(TYPE_NOUNS[kind])
+    return series(words, "or") if words else "absent"
+
+
+def _only_requires(form: View) -> bool:
+    return bool(form.required) and all(
+        node.only_requires or node.rules.keys() == {"$ref"} for node in form.nodes
+    )
+
+
+def _demand_of(forms: Sequence[View]) -> str:
+    """What it takes to be in one of these forms, as it follows "must"."""
+    if all(map(_only_requires, forms)):
+        return "have " + alternatives(series(map(bare, form.required)) for form in forms)
+    if len(forms) > _MOST_FORMS:
+        return f"take one of {count(len(forms), 'form')}"
+    demands = []
+    for form in forms:
+        rules = [
+            (key, value) for node in form.nodes for key, value in node.rules.items() if key in ASSERTIONS
+        ]
+        is_one_rule = len(rules) == 1 and not form.fields and not form.unions
+        demands.append(_demand(*rules[0]) if is_one_rule else f"be {_described(form)}")
+    if all(demand.startswith("be ") for demand in demands):
+        return "be " + alternatives(demand.removeprefix("be ") for demand in demands)
+    return series(demands, "or")
+
+
+def _described(form: View) -> str:
+    """Like `describe`, but an object that requires nothing is known by its fields."""
+    if form.fields and not form.required and not form.constants:
+        return f"an object with the {'field' if len(form.fields) == 1 else 'fields'} {listing(list(form.fields))}"
+    return (
+        describe(form) if form.all(*ASSERTIONS, "required", "anyOf", "oneOf") else "a value of another form"
+    )

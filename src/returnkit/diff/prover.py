@@ -1,278 +1,284 @@
-"""Proving that every value one schema accepts, another accepts too.
+"""Deciding whether any value meets a term.
 
-The second schema is split into clauses. Most are found unchanged in the first, or follow from its fields one by
-one; only what is left goes to `deciding`. A clause without a proof is a `Unproven`, which says where to look for a
-witness. So no doubts is a proof, and a doubt alone shows nothing.
+One schema is within another if no value meets the first and fails the second.
+
+The prover builds a value from the simple rules of a term, finds a choice (a union or a conditional) that this value
+fails, and tries each of its options. If every option ends in a conflict, that is a proof that there is no value.
+Choices that the value meets anyway cost nothing, and a conflict jumps back over the choices that played no part in it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from typing import Any
 
-from returnkit.diff import solver, strings, tags
-from returnkit.diff.members import applying, members_under, of_field, required_names
-from returnkit.diff.terms import (
-    ANYTHING,
-    NAMING,
-    NOTHING,
-    TYPE_IT_IS_ABOUT,
-    UNIONS,
-    Known,
-    Place,
-    Term,
-    all_of,
-    clauses_of,
-    negation,
-    rules_of,
-    same,
-)
+from returnkit.diff.members import ConflictError, ListBuilder, ObjectBuilder
+from returnkit.diff.scalars import find_scalar
+from returnkit.diff.terms import ANYTHING, KINDS, NOTHING, Kind, Term, Terms, negation
+from returnkit.schema.patterns import PatternLimitError
+from returnkit.values import ABSENT
 
-# Merged:
-# Splitting what is known of a value into cases, so that a clause can be proved for each.
+_STEPS_FOR_A_QUESTION = 2_000_000
+_STEPS_AFTER_GIVING_UP = 100_000
+_FULL_ATTEMPTS = 3
+"""After giving up this many times, the prover spends fewer steps on each question."""
+_MOST_GUESSES = 12
+_DEEPEST = 650
+"""In Python frames, of which a member takes about `_FRAMES_FOR_A_MEMBER` and a choice one."""
+_FRAMES_FOR_A_MEMBER = 7
+
+_Reasons = int
+"""A set of choices, with one bit for each level of the search."""
 
 
-def branch_cases(known: Known, clause: Term) -> list[tuple[Term, Known]]:
-    """The branches of one known union that bears on `clause`, each with all that is known in it."""
-    union = next((other for other in solver.bearing_on(known, clause) if other.kind in UNIONS), None)
-    if union is None:
-        return []
-    rest = [other for other in known if other is not union]
-    cases = []
-    for index, branch in enumerate(union.rule):
-        rivals = union.rule[:index] + union.rule[index + 1 :] if union.kind == "oneOf" else []
-        cases.append((branch, [*rest, *branch.clauses, *map(negation, rivals)]))
-    return cases
-
-
-def value_cases(known: Known, union: Term) -> list[Term]:
-    """One case for each listed value of a required field that the union looks at."""
-    required = required_names(known)
-    looked_at = [name for clause in union.rule[0].clauses for name in clause.get("properties")]
-    for name in (name for name in looked_at if name in required):
-        values: list[object] = min(rules_of(clauses_of(of_field(known, name)), "enum"), key=len, default=[])
-        if len(values) > 1:
-            return [Term({"properties": {name: Term({"enum": [value]})}}) for value in values]
-    return []
-
-
-# Merged:
-# A clause without a proof, and where to look for a document that breaks it.
-
-
-@dataclass(frozen=True, slots=True)
-class Unproven:
-    clause: Term
-    known: Known
-    """What was known of the value that `clause` is about."""
-    leads: Callable[[], Iterator[Term]]
-    """Descriptions of values, at the place where the proof began, that may break the clause."""
-    place: Place = ()
-    conditions: tuple[tuple[Place, Term], ...] = ()
-    only: tuple[str, ...] = ()
-    """Which items or keys are meant, in words, where `place` stands for all of them."""
-    is_overlap: bool = False
-    """For a `oneOf`: the value may fit two branches, rather than none."""
-
-    @property
-    def subject(self) -> Place:
-        """`place`, or for `required`, the field itself."""
-        return (*self.place, *self.clause.rule) if self.clause.kind == "required" else self.place
-
-    def inside(self, step: str, enclose: Callable[[Term], Term], only: str | None = None) -> "Unproven":
-        """The doubt about a member, as one about its holder."""
-        return replace(
-            self,
-            only=(only, *self.only) if only else self.only,
-            place=(step, *self.place),
-            conditions=tuple(((step, *place), condition) for place, condition in self.conditions),
-            leads=lambda: map(enclose, self.leads()),
-        )
-
-    def given(self, assumption: Term) -> "Unproven":
-        """The doubt, for only those values that meet `assumption`."""
-        return replace(self, leads=lambda: (all_of(assumption, lead) for lead in self.leads()))
-
-    def when(self, condition: Term) -> "Unproven":
-        """Like `given`, for an assumption that the message is to mention."""
-        return replace(self.given(condition), conditions=(((), condition), *self.conditions))
-
-
-def doubt_about(known: Known, clause: Term, nearest: Sequence[Unproven] = ()) -> Unproven:
-    """`nearest` are doubts about parts of the clause, whose leads are worth following too."""
-
-    def leads() -> Iterator[Term]:
-        yield from solver.difference(known, clause)
-        for doubt in nearest:
-            yield from doubt.leads()
-        opposite = clause.rule if clause.kind == "not" else negation(clause)
-        yield all_of(TYPE_IT_IS_ABOUT.get(clause.kind, ANYTHING), opposite)
-
-    return Unproven(clause, known, leads)
-
-
-def doubt_about_overlap(known: Known, clause: Term, both: Term) -> Unproven:
-    """A value may meet `both` of two branches of a `oneOf`."""
-    return Unproven(clause, known, lambda: iter([both]), is_overlap=True)
-
-
-_ON_MEMBERS = (*NAMING, "additionalProperties", "prefixItems", "items")
-_ON_KEYS = ("patternProperties", "additionalProperties", "propertyNames")
-_OBJECT = Term({"type": "object"})
-_MOST_STEPS = 20_000
+class GaveUpError(Exception):
+    """The prover found neither a value nor a proof that there is none."""
 
 
 class Prover:
-    def __init__(self) -> None:
-        self._assumed: set[tuple[frozenset[Term], Term]] = set()
-        self._steps = 0
+    def __init__(self, terms: Terms, examples: Sequence[str] = ()) -> None:
+        """`examples` are strings to try where no string can be worked out for a pattern or a format."""
+        self.terms = terms
+        self._examples = examples
+        self._answers: dict[tuple[Term, Kind], Any] = {}
+        self._scalars: dict[tuple[Kind, frozenset[Term]], Any] = {}
+        self._open: dict[tuple[Term, Kind], bool] = {}
+        """The questions being worked on, and whether each has come up again inside itself."""
+        self._provisional: list[tuple[Term, Kind]] = []
+        self._steps_left = self._failures = self.depth = 0
 
-    def doubts(self, given: Sequence[Term], wanted: Term) -> list[Unproven]:
-        return self._doubts(clauses_of(given), wanted)
-
-    def _doubts(self, known: Known, wanted: Term) -> list[Unproven]:
-        if rules_of(known, "false"):
-            return []
-        doubts = []
-        for clause in wanted.clauses:
-            if not any(clause.kind == other.kind and same(clause, other) for other in known):
-                doubts += self._clause(known, clause)
-        return doubts
-
-    def _clause(self, known: Known, clause: Term) -> list[Unproven]:
-        self._steps += 1
-        if self._steps > _MOST_STEPS:
-            return [doubt_about(known, clause)]
-        if clause.kind == "if":
-            return self._conditional(known, clause)
-        if clause.kind in TYPE_IT_IS_ABOUT:
-            known = [*known, TYPE_IT_IS_ABOUT[clause.kind]]
-        doubts = self._by_structure(known, clause)
-        if not doubts or self._follows_otherwise(known, clause):
-            return []
-        if clause.kind in UNIONS and (cases := value_cases(known, clause)):
-            return [doubt for case in cases for doubt in self._union_for_value(known, clause, case)]
-        return doubts
-
-    def _by_structure(self, known: Known, clause: Term) -> list[Unproven]:
-        if clause.kind in _ON_MEMBERS:
-            return [
-                doubt.inside(member.step, member.enclose, member.only)
-                for member in members_under(known, clause)
-                for doubt in self._member(member.given, member.wanted)
-            ]
-        if clause.kind in UNIONS:
-            return self._union(known, clause)
-        if clause.kind == "not" and self._rules_out(known, clause.rule):
-            return []
-        return [doubt_about(known, clause)]
-
-    def _conditional(self, known: Known, clause: Term) -> list[Unproven]:
-        condition = clause.rule
-        assumed = self._with_consequences([*known, *condition.clauses])
-        doubts = [doubt.when(condition) for doubt in self._doubts(assumed, clause.get("then"))]
-        return [] if doubts and solver.follows(known, clause) else doubts
-
-    def _member(self, given: Sequence[Term], wanted: Term) -> list[Unproven]:
-        """A question met again further down is assumed settled: values are finite, so that is induction."""
-        question = frozenset(given), wanted
-        if question in self._assumed:
-            return []
-        self._assumed.add(question)
-        try:
-            return self.doubts(given, wanted)
-        finally:
-            self._assumed.remove(question)
-
-    def _union(self, known: Known, clause: Term) -> list[Unproven]:
-        cases = branch_cases(known, clause) or [(ANYTHING, known)]
-        return [doubt.given(case) for case, assumed in cases for doubt in self._one_case(assumed, clause)]
-
-    def _union_for_value(self, known: Known, clause: Term, case: Term) -> list[Unproven]:
-        condition = all_of(case, Term({"required": list(case.rule)}))
-        doubts = self._union(self._with_consequences([*known, case]), clause)
-        return [doubt.when(condition) for doubt in doubts]
-
-    def _one_case(self, known: Known, union: Term) -> list[Unproven]:
-        """Some branch must hold, and of a `oneOf`, no two."""
-        possible = [branch for branch in union.rule if not self._contradicts(known, branch)]
-        attempts = {branch: self._doubts(known, branch) for branch in possible}
-        if all(attempts.values()) and not solver.follows(known, union) and not self._is_impossible(known):
-            return self._blame(known, union, attempts)
-        if union.kind == "anyOf":
-            return []
-        pairs = (all_of(*pair) for pair in combinations(possible, 2))
-        overlaps = [both for both in pairs if not self._contradicts(known, both)]
-        return [doubt_about_overlap(known, union, both) for both in overlaps]
-
-    def _blame(self, known: Known, union: Term, attempts: dict[Term, list[Unproven]]) -> list[Unproven]:
-        """The doubts of the branch that the value is meant for, or else one about the whole union."""
-        if picked := tags.picked_branch(union.rule, all_of(*known)):
-            branch, condition = picked
-            if doubts := attempts.get(branch) or self._doubts(known, branch):
-                return [doubt.when(condition) for doubt in doubts]
-        shortest_first = sorted(attempts.values(), key=len)
-        if len(shortest_first) == 1:
-            return shortest_first[0]
-        return [doubt_about(known, union, [doubt for doubts in shortest_first[:2] for doubt in doubts])]
-
-    def _rules_out(self, known: Known, banned: Term) -> bool:
-        if self._contradicts(known, banned):
-            return True
-        return any(not self.doubts([banned], ban) for ban in rules_of(known, "not"))
-
-    def _follows_otherwise(self, known: Known, clause: Term) -> bool:
-        return (
-            solver.follows(known, clause)
-            or self._is_impossible(known)
-            or (clause.kind not in UNIONS and self._follows_in_each_branch(known, clause))
-            or (clause.kind in _ON_KEYS and self._follows_for_each_key(known, clause))
+    def example(self, term: Term) -> Any:
+        """A value that meets `term`, or `ABSENT` if provably none does. Raises `GaveUpError`."""
+        self._steps_left = (
+            _STEPS_FOR_A_QUESTION if self._failures < _FULL_ATTEMPTS else _STEPS_AFTER_GIVING_UP
         )
+        try:
+            value = self.solve(term)
+            is_settled = value is ABSENT or self.terms.holds(term, value)
+        except (GaveUpError, PatternLimitError, RecursionError):
+            self._failures += 1
+            self._forget(0)
+            self._open.clear()
+            self.depth, is_settled = 0, False
+        self._provisional.clear()
+        if not is_settled:
+            raise GaveUpError
+        return value
 
-    def _follows_in_each_branch(self, known: Known, clause: Term) -> bool:
-        cases = [assumed for _, assumed in branch_cases(known, clause)]
-        return bool(cases) and not any(self._doubts(self._with_consequences(case), clause) for case in cases)
-
-    def _follows_for_each_key(self, known: Known, clause: Term) -> bool:
-        """Whether a rule on fields or their names follows for one name of each kind."""
-        allowed, wanted = rules_of(known, "propertyNames"), rules_of([clause], "propertyNames")
-        key_patterns = [key for other in (*known, clause) for key in other.get("patternProperties")]
-        declared = [name for other in (*known, clause) for name in other.get("properties")]
-        if not (allowed or key_patterns):
+    def is_empty(self, term: Term) -> bool:
+        """Whether provably no value meets `term`."""
+        try:
+            return self.example(term) is ABSENT
+        except GaveUpError:
             return False
-        names = strings.one_of_each_kind([*allowed, *wanted], key_patterns, declared)
-        if names is None:
-            return False
-        questions = []
-        for name in names:
-            if strings.accepts(allowed, name):
-                demands = applying(clause, name) if strings.accepts(wanted, name) else [NOTHING]
-                questions += [(tuple(of_field(known, name)), demand) for demand in demands]
-        return not any(self._member(*question) for question in dict.fromkeys(questions))
 
-    def _contradicts(self, known: Known, term: Term) -> bool:
-        return self._is_impossible([*known, *term.clauses])
+    def spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0 or self.depth > _DEEPEST:
+            raise GaveUpError
 
-    def _is_impossible(self, known: Known, depth: int = 3) -> bool:
-        """Whether provably no value meets all of `known`."""
-        shallow = [clause for clause in known if clause.kind not in ("properties", "if")]
-        if rules_of(known, "false") or solver.follows(shallow, NOTHING):
-            return True
-        if depth and self._needs_impossible_field(known, depth - 1):
-            return True
-        positive = [clause for clause in known if clause.kind != "not"]
-        return any(not self._doubts(positive, ban) for ban in rules_of(known, "not"))
+    def solve(self, term: Term) -> Any:
+        """Like `example`, for use within a search. If nothing was settled, it returns a guess that fails `term`."""
+        self.spend(1)
+        guess: Any = ABSENT
+        # The kinds that the term has rules for make the more natural examples.
+        for kind in sorted(KINDS, key=lambda kind: self.terms.within(term, kind) is ANYTHING):
+            if (own := self.terms.within(term, kind)) is not NOTHING:
+                value = self._answer(own, kind)
+                if value is not ABSENT and self.terms.holds(own, value):
+                    return value
+                guess = value if guess is ABSENT else guess
+        return guess
 
-    def _needs_impossible_field(self, known: Known, depth: int) -> bool:
-        required = required_names(known)
-        on_type = [clause for clause in known if clause.kind in ("type", "enum")]
-        if not required or not solver.follows(on_type, _OBJECT):  # only an object needs its fields
-            return False
-        fields = (of_field(known, name) for name in required)
-        return any(self._is_impossible(clauses_of(terms), depth) for terms in fields if terms)
+    def _answer(self, term: Term, kind: Kind) -> Any:
+        """A question that comes up inside itself has no value there: the smallest value cannot contain another.
 
-    def _with_consequences(self, known: Known) -> Known:
-        """`known`, with the outcome of each conditional whose condition follows from the rest."""
-        plain = [clause for clause in known if clause.kind != "if"]
-        met = [clause for clause in known if clause.kind == "if" and not self._doubts(plain, clause.rule)]
-        others = [clause for clause in known if clause not in met]
-        return others + clauses_of(clause.get("then") for clause in met)
+        Answers that may rest on this are dropped again if the question turns out to have a value.
+        """
+        question = term, kind
+        if question in self._answers:
+            return self._answers[question]
+        if question in self._open:
+            self._open[question] = True
+            return ABSENT
+        self._open[question], mark = False, len(self._provisional)
+        self.depth += _FRAMES_FOR_A_MEMBER
+        value, _ = _Search(self, kind).assume(term, 0, 0)
+        self.depth -= _FRAMES_FOR_A_MEMBER
+        if self._open.pop(question) and value is not ABSENT:
+            self._forget(mark)
+        self._answers[question] = value
+        if value is ABSENT or not self.terms.holds(term, value):
+            self._provisional.append(question)
+        return value
+
+    def _forget(self, mark: int) -> None:
+        for question in self._provisional[mark:]:
+            del self._answers[question]
+        del self._provisional[mark:]
+
+    def build(self, kind: Kind, atoms: Sequence[Term]) -> Any:
+        """A value for terms that hold no choice, or a guess. Raises `ConflictError`."""
+        self.spend(len(atoms))
+        if kind == "object":
+            return ObjectBuilder(self.terms, self.solve, atoms).build()
+        if kind == "array":
+            return ListBuilder(self.terms, self.solve, atoms).build()
+        key = kind, frozenset(atoms)
+        if key not in self._scalars:
+            self._scalars[key] = find_scalar(self.terms, kind, atoms, self._examples)
+        if self._scalars[key] is ABSENT:
+            raise ConflictError(list(atoms))
+        return self._scalars[key]
+
+
+class _Search:
+    """The search for one value of one kind."""
+
+    def __init__(self, prover: Prover, kind: Kind) -> None:
+        self._prover, self._terms, self._kind = prover, prover.terms, kind
+        self._assumed: dict[Term, _Reasons] = {}
+        self._atoms: list[Term] = []
+        self._choices: list[Term] = []
+        self._decided: set[Term] = set()
+        self._guesses = 0
+
+    def assume(self, term: Term, reasons: _Reasons, level: int) -> tuple[Any, _Reasons]:
+        """A value or a guess for `term` and all that is assumed; or `ABSENT`, with the choices that rule it out."""
+        sizes = len(self._assumed), len(self._atoms), len(self._choices)
+        self._prover.depth += 1
+        try:
+            self._add(term, reasons)
+            value = self._prover.build(self._kind, self._atoms)
+            failed = self._failed_choice(value)
+            if failed is None:
+                self._guesses += 1
+                return value, 0
+            choice, options, blamed = failed
+            bit, guess = 1 << level, ABSENT
+            self._decided.add(choice)
+            try:
+                for option in options:
+                    value, against = self.assume(option, bit, level + 1)
+                    if value is ABSENT and not against & bit:
+                        return ABSENT, against
+                    if value is ABSENT:
+                        blamed |= against & ~bit
+                    elif self._guesses > _MOST_GUESSES or self._meets_all(value):
+                        return value, 0
+                    elif guess is ABSENT:
+                        guess = value
+            finally:
+                self._decided.discard(choice)
+            return guess, blamed
+        except ConflictError as conflict:
+            return ABSENT, self._reasons_for(conflict.atoms, reasons)
+        finally:
+            self._prover.depth -= 1
+            while len(self._assumed) > sizes[0]:
+                self._assumed.popitem()
+            del self._atoms[sizes[1] :], self._choices[sizes[2] :]
+
+    def _reasons_for(self, terms: Iterable[Term], otherwise: _Reasons = 0) -> _Reasons:
+        found = 0
+        for term in terms:
+            found |= self._assumed.get(term, otherwise)
+        return found
+
+    def _add(self, term: Term, reasons: _Reasons) -> None:
+        """Record a term and its parts. Raises `ConflictError` if the opposite of one is assumed."""
+        pending = [term]
+        while pending:
+            self._prover.spend(1)
+            if (term := pending.pop()) in self._assumed:
+                continue
+            if term.opposite in self._assumed:
+                raise ConflictError([term, negation(term)])
+            self._assumed[term] = reasons
+            rule = term.args[0] if term.op == "not" else term
+            if term.op == "all":
+                pending += reversed(term.args)
+            elif term.op == "not" and rule.op == "any":
+                pending += map(negation, reversed(rule.args))
+            else:
+                (self._choices if rule.op in ("all", "any", "several") else self._atoms).append(term)
+
+    def _meets_all(self, value: Any) -> bool:
+        return self._terms.holds(next(iter(self._assumed)), value)
+
+    def _failed_choice(self, value: Any) -> tuple[Term, Iterable[Term], _Reasons] | None:
+        """Of the choices that `value` fails, the one with the fewest options, with those and why there are no more."""
+        best: tuple[Term, list[Term], _Reasons] | None = None
+        overlap = None
+        self._prover.spend(len(self._choices))
+        for assumed in self._choices:
+            if assumed in self._decided or self._terms.evaluate(assumed, value):
+                continue
+            if assumed.op == "several":
+                overlap = overlap or assumed
+                continue
+            choice = self._as_disjunction(assumed, value)
+            if choice in self._decided:
+                continue
+            options = list(choice.args if choice.op == "any" else map(negation, choice.args[0].args))
+            self._prover.spend(len(options))
+            ruled_out = [negation(option) for option in options if option.opposite in self._assumed]
+            left = [option for option in options if option.opposite not in self._assumed]
+            if best is None or len(left) < len(best[1]):
+                best = choice, left, self._reasons_for([assumed, *ruled_out])
+            if len(left) < 2:
+                return best
+        if overlap:  # a pair of branches settles more than any other choice does
+            return overlap, *self._pairs(overlap)
+        return best
+
+    def _as_disjunction(self, choice: Term, value: Any) -> Term:
+        """For "at most one of these", that two of those which `value` meets do not both hold."""
+        if choice.op != "not" or choice.args[0].op != "several":
+            return choice
+        met = [branch for branch in choice.args[0].args if self._terms.evaluate(branch, value)]
+        return negation(self._terms.make("all", *met[:2]))
+
+    def _pairs(self, overlap: Term) -> tuple[Iterator[Term], _Reasons]:
+        """The pairs of branches that could both hold, and the reasons why no other pair can."""
+        branches: tuple[Term, ...] = overlap.args
+        limits = [own for own in self._choices if own.op == "not" and own.args[0].op == "several"]
+        limit = max(limits, key=lambda own: len(set(own.args[0].args) & set(branches)), default=None)
+        exclusive = set(limit.args[0].args) if limit else set()
+        groups, tag_is_there = self._by_tag(branches)
+
+        def pairs() -> Iterator[Term]:
+            for group in groups:
+                known = [branch for branch in group if branch in exclusive]
+                others = [branch for branch in group if branch not in exclusive]
+                repeated = [branch for branch in dict.fromkeys(known) if known.count(branch) > 1]
+                yield from repeated
+                yield from (self._terms.all_of(one, other) for one in others for other in known)
+                yield from (self._terms.all_of(*pair) for pair in combinations(others, 2))
+
+        return pairs(), self._reasons_for([overlap, *([limit] if limit else []), *tag_is_there])
+
+    def _by_tag(self, branches: Sequence[Term]) -> tuple[list[list[Term]], list[Term]]:
+        """Groups such that no two branches overlap unless they share one, and the assumptions that this rests on."""
+        parts = [branch.args if branch.op == "all" else (branch,) for branch in branches]
+        for name in [part.args[0] for part in parts[0] if part.op == "field"]:
+            is_there = self._terms.with_member(name)
+            if is_there not in self._assumed and not all(is_there in own for own in parts):
+                continue
+            lists = [self._tag_values(name, own) for own in parts]
+            if all(lists):
+                groups: dict[str, list[Term]] = {}
+                for branch, values in zip(branches, lists, strict=True):
+                    for value in values:
+                        groups.setdefault(value, []).append(branch)
+                if len(groups) > 1 and sum(map(len, lists)) < 2 * len(groups):
+                    return list(groups.values()), [is_there]
+        return [list(branches)], []
+
+    def _tag_values(self, name: str, parts: Sequence[Term]) -> list[str]:
+        """The values that a branch limits a field to, as JSON. Empty if it does not."""
+        for part in parts:
+            if part.op == "field" and part.args[0] == name:
+                by_kind = [self._terms.within(part.args[1], kind) for kind in KINDS]
+                if all(own is NOTHING or own.op == "enum" for own in by_kind):
+                    return [text for own in by_kind if own is not NOTHING for text in own.args[0]]
+        return []

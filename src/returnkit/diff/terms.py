@@ -1,294 +1,252 @@
-"""Schemas reduced to what they accept: one draft, no annotations, and references replaced by their targets.
+"""Terms: schemas in the small logical form that the prover works on.
 
-A recursive schema becomes a cycle of terms.
+Terms that are built alike are the same object, so an unchanged rule and its negation cancel at a glance. The
+operators, with their arguments:
+
+    all, any    terms               each holds; at least one holds
+    several     terms               at least two hold, which is what a `oneOf` rules out
+    not         term
+    named       build               stands for the term that `build()` returns, which allows recursion
+    type        kinds
+    enum        scalars
+    keyword     name, value, test   a rule on a string or a number, such as `pattern`
+    opaque      test                a rule that can only be tried on a value
+    field       name, term          if the field is there, it meets the term
+    fields      key term, term      every field whose name meets the key term meets the term
+    item        index, term         if the item is there, it meets the term
+    items       index, term         every item from that index on meets the term
+    matches     count, term         at least that many items meet the term
+    size        kind, count         the list or object has at least that many members
+    unique
+
+As in JSON Schema, a rule on one kind of value holds of all other kinds.
 """
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Literal, cast
 
-from returnkit.schema import patterns
-from returnkit.schema.keywords import ASSERTIONS, DEPENDENCIES, HOLD_SUBSCHEMAS, REFERENCES
-from returnkit.schema.node import Node
-from returnkit.schema.schema import Schema
-from returnkit.validation.engine import checked_formats
-from returnkit.values import canonical
+from returnkit.schema.keywords import type_of
+from returnkit.values import canonical, distinct
 
-Place = tuple[str, ...]
-"""A path into documents, in which one step may stand for all items or all undeclared fields."""
+Kind = Literal["string", "integer", "boolean", "null", "object", "array", "number"]
+"""The JSON types without their overlap: here "number" means a number that is not whole."""
 
-UNIONS = ("anyOf", "oneOf")
-NAMING = ("properties", "patternProperties")
-LOGIC = (*UNIONS, "not", "if", "then", "else")
+KINDS: tuple[Kind, ...] = ("string", "integer", "boolean", "null", "object", "array", "number")
+NUMBERS: tuple[Kind, ...] = ("integer", "number")
 
-_BRANCHING = (*UNIONS, "if", "then", "else")
-_LARGEST = 3000
+Test = Callable[[Any], bool]
+
+_KIND_OF_OPERATOR = {"field": "object", "fields": "object"} | dict.fromkeys(
+    ("item", "items", "matches", "unique"), "array"
+)
+_MOST_VERDICTS = 200_000
+_STRING_KEYWORDS = ("minLength", "maxLength", "pattern", "format", "contentEncoding", "contentMediaType")
 
 
 class Term:
-    """`keywords` are those of 2020-12 with terms for subschemas, and three more.
+    __slots__ = ("args", "by_kind", "op", "opposite")
 
-    `false` rejects everything, `opaque` stands for a reference that cannot be followed, and `raw` holds JSON.
-    """
+    def __init__(self, op: str, *args: Any) -> None:
+        self.op = op
+        self.args = args
+        self.opposite: Term | None = None
+        self.by_kind: dict[Kind, Term] = {}
 
-    def __init__(self, keywords: dict[str, Any], origin: Node | None = None) -> None:
-        self.keywords = keywords
-        self.origin = origin
-
-    @property
-    def kind(self) -> str:
-        """The keyword that a clause is about."""
-        return next(iter(self.keywords))
-
-    @property
-    def rule(self) -> Any:
-        """The value of that keyword."""
-        return self.keywords[self.kind]
-
-    def get(self, keyword: str) -> Any:
-        """A keyword's value. Empty if it is absent, so that it can be looped over."""
-        return self.keywords.get(keyword, ())
-
-    def applied(self, through: Iterable[str] = ()) -> list["Term"]:
-        """This term and those that `allOf`, and the keywords in `through`, apply to the same value."""
-        found = [self]
-        for term in found:
-            for keyword in ("allOf", *through):
-                inner = term.get(keyword)
-                parts = [inner] if isinstance(inner, Term) else inner
-                found += (part for part in parts if part not in found)
-        return found
-
-    def with_branches(self) -> list["Term"]:
-        return self.applied(_BRANCHING)
-
-    @cached_property
-    def clauses(self) -> list["Term"]:
-        """Terms of one rule each, which together say the same."""
-        return [Term(keywords, term.origin) for term in self.applied() for keywords in _split(term)]
+    def __repr__(self) -> str:
+        return f"{self.op}{self.args}"
 
 
-class InexpressibleError(Exception):
-    """A term has no JSON form: it is opaque, too large, or recursive where that was ruled out."""
-
-
-ANYTHING, NOTHING = Term({}), Term({"false": True})
-
-_KEYWORDS_BY_TYPE = {
-    "object": (
-        *NAMING,
-        "required",
-        "additionalProperties",
-        "propertyNames",
-        "minProperties",
-        "maxProperties",
-    ),
-    "array": ("items", "prefixItems", "contains", "minItems", "maxItems", "uniqueItems"),
-    "string": ("minLength", "maxLength", "pattern", "format"),
-    "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
-}
-TYPE_IT_IS_ABOUT = {key: Term({"type": name}) for name, keys in _KEYWORDS_BY_TYPE.items() for key in keys}
-"""A value of any other type passes the keyword."""
-
-Known = list[Term]
-"""Clauses that hold of a value."""
-
-
-def clauses_of(terms: Iterable[Term]) -> Known:
-    return [clause for term in terms for clause in term.clauses]
-
-
-def rules_of(clauses: Iterable[Term], kind: str) -> list[Any]:
-    return [clause.rule for clause in clauses if clause.kind == kind]
-
-
-def all_of(*terms: Term) -> Term:
-    return Term({"allOf": list(terms)})
-
-
-def with_field(name: str, inner: Term) -> Term:
-    return Term({"type": "object", "required": [name], "properties": {name: inner}})
+ANYTHING, NOTHING = Term("all"), Term("any")
+ANYTHING.opposite, NOTHING.opposite = NOTHING, ANYTHING
 
 
 def negation(term: Term) -> Term:
-    return Term({"not": term}, term.origin)
+    if term.opposite is None:
+        term.opposite = Term("not", term)
+        term.opposite.opposite = term
+    return term.opposite
 
 
-def same(left: Any, right: Any, assumed: set[tuple[Term, Term]] | None = None) -> bool:
-    """Whether two terms are written alike. A pair met again is assumed to be, which settles recursion."""
-    assumed = set() if assumed is None else assumed
-    if isinstance(left, Term) and isinstance(right, Term):
-        left, right = _unwrapped(left), _unwrapped(right)
-        if left is right or (left, right) in assumed:
-            return True
-        assumed.add((left, right))
-        left, right = left.keywords, right.keywords
-        if left.keys() != right.keys() or _unordered(left) != _unordered(right):
-            return False
-        return all(same(left[key], right[key], assumed) for key in left if key not in ("enum", "required"))
-    if isinstance(left, dict) and isinstance(right, dict):
-        return left.keys() == right.keys() and all(same(left[key], right[key], assumed) for key in left)
-    if isinstance(left, list) and isinstance(right, list):
-        return len(left) == len(right) and all(same(a, b, assumed) for a, b in zip(left, right, strict=True))
-    return bool(left == right)
+def kind_of(value: Any) -> Kind:
+    return cast(Kind, type_of(value))
 
 
-def to_json(term: Term, *, may_recurse: bool = True) -> Any:
-    """Raises `InexpressibleError`."""
-    recursive: list[Term] = []
-    size = 0
-
-    def write(part: Any, trail: tuple[Term, ...]) -> Any:
-        nonlocal size
-        if isinstance(part, dict):
-            return {key: write(value, trail) for key, value in part.items()}
-        if isinstance(part, list):
-            return [write(value, trail) for value in part]
-        if not isinstance(part, Term):
-            return part
-        size += 1
-        if size > _LARGEST or "opaque" in part.keywords or (part in trail and not may_recurse):
-            raise InexpressibleError
-        if part in trail or (trail and part in recursive):
-            if part not in recursive:
-                recursive.append(part)
-            return {"$ref": f"#/$defs/{recursive.index(part)}"}
-        if "false" in part.keywords or "raw" in part.keywords:
-            return part.keywords.get("raw", False)
-        return write(part.keywords, (*trail, part))
-
-    written = write(term, ())
-    definitions = {}
-    for index, part in enumerate(recursive):  # the list grows while it is read
-        definitions[str(index)] = write(part, ())
-    return {"allOf": [written], "$defs": definitions} if definitions else written
+def kinds_named(names: str | Iterable[str]) -> list[Kind]:
+    """The kinds that a `type` keyword allows."""
+    names = {names} if isinstance(names, str) else set(names)
+    return [kind for kind in KINDS if kind in names or (kind == "integer" and "number" in names)]
 
 
-def _unordered(keywords: dict[str, Any]) -> list[set[str]]:
-    return [set(map(canonical, keywords.get(key, ()))) for key in ("enum", "required")]
+class Terms:
+    """Builds and evaluates the terms of one comparison."""
 
+    def __init__(self) -> None:
+        self._known: dict[Hashable, Term] = {}
+        self._bodies: dict[Term, Term] = {}
+        self._verdicts: dict[tuple[Term, int], tuple[Any, bool]] = {}
 
-def _unwrapped(term: Term) -> Term:
-    while term.keywords.keys() == {"allOf"} and len(term.keywords["allOf"]) == 1:
-        term = term.keywords["allOf"][0]
-    return term
+    def make(self, op: str, *args: Any, key: Hashable = None) -> Term:
+        """The one term with this operator and these arguments, or with this `key` in place of the arguments."""
+        full_key = op, args if key is None else key
+        if full_key not in self._known:
+            self._known[full_key] = Term(op, *args)
+        return self._known[full_key]
 
+    def all_of(self, *terms: Term) -> Term:
+        return self._joined(ANYTHING, terms)
 
-def _split(term: Term) -> Iterator[dict[str, Any]]:
-    """Each rule of a term, with the keyword that it is about first."""
-    keywords = term.keywords
-    for keyword, value in keywords.items():
-        if keyword == "required":
-            yield from ({keyword: [name]} for name in value)
-        elif keyword in NAMING:
-            yield from ({keyword: {key: inner}} for key, inner in value.items() if inner.keywords)
-        elif keyword == "additionalProperties":
-            yield {keyword: value} | {key: dict.fromkeys(term.get(key), ANYTHING) for key in NAMING}
-        elif keyword == "prefixItems":
-            yield from ({keyword: [*[ANYTHING] * index, inner]} for index, inner in enumerate(value))
-        elif keyword == "items" and "prefixItems" in keywords:
-            yield {keyword: value, "prefixItems": [ANYTHING] * len(keywords["prefixItems"])}
-        elif keyword == "contains":
-            yield {key: keywords[key] for key in (keyword, "minContains", "maxContains") if key in keywords}
-        elif keyword in ("then", "else") and "if" in keywords:
-            yield {"if": keywords["if"] if keyword == "then" else negation(keywords["if"]), "then": value}
-        elif keyword.startswith("unevaluated"):  # it depends on everything beside it
-            yield {keyword: value, **keywords}
-        elif keyword not in ("allOf", "if", "then", "else", "minContains", "maxContains"):
-            yield {keyword: value}
+    def any_of(self, *terms: Term) -> Term:
+        return self._joined(NOTHING, terms)
 
+    def _joined(self, neutral: Term, terms: Iterable[Term]) -> Term:
+        parts = dict.fromkeys(
+            part for term in terms for part in (term.args if term.op == neutral.op else [term])
+        )
+        if neutral.opposite in parts or any(part.opposite in parts for part in parts):
+            return negation(neutral)
+        if len(parts) < 2:
+            return next(iter(parts), neutral)
+        return self.make(neutral.op, *parts, key=frozenset(parts))
 
-# Merged:
-# From a schema to its term.
+    def several(self, *terms: Term) -> Term:
+        parts = [term for term in terms if term is not NOTHING]
+        if ANYTHING in parts:
+            parts.remove(ANYTHING)
+            return self.any_of(*parts)
+        return self.make("several", *parts) if len(parts) > 1 else NOTHING
 
-_CATCH_ALLS = {"additionalProperties", "unevaluatedProperties", "opaque"}
+    def implies(self, condition: Term, outcome: Term) -> Term:
+        return self.any_of(negation(condition), outcome)
 
+    def named(self, key: Hashable, build: Callable[[], Term]) -> Term:
+        """A term that is built on first use. It may refer to itself, but only below a field or an item."""
+        return self.make("named", build, key=key)
 
-def term_of(schema: Schema) -> Term:
-    return _Converter(schema).run()
+    def of_kinds(self, *kinds: Kind) -> Term:
+        if len(set(kinds)) == len(KINDS):
+            return ANYTHING
+        return self.make("type", frozenset(kinds)) if kinds else NOTHING
 
+    def among(self, values: Iterable[Any]) -> Term:
+        """Equal to one of `values`."""
+        values = distinct(values)
+        scalars = {canonical(value): value for value in values if not isinstance(value, dict | list)}
+        listed = self.make("enum", scalars, key=frozenset(scalars)) if scalars else NOTHING
+        return self.any_of(listed, *(self._equal_to(v) for v in values if isinstance(v, dict | list)))
 
-class _Converter:
-    def __init__(self, schema: Schema) -> None:
-        self._schema = schema
-        self._terms: dict[Node, Term] = {}
-        self._pending: list[Node] = []
+    def _equal_to(self, value: dict[str, Any] | list[Any]) -> Term:
+        if isinstance(value, list):
+            items = (self.with_member(index, self.among([item])) for index, item in enumerate(value))
+            return self.all_of(self.of_kinds("array"), *items, self.at_most("array", len(value)))
+        fields = (self.with_member(name, self.among([field])) for name, field in value.items())
+        closed = self.fields(negation(self.among(value)), NOTHING)
+        return self.all_of(self.of_kinds("object"), *fields, closed)
 
-    def run(self) -> Term:
-        root = self._term(self._schema.root)
-        for node in self._pending:  # it grows on the way
-            self._terms[node].keywords.update(self._keywords(node))
-        for term in self._terms.values():
-            _settle_unevaluated(term)
-        return root
+    def member(self, step: str | int, term: Term) -> Term:
+        """The field or item meets `term`, if it is there."""
+        return (
+            ANYTHING
+            if term is ANYTHING
+            else self.make("field" if isinstance(step, str) else "item", step, term)
+        )
 
-    def _term(self, node: Node) -> Term:
-        """The node's one term. It is filled in later, so that it can be a part of itself."""
-        if node not in self._terms:
-            self._terms[node] = Term({"false": True} if node.value is False else {}, node)
-            self._pending.append(node)
-        return self._terms[node]
+    def with_member(self, step: str | int, term: Term = ANYTHING) -> Term:
+        """An object or a list that has this field or item, with a value that meets `term`."""
+        return negation(self.member(step, negation(term)))
 
-    def _keywords(self, node: Node) -> Iterator[tuple[str, Any]]:
-        """What a term has no keyword for joins its `allOf`."""
-        branches: list[Term] = []
-        also: list[Term] = []
-        for keyword, value in node.rules.items():
-            written = node.written_as(keyword)
-            if keyword == "allOf":
-                branches = self._subterms(node, written)
-            elif keyword == "const":
-                also.append(Term({"enum": [value]}, node))
-            elif keyword in DEPENDENCIES:
-                also += (self._dependency(node, written, name) for name in value)
-            elif keyword in REFERENCES:
-                also.append(self._reference(node, keyword))
-            elif keyword in ("contentEncoding", "contentMediaType"):
-                if node.file.draft.startswith("draft"):  # these drafts let validators assert them
-                    also.append(Term({"opaque": f"{keyword} {value}"}, node))
-            elif keyword == "format":
-                if value in checked_formats(node.file.draft):
-                    yield keyword, value
-            elif keyword == "pattern":
-                yield keyword, patterns.respell(value)
-            elif keyword in ASSERTIONS or keyword in ("required", "minContains", "maxContains"):
-                yield keyword, value
-            elif keyword in HOLD_SUBSCHEMAS and keyword != "contentSchema":
-                yield keyword, self._subterms(node, written)
-        if branches or also:
-            yield "allOf", branches + also
+    def fields(self, keys: Term, term: Term) -> Term:
+        return ANYTHING if term is ANYTHING or keys is NOTHING else self.make("fields", keys, term)
 
-    def _subterms(self, node: Node, keyword: str) -> Any:
-        """A term, or a list or a map of terms, as the keyword holds its subschemas."""
-        if keyword in NAMING:
-            spell = patterns.respell if keyword == "patternProperties" else str
-            return {spell(key): self._term(child) for key, child in node.under(keyword).items()}
-        if isinstance(node.value[keyword], list):
-            return [self._term(child) for child in node.under(keyword).values()]
-        return self._term(node.child(keyword))
+    def items(self, start: int, term: Term) -> Term:
+        return ANYTHING if term is ANYTHING else self.make("items", start, term)
 
-    def _dependency(self, node: Node, keyword: str, name: str) -> Term:
-        needs = node.child(keyword, name)
-        then = Term({"required": needs.value}, node) if isinstance(needs.value, list) else self._term(needs)
-        return Term({"if": Term({"type": "object", "required": [name]}, node), "then": then}, node)
+    def required(self, name: str) -> Term:
+        return self.implies(self.of_kinds("object"), self.with_member(name))
 
-    def _reference(self, node: Node, keyword: str) -> Term:
-        if (
-            self._schema.target(node, keyword) is None
-        ):  # a metaschema, which is equal wherever it is named alike
-            return Term({"opaque": node.value[keyword]}, node)
-        target = self._schema.fixed_target(node, keyword)
-        return self._term(target) if target else Term({"opaque": object()}, node)
+    def at_least(self, kind: Kind, size: int) -> Term:
+        return self.make("size", kind, size) if size else ANYTHING
 
+    def at_most(self, kind: Kind, size: int) -> Term:
+        return self.implies(self.of_kinds(kind), negation(self.at_least(kind, size + 1)))
 
-def _settle_unevaluated(term: Term) -> None:
-    """Turn `unevaluatedProperties` into `additionalProperties`, where no branch decides what is evaluated."""
-    if "unevaluatedProperties" not in term.keywords or "additionalProperties" in term.keywords:
-        return
-    named = {key: {name: ANYTHING for part in term.applied() for name in part.get(key)} for key in NAMING}
-    for part in term.with_branches()[1:]:
-        names_more = any(name not in named[key] for key in NAMING for name in part.get(key))
-        if names_more or part.keywords.keys() & _CATCH_ALLS:
-            return
-    closing = Term({**named, "additionalProperties": term.keywords.pop("unevaluatedProperties")}, term.origin)
-    term.keywords["allOf"] = [*term.get("allOf"), closing]
+    def matches(self, count: int, term: Term) -> Term:
+        if count == 1:
+            return self.implies(self.of_kinds("array"), negation(self.items(0, negation(term))))
+        return self.make("matches", count, term) if count else ANYTHING
+
+    def within(self, term: Term, kind: Kind) -> Term:
+        """What `term` asks of a value that is known to be of this kind. The result has no `type` or `named`."""
+        if term is ANYTHING or term is NOTHING:
+            return term
+        if kind not in term.by_kind:
+            term.by_kind[kind] = self._within(term, kind)
+        return term.by_kind[kind]
+
+    def _within(self, term: Term, kind: Kind) -> Term:
+        match term.op, term.args:
+            case "all", parts:
+                return self.all_of(*[self.within(part, kind) for part in parts])
+            case "any", parts:
+                return self.any_of(*[self.within(part, kind) for part in parts])
+            case "several", parts:
+                return self.several(*[self.within(part, kind) for part in parts])
+            case "not", (inner,):
+                return negation(self.within(inner, kind))
+            case "named", (build,):
+                if term not in self._bodies:
+                    self._bodies[term] = build()
+                return self.within(self._bodies[term], kind)
+            case "type", (kinds,):
+                return ANYTHING if kind in kinds else NOTHING
+            case "enum", (scalars,):
+                return self.among(value for value in scalars.values() if kind_of(value) == kind)
+            case "keyword", (name, *_):
+                applies = kind == "string" if name in _STRING_KEYWORDS else kind in NUMBERS
+            case "size", (own_kind, _):
+                applies = kind == own_kind
+            case op, _:
+                applies = _KIND_OF_OPERATOR.get(op, kind) == kind
+        return term if applies else ANYTHING
+
+    def kinds(self, term: Term) -> list[Kind]:
+        """The kinds of value that `term` does not plainly rule out."""
+        return [kind for kind in KINDS if self.within(term, kind) is not NOTHING]
+
+    def holds(self, term: Term, value: Any) -> bool:
+        """Whether `value` meets `term`. Raises `PatternLimitError`."""
+        # The verdict is stored with the value, so that no other value can take its id.
+        key = term, id(value)
+        if (known := self._verdicts.get(key)) is None:
+            if len(self._verdicts) > _MOST_VERDICTS:
+                self._verdicts.clear()
+            known = self._verdicts[key] = value, self.evaluate(self.within(term, kind_of(value)), value)
+        return known[1]
+
+    def evaluate(self, term: Term, value: Any) -> bool:
+        """Like `holds`, for a term that is already `within` the kind of the value."""
+        op, args = term.op, term.args
+        if op == "field":
+            return args[0] not in value or self.holds(args[1], value[args[0]])
+        if op == "not":
+            return not self.evaluate(args[0], value)
+        if op == "all":
+            return all(self.evaluate(part, value) for part in args)
+        if op == "any":
+            return any(self.evaluate(part, value) for part in args)
+        if op == "several":
+            return sum(self.evaluate(part, value) for part in args) > 1
+        if op == "enum":
+            return canonical(value) in args[0]
+        if op == "fields":
+            return all(self.holds(args[1], value[name]) for name in value if self.holds(args[0], name))
+        if op == "item":
+            return args[0] >= len(value) or self.holds(args[1], value[args[0]])
+        if op == "items":
+            return all(self.holds(args[1], item) for item in value[args[0] :])
+        if op == "matches":
+            return bool(sum(self.holds(args[1], item) for item in value) >= args[0])
+        if op == "size":
+            return bool(len(value) >= args[1])
+        if op == "unique":
+            return len(distinct(value)) == len(value)
+        return bool(args[-1](value))

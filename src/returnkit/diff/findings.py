@@ -1,0 +1,173 @@
+"""Checking differences with the prover: where each one shows, whether it is major, and a witness for it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from returnkit.diff.differences import DECLARATIONS, Difference
+from returnkit.diff.evidence import Version
+from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Pair, Route
+from returnkit.diff.policy import Policy
+from returnkit.diff.prover import GaveUpError
+from returnkit.diff.terms import ANYTHING, NOTHING, Term, negation
+from returnkit.generate.search import shrink
+from returnkit.values import ABSENT, Steps
+
+_MOST_ATTEMPTS = 4
+_MOST_PARTS_CHECKED = 20
+
+
+class Witness(NamedTuple):
+    document: Any
+    side: int
+    """The version that accepts it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A difference at one of the places where it shows."""
+
+    difference: Difference
+    route: Route
+    is_major: bool
+    labels: tuple[Any, ...] = ()
+    """Those of the difference's parts that show there."""
+    witness: Witness | None = None
+    """Only the first place gets one."""
+    is_proven: bool = True
+
+    @property
+    def path(self) -> Steps:
+        name = self.difference.name
+        return self.route.path if name is None else (*self.route.path, name)
+
+
+class Investigator:
+    def __init__(self, versions: tuple[Version, Version], alignment: Alignment, policy: Policy) -> None:
+        self._versions, self._policy = versions, policy
+        self._terms, self._prover = alignment.terms, alignment.prover
+        self.differing = [
+            dict.fromkeys(
+                root for root in alignment.roots if not self._prover.is_empty(self.only_in(root, side))
+            )
+            for side in SIDES
+        ]
+        """For each version, the roots at which it may accept a value that the other rejects."""
+        self._echoes: list[Difference] = []
+
+    def only_in(self, pair: Pair, side: int) -> Term:
+        """The values that the version on `side` accepts and the other rejects."""
+        return self._terms.all_of(pair.terms[side], negation(pair.terms[1 - side]))
+
+    def findings(self, difference: Difference) -> list[Finding]:
+        """Where a difference shows, or may show. Empty if it provably makes no change of its own."""
+        if difference.is_echo:
+            self._echoes.append(difference)
+            return []
+        if difference.topic in DECLARATIONS:
+            self._echoes += difference.otherwise
+            return self._of_declaration(difference)
+        if not (findings := self._of_rule(difference)):
+            return [finding for other in difference.otherwise for finding in self.findings(other)]
+        for other in difference.otherwise:
+            self._echoes += other.otherwise if other.topic in DECLARATIONS else [other]
+        return findings
+
+    def echo(self, side: int) -> Finding | None:
+        """One of the differences that were passed over, with a witness that the version on `side` accepts."""
+        findings = (self._first_finding(echo) for echo in self._echoes if echo.side == side)
+        finding = next(filter(None, findings), None)
+        # The change that it follows from has settled whether writers are hurt.
+        return finding and replace(finding, is_major=finding.is_major and side == NEW)
+
+    def witness(self, root: Pair, term: Term, side: int) -> Any:
+        """A small witness for `term` that both validators confirm; `ABSENT` if there is none. Raises `GaveUpError`."""
+        accepting, rejecting = self._versions[side], self._versions[1 - side]
+        if (found := self._prover.example(term)) is ABSENT:
+            return ABSENT
+        refused: list[Any] = []
+        while found is not ABSENT and len(refused) < _MOST_ATTEMPTS:
+            document = shrink(found, partial(self._terms.holds, term))
+            is_valid = accepting.verdict(document, root.definition)
+            if is_valid and rejecting.verdict(document, root.definition) is False:
+                return document
+            refused.append(document)
+            term = self._terms.all_of(term, negation(self._terms.among(refused)))
+            found = self._prover.example(term)
+        raise GaveUpError
+
+    def _routes(self, difference: Difference) -> list[Route]:
+        return [route for route in difference.pair.routes if route.root in self.differing[difference.side]]
+
+    def _test(self, difference: Difference) -> Term:
+        parts = [test for _, test in difference.parts]
+        return self._terms.any_of(*parts) if parts else difference.test
+
+    def _of_rule(self, difference: Difference) -> list[Finding]:
+        routes = self._routes(difference)
+        local = self._terms.all_of(self.only_in(difference.pair, difference.side), self._test(difference))
+        findings: list[Finding] = []
+        for route in routes if routes and not self._prover.is_empty(local) else ():
+            limit = self._policy.without_new_fields(route.root) if difference.side == OLD else ANYTHING
+            is_shown = any(finding.is_proven for finding in findings)
+            if finding := self._finding(difference, route, local, limit, needs_witness=not is_shown):
+                findings.append(finding)
+        return [finding for finding in findings if finding.is_proven] or findings
+
+    def _of_declaration(self, difference: Difference) -> list[Finding]:
+        """A change to what is declared, with the witness of the first of its echoes that has one."""
+        is_major = difference.topic in ("removed", "renamed")
+        findings = [Finding(difference, route, is_major) for route in difference.pair.routes]
+        if shown := next(filter(None, map(self._first_finding, difference.otherwise)), None):
+            return [
+                replace(own, witness=shown.witness) if own.route is shown.route else own for own in findings
+            ]
+        return [] if difference.needs_witness else findings
+
+    def _first_finding(self, echo: Difference) -> Finding | None:
+        """An echo at the first place where it has a witness."""
+        pair, side = echo.pair, echo.side
+        for route in self._routes(echo):
+            # The rule that shuts a field out may stand above the pair, in the subschema that holds its union.
+            is_in_branch = echo.topic == "allowed" and route.links and route.links[-1].step is None
+            known = pair.terms[side] if is_in_branch else self.only_in(pair, side)
+            finding = self._finding(echo, route, self._terms.all_of(known, self._test(echo)), ANYTHING)
+            if finding and finding.is_proven:
+                return finding
+        return None
+
+    def _finding(
+        self, difference: Difference, route: Route, local: Term, limit: Term, *, needs_witness: bool = True
+    ) -> Finding | None:
+        """`local` describes the value at the end of the route, and `limit` the whole document."""
+        terms, side, guarantee = self._terms, difference.side, difference.guarantee
+
+        def question(more: Term) -> Term:
+            return terms.all_of(self._along(route, terms.all_of(local, more), side), limit)
+
+        def find(more: Term) -> Any:
+            term = question(more)
+            return self.witness(route.root, term, side) if needs_witness else self._prover.example(term)
+
+        labels = tuple(label for label, _ in difference.parts)
+        try:
+            breaking = ANYTHING if side == OLD else negation(guarantee)
+            is_major = (found := find(breaking)) is not ABSENT
+            if not is_major and breaking is not ANYTHING:
+                found = find(ANYTHING)
+        except GaveUpError:
+            return Finding(difference, route, is_major=True, labels=labels, is_proven=False)
+        if found is ABSENT:
+            return None
+        if 1 < len(labels) <= _MOST_PARTS_CHECKED:
+            labels = tuple(
+                label for label, test in difference.parts if not self._prover.is_empty(question(test))
+            )
+        return Finding(difference, route, is_major, labels, Witness(found, side) if needs_witness else None)
+
+    def _along(self, route: Route, term: Term, side: int) -> Term:
+        """The documents that only one version accepts because of a value at the end of `route` that meets `term`."""
+        for link in reversed(route.links if term is not NOTHING else ()):
+            inner = self._terms.all_of(term, self._terms.of_kinds(*link.target.kinds))
+            term = self._terms.all_of(link.enclose(inner, side), self.only_in(link.source, side))
+        return term

@@ -1,0 +1,377 @@
+"""From the subschemas of two versions to terms.
+
+Subschemas that accept the same because they are written alike, references followed, get the same term. That holds
+across the two versions and through recursion, so what did not change needs no proof.
+"""
+
+import json
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache, lru_cache, partial
+from itertools import count
+from typing import Any, NamedTuple
+
+from returnkit.diff.evidence import Version
+from returnkit.diff.terms import ANYTHING, NOTHING, Kind, Term, Terms, Test, kinds_named, negation
+from returnkit.schema import patterns
+from returnkit.schema.keywords import (
+    ASSERTIONS,
+    DEPENDENCIES,
+    HOLD_SUBSCHEMAS,
+    METASCHEMAS,
+    REFERENCES,
+    UNIONS,
+)
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Scope, literal_schema
+from returnkit.schema.view import View
+from returnkit.validation.engine import Engine, checked_formats
+from returnkit.values import canonical
+
+_CONTENT = ("contentEncoding", "contentMediaType")
+_ASSERTED_CONTENT = ("base64", "base64url", "base32", "base32hex", "base16", "application/json")
+_PLAIN = ASSERTIONS | {"required", "dependentRequired", "minContains", "maxContains"}
+_SIZES: dict[str, Kind] = {"Items": "array", "Properties": "object"}
+_MOST_CONDITIONAL_PATTERNS = 6
+
+
+class _Vertex:
+    """One subschema, under one binding of the dynamic anchors."""
+
+    def __init__(self, version: Version, node: Node, scope: Scope) -> None:
+        self.version, self.node, self.scope = version, node, scope
+        self.plain: dict[str, Any] = {}
+        """The rules that hold no subschema. A reference is here if it leads to a metaschema."""
+        self.children: dict[str, dict[Any, _Vertex]] = {}
+        """By keyword, and then by name or index. A keyword's only subschema is under None."""
+        self.group = 0
+        """Equal for vertices that are written alike."""
+
+    def child(self, keyword: str) -> "_Vertex | None":
+        return self.children.get(keyword, {}).get(None)
+
+    def each(self, *keywords: str) -> list["_Vertex"]:
+        return [child for keyword in keywords for child in self.children.get(keyword, {}).values()]
+
+    def links(self) -> list[tuple[str, Any, "_Vertex"]]:
+        return [(key, step, child) for key, held in self.children.items() for step, child in held.items()]
+
+
+class _Evaluator(NamedTuple):
+    """A subschema whose fields and items count as evaluated, whenever `condition` holds."""
+
+    condition: Term
+    vertex: _Vertex
+
+
+class Translator:
+    def __init__(self, terms: Terms, roots: Sequence[tuple[Version, Node]]) -> None:
+        self.terms = terms
+        self._vertices: dict[tuple[Version, Node, Scope], _Vertex] = {}
+        self._by_node: dict[tuple[int, Node], _Vertex] = {}
+        self._pending: list[_Vertex] = []
+        self._of_group: dict[int, Term] = {}
+        self._of_view: dict[View, Term] = {}
+        for version, node in roots:
+            self._vertex(version, node, version.schema.enter(version.schema.root))
+        for vertex in self._pending:  # the list grows while it is read
+            self._read(vertex)
+        _group(self._pending)
+        self.examples = list(
+            dict.fromkeys(text for vertex in self._pending for text in _examples(vertex.node))
+        )
+        """The strings that the schemas give as examples or defaults."""
+
+    def view(self, view: View) -> Term:
+        if view not in self._of_view:
+            vertices = (self._by_node.get((id(view.schema), node)) for node in view.starts)
+            self._of_view[view] = self.terms.all_of(*map(self._term, filter(None, vertices)))
+        return self._of_view[view]
+
+    def rule(self, view: View, node: Node, keyword: str) -> Term:
+        """The term for one keyword of one of the view's nodes."""
+        vertex = self._by_node.get((id(view.schema), node))
+        if vertex is None or not (keyword in vertex.plain or keyword in vertex.children):
+            return ANYTHING
+        return self.terms.all_of(*self._rule(vertex, keyword))
+
+    def pattern(self, pattern: str) -> Term:
+        pattern = patterns.respell(pattern)
+        return self.terms.make("keyword", "pattern", pattern, partial(patterns.matches, pattern), key=pattern)
+
+    def keys_besides(self, names: Any, key_patterns: Any) -> Term:
+        """The keys that are not among `names` and match none of `key_patterns`."""
+        taken = [self.terms.among(names), *map(self.pattern, key_patterns)]
+        return self.terms.all_of(*map(negation, taken))
+
+    def _vertex(self, version: Version, node: Node, outer: Scope) -> _Vertex:
+        """The vertex for a node. One that only passes on to another subschema gets the vertex of that."""
+        scope = version.schema.enter(node, outer)
+        if (version, node, scope) not in self._vertices:
+            rules = [keyword for keyword in node.rules if _counts(node, keyword)]
+            target = version.schema.target(node) if rules == ["$ref"] else None
+            if rules == ["allOf"] and len(node.rules["allOf"]) == 1:
+                target = node.child("allOf", 0)
+            if target:
+                vertex = self._vertex(version, target, scope)
+            else:
+                self._pending.append(vertex := _Vertex(version, node, scope))
+            self._vertices[version, node, scope] = vertex
+            self._by_node.setdefault((id(version.schema), node), vertex)
+        return self._vertices[version, node, scope]
+
+    def _read(self, vertex: _Vertex) -> None:
+        version, node, scope = vertex.version, vertex.node, vertex.scope
+        if node.value is False:
+            vertex.plain["enum"] = []
+        for keyword, value in node.rules.items():
+            held: dict[Any, Node] = {}
+            if not _counts(node, keyword):
+                continue
+            if keyword in REFERENCES and (target := version.schema.target_in(scope, node, keyword)):
+                held = {None: target}
+            elif keyword in HOLD_SUBSCHEMAS:
+                is_one = not (
+                    isinstance(value, list) or keyword in ("properties", "patternProperties", *DEPENDENCIES)
+                )
+                held = {None: node.child(node.written_as(keyword))} if is_one else node.rule_children(keyword)
+            if held:
+                vertex.children[keyword] = {
+                    key: self._vertex(version, own, scope) for key, own in held.items()
+                }
+            if keyword == "dependencies":
+                vertex.plain[keyword] = {name: needs for name, needs in value.items() if name not in held}
+            elif not held and keyword not in HOLD_SUBSCHEMAS:
+                vertex.plain[keyword] = value
+
+    def _member(self, vertex: _Vertex | None) -> Term:
+        """The term for a subschema of a field or an item. It is built later, since it may contain itself."""
+        if vertex is None or not vertex.children:
+            return self._term(vertex) if vertex else ANYTHING
+        return self.terms.named(vertex.group, partial(self._term, vertex))
+
+    def _term(self, vertex: _Vertex) -> Term:
+        if vertex.group not in self._of_group:
+            keywords = dict.fromkeys([*vertex.plain, *vertex.children])
+            parts = [part for keyword in keywords for part in self._rule(vertex, keyword)]
+            self._of_group[vertex.group] = self.terms.all_of(*parts)
+        return self._of_group[vertex.group]
+
+    def _rule(self, vertex: _Vertex, keyword: str) -> Iterator[Term]:
+        if keyword in vertex.plain:
+            yield from self._plain_rule(vertex, keyword, vertex.plain[keyword])
+        if keyword in vertex.children:
+            yield from self._applicator(vertex, keyword, vertex.children[keyword])
+
+    def _plain_rule(self, vertex: _Vertex, keyword: str, value: Any) -> Iterator[Term]:
+        terms = self.terms
+        if keyword == "type":
+            yield terms.of_kinds(*kinds_named(value))
+        elif keyword in ("enum", "const"):
+            yield terms.among(value if keyword == "enum" else [value])
+        elif keyword == "required":
+            yield from map(terms.required, value)
+        elif keyword in DEPENDENCIES:
+            for name, needs in value.items():
+                yield terms.implies(terms.with_member(name), terms.all_of(*map(terms.required, needs)))
+        elif keyword[3:] in _SIZES:
+            yield (terms.at_least if keyword[:3] == "min" else terms.at_most)(_SIZES[keyword[3:]], int(value))
+        elif keyword == "uniqueItems":
+            yield terms.make("unique") if value else ANYTHING
+        elif keyword == "pattern":
+            yield self.pattern(value)
+        elif keyword in REFERENCES:
+            yield terms.all_of(terms.of_kinds("object", "boolean"), self._opaque(vertex))
+        elif not keyword.endswith("Contains"):
+            text = canonical(value)
+            yield terms.make("keyword", keyword, value, _keyword_test(keyword, text), key=(keyword, text))
+
+    def _applicator(self, vertex: _Vertex, keyword: str, held: dict[Any, _Vertex]) -> Iterator[Term]:
+        terms, only = self.terms, held.get(None)
+        match keyword:
+            case "allOf" | "$ref" | "$dynamicRef" | "$recursiveRef":
+                yield from map(self._term, held.values())
+            case "anyOf" | "oneOf":
+                yield self._union(keyword, list(map(self._term, held.values())))
+            case "not":
+                yield negation(self._term(held[None]))
+            case "then" | "else" if test := vertex.child("if"):
+                condition = self._term(test) if keyword == "then" else negation(self._term(test))
+                yield terms.implies(condition, self._term(held[None]))
+            case "dependentSchemas" | "dependencies":
+                yield from (
+                    terms.implies(terms.with_member(key), self._term(own)) for key, own in held.items()
+                )
+            case "properties" | "prefixItems":
+                yield from (terms.member(step, self._member(own)) for step, own in held.items())
+            case "patternProperties":
+                yield from (terms.fields(self.pattern(key), self._member(own)) for key, own in held.items())
+            case "additionalProperties":
+                yield terms.fields(self._keys_unknown_to([vertex]), self._member(only))
+            case "propertyNames":
+                yield terms.fields(negation(self._member(only)), NOTHING)
+            case "items":
+                yield terms.items(len(vertex.each("prefixItems")), self._member(only))
+            case "contains":
+                yield terms.matches(int(vertex.plain.get("minContains", 1)), self._member(only))
+                if "maxContains" in vertex.plain:
+                    too_many = terms.matches(int(vertex.plain["maxContains"]) + 1, self._member(only))
+                    yield terms.implies(terms.of_kinds("array"), negation(too_many))
+            case "unevaluatedProperties":
+                yield self._unevaluated_fields(vertex, self._member(only))
+            case "unevaluatedItems":
+                yield self._unevaluated_items(vertex, self._member(only))
+
+    def _union(self, keyword: str, branches: list[Term]) -> Term:
+        terms = self.terms
+        # Branches that only list values become one list, so that a long union of constants costs little.
+        listed = [value for branch in branches if branch.op == "enum" for value in branch.args[0].values()]
+        if keyword == "anyOf" or len(set(map(canonical, listed))) == len(listed):
+            branches = [terms.among(listed), *(branch for branch in branches if branch.op != "enum")]
+        overlap = terms.several(*branches) if keyword == "oneOf" else NOTHING
+        return terms.all_of(terms.any_of(*branches), negation(overlap))
+
+    def _opaque(self, vertex: _Vertex) -> Term:
+        """A term that only the validator can evaluate: the whole subschema holds."""
+        accepts = partial(vertex.version.engine.subschema_accepts, vertex.node, scope=vertex.scope)
+        return self.terms.make("opaque", accepts, key=vertex.group)
+
+    def _keys_unknown_to(self, vertices: Sequence[_Vertex], names: Sequence[str] = ()) -> Term:
+        named = [name for vertex in vertices for name in vertex.children.get("properties", ())]
+        matched = [key for vertex in vertices for key in vertex.children.get("patternProperties", ())]
+        return self.keys_besides([*named, *names], matched)
+
+    def _evaluators(self, vertex: _Vertex, condition: Term = ANYTHING) -> Iterator[_Evaluator]:
+        terms = self.terms
+        yield _Evaluator(condition, vertex)
+        inner = [(ANYTHING, child) for child in vertex.each("allOf", *REFERENCES)]
+        inner += ((self._term(child), child) for child in vertex.each(*UNIONS, "if"))
+        if test := vertex.child("if"):
+            inner += ((self._term(test), child) for child in vertex.each("then"))
+            inner += ((negation(self._term(test)), child) for child in vertex.each("else"))
+        for keyword in DEPENDENCIES:
+            inner += ((terms.with_member(key), own) for key, own in vertex.children.get(keyword, {}).items())
+        for own_condition, child in inner:
+            yield from self._evaluators(child, terms.all_of(condition, own_condition))
+
+    def _evaluates_all(self, evaluators: list[_Evaluator], rest: str, unevaluated: str) -> Term:
+        """The condition under which no field or item is left for the first evaluator's `unevaluated`."""
+        own, *others = evaluators
+        found = [other.condition for other in others if other.vertex.each(rest, unevaluated)]
+        return ANYTHING if own.vertex.each(rest) else self.terms.any_of(*found)
+
+    def _unevaluated_fields(self, vertex: _Vertex, rest: Term) -> Term:
+        """Each declared field is evaluated or meets `rest`, and likewise for the fields with other names."""
+        terms, evaluators = self.terms, list(self._evaluators(vertex))
+        patterned = [own for own in evaluators if own.vertex.each("patternProperties")]
+        conditional = [own for own in patterned if own.condition is not ANYTHING]
+        if len(conditional) > _MOST_CONDITIONAL_PATTERNS or any(
+            _names_a_metaschema(e.vertex) for e in evaluators
+        ):
+            return self._opaque(vertex)
+        conditions: dict[str, list[Term]] = {}
+        for condition, own in evaluators:
+            for name in own.children.get("properties", ()):
+                conditions.setdefault(name, []).append(condition)
+        for condition, own in patterned:
+            for name, found in conditions.items():
+                if any(patterns.matches(key, name) for key in own.children["patternProperties"]):
+                    found.append(condition)
+
+        def other_fields(certain: list[_Vertex], undecided: list[_Evaluator]) -> Term:
+            if not undecided:
+                return terms.fields(self._keys_unknown_to(certain, list(conditions)), rest)
+            (condition, own), *later = undecided
+            with_it = terms.all_of(condition, other_fields([*certain, own], later))
+            return terms.any_of(with_it, other_fields(certain, later))
+
+        named = (terms.any_of(*found, terms.member(name, rest)) for name, found in conditions.items())
+        others = other_fields([own.vertex for own in patterned if own.condition is ANYTHING], conditional)
+        none_left = self._evaluates_all(evaluators, "additionalProperties", "unevaluatedProperties")
+        return terms.any_of(none_left, terms.all_of(*named, others))
+
+    def _unevaluated_items(self, vertex: _Vertex, rest: Term) -> Term:
+        terms, evaluators = self.terms, list(self._evaluators(vertex))
+        if any(own.each("contains") or _names_a_metaschema(own) for _, own in evaluators):
+            return self._opaque(vertex)
+        options = (
+            terms.all_of(condition, terms.items(len(own.each("prefixItems")), rest))
+            for condition, own in evaluators
+        )
+        return terms.any_of(self._evaluates_all(evaluators, "items", "unevaluatedItems"), *options)
+
+
+def has_rules(node: Node) -> bool:
+    """Whether a subschema asks for anything, beyond being an object."""
+    return any(
+        _counts(node, keyword)
+        for keyword, value in node.rules.items()
+        if (keyword, value) != ("type", "object")
+    )
+
+
+def _counts(node: Node, keyword: str) -> bool:
+    """Whether one of the node's rules can change a verdict."""
+    if keyword == "format":
+        return node.rules[keyword] in checked_formats(node.file.draft)
+    if keyword in _CONTENT:  # the drafts before 2019-09 let validators assert them
+        return node.file.draft.startswith("draft") and node.rules[keyword] in _ASSERTED_CONTENT
+    return (
+        keyword in _PLAIN
+        or keyword in REFERENCES
+        or (keyword in HOLD_SUBSCHEMAS and keyword != "contentSchema")
+    )
+
+
+def _names_a_metaschema(vertex: _Vertex) -> bool:
+    return any(keyword in vertex.plain for keyword in REFERENCES)
+
+
+def _examples(node: Node) -> list[str]:
+    values = [*node.rules.get("examples", ()), node.rules.get("default")]
+    has_hard_rule = "pattern" in node.rules or "format" in node.rules
+    return [value for value in values if isinstance(value, str)] if has_hard_rule else []
+
+
+@lru_cache(maxsize=1024)
+def _keyword_test(keyword: str, value_as_json: str) -> Test:
+    @cache
+    def engine() -> Engine:
+        draft = METASCHEMAS["draft-07" if keyword in _CONTENT else "2020-12"]
+        alone = {"$schema": draft, keyword: json.loads(value_as_json)}
+        return Engine(literal_schema(keyword, alone, keyword), formats=True)
+
+    return lambda value: engine().accepts(value)
+
+
+def _group(vertices: list[_Vertex]) -> None:
+    """Give vertices the same `group` if they have the same plain rules, and subschemas of the same groups.
+
+    This is partition refinement: groups are split until none can be, so cycles that look alike stay together.
+    """
+    parents: dict[_Vertex, list[_Vertex]] = {vertex: [] for vertex in vertices}
+    first_groups: dict[str, int] = {}
+    sizes: dict[int, int] = {}
+    for vertex in vertices:
+        vertex.group = first_groups.setdefault(canonical(vertex.plain), len(first_groups))
+        sizes[vertex.group] = sizes.get(vertex.group, 0) + 1
+        for _, _, child in vertex.links():
+            parents[child].append(vertex)
+    numbers, stale = count(len(first_groups)), vertices
+    while stale:
+        splits: dict[int, dict[Hashable, list[_Vertex]]] = {}
+        for vertex in stale:
+            signature = frozenset((keyword, step, child.group) for keyword, step, child in vertex.links())
+            splits.setdefault(vertex.group, {}).setdefault(signature, []).append(vertex)
+        moved: list[_Vertex] = []
+        for group, by_signature in splits.items():
+            parts = sorted(by_signature.values(), key=len)
+            if sum(map(len, parts)) == sizes[group]:
+                parts.pop()  # the largest part keeps the number, unless members that were not stale do
+            for part in parts:
+                number = next(numbers)
+                sizes[group] -= len(part)
+                sizes[number] = len(part)
+                for vertex in part:
+                    vertex.group = number
+                moved += part
+        stale = list(dict.fromkeys(parent for vertex in moved for parent in parents[vertex]))
