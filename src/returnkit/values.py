@@ -136,6 +136,8 @@ def agree_at(one: Any, other: Any, places: Iterable[Steps]) -> bool:
 
 
 def edits_between(old: Any, new: Any, steps: Steps = ()) -> Iterator[Edit]:
+    if old is new:
+        return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
             yield from edits_between(old.get(key, ABSENT), new.get(key, ABSENT), (*steps, key))

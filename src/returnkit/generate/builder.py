@@ -4,12 +4,12 @@ Building is a search, steered by the faults that the validator finds. It may giv
 """
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from returnkit.generate.candidates import candidates, new_keys, sizes
 from returnkit.generate.strings import more_strings_for
@@ -22,10 +22,13 @@ from returnkit.validation.explainer import Explainer
 from returnkit.validation.faults import Fault, Rule
 from returnkit.values import ABSENT, Steps, agree_at, canonical, distinct, get, members, put
 
+T = TypeVar("T")
+
 _MOST_REPAIRS = 60
 _DEEPEST_NESTING = 12
 _DEEPEST_PLACE = 10
 _MOST_EFFORT = 1500
+_MOST_MATCHES = 200
 _STEPS_TO_EXPLAIN = 20
 _OF_SIZE = ("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties")
 _FIXED_BY_MEMBERS = ("min", "max", "contains", "unique", "not", "oneOf")
@@ -48,6 +51,7 @@ class Builder:
         self._examples: dict[View, Any] = {}
         self._nesting = self._effort = 0
         self._budget = _Budget()
+        self._remembered: dict[Hashable, Any] = {}
 
     def for_version(self, schema: Schema, engine: Engine) -> "Builder":
         """A builder for another version of the schema. It shares the steps, and the examples of shared views."""
@@ -63,6 +67,12 @@ class Builder:
             yield
         finally:
             self._budget.steps = math.inf
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        """The result of `work`, which is done only once for each key."""
+        if key not in self._remembered:
+            self._remembered[key] = work()
+        return cast(T, self._remembered[key])
 
     def spend(self, steps: int) -> None:
         self._budget.steps -= steps
@@ -141,7 +151,7 @@ class Builder:
             yield from (value[:-1] + char for char in ascii_lowercase + "123456789")
             yield from (f"{value[:-2]}{number}" for number in range(10, 100))
             for pattern in view.all("pattern"):
-                yield from more_strings_for(pattern)
+                yield from islice(more_strings_for(pattern), _MOST_MATCHES)
 
     def _repair(self, view: View, value: Any, keep: Collection[Steps]) -> Any:
         rules, seen = [Rule(node) for node in view.starts], {canonical(value)}

@@ -15,7 +15,7 @@ from returnkit.schema.node import Node
 from returnkit.schema.view import View
 from returnkit.values import distinct
 
-_OF_EACH_TYPE: list[Any] = ["x", 1, True, None, [], {}]
+OF_EACH_TYPE: list[Any] = ["x", 1, True, None, [], {}]
 _SECOND_CHOICES: list[Any] = [0, -1, 1.5, False, "", "y", 2, "X", "!", "not valid \\ {("]
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 _OF_STRINGS = frozenset({"pattern", "format", "minLength", "maxLength"})
@@ -29,7 +29,7 @@ def candidates(view: View) -> list[Any]:
     strings = sorted(["x", *_strings(view)], key=lambda text: len(text) or _LARGEST_SIZE)
     # Not every validator checks every format, so the shortest string that passes here may fail elsewhere.
     of_formats = filter(None, (format_example(str(node.keywords.get("format"))) for node in view.nodes))
-    values = [*_named(view), *of_formats, *strings, 1, *_numbers(view), *_OF_EACH_TYPE, *_SECOND_CHOICES]
+    values = [*_named(view), *of_formats, *strings, 1, *_numbers(view), *OF_EACH_TYPE, *_SECOND_CHOICES]
     return distinct(values)
 
 

@@ -25,7 +25,7 @@ _IN_PYTHON: list[tuple[str, Any]] = [
     (r"\\[pP]\{[^}]*\}", "a"),
 ]
 _ALPHABET = "abc123ABC-_. /:@+!"
-_WIDE_ALPHABET = ascii_letters + digits
+_WIDE_ALPHABET = ascii_letters + digits + _ALPHABET
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
 _STYLES = 4
 _MOST_STYLES = 2000
@@ -125,23 +125,25 @@ class _Writer:
         return "".join(parts)
 
     def _character(self, members: list[tuple[str, Any]]) -> str:
-        is_negated = members[0][0] == "NEGATE"
-        own = [
-            chr(detail if name == "LITERAL" else detail[0])
-            for name, detail in members
-            if name in ("LITERAL", "RANGE")
-        ]
-        allowed = [
-            char
-            for char in dict.fromkeys(
-                [*self._demanded[:1], *(_WIDE_ALPHABET if self._random else ""), *_ALPHABET, *own]
-            )
-            if any(_holds(name, detail, char) for name, detail in members) != is_negated
-        ] or ["é"]
-        if allowed[0] == self._demanded[:1]:
-            self._demanded = self._demanded[1:]
-            return allowed[0]
-        return str(self._pick(allowed))
+        if self._demanded and _allows(members, self._demanded[0]):
+            char, self._demanded = self._demanded[0], self._demanded[1:]
+            return char
+        return str(self._pick(_allowed(tuple(members), _WIDE_ALPHABET if self._random else _ALPHABET)))
+
+
+@lru_cache(maxsize=1024)
+def _allowed(members: tuple[tuple[str, Any], ...], alphabet: str) -> list[str]:
+    """The characters of a class that are in `alphabet`, then some that the class names."""
+    own = [
+        chr(detail if name == "LITERAL" else detail[0])
+        for name, detail in members
+        if name in ("LITERAL", "RANGE")
+    ]
+    return [char for char in dict.fromkeys([*alphabet, *own]) if _allows(members, char)] or ["é"]
+
+
+def _allows(members: Sequence[tuple[str, Any]], char: str) -> bool:
+    return any(_holds(name, detail, char) for name, detail in members) != (members[0][0] == "NEGATE")
 
 
 def _holds(name: str, detail: Any, char: str) -> bool:

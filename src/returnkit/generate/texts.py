@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from returnkit.generate import automata
-from returnkit.generate.strings import strings_for
+from returnkit.generate.strings import more_strings_for, strings_for
 from returnkit.schema.patterns import PatternLimitError, matches
 
 
@@ -15,10 +15,16 @@ class _Format(NamedTuple):
     example: str
     pattern: str | None = None
     """Matches the usual strings of the format, and few others. With it, a format can be searched like a pattern."""
+    is_sure: bool = False
+    """Every string that matches `pattern` has the format."""
+    is_exact: bool = False
+    """Besides, no other string has it."""
 
 
-_DATE = r"[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])"
-_TIME = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(Z|[+-](0\d|1[0-2]):[03]0)"
+_DAY = r"(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31"
+_LEAP_YEAR = r"\d\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00"
+_DATE = rf"(\d{{4}}-({_DAY})|({_LEAP_YEAR})-02-29)"
+_TIME = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)"
 _HOST = r"[A-Za-z0-9]+(-[A-Za-z0-9]+)*(\.[A-Za-z0-9]+(-[A-Za-z0-9]+)*)*"
 _OCTET = r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _PATH = r"[\w./~@+=&-]*(\?[\w=&-]*)?(#[\w/-]*)?"
@@ -28,14 +34,17 @@ _URI = _Format("https://example.com/", rf"[a-z][a-z0-9+]*:([\w-]+:)*{_PATH}")
 _REFERENCE = _Format("https://example.com/", rf"([a-z][a-z0-9+]*:)?{_PATH}")
 _BASE64 = _Format("ZXhhbXBsZQ==", r"([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _FORMATS = {
-    "date": _Format("2031-04-09", _DATE),
-    "time": _Format("10:15:00Z", _TIME),
-    "date-time": _Format("2031-04-09T10:15:00Z", f"{_DATE}T{_TIME}"),
+    "date": _Format("2031-04-09", _DATE, is_sure=True, is_exact=True),
+    "time": _Format("10:15:00Z", _TIME, is_sure=True),
+    "date-time": _Format("2031-04-09T10:15:00Z", f"{_DATE}T{_TIME}", is_sure=True),
     "duration": _Format("PT1M", r"P(\d+[WYMD]|(\d+D)?T(\d+[HMS]|\d+H\d+M(\d+S)?|\d+M\d+S))"),
-    "ipv4": _Format("192.0.2.1", rf"({_OCTET}\.){{3}}{_OCTET}"),
+    "ipv4": _Format("192.0.2.1", rf"({_OCTET}\.){{3}}{_OCTET}", is_sure=True, is_exact=True),
     "ipv6": _Format("2001:db8::1", r"([0-9a-fA-F]{1,4}:){1,6}:[0-9a-fA-F]{1,4}|::ffff:1\.1\.1\.1"),
     "uuid": _Format(
-        "00000000-0000-4000-8000-000000000000", r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+        "00000000-0000-4000-8000-000000000000",
+        r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
+        is_sure=True,
+        is_exact=True,
     ),
     "json-pointer": _Format("/a", r"(/[^~]*)?"),
     "relative-json-pointer": _Format("0", r"(0|[1-9]\d*)(#|/[^~]*)?"),
@@ -53,6 +62,7 @@ _FORMATS = {
 _LONGEST_LABEL = 50
 _LONGEST_SEARCHED = 300
 _MOST_FOUND = 3
+_MOST_VARIED = 20
 
 
 def format_example(name: str) -> str | None:
@@ -68,6 +78,8 @@ def strings_near(
     lengths = [length for length in (least, least - 1, most, most and most + 1) if length and length > 0]
     guesses = [text for own in known for text in _of_format(own.example, patterns, lengths)]
     guesses += (text for own in patterns for length in (None, *lengths) for text in strings_for(own, length))
+    if known:  # a pattern beside a format usually follows it closely, so few of its matches break the format
+        guesses += (text for own in patterns for text in islice(more_strings_for(own), _MOST_VARIED))
     of_formats = [f"^(?:{own.pattern})$" for own in known if own.pattern]
     rules = dict.fromkeys([*patterns, *of_formats], True)
     goals = [(rules, least, most), *((rules | {own: False}, least, most) for own in rules)]
@@ -76,6 +88,27 @@ def strings_near(
     # The search is exact but slow, so it is only for the goals that no guess meets.
     unmet = (goal for goal in goals if rules and not any(_meets(text, *goal) for text in guesses))
     return tuple(dict.fromkeys([*guesses, *chain.from_iterable(_search(*goal) for goal in unmet)]))
+
+
+def pattern_implies_format(pattern: str, name: str) -> bool:
+    """Whether every match of the pattern is proven to have the format."""
+    own = _FORMATS.get(name)
+    return bool(own and own.is_sure and _is_within(pattern, f"^(?:{own.pattern})$"))
+
+
+def format_implies_pattern(name: str, pattern: str) -> bool:
+    """Whether every string of the format is proven to match the pattern."""
+    own = _FORMATS.get(name)
+    return bool(own and own.is_exact and _is_within(f"^(?:{own.pattern})$", pattern))
+
+
+@lru_cache(maxsize=256)
+def _is_within(narrow: str, wide: str) -> bool:
+    inner, outer = automata.automaton(narrow), automata.automaton(wide)
+    with suppress(automata.SearchLimitError, RecursionError):
+        if inner and outer:
+            return inner is outer or next(automata.strings({inner: True, outer: False}), None) is None
+    return False
 
 
 def _of_format(example: str, patterns: tuple[str, ...], lengths: list[int]) -> Iterator[str]:

@@ -4,13 +4,13 @@ A route says what a document must do for that subschema to decide its verdict. T
 route, and then tries values on which two versions of the subschema disagree.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from returnkit.generate.builder import Builder
-from returnkit.generate.candidates import candidate_strings, keys_for, new_keys
-from returnkit.schema.keywords import DEFINITIONS, REFERENCES
+from returnkit.generate.candidates import OF_EACH_TYPE, candidate_strings, keys_for, new_keys
+from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, REFERENCES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.schema.view import View, conditionals_of
@@ -115,19 +115,22 @@ _VARIED_DEPTH = 2
 
 
 class WitnessSearch:
-    """`old_node` and `new_node` are the two versions of the subschema. `likely` values are tried first."""
+    """`old_node` and `new_node` are the two versions of the subschema. `changed` leads from there to what differs."""
 
     def __init__(
-        self, old: Builder, new: Builder, old_node: Node, new_node: Node, likely: Sequence[Any] = ()
+        self, old: Builder, new: Builder, old_node: Node, new_node: Node, changed: Steps = ()
     ) -> None:
-        self._likely = likely
+        self._changed = changed
         self._old, self._new = old, new
         self._old_node, self._new_node = old_node, new_node
         self._view = old.schema.view
 
     def candidates(self, base: Any, route: Route) -> Iterator[Any]:
-        """Edits of `base` in which the two subschemas differ on a value. The caller judges the whole."""
-        document = self._put_on_route(base, route)
+        """Edits of `base` in which the two subschemas differ on a value. The caller judges the whole.
+
+        `base` must live as long as the builder, which remembers it by its identity.
+        """
+        document = self._old.remembered((id(base), route), lambda: self._put_on_route(base, route))
         if document is ABSENT:
             return
         current = get(document, route.steps)
@@ -142,19 +145,11 @@ class WitnessSearch:
                     if (repaired := builder.repair(builder.schema.root_view, broken, keep)) is not ABSENT:
                         yield repaired
 
-    def _put_on_route(self, document: Any, route: Route) -> Any:
+    def _put_on_route(self, base: Any, route: Route) -> Any:
         """A document that takes the route, and is otherwise valid as far as it can be."""
-        keep: list[Steps] = []
-        for index, want in enumerate(route.wants):
-            so_far = route.wants[: index + 1]
-            before = document = self._reach(document, want.steps, so_far)
-            if want.holds:
-                document = self._meet(document, want, so_far)
-            elif want.node.steps[-1] == "if":
-                document = next(self._break(document, [want], keep), document)
-            if document is ABSENT:
-                return ABSENT
-            keep += (edit.steps for edit in edits_between(before, document))
+        document, keep = self._meet_all(base, route.wants)
+        if document is ABSENT:
+            return ABSENT
         for steps in (*route.present, route.steps):
             document = self._reach(document, steps, route.wants)
         root = self._old.schema.root_view
@@ -163,18 +158,38 @@ class WitnessSearch:
             repaired = self._old.repair(root, document, keep)
         return document if get(repaired, route.steps) is ABSENT else repaired
 
+    def _meet_all(self, base: Any, wants: tuple[Want, ...]) -> tuple[Any, list[Steps]]:
+        """`base`, edited to meet the wants, or `ABSENT`; and the places that were edited."""
+        if not wants:
+            return base, []
+
+        def meet_the_last() -> tuple[Any, list[Steps]]:
+            document, keep = self._meet_all(base, wants[:-1])
+            if document is ABSENT:
+                return ABSENT, []
+            want = wants[-1]
+            before = document = self._reach(document, want.steps, wants)
+            if want.holds:
+                document = self._meet(document, want, wants)
+            elif want.node.steps[-1] == "if":
+                document = next(self._break(document, [want], keep), document)
+            return document, [*keep, *(edit.steps for edit in edits_between(before, document))]
+
+        return self._old.remembered((id(base), wants), meet_the_last)
+
     def _meet(self, document: Any, want: Want, wants: Sequence[Want]) -> Any:
         """`document`, with a value that the wanted subschema accepts; or `ABSENT`."""
         builder, value = self._old, get(document, want.steps)
         if builder.accepts(want.node, value):
             return document
         view = self._view_at(want.steps, wants)
-        for found in (
-            builder.repair(view, value),
-            builder.example(view),
-            builder.repair(self._view(want.node), value),
-        ):
-            if found is not ABSENT:
+        attempts: list[Callable[[], Any]] = [
+            lambda: builder.repair(view, value),
+            lambda: builder.example(view),
+            lambda: builder.repair(self._view(want.node), value),
+        ]
+        for attempt in attempts:
+            if (found := attempt()) is not ABSENT:
                 return put(document, want.steps, found)
         return ABSENT
 
@@ -213,16 +228,26 @@ class WitnessSearch:
             yield put(current, (key,), self._old.filler(self._view_at((*route.steps, key), route.wants)))
 
     def _values_near(self, view: View, current: Any) -> Iterator[Any]:
-        yield from self._likely
+        if self._changed[:1] == ("enum",) and self._changed[1:]:
+            yield get(self._old_node.value, self._changed)
+        elif self._changed[:1] == ("type",):
+            yield from OF_EACH_TYPE
         starts = [start for start in (current, *self._triggering(view, current)) if start is not ABSENT]
+        yield from starts
         for depth in (0, _VARIED_DEPTH):
             for start in starts:
-                yield start
                 yield from islice(self._old.variations(view, start, depth), _MOST_VARIATIONS)
 
     def _triggering(self, view: View, current: Any) -> Iterator[Any]:
-        """Values that set off a conditional or a `not`, whose effect shows in no others."""
+        """Values that set off a conditional or a `not`, or that take a branch: their effect shows in no others."""
         builder, node = self._old, self._old_node
+        keyword = self._changed[0] if self._changed else None
+        if keyword in UNIONS and self._changed[1:]:
+            branch = node.child(*self._changed)
+            yield builder.example(view.plus(branch))
+            yield from islice(builder.examples(self._view(branch)), 3)
+        if keyword in ASSERTIONS or keyword == "required":
+            return
         for conditional in conditionals_of(builder.schema, node):
             if isinstance(test := conditional.test, Node):
                 yield builder.repair(self._view(test, node), current)

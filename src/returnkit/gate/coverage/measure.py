@@ -11,7 +11,6 @@ from returnkit.gate.coverage.mutations import Mutation, mutations, rule_name
 from returnkit.gate.coverage.redundancy import Redundancy
 from returnkit.gate.coverage.samples import Sample, Samples
 from returnkit.gate.suite import FixtureRun, Validators
-from returnkit.generate.search import shrink
 from returnkit.generate.witnesses import Route, all_routes
 from returnkit.problems import Problem, has_errors
 from returnkit.results import OnProgress
@@ -19,8 +18,8 @@ from returnkit.schema.node import Node, SchemaFile
 from returnkit.validation.engine import Engine
 from returnkit.values import size_of
 
-_LARGE_FIXTURE = 200
-_SMALL_DOCUMENT = 12
+LARGE_FIXTURE = 100
+"""In values. The gate validates each case whole, so many edits of a larger fixture would slow it."""
 
 
 class Base(NamedTuple):
@@ -29,8 +28,6 @@ class Base(NamedTuple):
     name: str
     """What a case calls the fixture."""
     value: Any
-    is_replaced: bool = False
-    """`value` is only a part of the fixture, so a case has to give its whole document."""
 
 
 class CoveredSchema:
@@ -56,19 +53,14 @@ class CoveredSchema:
 
     @cached_property
     def bases(self) -> list[Base]:
-        """The valid fixtures: the plain `<name>-valid` first, then the smallest."""
+        """The valid fixtures: the plain `<name>-valid` first, then the smallest. Large ones only if all are."""
         names = {path: name for name, path in reversed(base_names(self._paths).items())}
         files = (run for run in self.runs if run.fixture.case is None and run.fixture.kind == "valid")
         bases = [Base(names[run.fixture.path], run.value) for run in files if run.fixture.path in names]
         bases.sort(
             key=lambda base: (base.name != f"{self.schema.name}-valid", size_of(base.value), base.name)
         )
-        small = [base for base in bases if size_of(base.value) <= _LARGE_FIXTURE]
-        if small or not bases:
-            return small
-        # The gate validates each case whole, so thousands of edits of a large fixture would slow it for good.
-        core = shrink(bases[0].value, self.engine.accepts)
-        return [Base(bases[0].name, core, is_replaced=True)] if size_of(core) <= _SMALL_DOCUMENT else bases
+        return [base for base in bases if size_of(base.value) <= LARGE_FIXTURE] or bases
 
     @cached_property
     def _redundancy(self) -> Redundancy:

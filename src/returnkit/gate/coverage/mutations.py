@@ -36,11 +36,6 @@ class Mutation:
         """Whether the rule is a branch of a union, or a member of a `type` list."""
         return len(self.steps) == 2 and self.keyword in ("type", *UNIONS)
 
-    @property
-    def likely_values(self) -> list[Any]:
-        """Values that are likely to show the rule, to try before any search."""
-        return [value_at(self.node.value, self.steps)] if self.keyword == "enum" and self.steps[1:] else []
-
     @cached_property
     def weakened(self) -> Any:
         """The subschema without the rule."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from returnkit.gate.coverage.case_file import CaseFile
-from returnkit.gate.coverage.first_fixture import create_fixture
+from returnkit.gate.coverage.first_fixture import create_fixture, create_small_fixture
 from returnkit.gate.coverage.measure import Coverage
 from returnkit.gate.coverage.search import CaseFinder
 from returnkit.gate.coverage.stale import find_stale, remove_fixture
@@ -83,7 +83,8 @@ class _Work:
         for fixture in stale.fixtures:
             with self._noting_failure():
                 remove_fixture(fixture)
-                self._create_fixture(fixture.schema)
+                if fixture.path.endswith("-valid.yaml"):
+                    self._note(create_fixture(self._catalog, fixture.schema))
         if stale.number:
             self._run_fixtures()
 
@@ -95,13 +96,13 @@ class _Work:
             if self._on_progress:
                 self._on_progress(done, len(lacking), "generating fixtures")
             with self._noting_failure():
-                self._create_fixture(name)
+                self._note(create_fixture(self._catalog, name))
         if lacking:
             self._run_fixtures()
 
     def write_cases(self) -> Coverage:
         """Add a case for each untested rule, and return the coverage with them."""
-        coverage = self.measure()
+        coverage = self._measure_with_small_fixtures()
         finder, failures = CaseFinder(coverage, self._on_progress), len(self._failures)
         paths = {
             fixture.schema: fixture.path for fixture in self._inventory.fixtures if fixture.kind == "cases"
@@ -121,9 +122,20 @@ class _Work:
         self._run_fixtures()
         return self.measure()
 
-    def _create_fixture(self, name: str) -> None:
-        if path := create_fixture(self._catalog, name):
-            self.created.append(display_name(path))
+    def _measure_with_small_fixtures(self) -> Coverage:
+        coverage, before = self.measure(), len(self.created)
+        untested = coverage.untested
+        for subject in coverage.subjects:
+            with self._noting_failure():
+                self._note(create_small_fixture(self._catalog, subject, untested))
+        if len(self.created) == before:
+            return coverage
+        self._run_fixtures()
+        return self.measure()
+
+    def _note(self, created: str | None) -> None:
+        if created:
+            self.created.append(display_name(created))
 
     def _run_fixtures(self) -> None:
         schema_paths = {file.path for name in self._validators for file in self._catalog.schema(name).files}

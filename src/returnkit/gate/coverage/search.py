@@ -149,7 +149,7 @@ class _Search:
         self._subject, self._builder, self._rule = subject, builder, rule
         self._mutant = mutant = Mutant.of(subject.original, rule)
         without_rule = builder.for_version(mutant.schema, mutant.engine)
-        self._witnesses = WitnessSearch(builder, without_rule, rule.node, mutant.node, rule.likely_values)
+        self._witnesses = WitnessSearch(builder, without_rule, rule.node, mutant.node, rule.steps)
 
     def best_case(self) -> NewCase | None:
         """The first clear case, or else the simplest of a few."""
@@ -197,7 +197,7 @@ class _Search:
             return None
         if is_valid != is_valid_without and len(list(edits_between(base.value, value))) > 1:
             value = shrink(value, lambda smaller: self._verdicts(smaller) == verdicts, base=base.value)
-        edits = [Edit((), value)] if base.is_replaced else list(edits_between(base.value, value))
+        edits = list(edits_between(base.value, value))
         if any(edit.steps == ("",) for edit in edits):
             edits = [Edit((), value)]  # in a case, "/" is the whole document
         validators, document = self._subject.validators, document_of(value, "case")
