@@ -3,14 +3,18 @@
 
 Linux only; it needs Node and npm. It first checks that every contender gives the verdicts that the reports
 were written to get, and exits 1 if one does not. A missed target is printed, and leaves the exit code alone.
+
+With --growth it times the commands on registries of growing size instead, which needs no peers. With --older and
+--suite it also compares them with an older returnkit on a folder of real schemas.
 """
 
 import argparse
+import os
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarking import peers, table, timing
+from benchmarking import growth, peers, table, timing
 from benchmarking.jobs import JOBS, Bench
 
 FULL = {"rounds": 9, "reports": 10_000, "short_runs": 5}
@@ -39,8 +43,33 @@ def parse_arguments():
     add("--rounds", type=count, metavar="N", help=f"timed rounds ({FULL['rounds']})")
     add("--reports", type=count, metavar="N", help=f"in a batch ({FULL['reports']}); scale takes ten times N")
     add("--check", action="store_true", help="for CI: a small corpus, the verdicts, and one round")
+    add("--growth", nargs="*", choices=list(growth.AXES), metavar="AXIS", help=f"of {', '.join(growth.AXES)}")
+    add(
+        "--commands",
+        nargs="+",
+        choices=growth.COMMANDS,
+        default=growth.COMMANDS,
+        help="for --growth and --older",
+    )
+    add(
+        "--older",
+        type=os.path.abspath,
+        metavar="PROGRAM",
+        help="an older returnkit to compare with on --suite",
+    )
+    add("--suite", type=Path, metavar="DIR", help="folders with schema.json, or with old.json and new.json")
+    add(
+        "--cap",
+        type=count,
+        default=60,
+        metavar="SECONDS",
+        help="stop such a run after this much CPU time (60)",
+    )
     parser.set_defaults(**(CHECK if parser.parse_args().check else FULL))
-    return parser.parse_args()
+    options = parser.parse_args()
+    if bool(options.older) != bool(options.suite):
+        parser.error("--older and --suite go together")
+    return options
 
 
 def progress(message):
@@ -70,12 +99,28 @@ def benchmark(options, temporary):
     print(f"\nMedians of {options.rounds} round(s) on {table.hardware(cores)}; {tools.versions()}.")
 
 
+def benchmark_growth(options, temporary):
+    program, commands = Path(sys.executable).with_name("returnkit"), options.commands
+    if options.growth is not None:
+        axes = options.growth or growth.AXES
+        growth.print_table(
+            growth.growth_rows(program, temporary, axes, commands, options.cap, is_check=options.check)
+        )
+    if options.older:
+        print()
+        growth.print_table(
+            growth.comparison_rows(program, options.older, options.suite, temporary, commands, options.cap)
+        )
+    print(f"\nCPU seconds of one run each on {table.hardware(len(os.sched_getaffinity(0)))}.")
+
+
 def main():
     options = parse_arguments()
     try:
         with tempfile.TemporaryDirectory() as temporary:
-            benchmark(options, Path(temporary))
-    except timing.DisagreementError as error:
+            run = benchmark if options.growth is None and not options.older else benchmark_growth
+            run(options, Path(temporary))
+    except (timing.DisagreementError, growth.CommandError) as error:
         progress(f"FAILED {error}")
         return 1
     except peers.InstallationError as error:

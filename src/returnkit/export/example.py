@@ -21,18 +21,19 @@ from returnkit.values import ABSENT, get
 
 
 def example(
-    catalog: Catalog | None, schema: Schema, status: str | None = None, *, use_fixtures: bool = True
+    catalog: Catalog | None, schema: Schema, status: str | None = None, fixtures: list[Any] | None = None
 ) -> Any:
     """A document that both validators accept, within max-bytes. Raises `UnusableError` if none is found.
 
     Its role selects `schema` in `catalog`, wherever the schema allows such a role.
+    `fixtures` are the documents of its valid fixtures, for a caller that has read them already.
     """
     check_schema(schema)
     if status is not None and schema.statuses and status not in schema.statuses:
         message = f"{quote(schema.name)} has no status {quote(status)}; it has {listing(schema.statuses)}"
         message += did_you_mean(status, schema.statuses)
         raise UnusableError([Problem(code="unknown-status", file=schema.root.file.name, message=message)])
-    document = _Search(catalog, schema, status).best(use_fixtures=use_fixtures)
+    document = _Search(catalog, schema, status).best(fixtures)
     if document is ABSENT:
         raise UnusableError([_no_example(schema, status)])
     return document
@@ -60,10 +61,10 @@ class _Search:
         self._builder = Builder(schema, self._engine)
         self._second = SecondOpinion(schema)
 
-    def best(self, *, use_fixtures: bool) -> Any:
+    def best(self, fixtures: list[Any] | None) -> Any:
         """A valid document whose role selects the schema, else any valid one, else `ABSENT`."""
         # A fixture's prose is about its own status, so one with another status is only a last resort.
-        fixtures = self._fixtures() if use_fixtures else []
+        fixtures = self._fixtures() if fixtures is None else fixtures
         fitting = list(filter(self._is_valid, fixtures))
         if routed := list(filter(self._is_routed, fitting)):
             return routed[0]

@@ -59,7 +59,7 @@ def take_inventory(catalog: Catalog, schema_paths: Collection[str | None]) -> In
         return Inventory(problems=list(_no_folder_problems(catalog)))
     named = [*registry_map.excluded, *(entry.file for entry in registry_map.entries.values())]
     skipped = {catalog.path, *schema_paths, *map(catalog.path_of, named)}
-    names, set_aside = registry_map.names, _excluded_names(catalog)
+    names, set_aside = dict.fromkeys(registry_map.names), _excluded_names(catalog)
     inventory = Inventory()
     for path in dict.fromkeys(_candidates(catalog, folders)):
         if isinstance(path, Problem):
@@ -140,9 +140,9 @@ def _match_own_style(path: str, stem: str, names: Collection[str]) -> Fixture | 
     if stem.endswith(CASES_SUFFIX) and (name := stem.removesuffix(CASES_SUFFIX)) in names:
         return Fixture(path, name, "cases") if syntax_of(path) == "yaml" else None
     # The longest name wins, since a name may itself contain "-valid".
-    for name in sorted(names, key=len, reverse=True):
-        if stem.startswith(name) and (suffix := _KIND_AND_CASE.fullmatch(stem, len(name))):
-            return Fixture(path, name, suffix[1])
+    for end in reversed([index for index, char in enumerate(stem) if char == "-"]):
+        if (suffix := _KIND_AND_CASE.fullmatch(stem, end)) and stem[:end] in names:
+            return Fixture(path, stem[:end], suffix[1])
     return None
 
 
@@ -262,8 +262,9 @@ def valid_documents(fixtures: Iterable[Fixture]) -> Iterator[tuple[str, Any]]:
 
 
 def samples_of(catalog: Catalog) -> dict[str, list[Any]]:
-    """The documents of the valid fixtures, by schema name."""
+    """The documents of the valid fixtures, by schema name. `<name>-valid` comes first."""
     samples: dict[str, list[Any]] = {}
-    for name, value in valid_documents(take_inventory(catalog, ()).fixtures):
+    fixtures = sorted(take_inventory(catalog, ()).fixtures, key=lambda own: (len(own.path), own.path))
+    for name, value in valid_documents(fixtures):
         samples.setdefault(name, []).append(value)
     return samples

@@ -13,7 +13,7 @@ from returnkit.schema import json_types, patterns
 from returnkit.schema.json_types import Types
 from returnkit.schema.keywords import ASSERTIONS, DEPENDENCIES, REFERENCES, UNIONS
 from returnkit.schema.node import Node
-from returnkit.values import Steps, canonical, distinct, intersection
+from returnkit.values import Steps, canonical, distinct, get, intersection
 
 if TYPE_CHECKING:
     from returnkit.schema.schema import Schema
@@ -23,6 +23,7 @@ T = TypeVar("T")
 BRANCHES = (*UNIONS, "not", "if", "then", "else")
 
 _BESIDE_A_UNION = (*ASSERTIONS, "required", "properties", "items", "not", "if")
+_CONDITIONAL = frozenset({"if", *DEPENDENCIES})
 _DEEPEST_UNION = 8  # deeper ones could only narrow the answer, and in a malformed schema they may never end
 _DEEPEST_TAG = 2  # as in handover.status
 
@@ -78,6 +79,20 @@ class Union:
         """The field whose value says which branch is meant. Branches that take no object are passed over."""
         of_objects = (branch for branch in self.forms if "object" in branch.types)
         return find_tag([branch.constants for branch in of_objects])
+
+    def possible_for(self, value: Any) -> Sequence[Node]:
+        """The branches, less those that the value's tag rules out by naming another."""
+        named = self.tag and self._by_tag.get(canonical(get(value, self.tag)))
+        return named + self._by_tag.get(None, []) if named else self.nodes
+
+    @cached_property
+    def _by_tag(self) -> dict[str | None, list[Node]]:
+        """The branches by their tags as JSON. Those without one are under None."""
+        found: dict[str | None, list[Node]] = {}
+        for node, branch in zip(self.nodes, self.branches, strict=True):
+            key = canonical(branch.constants[self.tag]) if self.tag in branch.constants else None
+            found.setdefault(key, []).append(node)
+        return found
 
 
 class View:
@@ -291,6 +306,8 @@ def member_schemas(node: Node, step: str | int) -> Iterator[Node]:
 
 def conditionals_of(schema: "Schema", node: Node) -> Iterator[Conditional]:
     """One node's own conditionals."""
+    if _CONDITIONAL.isdisjoint(node.rules):
+        return
     if test := node.rule_child("if"):
         yield Conditional(schema, node, "if", test, node.rule_child("then"), node.rule_child("else"))
     for rule in DEPENDENCIES:

@@ -17,6 +17,7 @@ from returnkit.export.example import example
 from returnkit.export.overview import Overview, overview
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
+from returnkit.registry.fixtures import samples_of
 from returnkit.site.index import PAGE, Record, latest, newest_first
 from returnkit.text import bare, count, field_name, printable, quote
 from returnkit.values import ABSENT
@@ -48,9 +49,11 @@ def version_pages(
     pages = {
         record["page"]: render("version.html", record["page"], overviews=overviews, changes=changes, **shared)
     }
-    warnings = []
+    warnings, samples = [], samples_of(catalog)
     for name, entry in record["schemas"].items():
-        examples = [_example(catalog, name, status) for status in entry["statuses"] or [None]]
+        examples = [
+            _example(catalog, name, status, samples.get(name, [])) for status in entry["statuses"] or [None]
+        ]
         warnings += [
             _no_example_warning(catalog, name, shown.status) for shown in examples if shown.document is ABSENT
         ]
@@ -69,9 +72,9 @@ def version_pages(
     return pages, warnings
 
 
-def _example(catalog: Catalog, name: str, status: str | None) -> Example:
+def _example(catalog: Catalog, name: str, status: str | None, fixtures: list[Any]) -> Example:
     try:
-        return Example(status, example(catalog, catalog.schema(name), status))
+        return Example(status, example(catalog, catalog.schema(name), status, fixtures))
     except UnusableError:
         return Example(status, ABSENT)
 

@@ -4,8 +4,9 @@ import ntpath
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import PurePath
 from typing import Any
 
@@ -75,8 +76,9 @@ def schema_files(catalog: Catalog) -> dict[str, SchemaFile]:
 
 def check_copy(catalog: Catalog, copied_map: str) -> None:
     """Raises `UnusableError` unless each schema in the copy is the one in `catalog`."""
+    copy = cache(partial(Catalog, copied_map))
     for name, entry in catalog.map.entries.items():
-        if not _has_schema(copied_map, name, catalog.schema(name).digest):
+        if not _has_schema(copy, name, catalog.schema(name).digest):
             message = (
                 f"{quote(name)} is not the same schema in a copy of the registry\n"
                 "move the files that it needs into the map's folder, and do not edit them during a publish"
@@ -84,9 +86,9 @@ def check_copy(catalog: Catalog, copied_map: str) -> None:
             raise UnusableError([catalog.map.document.problem("unportable", message, entry.steps)])
 
 
-def _has_schema(map_path: str, name: str, digest: str) -> bool:
+def _has_schema(catalog: Callable[[], Catalog], name: str, digest: str) -> bool:
     try:
-        schema = Catalog(map_path).schema(name)
+        schema = catalog().schema(name)
     except UnusableError:
         return False
     return not schema.problems and schema.digest == digest

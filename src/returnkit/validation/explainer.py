@@ -19,6 +19,8 @@ from returnkit.validation.unions import reduce_union
 from returnkit.values import Steps, members
 
 _FAULTS_TO_JUDGE_A_BRANCH = 20
+_MANY_BRANCHES = 5
+_PLAIN_CONDITIONAL = frozenset({"if", "then", "title", "description", "$comment"})
 
 Selector = Callable[[Any], Sequence[Rule]]
 """Gives the rules for one member of an object or a list, by its key or index."""
@@ -129,13 +131,24 @@ class Explainer:
         node = rule.node
         if "allOf" in keywords:
             for branch in node.under("allOf").values():
-                self._apply(rule.at(branch), place)
+                if self._is_idle(branch, rule, place.value):
+                    place.nodes.append(branch)
+                else:
+                    self._apply(rule.at(branch), place)
         for union in self._schema.unions_of(node):
             self._apply_union(rule, union, place)
         if "not" in keywords and self._accepts(rule.at(node.child("not")), place.value):
             place.faults += _negation_faults(rule, place)
         if "if" in keywords:
             self._apply_if(rule, next(conditionals_of(self._schema, node)), place)
+
+    def _is_idle(self, node: Node, outer: Rule, value: Any) -> bool:
+        """Whether a subschema is only a condition that does not hold. A schema may have hundreds of those."""
+        if "if" not in node.rules or not node.rules.keys() <= _PLAIN_CONDITIONAL:
+            return False
+        return not self._engine.subschema_accepts(
+            node.child("if"), value, self._schema.enter(node, outer.scope)
+        )
 
     def _apply_if(self, rule: Rule, conditional: Conditional, place: _Place) -> None:
         test = rule.at(rule.node.child("if"))
@@ -170,16 +183,30 @@ class Explainer:
         if key in self._reductions:
             return self._reductions[key]
         within = (*rule.within, Reason(place.steps, union.keyword))
-        branches = [branch._replace(within=within) for branch in branches]
-        objections = [
-            (branch, list(islice(self.faults([branch], place.value, place.steps), _FAULTS_TO_JUDGE_A_BRANCH)))
-            for branch in branches
-        ]
-        whole = _union_fault(rule, union, branches, place)
-        reduction = reduce_union(self._schema, whole, objections)
+        reduction: Rule | list[Fault] | None = self._named_by_tag(union, branches, within, place)
+        if reduction is None:
+            branches = [branch._replace(within=within) for branch in branches]
+            objections = [(branch, self._first_faults(branch, place)) for branch in branches]
+            reduction = reduce_union(self._schema, _union_fault(rule, union, branches, place), objections)
         if isinstance(place.value, dict | list):  # nested unions would otherwise be tried again at each level
             self._reductions[key] = reduction
         return reduction
+
+    def _named_by_tag(
+        self, union: Union, branches: list[Rule], within: tuple[Reason, ...], place: _Place
+    ) -> Rule | None:
+        """The branch that `reduce_union` is sure to pick, if the tag shows it without the faults of all others."""
+        if len(union.nodes) < _MANY_BRANCHES or len(possible := union.possible_for(place.value)) > 1:
+            return None
+        named = next(branch for branch in branches if branch.node is possible[0])._replace(within=within)
+        for fault in self._first_faults(named, place):
+            inside = fault.steps[len(place.steps) :]
+            if any(inside in own.constants for own in union.branches) or not (inside or fault.is_missing):
+                return None
+        return named
+
+    def _first_faults(self, branch: Rule, place: _Place) -> list[Fault]:
+        return list(islice(self.faults([branch], place.value, place.steps), _FAULTS_TO_JUDGE_A_BRANCH))
 
     def _apply_to_object(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
         place.require(keywords.get("required", ()), "required", rule)

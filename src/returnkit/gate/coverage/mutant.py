@@ -23,6 +23,7 @@ _Links = dict[Node, list[tuple[str, Node]]]
 """For each subschema, those next to it, each with the keyword that joins the two."""
 
 _UNEVALUATED: dict[type, str] = {dict: "unevaluatedProperties", list: "unevaluatedItems"}
+_READ_DIFFERENTLY = ("multipleOf", "pattern", "patternProperties", "uniqueItems", "dependencies")
 _CONTENT = ("contentEncoding", "contentMediaType")
 
 
@@ -44,6 +45,11 @@ class Original:
     @cached_property
     def has_unevaluated(self) -> bool:
         return self.has(*_UNEVALUATED.values())
+
+    @cached_property
+    def may_split_validators(self) -> bool:
+        """Whether it has a keyword that the two validators are known to read differently at times."""
+        return not self.is_static or self.has_unevaluated or self.has(*_CONTENT, *_READ_DIFFERENTLY)
 
     def has(self, *keywords: str) -> bool:
         return any(keyword in node.keywords for node in self.schema.nodes for keyword in keywords)

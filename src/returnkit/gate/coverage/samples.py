@@ -8,15 +8,15 @@ from returnkit.gate.cases import mismatches
 from returnkit.gate.coverage.mutant import Mutant, Original
 from returnkit.gate.coverage.mutations import Mutation
 from returnkit.problems import UnusableError
-from returnkit.schema.keywords import ASSERTIONS
+from returnkit.schema.keywords import ASSERTIONS, HOLD_SUBSCHEMAS, SAME_VALUE
 from returnkit.schema.node import Node
 from returnkit.schema.patterns import PatternLimitError
-from returnkit.schema.view import Union, conditionals_of, known_member_schemas
+from returnkit.schema.view import Conditional, Union, conditionals_of, known_member_schemas
 from returnkit.validation.explainer import Explainer
 from returnkit.validation.faults import Rule
-from returnkit.values import canonical, get, members, value_at
+from returnkit.values import members, value_at
 
-_LEAF_KEYWORDS = ASSERTIONS | {"required", "title", "description", "default", "examples"}
+_OF_MEMBERS = HOLD_SUBSCHEMAS - SAME_VALUE
 
 
 class Sample(NamedTuple):
@@ -58,13 +58,25 @@ class _Visit(NamedTuple):
     guard: _Guard | None
 
 
+class _Plan(NamedTuple):
+    """What a subschema applies, worked out once for all the values that it meets."""
+
+    always: list[Node]
+    unions: list[Union]
+    conditionals: list[Conditional]
+    has_members: bool
+
+
+_Step = tuple[Node, Any, _Guard | None]
+
+
 class Samples:
     def __init__(self, original: Original, samples: Iterable[Sample] = ()) -> None:
         self._original = original
         self._all = list(samples)
         self._indexed = 0
         self._visits: dict[Node, list[_Visit]] = {}
-        self._branches_by_tag: dict[Union, dict[str | None, list[Node]]] = {}
+        self._plans: dict[Node, _Plan] = {}
         self._at_union: dict[Union, list[Sample]] = {}
         self._steered_by: dict[Node, list[Union]] = {}
         """For each subschema on the way to a field that may be a tag, the unions whose branch it helps to pick."""
@@ -112,9 +124,7 @@ class Samples:
 
     def _index(self) -> None:
         for sample in self._all[self._indexed :]:
-            pending: list[tuple[Node, Any, _Guard | None]] = [
-                (self._original.schema.root, sample.value, None)
-            ]
+            pending: list[_Step] = [(self._original.schema.root, sample.value, None)]
             seen = set()
             for node, value, guard in pending:
                 if (key := (node, id(value), guard and (guard.node, id(guard.value)))) not in seen:
@@ -123,39 +133,39 @@ class Samples:
                     pending += self._onward(node, value, guard, sample)
             self._indexed += 1
 
-    def _onward(
-        self, node: Node, value: Any, guard: _Guard | None, sample: Sample
-    ) -> Iterator[tuple[Node, Any, _Guard | None]]:
-        """Each subschema that `node` applies to `value` or to a part of it."""
-        schema, accepts, rules = self._original.schema, self._original.engine.subschema_accepts, node.rules
-        if rules.keys() <= _LEAF_KEYWORDS:
-            return
-        for inner in filter(None, (schema.target(node), *node.rule_children("allOf").values())):
-            yield inner, value, guard
-        for union in schema.unions_of(node):
-            self._note_union(union, sample)
-            branches = self._possible_branches(union, value)
-            shows_faults = sample.stated and not guard and not any(accepts(own, value) for own in branches)
-            yield from ((own, value, None if shows_faults else _Guard(own, value)) for own in branches)
-        for conditional in conditionals_of(schema, node):
-            if isinstance(test := conditional.test, Node):
-                yield test, value, _Guard(test, value)
-            holds = (
-                accepts(test, value) if isinstance(test, Node) else isinstance(value, dict) and test in value
+    def _plan(self, node: Node) -> _Plan:
+        if (plan := self._plans.get(node)) is None:
+            schema = self._original.schema
+            # A `not` that only names fields is reported at those fields, so it is no guard.
+            always = (schema.target(node), *node.rule_children("allOf").values(), node.rule_child("not"))
+            plan = self._plans[node] = _Plan(
+                list(filter(None, always)),
+                schema.unions_of(node),
+                list(conditionals_of(schema, node)),
+                has_members=not _OF_MEMBERS.isdisjoint(node.rules),
             )
+        return plan
+
+    def _onward(self, node: Node, value: Any, guard: _Guard | None, sample: Sample) -> list[_Step]:
+        """Each subschema that `node` applies to `value` or to a part of it."""
+        plan, accepts = self._plan(node), self._original.engine.subschema_accepts
+        steps: list[_Step] = [(inner, value, guard) for inner in plan.always]
+        for union in plan.unions:
+            self._note_union(union, sample)
+            branches = union.possible_for(value)
+            shows_faults = sample.stated and not guard and not any(accepts(own, value) for own in branches)
+            steps += ((own, value, None if shows_faults else _Guard(own, value)) for own in branches)
+        for conditional in plan.conditionals:
+            if isinstance(test := conditional.test, Node):
+                steps.append((test, value, _Guard(test, value)))
+                holds = accepts(test, value)
+            else:
+                holds = isinstance(value, dict) and test in value
             if outcome := conditional.then if holds else conditional.otherwise:
-                yield outcome, value, guard
-        if negated := node.rule_child("not"):
-            # A `not` that only names fields is reported at those fields, so more than its verdict counts.
-            yield negated, value, guard
-        is_object = isinstance(value, dict)
-        rest = node.rule_child("unevaluatedProperties" if is_object else "unevaluatedItems")
-        of_each = node.rule_child("propertyNames" if is_object else "contains")
-        for step, member in members(value):
-            for inner in known_member_schemas([node], step) or filter(None, [rest]):
-                yield inner, member, guard
-            if of_each:
-                yield (of_each, step, guard) if is_object else (of_each, member, _Guard(of_each, member))
+                steps.append((outcome, value, guard))
+        if plan.has_members and isinstance(value, dict | list):
+            steps += _into_members(node, value, guard)
+        return steps
 
     def _note_union(self, union: Union, sample: Sample) -> None:
         if union not in self._at_union:
@@ -166,19 +176,16 @@ class Samples:
                 self._steered_by.setdefault(node, []).append(union)
         self._at_union[union].append(sample)
 
-    def _possible_branches(self, union: Union, value: Any) -> Sequence[Node]:
-        """The branches, less those that the value's tag rules out by naming another."""
-        if (tag := union.tag) is None:
-            return union.nodes
-        if union not in self._branches_by_tag:
-            by_tag = self._branches_by_tag[union] = {}
-            for node, branch in zip(union.nodes, union.branches, strict=True):
-                by_tag.setdefault(
-                    canonical(branch.constants[tag]) if tag in branch.constants else None, []
-                ).append(node)
-        by_tag = self._branches_by_tag[union]
-        named = by_tag.get(canonical(get(value, tag)))
-        return named + by_tag.get(None, []) if named else union.nodes
+
+def _into_members(node: Node, value: Any, guard: _Guard | None) -> Iterator[_Step]:
+    is_object = isinstance(value, dict)
+    rest = node.rule_child("unevaluatedProperties" if is_object else "unevaluatedItems")
+    of_each = node.rule_child("propertyNames" if is_object else "contains")
+    for step, member in members(value):
+        for inner in known_member_schemas([node], step) or filter(None, [rest]):
+            yield inner, member, guard
+        if of_each:
+            yield (of_each, step, guard) if is_object else (of_each, member, _Guard(of_each, member))
 
 
 def _may_change_tag(mutation: Mutation) -> bool:

@@ -208,7 +208,8 @@ class _Search:
         sample = Sample(value, is_valid, reasons_to_state(faults))
         if is_valid == is_valid_without and not sample.changes_reasons(self._mutant):
             return None
-        if any(validators.disagreement(document, "case")):
+        # The second validator is slow, and the gate runs it on every case in any event.
+        if self._subject.original.may_split_validators and any(validators.disagreement(document, "case")):
             return None
         return NewCase(rule_name(self._rule, route), base.name, edits, sample, is_valid != is_valid_without)
 
