@@ -101,6 +101,8 @@ class Builder:
 
     def examples(self, view: View) -> Iterator[Any]:
         """Distinct values that `view` accepts."""
+        if view.is_forbidden:  # each of thousands of strings for a pattern would be tried in vain
+            return
         seen = set()
         for start in self._starts(view):
             for value in chain([start], self._others_like(view, start)):
