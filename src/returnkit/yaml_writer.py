@@ -44,7 +44,8 @@ def block_lines(fields: dict[str, Any]) -> Iterator[str]:
             yield f"{scalar(key)}: {flow(value)}"
 
 
-def as_yaml(fields: dict[str, Any], *comments: str) -> str:
+def as_yaml(value: Any, *comments: str) -> str:
     """A whole file, with `comments` at the top."""
     heading = [f"# {comment}" for comment in comments]
-    return "".join(line + "\n" for line in (*heading, *block_lines(fields)))
+    body = block_lines(value) if isinstance(value, dict) and value else [flow(value)]
+    return "".join(line + "\n" for line in (*heading, *body))

@@ -137,9 +137,11 @@ def test_a_type_is_exempt_from_the_envelope(project, cli):
     assert cli("gate", "--strict").status == 0
 
 
-def test_a_refresh_rewrites_only_the_schema_and_shows_what_that_breaks(cli, snapshot):
+def test_a_refresh_rewrites_only_what_was_generated_and_shows_what_that_breaks(cli, snapshot):
     add = ("add", "note", "--from", "shop_models:Note")
     cli(*add)
+    write("schemas/note.fixtures/valid-mine.json", {"agent": "scribe", "text": "a"})
+    edit("schemas/note.fixtures/invalid.yaml", "# expect", "# Mine.\n# expect")
     before = snapshot()
     assert ("is up to date" in cli(*add).out, snapshot()) == (True, before)
     edit("shop_models.py", "text: str", "content: str")
@@ -149,7 +151,7 @@ def test_a_refresh_rewrites_only_the_schema_and_shows_what_that_breaks(cli, snap
     changed = {
         path for path, content in snapshot().items() if content != before.get(path) and "pyc" not in path
     }
-    assert changed == {"shop_models.py", "schemas/note.schema.json"}
+    assert changed == {"shop_models.py", "schemas/note.schema.json", "schemas/note.fixtures/valid.yaml"}
 
 
 @pytest.mark.parametrize(

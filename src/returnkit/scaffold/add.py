@@ -5,7 +5,7 @@ The schema is written like its neighbours, or generated from a Python type.
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -22,7 +22,7 @@ from returnkit.scaffold.adopt import COVERAGE_SECTION
 from returnkit.scaffold.changes import Changes, all_or_nothing, check_absent, refusal
 from returnkit.scaffold.conventions import Conventions, conventions_for
 from returnkit.scaffold.fixtures import RoleFixtures
-from returnkit.scaffold.from_type import type_edits, type_fixtures, write_type
+from returnkit.scaffold.from_type import type_edits, type_fixtures, untouched_fixtures, write_type
 from returnkit.scaffold.map_editing import additions, edit_map
 from returnkit.scaffold.role import Request, check_is_free, check_request, role_schema, schema_text
 from returnkit.scaffold.survey import survey
@@ -95,43 +95,59 @@ def _add(catalog: Catalog, request: Request, changes: Changes) -> Addition:
     if request.python_type is None and conventions.role and not request.prefixes:
         request = replace(request, prefixes=(request.name + ("" if conventions.has_fixed_role else "-"),))
     check_is_free(request, catalog)
-    old_map = read_bytes(catalog.path, catalog.name)
-    before = run_gate(catalog).problems
-    is_refresh = request.name in catalog.map.schemas
-    version = catalog.map.version if is_refresh else raised(catalog.map.version, "minor")
+    if request.name in catalog.map.schemas:
+        return _refresh(catalog, request, changes)
+    schema_path = catalog.path_of(conventions.file)
+    fixture_paths = _fixture_paths(catalog, request.name, schema_path)
+    check_absent(schema_path, *fixture_paths)
 
-    def update_map(edits: Iterable[Edit]) -> Catalog:
-        every = [] if is_refresh else [Edit(("version",), version)]
-        if every := [*every, *edits, *_role_edits(catalog, request)]:
-            changes.replace(catalog.path, old_map, edit_map(old_map, catalog.name, every))
-        return Catalog(catalog.path).usable()
-
-    schema_path = catalog.path_of(catalog.map.schemas[request.name].file if is_refresh else conventions.file)
-    fixture_paths = [] if is_refresh else _fixture_paths(catalog, request.name, schema_path)
-    if not is_refresh:
-        check_absent(schema_path, *fixture_paths)
-    has_changed = True
+    version = raised(catalog.map.version, "minor")
+    edits = [Edit(("version",), version)]
+    old_map, before = read_bytes(catalog.path, catalog.name), run_gate(catalog).problems
     if request.python_type is None:
         texts, label = _write_role(catalog, request, conventions, envelope, changes)
-        entry = {
-            "file": conventions.file,
-            **({"prefixes": list(request.prefixes)} if request.prefixes else {}),
-        }
-        extended = update_map([Edit(("schemas", request.name), entry)])
+        prefixes = {"prefixes": list(request.prefixes)} if request.prefixes else {}
+        edits.append(Edit(("schemas", request.name), {"file": conventions.file, **prefixes}))
+        extended = _update_map(catalog, old_map, [*edits, *_role_edits(catalog, request)], changes)
     else:
-        schema, has_changed = write_type(catalog, request, schema_path, conventions.id, changes)
-        extended = update_map(type_edits(catalog, request, schema, conventions.file))
-        texts, label = ([], None) if is_refresh else type_fixtures(extended, request.name)
-    written = dict(zip(fixture_paths, texts, strict=False))
-    for path, text in written.items():
+        schema, _ = write_type(catalog, request, schema_path, conventions.id, changes)
+        edits += type_edits(catalog, request, schema, conventions.file)
+        extended = _update_map(catalog, old_map, [*edits, *_role_edits(catalog, request)], changes)
+        texts, label = type_fixtures(extended, request.name)
+    fixtures = dict(zip(fixture_paths, texts, strict=False))
+    for path, text in fixtures.items():
         changes.create(path, text)
-    new_problems, old_problems = _new_and_old(run_gate(extended).problems, before)
+    problems = _new_and_old(run_gate(extended).problems, before)
     notes = list(_notes(catalog, extended, request, label))
-    action: Literal["refreshed", "unchanged"] = "refreshed" if has_changed else "unchanged"
-    files = [schema_path, *written]
+    return Addition(catalog, "added", [schema_path, *fixtures], version, *problems, notes)
+
+
+def _refresh(catalog: Catalog, request: Request, changes: Changes) -> Addition:
+    """Write a listed schema again from its type, with those of its first fixtures that nobody has edited."""
+    name, file = request.name, catalog.map.schemas[request.name].file
+    schema_path = catalog.path_of(file)
+    old_map, before = read_bytes(catalog.path, catalog.name), run_gate(catalog).problems
+    fixture_paths = _fixture_paths(catalog, name, schema_path)
+    untouched = untouched_fixtures(catalog, name, fixture_paths)
+    schema, has_changed = write_type(catalog, request, schema_path, None, changes)
+    edits = [*type_edits(catalog, request, schema, file), *_role_edits(catalog, request)]
+    extended = _update_map(catalog, old_map, edits, changes)
+    files = [schema_path]
+    for path, text in zip(fixture_paths, type_fixtures(extended, name)[0], strict=False):
+        if path in untouched and untouched[path].splitlines() != text.encode().splitlines():
+            changes.replace(path, untouched[path], text.encode())
+            files.append(path)
+    problems = _new_and_old(run_gate(extended).problems, before)
+    notes = list(_notes(catalog, extended, request, None))
     return Addition(
-        catalog, action if is_refresh else "added", files, version, new_problems, old_problems, notes
+        catalog, "refreshed" if has_changed else "unchanged", files, catalog.map.version, *problems, notes
     )
+
+
+def _update_map(catalog: Catalog, old_map: bytes, edits: Sequence[Edit], changes: Changes) -> Catalog:
+    if edits:
+        changes.replace(catalog.path, old_map, edit_map(old_map, catalog.name, edits))
+    return Catalog(catalog.path).usable()
 
 
 def _write_role(

@@ -78,7 +78,7 @@ def conventions_for(catalog: Catalog, envelope: Schema | None, name: str) -> Con
         and any(stated_roles({one.name: one for one in schemas}, role).values()),
     )
     if envelope is None:
-        is_closed = all(False in schema.root_view.all("additionalProperties") for schema in schemas)
+        is_closed = all(_is_closed(schema.root_view) for schema in schemas)
         return replace(basics, shared=_shared_fields(schemas), is_closed=is_closed)
     return _with_envelope(basics, envelope, model, declared)
 
@@ -105,6 +105,13 @@ def _with_envelope(basics: Conventions, envelope: Schema, model: Schema, declare
         reference=_reference(envelope, use, model),
         mount=mount,
     )
+
+
+def _is_closed(view: View) -> bool:
+    def forbids_others(form: View) -> bool:
+        return False in form.all("additionalProperties", "unevaluatedProperties")
+
+    return forbids_others(view) or any(all(map(forbids_others, union.forms)) for union in view.unions)
 
 
 def _shared_fields(schemas: list[Schema]) -> dict[str, Any]:

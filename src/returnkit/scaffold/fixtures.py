@@ -21,7 +21,7 @@ from returnkit.text import quote
 from returnkit.validation.contract import Contract
 from returnkit.validation.engine import Engine
 from returnkit.values import ABSENT, agree_at, field_or_none
-from returnkit.yaml_writer import as_yaml, flow
+from returnkit.yaml_writer import as_yaml
 
 
 class RoleFixtures:
@@ -122,12 +122,6 @@ class RoleFixtures:
         return False
 
 
-def fixture_text(value: Any, *comments: str) -> str:
-    if isinstance(value, dict) and value:
-        return as_yaml(value, *comments)
-    return as_yaml({}, *comments) + flow(value) + "\n"
-
-
 def invalid_fixture(contract: Contract, valid: Any) -> str | None:
     """`valid` without a required field, or else a value of another type. None if the schema takes them all."""
     fields = valid if isinstance(valid, dict) else {}
@@ -138,8 +132,8 @@ def invalid_fixture(contract: Contract, valid: Any) -> str | None:
 
 def _with_reasons(contract: Contract, value: Any) -> str:
     reasons = reasons_to_state(list(contract.faults(_document(value))))
-    return fixture_text(value, *(f"expect: {reason}" for reason in reasons))
+    return as_yaml(value, *(f"expect: {reason}" for reason in reasons))
 
 
 def _document(value: Any) -> Document:
-    return read_yaml(decode(fixture_text(value), "the new fixture").block())
+    return read_yaml(decode(as_yaml(value), "the new fixture").block())

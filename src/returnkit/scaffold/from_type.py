@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +15,7 @@ from returnkit.registry.map import Allowed, map_fields
 from returnkit.scaffold.changes import Changes
 from returnkit.scaffold.conventions import readable_schemas
 from returnkit.scaffold.fields import infer_fields, stated_roles, text_fields
-from returnkit.scaffold.fixtures import fixture_text, invalid_fixture
+from returnkit.scaffold.fixtures import invalid_fixture
 from returnkit.scaffold.lint_settings import lint_settings
 from returnkit.scaffold.map_editing import additions
 from returnkit.scaffold.role import Request
@@ -88,12 +88,23 @@ def _fields(catalog: Catalog, others: dict[str, Schema], schema: Schema) -> Fiel
     return Fields(*(given if given != default or given in in_use else new for given, default, new in paths))
 
 
+def untouched_fixtures(catalog: Catalog, name: str, paths: Sequence[str]) -> dict[str, bytes]:
+    """Those of `paths` that hold just what `type_fixtures` gives, each with its content."""
+    untouched = {}
+    with suppress(UnusableError):
+        for path, text in zip(paths, type_fixtures(catalog, name)[0], strict=False):
+            with suppress(UnreadableError):
+                if (content := read_bytes(path, path)).splitlines() == text.encode().splitlines():
+                    untouched[path] = content
+    return untouched
+
+
 def type_fixtures(catalog: Catalog, name: str) -> tuple[list[str], object]:
     """The text of a valid and an invalid fixture, and the valid one's label. Any not found is left out."""
     schema = catalog.schema(name)
     try:
-        valid = example(catalog, schema)
+        valid = example(catalog, schema, fixtures=[])
     except UnusableError:
         return [], None
     invalid = invalid_fixture(Contract(schema), valid)
-    return [fixture_text(valid), *filter(None, [invalid])], field_or_none(valid, catalog.map.fields.role)
+    return [as_yaml(valid), *filter(None, [invalid])], field_or_none(valid, catalog.map.fields.role)

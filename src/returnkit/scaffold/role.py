@@ -121,7 +121,7 @@ def role_schema(request: Request, conventions: Conventions, envelope: Schema | N
         root["additionalProperties"] = False
     heading = {
         "title": f"{request.name} return",
-        "description": f"What an agent returns for a {request.name} task.",
+        "description": f"What an agent returns for one {request.name} task.",
     }
     return {**_identifiers(conventions), **heading, **_in_order(root)}
 

@@ -65,7 +65,7 @@ def run(args: Namespace) -> int:
     every = text.tally([*addition.new_problems, *addition.old_problems])
     if has_errors(addition.new_problems):
         print(
-            f"The gate now fails with {every}; update the fixtures, then run returnkit coverage --write --prune."
+            f"The gate now fails with {every}; returnkit coverage --write --prune renews what it generated."
         )
     elif has_errors(addition.old_problems):
         earlier = text.tally(addition.old_problems)
