@@ -17,9 +17,12 @@ __all__ = [
     "Result",
     "ShapeError",
     "StrictForm",
+    "Turn",
     "UnusableError",
+    "Usage",
     "ask",
     "ask_async",
+    "report_usage",
     "tool_result",
 ]
 
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     from returnkit.asking.backends.person import Person
     from returnkit.asking.errors import BackendError, ShapeError
     from returnkit.asking.tool_results import tool_result
+    from returnkit.asking.turns import Turn, Usage, report_usage
     from returnkit.export.strict.form import StrictForm
     from returnkit.problems import Problem, Result, UnusableError
     from returnkit.results import CoverageResult, DiffResult, ExtractResult, GateResult, LintResult
@@ -48,6 +52,7 @@ else:
         "asking.backends.person": ["Person"],
         "asking.tool_results": ["tool_result"],
         "export.strict.form": ["StrictForm"],
+        "asking.turns": ["Turn", "Usage", "report_usage"],
         "problems": ["Problem", "Result", "UnusableError"],
         "results": ["CoverageResult", "DiffResult", "ExtractResult", "GateResult", "LintResult"],
     }

@@ -37,6 +37,13 @@ def test_without_a_shape_the_text_is_given_exactly(scripted, text):
         '"not clean"',
         "<think>clean?</think>\nnot clean",
         "```\nnot clean\n```",
+        "Not clean.",
+        "**not clean**",
+        "**Not clean.**",
+        "_NOT CLEAN_!",
+        "`not clean`",
+        "'not clean'.",
+        "\u201cNot clean.\u201d",
     ],
 )
 def test_a_choice_is_picked_by_an_answer_that_is_nothing_else(scripted, answer):
@@ -52,7 +59,11 @@ def test_a_choice_is_picked_by_an_answer_that_is_nothing_else(scripted, answer):
         ('Not this:\n```json\n"clean"\n```', "more than a choice"),
         ("It is not clean.", "more than a choice"),
         ("```yaml\nclean # or not\n```", "more than a choice"),
-        ("Clean", "not one of the choices"),
+        ("Cleanish", "not one of the choices"),
+        ("clean?", "more than a choice"),
+        ("clean...", "more than a choice"),
+        ("~~clean~~", "more than a choice"),
+        ("**clean** or **dirty**", "picks none"),
         (" \n", "is empty"),
         ("<think>clean", "never closes"),
     ],
@@ -68,7 +79,9 @@ def test_a_choice_that_reads_as_a_verdict_draws_a_warning_at_the_caller(scripted
     assert caught[0].filename == __file__
 
 
-@pytest.mark.parametrize("shape", [[], ["a", "a"], ["a", " "], ["a\nb"], ["a", 1], {"a", "b"}, int, True])
+@pytest.mark.parametrize(
+    "shape", [[], ["a", "a"], ["a", " "], ["a\nb"], ["a", 1], {"a", "b"}, threading.Event, True, len]
+)
 def test_what_is_no_shape_is_refused_before_anyone_is_asked(scripted, shape):
     backend = scripted()
     with pytest.raises((TypeError, ValueError)):
@@ -156,10 +169,13 @@ def test_a_backend_that_cannot_start_has_failed(scripted):
         ask(backend, "Go.")
 
 
-def test_the_correction_of_a_function_carries_the_earlier_exchange():
-    prompts = []
-    assert ask(lambda prompt: prompts.append(prompt) or ["n: x", "n: 2"][len(prompts) - 1], "Count.", COUNT)
-    assert prompts[1].startswith(prompts[0] + "\n\nYou answered:\n\n> n: x\n")
+def test_the_correction_of_a_function_quotes_the_answer_and_never_repeats_the_task():
+    prompts, answers = [], iter(["n: x", "n: y", "n: 2"])
+    task = "Count the bugs, fix them and commit."
+    assert ask(lambda prompt: prompts.append(prompt) or next(answers), task, COUNT, corrections=2)
+    assert ["commit" in prompt for prompt in prompts] == [True, False, False]
+    for words in ("Do not do the task again", "> n: x\n", "> n: y\n", 'n is "y"', '"required": ["n"]'):
+        assert words in prompts[2]
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,9 @@ class Guesser(InteractiveBackend):
         self.guesses, self.messages = guesses, []
 
     def start_interactive(self, schema, check):
-        def send(message):
+        async def send(message):
             self.messages.append(message)
-            return next((guess for guess in self.guesses if not check(guess)), self.guesses[-1])
+            return [*[guess for guess in self.guesses if not await check(guess)], self.guesses[-1]][0]
 
         return send
 

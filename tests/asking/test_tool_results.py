@@ -67,3 +67,12 @@ def test_a_client_of_the_official_sdk_receives_both_kinds():
     good, bad = asyncio.run(main())
     assert (good.is_error, bad.is_error) == (False, True)
     assert good.structured_content == json.loads(good.content[0].text) == {"note": "short"}
+
+
+def test_from_mcp_2026_07_28_any_value_is_allowed_and_each_result_has_its_type():
+    good, bad = (tool_result(value, {"type": "array"}, protocol_version="2026-07-28") for value in ([1], 1))
+    assert (good["structuredContent"], good["isError"], bad["isError"]) == ([1], False, True)
+    assert good["resultType"] == bad["resultType"] == "complete"
+    assert tool_result([1], {"type": "array"}, protocol_version="2025-11-25").keys() == {"content", "isError"}
+    with pytest.raises(ValueError, match="must be a date"):
+        tool_result([1], {"type": "array"}, protocol_version="latest")

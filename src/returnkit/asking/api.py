@@ -1,41 +1,54 @@
 """`ask` and `ask_async`."""
 
-import asyncio
-from collections.abc import Mapping
-from os import PathLike
-from typing import Any, Literal, TypeVar, overload
+from __future__ import annotations
 
-from returnkit.api import Registry
+import asyncio
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, overload
+
+from returnkit.api import Registry, StrPath
 from returnkit.asking import threads
-from returnkit.asking.backends.base import Backend, Send, StatelessBackend
+from returnkit.asking.answer_file import AnswerFile
+from returnkit.asking.backends.base import Backend, Send, as_backend
 from returnkit.asking.errors import ShapeError
 from returnkit.asking.exchange import exchange
-from returnkit.asking.models import Model
-from returnkit.asking.shapes import Shape, shape_from
+from returnkit.asking.request import Request, ValueCheck
+from returnkit.asking.shapes import shape_from
+from returnkit.asking.turns import OnTurn
 
-M = TypeVar("M", bound=Model)
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+T = TypeVar("T")
 BackendLike = Backend | Send
 TextShape = list[str] | tuple[str, ...] | None
-SchemaShape = str | PathLike[str] | Mapping[str, Any]
+
+
+class _Options(TypedDict, total=False):
+    registry: Registry | None
+    timeout: float | None
+    corrections: int
+    check: ValueCheck | None
+    file: StrPath | None
+    on_turn: OnTurn | None
 
 
 # The overloads only tell type checkers what each shape returns.
 # fmt: off
 @overload
-def ask(backend: BackendLike, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
-        timeout: float | None = None, or_none: Literal[False] = False) -> str: ...
+def ask(backend: BackendLike, prompt: str, shape: TextShape = None, *, or_none: Literal[False] = False,
+        **options: Unpack[_Options]) -> str: ...
 @overload
-def ask(backend: BackendLike, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
-        timeout: float | None = None, or_none: bool) -> str | None: ...
+def ask(backend: BackendLike, prompt: str, shape: TextShape = None, *, or_none: bool,
+        **options: Unpack[_Options]) -> str | None: ...
 @overload
-def ask(backend: BackendLike, prompt: str, shape: type[M], *, registry: Registry | None = None,
-        timeout: float | None = None, or_none: Literal[False] = False) -> M: ...
+def ask(backend: BackendLike, prompt: str, shape: type[T], *, or_none: Literal[False] = False,
+        **options: Unpack[_Options]) -> T: ...
 @overload
-def ask(backend: BackendLike, prompt: str, shape: type[M], *, registry: Registry | None = None,
-        timeout: float | None = None, or_none: bool) -> M | None: ...
+def ask(backend: BackendLike, prompt: str, shape: type[T], *, or_none: bool,
+        **options: Unpack[_Options]) -> T | None: ...
 @overload
-def ask(backend: BackendLike, prompt: str, shape: SchemaShape, *, registry: Registry | None = None,
-        timeout: float | None = None, or_none: bool = False) -> Any: ...
+def ask(backend: BackendLike, prompt: str, shape: object, *, or_none: bool = False,
+        **options: Unpack[_Options]) -> Any: ...
 # fmt: on
 def ask(
     backend: BackendLike,
@@ -45,13 +58,19 @@ def ask(
     registry: Registry | None = None,
     timeout: float | None = None,
     or_none: bool = False,
+    corrections: int = 1,
+    check: ValueCheck | None = None,
+    file: StrPath | None = None,
+    on_turn: OnTurn | None = None,
 ) -> Any:
-    """Get an answer in a shape, with one correction if the first does not have it.
+    """Get an answer in a shape. One that does not have it is sent back, up to `corrections` times.
 
-    `shape` is None for the whole text, a list of strings to choose from, a pydantic model, or a schema: its name
-    in `registry`, its file, or a dict. If no answer has the shape, this raises `ShapeError`, or with `or_none`
-    returns None. A backend that fails raises `BackendError`. After `timeout` seconds in total, it raises
-    `TimeoutError`.
+    `shape` is None for the whole text, a list of strings to choose from, a Python type, or a schema: its name in
+    `registry`, its file, or a dict. `check(value)` returns or yields, as text, what else is wrong with a value.
+    With `file`, the answer is what the agent writes to that path. `on_turn` is called with each `Turn`.
+
+    If no answer passes, this raises `ShapeError`, or with `or_none` returns None. A backend that fails raises
+    `BackendError`. After `timeout` seconds in total, it raises `TimeoutError`.
     """
     try:
         asyncio.get_running_loop()
@@ -59,25 +78,26 @@ def ask(
         pass
     else:
         raise RuntimeError("ask would block the running event loop; use await ask_async(...)")
-    return threads.run(_ask(backend, prompt, shape_from(shape, registry), timeout, or_none))
+    request = Request(prompt, shape_from(shape, registry), corrections, check, _answer_file(file))
+    return threads.run(_ask(backend, request, timeout, on_turn, or_none))
 
 
 # fmt: off
 @overload
-async def ask_async(backend: BackendLike, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
-                    timeout: float | None = None, or_none: Literal[False] = False) -> str: ...
+async def ask_async(backend: BackendLike, prompt: str, shape: TextShape = None, *, or_none: Literal[False] = False,
+                    **options: Unpack[_Options]) -> str: ...
 @overload
-async def ask_async(backend: BackendLike, prompt: str, shape: TextShape = None, *, registry: Registry | None = None,
-                    timeout: float | None = None, or_none: bool) -> str | None: ...
+async def ask_async(backend: BackendLike, prompt: str, shape: TextShape = None, *, or_none: bool,
+                    **options: Unpack[_Options]) -> str | None: ...
 @overload
-async def ask_async(backend: BackendLike, prompt: str, shape: type[M], *, registry: Registry | None = None,
-                    timeout: float | None = None, or_none: Literal[False] = False) -> M: ...
+async def ask_async(backend: BackendLike, prompt: str, shape: type[T], *, or_none: Literal[False] = False,
+                    **options: Unpack[_Options]) -> T: ...
 @overload
-async def ask_async(backend: BackendLike, prompt: str, shape: type[M], *, registry: Registry | None = None,
-                    timeout: float | None = None, or_none: bool) -> M | None: ...
+async def ask_async(backend: BackendLike, prompt: str, shape: type[T], *, or_none: bool,
+                    **options: Unpack[_Options]) -> T | None: ...
 @overload
-async def ask_async(backend: BackendLike, prompt: str, shape: SchemaShape, *, registry: Registry | None = None,
-                    timeout: float | None = None, or_none: bool = False) -> Any: ...
+async def ask_async(backend: BackendLike, prompt: str, shape: object, *, or_none: bool = False,
+                    **options: Unpack[_Options]) -> Any: ...
 # fmt: on
 async def ask_async(
     backend: BackendLike,
@@ -87,31 +107,26 @@ async def ask_async(
     registry: Registry | None = None,
     timeout: float | None = None,
     or_none: bool = False,
+    corrections: int = 1,
+    check: ValueCheck | None = None,
+    file: StrPath | None = None,
+    on_turn: OnTurn | None = None,
 ) -> Any:
     """`ask`, for asyncio. Cancelling it stops the backend's processes."""
-    return await _ask(backend, prompt, shape_from(shape, registry), timeout, or_none)
+    request = Request(prompt, shape_from(shape, registry), corrections, check, _answer_file(file))
+    return await _ask(backend, request, timeout, on_turn, or_none)
 
 
-async def _ask(backend: BackendLike, prompt: str, shape: Shape, timeout: float | None, or_none: bool) -> Any:
-    if not isinstance(prompt, str):
-        raise TypeError(f"prompt must be a str, not {type(prompt).__name__}")
-    if timeout is not None and not timeout > 0:
-        raise ValueError("timeout must be more than 0 seconds, or None")
+def _answer_file(path: StrPath | None) -> AnswerFile | None:
+    return None if path is None else AnswerFile(path)
+
+
+async def _ask(
+    backend: BackendLike, request: Request, timeout: float | None, on_turn: OnTurn | None, or_none: bool
+) -> Any:
     try:
-        return await exchange(_as_backend(backend), prompt, shape, timeout)
+        return await exchange(as_backend(backend), request, timeout, on_turn)
     except ShapeError:
         if or_none:
             return None
         raise
-
-
-def _as_backend(backend: BackendLike) -> Backend:
-    if isinstance(backend, type):
-        raise TypeError(f"backend must be an instance, such as {backend.__name__}(), not the class")
-    if isinstance(backend, Backend):
-        return backend
-    if callable(backend):
-        return StatelessBackend(backend)
-    raise TypeError(
-        f"backend must be a function or a Backend, such as Command(...), not {type(backend).__name__}"
-    )

@@ -1,83 +1,143 @@
-"""Runs the conversation with a backend: one question, and at most one correction."""
+"""Runs the conversation with a backend: one question, and then the corrections."""
 
 import asyncio
 import time
-from collections.abc import Coroutine, Iterator
+from collections.abc import Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any, TypeVar
 
-from returnkit.asking.backends.base import Backend, InteractiveBackend, Send, answer_from, as_text
-from returnkit.asking.errors import Attempt, BackendError, EndOfInputError, ShapeError
-from returnkit.asking.shapes import Shape
+from returnkit.asking.backends.base import Backend, InteractiveBackend, Send, answer_from
+from returnkit.asking.errors import BackendError, CutOffError, EndOfInputError, ShapeError, backend_error_from
+from returnkit.asking.parsed import Answer, Parsed, as_text
+from returnkit.asking.request import Request
 from returnkit.asking.threads import await_if_needed
+from returnkit.asking.turns import OnTurn, Turn, collecting_usage, total
 from returnkit.output.text import problem_list
-from returnkit.problems import Problem
-from returnkit.text import printable
+from returnkit.problems import Problem, UnreadableError
 
 T = TypeVar("T")
 
-_INPUT_ENDED = "the input ended before the answer was whole"
-_ANSWER_NAMES = ("first answer", "corrected answer")
+_INPUT_ENDED = "the input ended before the answer was complete"
 
 
-async def exchange(backend: Backend, prompt: str, shape: Shape, timeout: float | None) -> Any:
-    """Return the value of the first answer that has the shape. Raises `ShapeError`, `BackendError` or
-    `TimeoutError`.
-    """
-    deadline = _Deadline(timeout)
-    send, is_native = await deadline.wait_for(_start(backend, shape, shape.schema))
-    message, attempts = prompt, []
-    for name in _ANSWER_NAMES:
-        if not is_native and shape.instructions:
-            message += "\n\n" + shape.instructions
+async def exchange(
+    backend: Backend, request: Request, timeout: float | None = None, on_turn: OnTurn | None = None
+) -> Any:
+    """Return the value of the first answer that passes. Raises `ShapeError`, `BackendError` or `TimeoutError`."""
+    if timeout is not None and not timeout > 0:
+        raise ValueError("timeout must be more than 0 seconds, or None")
+    if on_turn is not None and not callable(on_turn):
+        raise TypeError(f"on_turn must be a function, not {type(on_turn).__name__}")
+    if request.file and not getattr(backend, "writes_files", True):
+        raise ValueError(f"a file was assigned, but {type(backend).__name__} cannot write files")
+    return await _Exchange(backend, request, _Deadline(timeout), on_turn).run()
+
+
+class _Exchange:
+    def __init__(
+        self, backend: Backend, request: Request, deadline: "_Deadline", on_turn: OnTurn | None
+    ) -> None:
+        self._backend = backend
+        self._request = request
+        self._deadline = deadline
+        self._on_turn = on_turn
+        self._is_native = False
+        """Whether the backend has the schema, so that the messages need not state it."""
+
+    async def run(self) -> Any:
+        # An interactive backend has already retried for as long as that could help.
+        last = 1 if isinstance(self._backend, InteractiveBackend) else 1 + self._request.corrections
+        send = await self._deadline.wait_for(self._start())
+        message, attempts = self._request.prompt, []
+        for number in range(1, last + 1):
+            turn, value = await self._turn(send, message, number)
+            if not turn.problems:
+                return value
+            attempts.append(turn)
+            message = self._correction(turn.problems, is_last=number + 1 == last)
+        raise ShapeError(attempts)
+
+    async def _start(self) -> Send:
+        """Start the conversation, and return the function that sends a turn."""
+        backend, request = self._backend, self._request
+        schema = None if request.file else request.shape.schema  # a native schema binds only the reply
+        if isinstance(backend, InteractiveBackend):
+            self._is_native = True
+            return backend.start_interactive(schema, self._problems_of)
+        with _as_backend_error():
+            # A backend may trim its copy to what its API takes.
+            self._is_native = schema is not None and await await_if_needed(backend.holds(deepcopy(schema)))
+            send: Send = await await_if_needed(backend.start(deepcopy(schema) if self._is_native else None))
+        return send
+
+    async def _problems_of(self, answer: str) -> Sequence[Problem]:
+        return (await self._request.read(answer, self._name(1))).problems
+
+    async def _turn(self, send: Send, message: str, number: int) -> tuple[Turn, Any]:
+        """Send one message. Return the turn, which `on_turn` has seen by then, and the answer's value."""
+        name = self._name(number)
+        if not self._is_native and (instructions := self._request.instructions):
+            message += "\n\n" + instructions
+        with collecting_usage() as reports:
+            try:
+                answer, parsed = await self._deadline.wait_for(self._answer(send, message, name))
+            except (BackendError, TimeoutError) as error:
+                if reports:  # it has been paid for, so whoever keeps a budget must hear of it
+                    problem = Problem(code="backend", file=name, message=str(error))
+                    await self._announce(Turn("", (problem,), total(reports), number))
+                raise
+        turn = Turn(as_text(answer), parsed.problems, total(reports), number)
+        await self._announce(turn)
+        return turn, parsed.value
+
+    async def _answer(self, send: Send, message: str, name: str) -> tuple[Answer, Parsed]:
+        file = self._request.file
+        if file:
+            await file.begin_turn()
         try:
-            answer = await deadline.wait_for(_turn(send, message))
+            with _as_backend_error():
+                answer = await answer_from(send, message)
+            if file:
+                answer = file.read()
+        except UnreadableError as error:
+            return "", Parsed(problems=(error.problem,))
         except EndOfInputError:
-            attempts.append(Attempt("", (Problem(code="no-answer", file=name, message=_INPUT_ENDED),)))
-            break
-        value, problems = shape.read(answer, name)
-        if not problems:
-            return value
-        attempts.append(Attempt(as_text(answer), problems))
-        if isinstance(backend, InteractiveBackend):  # it has already retried for as long as that could help
-            break
-        message = _correction(problems, is_native)
-    raise ShapeError(attempts)
+            return "", _failed("no-answer", name, _INPUT_ENDED)
+        except CutOffError as error:  # never read, since the start of an answer can pass for a whole one
+            return error.text, _failed("cut-off", name, f"{error}\ngive a shorter answer")
+        return answer, await self._request.read(answer, name)
+
+    async def _announce(self, turn: Turn) -> None:
+        if self._on_turn is not None:
+            await await_if_needed(self._on_turn(turn))
+
+    def _name(self, number: int) -> str:
+        """Return the file name that the problems of an answer show."""
+        if self._request.file:
+            return self._request.file.name
+        return {1: "first answer", 2: "corrected answer"}.get(number, f"corrected answer {number - 1}")
+
+    def _correction(self, problems: Sequence[Problem], *, is_last: bool) -> str:
+        what = "The answer file" if self._request.file else "That answer"
+        # With a native schema, the model never saw its answer as lines, so line numbers would not help.
+        findings = problem_list(problems, with_lines=not self._is_native)
+        closing = "Give the whole answer again, corrected. Say only what is true."
+        return "\n".join([f"{what} cannot be used:", *findings, closing + " This is the last try." * is_last])
 
 
-async def _start(backend: Backend, shape: Shape, schema: dict[str, Any] | None) -> tuple[Send, bool]:
-    """Return the function that sends a turn, and whether the backend takes the schema natively."""
-    if isinstance(backend, InteractiveBackend):
-        return backend.start_interactive(
-            schema, lambda answer: shape.read(answer, _ANSWER_NAMES[0]).problems
-        ), True
-    with _as_backend_error():
-        # A backend may trim its copy to what its API takes.
-        is_native = schema is not None and await await_if_needed(backend.holds(deepcopy(schema)))
-        return await await_if_needed(backend.start(deepcopy(schema) if is_native else None)), is_native
-
-
-async def _turn(send: Send, message: str) -> str | bytes:
-    with _as_backend_error():
-        return await answer_from(send, message)
+def _failed(code: str, name: str, message: str) -> Parsed:
+    return Parsed(problems=(Problem(code=code, file=name, message=message),))
 
 
 @contextmanager
 def _as_backend_error() -> Iterator[None]:
     try:
         yield
-    except (BackendError, EndOfInputError):
+    except (BackendError, CutOffError, EndOfInputError):
         raise
     except Exception as error:
-        raise BackendError(f"the backend failed: {type(error).__name__}: {printable(str(error))}") from error
-
-
-def _correction(problems: tuple[Problem, ...], is_native: bool) -> str:
-    # With a native schema, the model never saw its answer as lines, so line numbers would not help.
-    findings = problem_list(problems, with_lines=not is_native)
-    closing = "Give the whole answer again, corrected. Say only what is true. This is the last try."
-    return "\n".join(["That answer cannot be used:", *findings, closing])
+        raise backend_error_from(error) from error
 
 
 class _Deadline:

@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import Any, NoReturn
 
+from yaml.representer import BaseRepresenter, SafeRepresenter
+
 
 def freeze(value: Any) -> Any:
     """Return a copy of a JSON value whose lists and dicts are read-only."""
@@ -38,3 +40,15 @@ class FrozenList(list[Any]):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> list[Any]:
         return deepcopy(list(self), memo)
+
+
+def _represent_as_plain(representer: type[BaseRepresenter]) -> None:
+    """Make PyYAML dump frozen values. It goes by exact type, and each dumper may have a table of its own."""
+    if "yaml_representers" in vars(representer):
+        representer.add_representer(FrozenDict, SafeRepresenter.represent_dict)  # type: ignore[arg-type]
+        representer.add_representer(FrozenList, SafeRepresenter.represent_list)  # type: ignore[arg-type]
+    for subclass in representer.__subclasses__():
+        _represent_as_plain(subclass)
+
+
+_represent_as_plain(SafeRepresenter)

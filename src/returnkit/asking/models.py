@@ -1,56 +1,89 @@
-"""Supports pydantic models as shapes. pydantic is optional, so it is never imported here."""
+"""Python types as shapes. pydantic does the work, and is imported on first use because it is optional."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, Protocol, TypeGuard
+from functools import partial
+from typing import Any, get_origin
 
 from returnkit.problems import Problem
 from returnkit.reading.document import Document
 from returnkit.schema.python_types import as_json_value
 from returnkit.schema.schema import literal_schema
+from returnkit.schema.typed_dicts import for_pydantic
 from returnkit.text import field_name, printable
 from returnkit.values import Steps, get, members, put, value_at
 
 
-class Model(Protocol):
-    @classmethod
-    def model_json_schema(cls) -> dict[str, Any]: ...
-
-    @classmethod
-    def model_validate_json(cls, json_data: str, /) -> Any: ...
+def is_type(shape: object) -> bool:
+    """Return whether this is a class, an annotation such as `list[int]` or `A | B`, or a `TypeAdapter`."""
+    is_alias = hasattr(shape, "__value__") or hasattr(shape, "__supertype__")  # `type A = ...`, `NewType`
+    return isinstance(shape, type) or get_origin(shape) is not None or is_alias or _is_adapter(shape)
 
 
-def is_model(shape: object) -> TypeGuard[type[Model]]:
-    return isinstance(shape, type) and hasattr(shape, "model_json_schema")
+def _is_adapter(shape: object) -> bool:
+    return hasattr(shape, "json_schema") and hasattr(shape, "validate_json")
 
 
-def schema_of(model: type[Model]) -> dict[str, Any]:
-    """Return the model's schema, with each `format` and `pattern` moved into the description.
+class PythonType:
+    """A type's schema, and how to build its values. Raises `TypeError` for a type that JSON cannot express."""
 
-    pydantic checks them itself, and differs from JSON Schema: for example, it accepts a time with no zone.
+    def __init__(self, annotation: Any) -> None:
+        is_class = isinstance(annotation, type) and get_origin(annotation) is None
+        self.name = annotation.__name__ if is_class else "the type"
+        if is_class and hasattr(annotation, "model_json_schema"):  # a model may override these methods
+            schema = annotation.model_json_schema()
+            self._validate = annotation.model_validate_json
+            self._dump: Callable[[Any], Any] = lambda instance: instance.model_dump(
+                by_alias=True, warnings=False
+            )
+        else:
+            adapter, schema = _adapter_and_schema(annotation)
+            self._validate = adapter.validate_json
+            self._dump = partial(adapter.dump_python, by_alias=True, warnings=False)
+        self.schema = _without_text_rules(as_json_value(schema), self.name)
+
+    def instance_from(self, document: Document) -> Any:
+        """Build a value of the type. Raises pydantic's `ValidationError`."""
+        instance = self._validate(json.dumps(document.value))
+        # A Decimal that is parsed from a float loses digits, so pass it the text that was written.
+        floats = list(_float_paths(document.value, ()))
+        if not floats:
+            return instance
+        value, dumped = document.value, self._dump(instance)
+        for steps in floats:
+            if isinstance(get(dumped, steps), Decimal):
+                value = put(value, steps, document.written(steps))
+        return instance if value is document.value else self._validate(json.dumps(value))
+
+
+def _adapter_and_schema(annotation: Any) -> tuple[Any, dict[str, Any]]:
+    try:
+        from pydantic import PydanticUserError, TypeAdapter
+    except ImportError:
+        raise TypeError(f"the shape {annotation!r:.80} needs pydantic 2, which is not installed") from None
+    try:
+        adapter = annotation if _is_adapter(annotation) else TypeAdapter(for_pydantic(annotation))
+        return adapter, adapter.json_schema()
+    except (PydanticUserError, NameError) as error:  # the latter is an annotation that cannot be resolved
+        reason = str(error).partition("\n")[0]
+        raise TypeError(f"{annotation!r:.80} is not a shape: {reason}") from error
+
+
+def _without_text_rules(schema: dict[str, Any], name: str) -> dict[str, Any]:
+    """Move each format and pattern into the description.
+
+    pydantic checks them itself, and differs from JSON Schema: it accepts a time with no zone, and `(?i)`.
     """
-    schema = as_json_value(model.model_json_schema())
-    for node in literal_schema(model.__name__, schema, model.__name__).nodes:
-        if described := [keyword for keyword in ("format", "pattern") if keyword in node.keywords]:
-            subschema = value_at(schema, node.steps)
-            notes = [f"({keyword}: {subschema.pop(keyword)})" for keyword in described]
+    nodes = literal_schema(name, schema, name).nodes
+    for subschema in [value_at(schema, node.steps) for node in nodes if node.keywords]:
+        notes = [f"({word}: {subschema.pop(word)})" for word in ("format", "pattern") if word in subschema]
+        if len(subschema.get("patternProperties", ())) == 1 and "properties" not in subschema:  # a dict
+            pattern, subschema["additionalProperties"] = subschema.pop("patternProperties").popitem()
+            notes.append(f"(pattern of the keys: {pattern})")
+        if notes:
             subschema["description"] = " ".join([subschema.get("description", ""), *notes]).lstrip()
     return schema
-
-
-def instance_of(model: type[Model], document: Document) -> Any:
-    """Build a model instance from a document. Raises pydantic's `ValidationError`."""
-    instance = model.model_validate_json(json.dumps(document.value))
-    # A Decimal that is parsed from a float loses digits, so pass it the text that was written.
-    floats = list(_float_paths(document.value, ()))
-    if not floats:
-        return instance
-    value, dumped = document.value, instance.model_dump(by_alias=True, warnings=False)
-    for steps in floats:
-        if isinstance(get(dumped, steps), Decimal):
-            value = put(value, steps, document.written(steps))
-    return instance if value is document.value else model.model_validate_json(json.dumps(value))
 
 
 def _float_paths(value: Any, steps: Steps) -> Iterator[Steps]:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shlex
+import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, cast
@@ -15,6 +16,7 @@ from returnkit.text import byte_size, printable, quote
 
 _SECONDS_TO_DRAIN = 1
 _KEPT_OF_STDERR = 2000
+_EX_TEMPFAIL = 75  # "try again later" in sysexits.h
 
 
 class Finished(NamedTuple):
@@ -24,12 +26,27 @@ class Finished(NamedTuple):
     stderr: bytes
     """Only the last part of it."""
 
-    def failure(self, what_happened: str | None = None) -> BackendError:
+    def failure(self, what_happened: str | None = None, *, transient: bool = False) -> BackendError:
+        """Return the error for this run. By default, what happened is that it ended with its exit code."""
         if what_happened is None:
             what_happened = f"exited with {self.status}" if self.status >= 0 else f"got signal {-self.status}"
         tail = self.stderr.strip() or self.stdout[-_KEPT_OF_STDERR:].strip()
         lines = tail.decode(errors="replace").splitlines()
-        return BackendError("\n".join([f"{quote(self.program)} {what_happened}", *map(printable, lines)]))
+        return BackendError(
+            "\n".join([f"{quote(self.program)} {what_happened}", *map(printable, lines)]),
+            transient=transient or self.status == _EX_TEMPFAIL,
+            exit_code=self.status,
+            stderr=self.stderr.decode(errors="replace"),
+        )
+
+
+def split_command(command: str, *, is_windows: bool = os.name == "nt") -> list[str]:
+    """Split a command into words. On Windows, backslashes and single quotes are ordinary characters."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if is_windows:
+        lexer.escape, lexer.quotes = "", '"'
+    return list(lexer)
 
 
 class Program:
@@ -39,12 +56,15 @@ class Program:
         if isinstance(command, os.PathLike):
             command = [os.fspath(command)]
         try:
-            self._words = shlex.split(command) if isinstance(command, str) else list(map(os.fspath, command))
+            self._words = (
+                split_command(command) if isinstance(command, str) else list(map(os.fspath, command))
+            )
         except ValueError as error:
             raise ValueError(f"{quote(command)} cannot be split into words: {str(error).lower()}") from None
         if not self._words:
             raise ValueError("the command is empty")
         self._cwd = cwd
+        self.identity = shlex.join(self._words) + ("" if cwd is None else f" in {os.fspath(cwd)}")
 
     async def run(
         self,
@@ -56,7 +76,8 @@ class Program:
         """Run the program with `text` on standard input. None of its processes outlives this call."""
         name, content = self._words[0], text.encode(errors="surrogateescape")
         # Every descendant inherits this variable, even one that leaves its process group and its parent.
-        mark = f"RETURNKIT_TURN_{uuid4().hex}"
+        # It is in upper case because Windows reports every name so.
+        mark = f"RETURNKIT_TURN_{uuid4().hex.upper()}"
         output = _Output(max_output)
         environment = {**os.environ, **(variables or {}), mark: "1"}
         # If cancelled while it starts a program, asyncio waits for that program's children. So shield the start.
@@ -83,17 +104,21 @@ class Program:
     async def _spawn(
         self, output: "_Output", arguments: Sequence[str], environment: Mapping[str, str]
     ) -> asyncio.SubprocessTransport:
+        program, *words = self._words
+        if os.name == "nt":  # Windows itself would not find a client that npm installed as NAME.cmd
+            program = shutil.which(program) or program
         try:
             transport, _ = await asyncio.get_running_loop().subprocess_exec(
                 lambda: output,
-                *self._words,
+                program,
+                *words,
                 *arguments,
                 cwd=self._cwd,
                 env=environment,
                 start_new_session=True,
             )
         except OSError as error:
-            is_the_folder = error.filename not in (None, self._words[0])
+            is_the_folder = error.filename not in (None, program)
             place = f" in {quote(os.fspath(error.filename))}" if is_the_folder else ""
             raise BackendError(f"{quote(self._words[0])} cannot be run{place}: {error.strerror}") from None
         return transport

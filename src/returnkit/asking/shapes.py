@@ -2,64 +2,65 @@
 
 import json
 import os
-import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from returnkit.api import Registry, checker_of
 from returnkit.asking import models
+from returnkit.asking.choices import Choice
 from returnkit.asking.frozen import freeze
+from returnkit.asking.parsed import Answer, Parsed
 from returnkit.export.bundle import bundle
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document, Syntax
 from returnkit.reading.markdown import report_body
-from returnkit.reading.source import Source, decode
+from returnkit.reading.source import decode
 from returnkit.registry.catalog import Catalog, catalog_for
-from returnkit.text import count, listing, quote, series
+from returnkit.text import count
 from returnkit.validation.checker import Checker, Options
 from returnkit.validation.contract import Contract
 
-_ONE_FENCE = re.compile(r"(```+|~~~+)\w*\n(.*)\n\1")
-# A model uses these words to agree with anything, whichever choice they were meant to stand for.
-_AMBIGUOUS_CHOICES = frozenset({"all right", "alright", "correct", "fine", "good", "ok", "okay", "right"})
-
-
-Answer = str | bytes
-
-
-class Parsed(NamedTuple):
-    """The value of an answer, or the problems that keep it from having one."""
-
-    value: Any = None
-    problems: tuple[Problem, ...] = ()
+_WHAT_TO_WRITE: dict[Syntax | None, str] = {
+    None: (
+        "Answer with one JSON document in a fenced block labelled json. "
+        "It must be the first json or yaml block that you write."
+    ),
+    "json": "The file must hold one JSON document and nothing else, not even a fence.",
+    "yaml": "The file must hold one YAML document and nothing else, not even a fence.",
+}
 
 
 class Shape(Protocol):
+    """Where a method takes a `syntax`, it is that of the answer's file. It is None for a message or a report."""
+
     @property
     def schema(self) -> dict[str, Any] | None:
         """The shape as a self-contained schema, for a backend that takes one natively."""
 
     @property
-    def instructions(self) -> str:
-        """The shape as text for the prompt, for a backend that takes no schema."""
+    def identity(self) -> str:
+        """Text that changes when the shape's rules do, and is the same in every process."""
 
-    def read(self, answer: Answer, name: str) -> Parsed:
+    def instructions(self, syntax: Syntax | None) -> str:
+        """Return the shape as text for the prompt."""
+
+    def read(self, answer: Answer, name: str, syntax: Syntax | None = None) -> Parsed:
         """Parse and validate an answer. `name` is used as the file name in problems."""
 
 
 def shape_from(wanted: object, registry: Registry | None) -> Shape:
     """Convert the `shape` argument of `ask`. Raises `UnusableError` for a schema that cannot be used."""
-    if wanted is None:
+    if wanted is None or wanted is str:
         return WholeText()
-    if isinstance(wanted, list | tuple):
-        shape = Choice(wanted)
-        if warning := ambiguity_warning(wanted):
-            warnings.warn(warning, stacklevel=3)
-        return shape
-    return schema_shape(wanted, registry)
+    choice = Choice.of_strings(wanted) if isinstance(wanted, list | tuple) else Choice.of_type(wanted)
+    if choice is None:
+        return schema_shape(wanted, registry)
+    if choice.warning and isinstance(wanted, list | tuple):  # a type's members are not the caller's to rename
+        warnings.warn(choice.warning, stacklevel=3)
+    return choice
 
 
 def schema_shape(wanted: object, registry: Registry | None) -> "JsonValue":
@@ -72,19 +73,22 @@ def schema_shape(wanted: object, registry: Registry | None) -> "JsonValue":
     checker = checker_of(registry) if registry else Checker(Catalog(None), Options())
     if isinstance(wanted, Mapping):
         return JsonValue(checker, checker.literal_contract(dict(wanted)))
-    if models.is_model(wanted):
-        return ModelInstance(checker, wanted)
+    if models.is_type(wanted):
+        return TypedValue(checker, models.PythonType(wanted))
     raise TypeError(
         f"{wanted!r:.80} is not a shape; give a list of choices, a schema's name, "
-        "the path of a schema file, a schema as a dict, or a pydantic model"
+        "the path of a schema file, a schema as a dict, or a Python type"
     )
 
 
 class WholeText:
     schema = None
-    instructions = ""
+    identity = "text"
 
-    def read(self, answer: Answer, name: str) -> Parsed:
+    def instructions(self, syntax: Syntax | None) -> str:
+        return ""
+
+    def read(self, answer: Answer, name: str, syntax: Syntax | None = None) -> Parsed:
         if isinstance(answer, str):
             return Parsed(answer)
         try:
@@ -93,79 +97,6 @@ class WholeText:
             message = f"byte 0x{answer[error.start]:02X} is not UTF-8; the answer must be UTF-8 text"
             line = answer.count(b"\n", 0, error.start) + 1
             return Parsed(problems=(Problem(code="encoding", file=name, line=line, message=message),))
-
-
-class Choice:
-    """One of a list of strings. The whole answer must match, so that "not clean" never passes as "clean"."""
-
-    def __init__(self, members: Sequence[str]) -> None:
-        _check_members(members)
-        self._members = tuple(members)
-        self.schema = {"type": "string", "enum": list(members)}
-        self.instructions = "\n".join(["Answer with exactly one of these lines, and nothing else:", *members])
-
-    def read(self, answer: Answer, name: str) -> Parsed:
-        try:
-            return Parsed(_chosen_member(self._members, decode(answer, name)))
-        except UnreadableError as error:
-            return Parsed(problems=(error.problem,))
-
-
-def _check_members(members: Sequence[object]) -> None:
-    if not members:
-        raise ValueError("a choice needs at least one member")
-    for index, member in enumerate(members):
-        if not isinstance(member, str):
-            raise TypeError(f"each choice must be a string, not {type(member).__name__}")
-        if not member.strip():
-            raise ValueError("a choice cannot be blank")
-        if member != member.strip() or len(member.splitlines()) > 1:
-            raise ValueError(f"the choice {quote(member)} must be one line, with no space at either end")
-        if member in members[:index]:
-            raise ValueError(f"the choice {quote(member)} is given twice")
-
-
-def ambiguity_warning(members: Sequence[str]) -> str | None:
-    """Return a warning if a choice is a general word of agreement, such as "ok"."""
-    ambiguous = [quote(member) for member in members if member.casefold() in _AMBIGUOUS_CHOICES]
-    if not ambiguous:
-        return None
-    return (
-        f"{series(ambiguous)} can also read as a verdict for another branch; "
-        'name each choice for what should happen, as in "merge" and "revise"'
-    )
-
-
-def _chosen_member(members: Sequence[str], source: Source) -> str:
-    """Return the member that the answer equals, ignoring leading reasoning, JSON quotes and a fence."""
-    if (whole := source.text.strip()) in members:
-        return whole
-    body = report_body(source.block())
-    text = body.text.strip()
-    inner = fence[2].strip() if (fence := _ONE_FENCE.fullmatch(text)) else text
-    if inner in members:
-        return inner
-    with suppress(ValueError):
-        if inner.startswith('"') and (unquoted := json.loads(inner)) in members:
-            return str(unquoted)
-    start = body.text.index(text)
-    message = (
-        f"{_why_not_a_choice(members, text)}\nanswer with one of these and nothing else: {listing(members)}"
-    )
-    raise body.error("enum", message, start, start + len(text))
-
-
-def _why_not_a_choice(members: Sequence[str], text: str) -> str:
-    if not text:
-        return "the answer is empty"
-    # The longest first, or "not clean" would count as a mention of "clean" too.
-    alternatives = "|".join(map(re.escape, sorted(members, key=len, reverse=True)))
-    named = list(dict.fromkeys(re.findall(rf"(?<![\w-])(?:{alternatives})(?![\w-])", text)))
-    if len(named) > 1:
-        return f"the answer names {series(map(quote, named))}, and so picks none"
-    if named:
-        return f"the answer is {quote(text)}, which is more than a choice"
-    return f"the answer is {quote(text)}, which is not one of the choices"
 
 
 class JsonValue:
@@ -180,12 +111,12 @@ class JsonValue:
             return {} if bundled else {"not": {}}
         return bundled
 
-    @cached_property
-    def instructions(self) -> str:
-        lines = [
-            "Answer with one JSON document in a fenced block labelled json. "
-            "It must be the first json or yaml block that you write."
-        ]
+    @property
+    def identity(self) -> str:
+        return f"{self.contract.schema.digest} {self.contract.schema.max_bytes}"
+
+    def instructions(self, syntax: Syntax | None) -> str:
+        lines = [_WHAT_TO_WRITE[syntax]]
         if (most := self.contract.schema.max_bytes) is not None:
             lines.append(f"As compact JSON it must be at most {count(most, 'byte')}.")
         # The schema is in mid-line and has no example, so that an echo of the prompt cannot pass for an answer.
@@ -194,12 +125,12 @@ class JsonValue:
         )
         return "\n".join(lines)
 
-    def read(self, answer: Answer, name: str) -> Parsed:
-        content, syntax = _as_input(answer)
-        result, document = self.checker.check_and_keep(content, name, self.contract, syntax)
+    def read(self, answer: Answer, name: str, syntax: Syntax | None = None) -> Parsed:
+        content, known_syntax = (answer, syntax) if syntax else _as_input(answer)
+        result, document = self.checker.check_and_keep(content, name, self.contract, known_syntax)
         if document is None or not result.ok:
             return Parsed(problems=result.problems)
-        if self._is_prose(document):
+        if syntax is None and self._is_prose(document):
             message = (
                 "this reads as a sentence with a colon in it; put the answer in a fenced block labelled json"
             )
@@ -219,14 +150,14 @@ class JsonValue:
         return declared.isdisjoint(document.value) if declared else bool(document.caveats)
 
 
-class ModelInstance(JsonValue):
-    def __init__(self, checker: Checker, model: type[models.Model]) -> None:
-        super().__init__(checker, checker.literal_contract(models.schema_of(model), model.__name__))
-        self._model = model
+class TypedValue(JsonValue):
+    def __init__(self, checker: Checker, python_type: models.PythonType) -> None:
+        super().__init__(checker, checker.literal_contract(python_type.schema, python_type.name))
+        self._type = python_type
 
     def _value_of(self, document: Document) -> Parsed:
         try:
-            return Parsed(models.instance_of(self._model, document))
+            return Parsed(self._type.instance_from(document))
         except ValueError as error:  # pydantic's ValidationError
             return Parsed(problems=tuple(models.problems_in(document, error)))
 

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from os import PathLike
 from typing import Any
 
 from returnkit.api import Registry
-from returnkit.asking.shapes import schema_shape
+from returnkit.asking.shapes import JsonValue, schema_shape
 from returnkit.output.text import problem_list
 from returnkit.reading.json_model import SURROGATE
 from returnkit.reading.limits import MAX_DEPTH, MAX_DIGITS
-from returnkit.text import count, field_name
+from returnkit.text import count, field_name, quote
 from returnkit.validation.contract import compact_json
 from returnkit.values import Steps, members
 
 _TOO_LONG_A_NUMBER = 10**MAX_DIGITS
+# From this version of MCP on, structured content may be any JSON value, and a result must state its type.
+_ANY_VALUE_SINCE = date(2026, 7, 28)
 
 
 def tool_result(
@@ -23,16 +26,33 @@ def tool_result(
     *,
     max_bytes: int | None = None,
     registry: Registry | None = None,
+    protocol_version: str = "2025-11-25",
 ) -> dict[str, Any]:
     """Return an MCP `CallToolResult` with `value` as its `structuredContent`, or with `isError` and the reasons.
 
     `max_bytes` is the largest allowed size, as compact UTF-8 JSON. A larger value is an error, never truncated.
+    `protocol_version` is the version of MCP in use. Before 2026-07-28, `value` must be an object.
     """
     if max_bytes is not None and max_bytes < 1:
         raise ValueError("max_bytes must be 1 or more, or None")
+    try:
+        takes_any_value = date.fromisoformat(protocol_version) >= _ANY_VALUE_SINCE
+    except ValueError:
+        raise ValueError(
+            f'protocol_version must be a date such as "2026-07-28", not {quote(protocol_version)}'
+        ) from None
     shape = schema_shape(schema, registry)
+    if takes_any_value:
+        return {**_result(value, shape, max_bytes), "resultType": "complete"}
     if not isinstance(value, dict):
-        return _error([f"- it is {type(value).__name__}, and structured content must be an object"])
+        kind = type(value).__name__
+        return _error(
+            [f"- it is {kind}, and structured content must be an object before MCP {_ANY_VALUE_SINCE}"]
+        )
+    return _result(value, shape, max_bytes)
+
+
+def _result(value: Any, shape: JsonValue, max_bytes: int | None) -> dict[str, Any]:
     if reason := next(_not_json(value, ()), None):
         return _error([f"- {reason}"])
     text = compact_json(value)

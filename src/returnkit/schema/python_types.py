@@ -58,6 +58,8 @@ def import_schema(reference: TypeReference) -> dict[str, Any]:
     """Import a type from the working folder, and return its JSON Schema. Raises `UnusableError`."""
     try:
         from pydantic import TypeAdapter
+
+        from returnkit.schema.typed_dicts import for_pydantic
     except ImportError:
         message = (
             "a Python type needs pydantic 2\ninstall returnkit in your project's environment, beside pydantic"
@@ -66,7 +68,7 @@ def import_schema(reference: TypeReference) -> dict[str, Any]:
     with _in_the_working_folder():
         found = _attribute(_import(reference), reference)
         try:
-            adapter = found if isinstance(found, TypeAdapter) else TypeAdapter(found)
+            adapter = found if isinstance(found, TypeAdapter) else TypeAdapter(for_pydantic(found))
             schema = as_json_value(adapter.json_schema())
         except Exception as error:  # noqa: BLE001 - pydantic calls the type's own code, which may raise anything
             raise _error(reference, f"pydantic cannot make a JSON Schema of this: {_cause(error)}") from None

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from returnkit.asking.backends.base import Send
+from returnkit.asking.backends.base import TOKENS_AND_COST, Send
+from returnkit.asking.errors import is_transient_status
 from returnkit.asking.processes import Finished, Program
+from returnkit.asking.turns import report_usage
 from returnkit.export.bundle import reopened
 from returnkit.export.claude_code import claude_code_form
 from returnkit.problems import UnusableError
@@ -27,10 +29,13 @@ _MAX_OUTPUT = 256 * 2**20
 class ClaudeCode:
     """Claude Code, run as `claude -p`. `command` may add flags of your own, as in "claude --model haiku"."""
 
+    meters = TOKENS_AND_COST
+
     def __init__(
         self, command: str | Sequence[str] = "claude", *, cwd: str | os.PathLike[str] | None = None
     ) -> None:
         self._program = Program(command, cwd)
+        self.identity = f"ClaudeCode {self._program.identity}"
 
     def holds(self, schema: dict[str, Any]) -> bool:
         return _native_form(schema) is not None
@@ -43,6 +48,7 @@ class ClaudeCode:
         async def send(message: str) -> str:
             finished = await self._program.run(message, _MAX_OUTPUT, [*flags, *resume], _ONE_TRY)
             events = _events(finished)
+            _report_usage(events[-1])
             answer = _answer(finished, events)
             resume[:] = ["--resume", events[-1]["session_id"]]
             return answer
@@ -74,13 +80,24 @@ def _events(finished: Finished) -> list[Event]:
     return events
 
 
+def _report_usage(result: Event) -> None:
+    report_usage(cost=result.get("total_cost_usd"))
+    # Unlike `usage`, this covers every request, those of subagents included.
+    for model in result.get("modelUsage", {}).values():
+        inputs = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+        report_usage(
+            input_tokens=sum(model.get(name, 0) for name in inputs), output_tokens=model.get("outputTokens")
+        )
+
+
 def _answer(finished: Finished, events: list[Event]) -> str:
     result = events[-1]
     if result.get("subtype") == _REFUSED:
         return _as_written(events) or ""
     if result.get("is_error") or result.get("subtype") != "success":
         reason = result.get("result") or result.get("errors") or result.get("subtype")
-        raise finished._replace(stdout=b"").failure(f"failed: {quote(reason, 500)}")
+        transient = is_transient_status(result.get("api_error_status"))
+        raise finished._replace(stdout=b"").failure(f"failed: {quote(reason, 500)}", transient=transient)
     if finished.status:
         raise finished.failure()
     if (value := result.get("structured_output")) is not None:

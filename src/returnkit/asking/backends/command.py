@@ -14,6 +14,7 @@ class Command(StatelessBackend):
     def __init__(self, command: str | Sequence[str], *, cwd: str | os.PathLike[str] | None = None) -> None:
         self._program = Program(command, cwd)
         super().__init__(self._run)
+        self.identity = f"Command {self._program.identity}"
 
     async def _run(self, message: str) -> bytes:
         finished = await self._program.run(message, MAX_SIZE)

@@ -8,10 +8,11 @@ from io import StringIO, TextIOWrapper
 from threading import Lock
 from typing import Any, TextIO
 
-from returnkit.asking.backends.base import Check, InteractiveBackend, Send
+from returnkit.asking.backends.base import TOKENS_AND_COST, Check, InteractiveBackend, Send
 from returnkit.asking.interview.dialogue import Dialogue
 from returnkit.asking.interview.questions import Interview
 from returnkit.asking.interview.terminal import Terminal
+from returnkit.asking.turns import report_usage
 from returnkit.export.bundle import reopened
 from returnkit.text import as_json
 
@@ -21,20 +22,29 @@ _POLL_SECONDS = 0.05
 class Person(InteractiveBackend):
     """A person at a terminal, such as `Person(sys.stdin, sys.stderr)`. Concurrent questions are asked in turn."""
 
+    meters = TOKENS_AND_COST  # it uses none, so a budget can count on that
+    writes_files = False
+
     def __init__(self, keyboard: TextIO, screen: TextIO) -> None:
         self._terminal = Terminal(keyboard, screen)
         self._lock = Lock()
 
     def start_interactive(self, schema: dict[str, Any] | None, check: Check) -> Send:
         async def send(message: str) -> str:
+            report_usage(input_tokens=0, output_tokens=0, cost=0)
             async with self._exclusive():
                 self._terminal.say(message)
                 if schema is None:
-                    return await self._terminal.entry("")
+                    return await self._text(check)
                 interview = Interview(reopened(schema, "the question"), Dialogue(self._terminal))
                 return as_json(await interview.run(lambda answer: check(as_json(answer))))
 
         return send
+
+    async def _text(self, check: Check) -> str:
+        while problems := await check(text := await self._terminal.entry("")):
+            self._terminal.say(problems[0].message)
+        return text
 
     @asynccontextmanager
     async def _exclusive(self) -> AsyncIterator[None]:

@@ -1,7 +1,7 @@
 """The questions that fill in one answer."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -38,7 +38,7 @@ class Interview:
         self._dialogue = dialogue
         self._form = Form(schema)
 
-    async def run(self, check: Callable[[Any], Sequence[Problem]]) -> Any:
+    async def run(self, check: Callable[[Any], Awaitable[Sequence[Problem]]]) -> Any:
         """The answer. Where no question can make it valid, it is left for the caller's check to fail."""
         form, states = self._form, []
         await self._fill((), is_required=True)
@@ -49,7 +49,7 @@ class Interview:
             states.append(state)
             if fault := form.first_fault(self._schema.root_view, form.value, ()):
                 await self._correct(fault)
-            elif problem := next((one for one in check(form.value) if one.level == "error"), None):
+            elif problem := _first_error(await check(form.value)):
                 self._dialogue.say("\n" + headline(problem))
                 await self._fill(follow_pointer(form.value, problem.pointer or "") or (), is_required=True)
         return form.value
@@ -240,3 +240,7 @@ def _question(view: View, name: str) -> str:
 
 def _text(view: View, keyword: str) -> str:
     return " ".join(view.first(keyword, "").split())
+
+
+def _first_error(problems: Sequence[Problem]) -> Problem | None:
+    return next((problem for problem in problems if problem.level == "error"), None)

@@ -7,12 +7,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from typing import Any
 
-from returnkit.asking import shapes
 from returnkit.asking.backends import BACKENDS, BackendOption
 from returnkit.asking.backends.base import Backend
+from returnkit.asking.choices import Choice
 from returnkit.asking.errors import BackendError, ShapeError
 from returnkit.asking.exchange import exchange
-from returnkit.asking.shapes import Choice, JsonValue, Shape, WholeText
+from returnkit.asking.request import Request
+from returnkit.asking.shapes import JsonValue, Shape, WholeText
 from returnkit.cli import options
 from returnkit.cli.console import print_errors, print_utf8
 from returnkit.cli.signals import exit_on_signals
@@ -61,7 +62,7 @@ def run(args: Namespace) -> int:
         args.error("the prompt is empty")
     try:
         with exit_on_signals():  # the backend runs in a session of its own, which signals would not reach
-            answer = asyncio.run(exchange(backend, prompt, shape, args.timeout))
+            answer = asyncio.run(exchange(backend, Request(prompt, shape), args.timeout))
     except ShapeError as error:
         print_errors(problem for attempt in error.attempts for problem in attempt.problems)
         print("No answer had the shape that was asked for.", file=sys.stderr)
@@ -117,7 +118,7 @@ def _shape(args: Namespace) -> Shape:
         return WholeText()
     members = [member.strip() for member in args.choice.split(",")]
     shape = Choice(members)
-    if warning := shapes.ambiguity_warning(members):
+    if warning := shape.warning:
         print_errors([Problem(level="warning", code="choice", file=args.prog, message=warning)])
     return shape
 
