@@ -46,9 +46,9 @@ class Prover:
         self._provisional: list[tuple[Term, Kind]] = []
         self._steps_left = self._failures = self.depth = 0
 
-    def example(self, term: Term) -> Any:
+    def example(self, term: Term, steps: int | None = None) -> Any:
         """A value that meets `term`, or `ABSENT` if provably none does. Raises `GaveUpError`."""
-        self._steps_left = (
+        self._steps_left = steps or (
             _STEPS_FOR_A_QUESTION if self._failures < _FULL_ATTEMPTS else _STEPS_AFTER_GIVING_UP
         )
         try:

@@ -7,8 +7,8 @@ from typing import Any
 
 import jsonschema_rs
 
-from returnkit.diff import automata
 from returnkit.diff.terms import Kind, Term, Terms, kind_of
+from returnkit.generate import automata
 from returnkit.generate.candidates import candidates
 from returnkit.schema.schema import literal_schema
 from returnkit.values import ABSENT

@@ -5,9 +5,9 @@ across the two versions and through recursion, so what did not change needs no p
 """
 
 import json
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from itertools import count
+from itertools import count, islice
 from typing import Any, NamedTuple
 
 from returnkit.diff.evidence import Version
@@ -71,6 +71,7 @@ class Translator:
         self._pending: list[_Vertex] = []
         self._of_group: dict[int, Term] = {}
         self._of_view: dict[View, Term] = {}
+        self._variants: dict[Version, tuple[Version, Callable[[Node], bool]]] = {}
         for version, node in roots:
             self._vertex(version, node, version.schema.enter(version.schema.root))
         for vertex in self._pending:  # the list grows while it is read
@@ -86,6 +87,16 @@ class Translator:
             vertices = (self._by_node.get((id(view.schema), node)) for node in view.starts)
             self._of_view[view] = self.terms.all_of(*map(self._term, filter(None, vertices)))
         return self._of_view[view]
+
+    def variant(self, version: Version, original: Version, differs: Callable[[Node], bool]) -> Term:
+        """The term for the root of one more version, whose subschemas are those of `original` unless they differ."""
+        self._variants[version] = original, differs
+        first = len(self._pending)
+        root = self._vertex(version, version.schema.root, frozenset())
+        for number, vertex in enumerate(islice(self._pending, first, None), first):
+            self._read(vertex)
+            vertex.group = -1 - number
+        return self._term(root)
 
     def rule(self, view: View, node: Node, keyword: str) -> Term:
         """The term for one keyword of one of the view's nodes."""
@@ -105,6 +116,8 @@ class Translator:
 
     def _vertex(self, version: Version, node: Node, outer: Scope) -> _Vertex:
         """The vertex for a node. One that only passes on to another subschema gets the vertex of that."""
+        if version in self._variants and not self._variants[version][1](node):
+            version = self._variants[version][0]
         scope = version.schema.enter(node, outer)
         if (version, node, scope) not in self._vertices:
             rules = [keyword for keyword in node.rules if _counts(node, keyword)]

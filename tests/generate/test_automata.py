@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from returnkit.diff.automata import SearchLimitError, automaton, strings
+from returnkit.generate.automata import SearchLimitError, automaton, strings
 from returnkit.schema.patterns import matches
 
 PATTERNS = [
