@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 from contextlib import suppress
 
 
@@ -51,15 +52,43 @@ def _is_read_only(path: str) -> bool:
         return False
 
 
-def append_line(path: str, line: str) -> None:
-    """Add a line to a private file. One appending write keeps it whole beside other processes' lines."""
+def append_line(path: str, line: str, *, make_private: bool = False) -> None:
+    """Add a whole line to a file, or nothing, even beside other processes or on a full disk.
+
+    A new file is readable only by its owner. With `make_private`, an existing one is made so too.
+    """
     os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
     # Without O_NONBLOCK, a pipe that nobody reads would hang the caller.
-    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0)
+    flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
     descriptor = os.open(path, flags, 0o600)
     try:
-        content = (line + "\n").encode()
-        if os.write(descriptor, content) < len(content):
-            raise OSError(None, "the line was written only in part", path)
+        content, size = (line + "\n").encode(), None
+        if stat.S_ISREG(mode := os.fstat(descriptor).st_mode):
+            if sys.platform != "win32":
+                import fcntl
+
+                if make_private and mode & 0o077:
+                    os.fchmod(descriptor, 0o600)
+                with suppress(OSError):  # some network file systems have no locks
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+            size = os.fstat(descriptor).st_size
+            if size and not _ends_a_line(path, size):
+                content = b"\n" + content
+        try:
+            while content:  # after a short write, the next one raises the cause
+                content = content[os.write(descriptor, content) :]
+        except OSError:
+            if size is not None:
+                os.ftruncate(descriptor, size)
+            raise
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
     finally:
         os.close(descriptor)
+
+
+def _ends_a_line(path: str, size: int) -> bool:
+    with suppress(PermissionError), open(path, "rb") as stream:
+        stream.seek(size - 1)
+        return stream.read(1) == b"\n"
+    return True

@@ -1,65 +1,73 @@
 import pytest
+from support import write
 
-from returnkit.hook.destination import find_destination
+from returnkit.hook.brief import Brief
+from returnkit.hook.destination import is_template
+from returnkit.hook.named_files import written_files
+from returnkit.hook.returns import declared_report
+from returnkit.hook.turn import Turn
 
-NAMED = """\
+DECLARED = """\
 Write your report to out/r.md.
 write your report to `out/r.md`, following probe.schema.json
-Save the result as out/r.md
-Save your findings in "out/r.md" when you are done.
-Put the final JSON into out/r.md!
-Store the return at out/r.md (it must match probe.schema.json).
 Write your report on src/cart.py to out/r.md.
-Write a short report about the bugs in notes/bugs.md to out/r.md.
 Write your report, following schemas/probe.schema.json, to out/r.md.
 Write your probe.schema.json return to out/r.md.
-Write out/r.md following probe.schema.json.
-Create a report file at out/r.md.
-Create out/r.md with your report.
-Output your results to the file out/r.md.
-Report to out/r.md.
-Report your findings in out/r.md.
 Your report goes in out/r.md.
 The report should be written to out/r.md.
-The result must be saved as **out/r.md**.
 Your return belongs in [the report](out/r.md).
 Report file: out/r.md
-Output: out/r.md
-- Output path: `out/r.md`
 Probe the cart. Report: out/r.md
-Compose a report that follows probe.schema.json and save it to out/r.md.
-Produce a report. Then write it to out/r.md.
-When done, write to out/r.md.
 Read notes/old-report.md, then write your report to out/r.md.
 Write the tests to tests/cart.spec.ts and your report to out/r.md.
 Write the journey map to docs/map.md. Write your report to out/r.md.
 Write your report to out/r.md and put the details in out/spill.md.
 Write your report to out/r.md and the screenshots' index to out/shots.json.
 Save the test output to logs/run.txt, and write your report to out/r.md.
-Write your findings to notes/f.md. Save the result as out/r.md.
 Do not write your report to old.md; write your report to out/r.md.
 Write your report to out/r.md, not to old.md.
-The composer wrote its report to out/c.md. Write your review to out/r.md.
 Write your report to out/r.md. Remember to save the report as ./out/r.md.
 Write your report to out/r.md and reply with one line in your final message.
 Reports usually go in out/<name>.md. Write your report to out/r.md.
 Write your report to:\\n\\n    out/r.md
 Write your report to:\\n```\\nout/r.md\\n```
 Write your final\\nreport to out/r.md.
-Write a report to a.md. Write the result to out/r.md following probe.schema.json.
 Report: out/r.md\\nWrite your report to other.md.
 Save the result as other.md.\\n**Report:** `out/r.md` (YAML)
 - Report: out/r.md
 Do not forget to write your report to out/r.md.
-Write your report for j-cart in out/r.md.
 Write your full report, with details, in out/r.md.
-Overwrite out/r.md with your report.
 Save the results to test-results/cart.json. Write your report to out/r.md.
-## Output\\nout/r.md
-## Return\\n\\n- Path: out/r.md
 | Report | out/r.md |
 <report_path>out/r.md</report_path>
 REPORT_PATH=out/r.md
+"""
+
+ONLY_NAMED = """\
+Save the result as out/r.md
+Save your findings in "out/r.md" when you are done.
+Put the final JSON into out/r.md!
+Store the return at out/r.md (it must match probe.schema.json).
+Write a short report about the bugs in notes/bugs.md to out/r.md.
+Write out/r.md following probe.schema.json.
+Create a report file at out/r.md.
+Create out/r.md with your report.
+Output your results to the file out/r.md.
+Report to out/r.md.
+Report your findings in out/r.md.
+The result must be saved as **out/r.md**.
+Output: out/r.md
+- Output path: `out/r.md`
+Compose a report that follows probe.schema.json and save it to out/r.md.
+Produce a report. Then write it to out/r.md.
+When done, write to out/r.md.
+Write your findings to notes/f.md. Save the result as out/r.md.
+The composer wrote its report to out/c.md. Write your review to out/r.md.
+Write a report to a.md. Write the result to out/r.md following probe.schema.json.
+Write your report for j-cart in out/r.md.
+Overwrite out/r.md with your report.
+## Output\\nout/r.md
+## Return\\n\\n- Path: out/r.md
 """
 
 UNNAMED = """\
@@ -95,25 +103,36 @@ Write your report according to docs/reporting.md.
 Run the suite and save the output to logs/run.txt.
 Append any findings to docs/findings.md.
 I will save your report to out/r.md myself.
+Run the linter and save the report to out/lint.json.
 An example:\\n```yaml\\nreport: out/sample.md\\n```
 """
 
 
-@pytest.mark.parametrize("prompt", NAMED.splitlines())
-def test_the_report_is_found_among_other_files(prompt):
-    destination = find_destination([prompt.replace("\\n", "\n")])
-    assert [path.removeprefix("./") for path in destination.paths] == ["out/r.md"]
+def declared(*texts):
+    return declared_report(Brief([text.replace("\\n", "\n") for text in texts], []), None).places
+
+
+@pytest.mark.parametrize("prompt", DECLARED.splitlines())
+def test_an_order_about_the_report_declares_its_file(prompt):
+    assert [path.removeprefix("./") for path in declared(prompt)] == ["out/r.md"]
+
+
+@pytest.mark.parametrize("prompt", ONLY_NAMED.splitlines())
+def test_other_wording_declares_nothing_but_the_file_is_found_once_written(prompt):
+    write("out/r.md", "")
+    assert declared(prompt) == []
+    assert written_files([prompt.replace("\\n", "\n")], Turn(["."], started=0)) == ["./out/r.md"]
 
 
 @pytest.mark.parametrize("prompt", UNNAMED.splitlines())
 def test_input_and_other_work_are_not_the_report(prompt):
-    assert find_destination([prompt.replace("\\n", "\n")]).paths == ()
+    assert declared(prompt) == []
 
 
 @pytest.mark.parametrize(
     "prompt",
     [
-        "Write your report to a.md. Save the result as b.json.",
+        "Write your report to a.md. Save your report as b.json.",
         "Write your report to a.md or b.md.",
         "Write your report to reports/<journey>.md.",
         "Write your report to $OUT/r.md.",
@@ -121,8 +140,9 @@ def test_input_and_other_work_are_not_the_report(prompt):
         "Report: a.md\nReport: b.md",
     ],
 )
-def test_an_unsettled_destination_is_ambiguous(prompt):
-    assert find_destination([prompt]).is_ambiguous
+def test_an_unsettled_destination_is_left_open(prompt):
+    first, *others = declared(prompt)
+    assert others or is_template(first)
 
 
 @pytest.mark.parametrize(
@@ -138,9 +158,13 @@ def test_an_unsettled_destination_is_ambiguous(prompt):
     ],
 )
 def test_a_path_is_taken_whole(prompt, path):
-    assert find_destination([prompt]).paths == (path,)
+    assert declared(prompt) == [path]
 
 
 def test_an_explicit_line_in_a_brief_file_beats_the_prompts_phrasing_but_not_its_line():
-    assert find_destination(["Write your report to a.md.", "Report: b.md"]).paths == ("b.md",)
-    assert find_destination(["Report: a.md", "Report: b.md"]).paths == ("a.md",)
+    assert declared("Write your report to a.md.", "Report: b.md") == ["b.md"]
+    assert declared("Report: a.md", "Report: b.md") == ["a.md"]
+
+
+def test_a_prompt_that_asks_for_the_message_overrules_an_order_in_a_brief_file():
+    assert declared("Give the report in your final message.", "Write your report to a.md.") == []

@@ -5,13 +5,14 @@ import os
 import sys
 
 from returnkit.hook.hosts import DEFAULT_HOST, HOSTS
+from returnkit.hook.hosts.payloads import warning
 
 TYPE_CHECKING = False  # importing typing would slow every idle event
 if TYPE_CHECKING:
     from returnkit.hook.hosts import Answer, Host, Payload
 
-_USER_ARGUMENTS = ("install", "uninstall", "--help", "-h")
-_FLAGS_WITH_A_VALUE = ("--log", "--registry")
+_USER_ARGUMENTS = ("install", "uninstall", "doctor", "--help", "-h")
+_FLAGS_WITH_A_VALUE = ("--log", "--registry", "--host")
 
 
 def is_event(arguments: list[str]) -> bool:
@@ -25,7 +26,8 @@ def is_event(arguments: list[str]) -> bool:
 
 
 def handle_event(flags: list[str]) -> int:
-    host = HOSTS[DEFAULT_HOST]()
+    name, flags = _take_host(flags)
+    host = HOSTS[name]()
     try:
         if sys.stdin.isatty():
             usage = (
@@ -36,10 +38,20 @@ def handle_event(flags: list[str]) -> int:
             _print(_answer(host, _read_payload(), flags))
     except BaseException as error:  # noqa: BLE001
         try:
-            _print(host.warn_user(f"returnkit could not check: {error!a}"[:500]))
+            _print(warning(f"returnkit could not check: {error!a}"[:500]))
         except (OSError, ValueError):
             os._exit(0)  # a normal exit would try to flush again, and fail
     return 0
+
+
+def _take_host(flags: list[str]) -> tuple[str, list[str]]:
+    """Return the host that the flags name, and the other flags. An idle event cannot afford argparse."""
+    for index, word in enumerate(flags):
+        width = 2 if word == "--host" else 1
+        name = "=".join(flags[index : index + width]).removeprefix("--host=")
+        if word.startswith("--host") and name in HOSTS:
+            return name, flags[:index] + flags[index + width :]
+    return DEFAULT_HOST, flags  # parsing them reports an unknown host
 
 
 def _read_payload() -> "Payload":
@@ -62,10 +74,7 @@ def _answer(host: "Host", payload: "Payload", flags: list[str]) -> "Answer":
         return answer_event(host, payload, Settings(project))
     from returnkit.cli.hook_flags import parse_flags
 
-    parsed, error = parse_flags(flags)
-    return answer_event(
-        host, payload, Settings(project, parsed.registry, parsed.log, parsed.correct_once), error
-    )
+    return answer_event(host, payload, *parse_flags(flags, project))
 
 
 def _print(answer: "Answer") -> None:

@@ -21,7 +21,7 @@ COMMANDS = {
     "diff": "compare two schema files, registries or git refs, and say which bump that needs",
     "export": "print a schema in another form, such as a bundle, a prompt or an example",
     "publish": "write the registry's version into a static site",
-    "hook": "review subagents' returns in Claude Code; hook install sets that up",
+    "hook": "review subagents' returns in an agent client; hook install sets that up",
     "audit": "check returns against the dispatch contract",
     "ask": "get an answer in a shape from an agent or a person",
 }

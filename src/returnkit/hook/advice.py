@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from returnkit import lazy_re
 from returnkit.hook.brief import Brief, Dispatch, without_examples
-from returnkit.hook.dispatch import agent_role, cited_schemas, described_schema, find_state_dir, mode_of
+from returnkit.hook.dispatch import agent_role, described_schema, expected_schemas, find_state_dir, mode_of
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.pipeline import DispatchContract, Work
 from returnkit.text import printable, quote
@@ -34,7 +34,7 @@ def advise(catalog: Catalog, dispatch: Dispatch, brief: Brief, folders: Sequence
     if contract is None:
         return []
     texts = [dispatch.description, *brief.texts]
-    work = _work_of(catalog, contract, dispatch, brief.citations, texts)
+    work = _work_of(catalog, contract, dispatch, brief, texts)
     if work is None:
         return []
     violation = _marker_violation(contract, dispatch) or _too_many_items(catalog, work, dispatch)
@@ -61,12 +61,12 @@ def _work_of(
     catalog: Catalog,
     contract: DispatchContract,
     dispatch: Dispatch,
-    citations: Sequence[str],
+    brief: Brief,
     texts: Sequence[str],
 ) -> Work | None:
-    """Return the kind of work, judged by the description's prefix, the cited schemas, or the round that is named."""
+    """Return the kind of work, judged by the description's prefix, the expected schemas, or the round that is named."""
     described = described_schema(catalog, dispatch.description)
-    schemas = [described] if described else cited_schemas(catalog, citations)
+    schemas = [described] if described else expected_schemas(catalog, dispatch.agent_type, brief).schemas
     if schemas:
         return next(filter(None, map(contract.work_of, schemas)), None)
     possible = list(contract.work)

@@ -14,9 +14,6 @@ from returnkit.text import count, field_name, printable, quote, series
 from returnkit.validation.checker import Checker
 from returnkit.values import Steps, field_or_none
 
-_DISPATCH_MODE = ("handover", "dispatch-mode")
-_WAVE_SIZE = ("handover", "parallel-wave-size")
-
 
 class Auditor:
     """Audits the returns of one run. `modes` records the mode that was used for each kind of work."""
@@ -49,7 +46,8 @@ class Auditor:
             folders.append(project)
             if work := contract.work_of(result.schema):
                 mode = self._mode(contract, work, state_dir)
-                problems += _contract_problems(document, contract, work, mode, self._roster_size)
+                envelope = registry_map.fields.role[:-1]
+                problems += _contract_problems(document, envelope, contract, work, mode, self._roster_size)
         return in_file_order([*problems, *_consistency_problems(document, registry_map.audit, folders)])
 
     def _mode(self, contract: DispatchContract, work: Work, state_dir: str) -> Mode:
@@ -66,10 +64,16 @@ def _problems_of(result: Result) -> list[Problem]:
 
 
 def _contract_problems(
-    document: Document, contract: DispatchContract, work: Work, mode: Mode, roster_size: int | None
+    document: Document,
+    envelope: Steps,
+    contract: DispatchContract,
+    work: Work,
+    mode: Mode,
+    roster_size: int | None,
 ) -> Iterator[Problem]:
+    """`envelope` is the path of the object that holds the role, and beside it the fields about the dispatch."""
     binds = mode.binds(_round_number(document, work))
-    violations = _violations(document, contract, printable(mode.rule(work)), roster_size)
+    violations = _violations(document, envelope, contract, printable(mode.rule(work)), roster_size)
     if binds:
         yield from violations
     elif binds is None:
@@ -85,24 +89,25 @@ def _round_number(document: Document, work: Work) -> int | None:
 
 
 def _violations(
-    document: Document, contract: DispatchContract, rule: str, roster_size: int | None
+    document: Document, envelope: Steps, contract: DispatchContract, rule: str, roster_size: int | None
 ) -> Iterator[Problem]:
-    if not isinstance(field_or_none(document.value, ("handover",)), dict):
+    if not isinstance(field_or_none(document.value, envelope), dict):
         return  # validation has already reported it
-    dispatch_mode = field_or_none(document.value, _DISPATCH_MODE)
+    mode_field, size_field = (*envelope, "dispatch-mode"), (*envelope, "parallel-wave-size")
+    dispatch_mode = field_or_none(document.value, mode_field)
     if dispatch_mode is None:
-        message = f"handover.dispatch-mode is missing; it is required because, {rule}"
-        yield document.problem("dispatch-mode", message, ("handover",), at_key=True)
+        message = f"{field_name(mode_field)} is missing; it is required because, {rule}"
+        yield document.problem("dispatch-mode", message, envelope, at_key=True)
     elif dispatch_mode in contract.forbidden_modes:
-        message = f"handover.dispatch-mode is {quote(dispatch_mode)}, but {rule}"
-        yield document.problem("dispatch-mode", message, _DISPATCH_MODE)
-    if _as_number(field_or_none(document.value, _WAVE_SIZE)) == 1 and roster_size != 1:
+        message = f"{field_name(mode_field)} is {quote(dispatch_mode)}, but {rule}"
+        yield document.problem("dispatch-mode", message, mode_field)
+    if _as_number(field_or_none(document.value, size_field)) == 1 and roster_size != 1:
         if roster_size:
             roster = f"the roster has {roster_size} items"
         else:
             roster = "if the roster has only one item, give --roster-size 1"
-        message = f"handover.parallel-wave-size is 1, but {rule}, all sent out together\n{roster}"
-        yield document.problem("wave-size", message, _WAVE_SIZE)
+        message = f"{field_name(size_field)} is 1, but {rule}, all sent out together\n{roster}"
+        yield document.problem("wave-size", message, size_field)
 
 
 def _consistency_problems(

@@ -1,4 +1,4 @@
-"""Reads a subagent's brief, which is its prompt plus the files that the prompt tells it to follow.
+"""Reads a subagent's brief, which is its prompt, the files that the prompt tells it to follow, and its definition.
 
 `mentions` finds the paths in a text, each with the words around it, from which its purpose is judged.
 """
@@ -19,6 +19,8 @@ PATH = "\ue000"
 """The placeholder for another path in the text around a mention."""
 SCHEMA = "\ue001"
 """The placeholder for the path of a schema file."""
+BRIEFING_START = "returnkit will validate your return."
+"""How the text starts that an agent with a contract is given. Some hosts can only add it to the prompt."""
 
 _PART = r"(?:[\w.~$*@+%\\/-]|<[\w -]+>|\{+[\w -]+\}+|(?<=\b[A-Za-z]):(?=[\\/])|(?<=\d):(?=\d))"
 _CANDIDATE = lazy_re.compile(
@@ -46,7 +48,7 @@ _CONTEXT = 400
 
 # For recognising citations and brief files.
 _MAX_FILES = 20
-_CITATION = lazy_re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![^\W_])")
+_CITATION = lazy_re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![A-Za-z0-9])")
 _BRIEF_WORD = lazy_re.compile(
     r"(?<![a-z])(?:brief(?:ing)?|instruction|task|assignment|prompt|dispatch|direction)s?(?![a-z])", re.I
 )
@@ -83,17 +85,24 @@ class Dispatch(NamedTuple):
     """The subagent that made the request. None for the main conversation."""
     id: str = ""
     """The host's id for the request, if it has one."""
+    is_hidden: bool = False
+    """Whether the host keeps the prompt from hooks."""
 
 
 class Brief(NamedTuple):
     texts: list[str]
     """The prompt, then the content of each of `files`."""
     files: list[str]
+    has_definition: bool = False
+    """Whether the last of `files` is the agent's own definition."""
 
     @property
     def citations(self) -> list[str]:
         """The `<name>` of each `<name>.schema.json`, whether or not a registry knows it."""
-        return list(dict.fromkeys(name for text in self.texts for name in _CITATION.findall(text)))
+        return citations_in(self.texts)
+
+    def with_definition(self, name: str, text: str) -> "Brief":
+        return Brief([*self.texts, text], [*self.files, name], has_definition=True)
 
 
 class Mention(NamedTuple):
@@ -103,10 +112,6 @@ class Mention(NamedTuple):
     before: str
     """The part of the sentence before the path, in lower case."""
     after: str
-    lead_in: str
-    """The last heading, or sentence ending in a colon, before it."""
-    previous: str
-    """The sentence before."""
     is_set_off: bool
     """Whether the path is in quotes or backticks."""
 
@@ -125,6 +130,19 @@ def read_brief(prompt: str, folders: Sequence[str]) -> Brief:
     return brief
 
 
+def citations_in(texts: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(name for text in texts for name in _CITATION.findall(text)))
+
+
+def without_briefing(prompt: str) -> str:
+    return prompt.partition(f"\n\n{BRIEFING_START}")[0]
+
+
+def first_line(prompt: str) -> str:
+    """Return the start of a prompt, to stand for the description on a host that has none."""
+    return prompt.strip().partition("\n")[0][:200]
+
+
 def locate(path: str, folders: Sequence[str]) -> str:
     """Resolve a path from a brief against the first of `folders` where it exists, or else against the first."""
     path = path.replace("\\", os.sep)
@@ -136,7 +154,7 @@ def locate(path: str, folders: Sequence[str]) -> str:
 
 def without_examples(text: str) -> str:
     """Remove the JSON and YAML fences, because a sample return in a brief is not an instruction."""
-    return _DATA_FENCE.sub("\n", text)
+    return _DATA_FENCE.sub("\n", text) if "```" in text or "~~~" in text else text
 
 
 def mentions(text: str) -> Iterator[Mention]:
@@ -152,14 +170,14 @@ def mentions(text: str) -> Iterator[Mention]:
             after = sentence[at + 1 : at + _CONTEXT].strip()
             # The number of an item ends in a full stop, so it is split off as a sentence.
             is_item = bool(before or previous.isdigit()) and _ITEM_MARKER.fullmatch(before) is not None
-            yield Mention(path, lead_in if is_item else before, after, lead_in, previous, is_set_off)
+            yield Mention(path, lead_in if is_item else before, after, is_set_off)
         opening = _LEAD_IN.match(sentence)
         if opening and not sentence.startswith(("-", "*")):
             lead_in = opening[0][-_CONTEXT:]
         previous = sentence[-_CONTEXT:] or previous
 
 
-def last_match(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+def _last_match(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
     return max(pattern.finditer(text), key=re.Match.end, default=None)
 
 
@@ -184,7 +202,9 @@ def _masked(text: str) -> tuple[str, list[tuple[str, bool]]]:
         written = (inner or match["bare"] or "").strip()
         path = written.rstrip(".*").lstrip("@*") if match["bare"] else written.lstrip("@")
         if not _is_path(path):
-            return _CANDIDATE.sub(mask, inner) if inner and not match["linked"] else match[0]
+            if match["quoted"]:  # the quotes show that these words are not addressed to the agent
+                return f'"{_CANDIDATE.sub(mask, inner)}"'
+            return _CANDIDATE.sub(mask, inner) if match["ticked"] else match[0]
         full_stop = "." if match["bare"] and written.rstrip("*").endswith(".") else ""
         if path.lower().endswith(".schema.json"):
             return SCHEMA + full_stop
@@ -210,7 +230,7 @@ def _brief_files(prompt: str) -> Iterator[str]:
 
 
 def _is_brief_file(mention: Mention) -> bool:
-    reading = last_match(_READ, mention.before)
+    reading = _last_match(_READ, mention.before)
     if reading and _NEGATION.search(mention.before[: reading.start()]):
         return False
     words = mention.before[reading.end() :] if reading else mention.before

@@ -6,17 +6,20 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from returnkit import lazy_re
+from returnkit.hook.brief import Brief, citations_in
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.files import display_name
 from returnkit.reading.report import read_data_file
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import upward
+from returnkit.registry.map import AgentContract
 from returnkit.registry.pipeline import DispatchContract, StateField, Work
 from returnkit.text import field_name, listing, quote
 from returnkit.values import field_or_none
 
 _LEADING_MARKERS = lazy_re.compile(r"\s*(?:\[[^\]]*\]\s*)*")
-
+# Scripts from Hebrew on may join a word to a Latin name with no space.
+_JOINED_WORD = lazy_re.compile(r"^.*[^\x00-\u058f]-?")
 
 MODES = ("standard", "depth")
 
@@ -39,6 +42,38 @@ class Mode(NamedTuple):
         return f"in {self.name} mode, {rounds} needs one agent per {work.item}"
 
 
+class Expected(NamedTuple):
+    """What an agent is expected to return."""
+
+    schemas: list[str]
+    """The candidates. Empty if its returns are not checked."""
+    is_cited: bool
+    """Whether they come from its brief, as opposed to its contract."""
+    report: str | None
+    """The `report` of its contract."""
+
+
+def expected_schemas(catalog: Catalog, agent_type: str, brief: Brief) -> Expected:
+    """Return the schemas that the prompt and its files cite, else those of the definition, else the contract's."""
+    contract = contract_of(catalog, agent_type)
+    report = contract.report if contract else None
+    for texts in (brief.texts[:-1], brief.texts[-1:]) if brief.has_definition else (brief.texts,):
+        if cited := cited_schemas(catalog, citations_in(texts)):
+            return Expected(cited, True, report)
+    if contract is None:
+        return Expected([], False, None)
+    if contract.schema:
+        return Expected([contract.schema], False, report)
+    role = agent_role(catalog, agent_type)
+    return Expected(list(catalog.map.roles[role] if role else catalog.map.schemas), False, report)
+
+
+def contract_of(catalog: Catalog, agent_type: str) -> AgentContract | None:
+    """Return an agent type's contract. A plugin's agent, `plugin:name`, may also be listed as `name`."""
+    contracts = catalog.map.contracts
+    return contracts.get(agent_type) or contracts.get(agent_type.rpartition(":")[2])
+
+
 def agent_role(catalog: Catalog, agent_type: str) -> str | None:
     """Return the agent role that a subagent type names, ignoring a plugin's or a project's prefix."""
     given = agent_type.lower()
@@ -52,12 +87,16 @@ def cited_schemas(catalog: Catalog, citations: Iterable[str]) -> list[str]:
     entries = catalog.map.schemas.values()
     known = {os.path.basename(entry.file).removesuffix(".schema.json"): entry.name for entry in entries}
     known |= {entry.name: entry.name for entry in entries}
-    return list(dict.fromkeys(known[name] for name in citations if name in known))
+    names = (name if name in known or name.isascii() else _JOINED_WORD.sub("", name) for name in citations)
+    return list(dict.fromkeys(known[name] for name in names if name in known))
 
 
 def described_schema(catalog: Catalog, description: str) -> str | None:
     """Return the schema that a description's prefix names, after any markers such as `[group]`."""
-    return catalog.name_for(description) or catalog.name_for(_LEADING_MARKERS.sub("", description, count=1))
+    if name := catalog.name_for(description):
+        return name
+    label = _LEADING_MARKERS.sub("", description, count=1)
+    return catalog.name_for(label) or catalog.name_for(label.replace("_", "-"))  # Codex allows no hyphens
 
 
 def find_state_dir(contract: DispatchContract, starts: Iterable[str]) -> str:

@@ -25,15 +25,29 @@ class SessionState:
         self._session = file_name(session)
         self._project = project
 
-    def expect(self, agent: str) -> str:
-        """Record that an agent's return is expected, and return its folder."""
-        folder = self._agent_folder(agent)
-        os.makedirs(folder, 0o700, exist_ok=True)
-        return folder
-
     def put(self, agent: str, slot: str, value: Any) -> None:
-        path = os.path.join(self.expect(agent), slot)
-        write_atomically(path, json.dumps(value).encode(), 0o600, is_durable=False)
+        _save(os.path.join(self._made_agent_folder(agent), slot), value)
+
+    def mark(self, agent: str, slot: str, *, instead_of: str | None = None) -> None:
+        """Make an empty slot, by renaming the slot `instead_of` if there is one. That works on a full disk."""
+        folder = self._made_agent_folder(agent)
+        if instead_of and os.path.exists(os.path.join(folder, instead_of)):
+            os.replace(os.path.join(folder, instead_of), os.path.join(folder, slot))
+        else:
+            os.close(os.open(os.path.join(folder, slot), os.O_WRONLY | os.O_CREAT, 0o600))
+
+    def keep(self, key: str, value: Any) -> None:
+        """Store a value for the rest of the session."""
+        _save(os.path.join(self._folder, "kept-" + file_name(key)), value)
+
+    def kept(self, key: str) -> Any:
+        return _load(os.path.join(self._folder, "kept-" + file_name(key)))
+
+    def check_writable(self) -> None:
+        """Raise `OSError` if a value could not be stored now."""
+        path = os.path.join(self._folder, f"probe-{os.urandom(8).hex()}")
+        _save(path, True)
+        os.unlink(path)
 
     def get(self, agent: str, slot: str) -> Any:
         return _load(os.path.join(self._agent_folder(agent), slot))
@@ -86,6 +100,12 @@ class SessionState:
     def _agent_folder(self, agent: str) -> str:
         return os.path.join(self._folder, AGENT_PREFIX + file_name(agent))
 
+    def _made_agent_folder(self, agent: str) -> str:
+        """Return an agent's folder. That it exists means that the agent's return is expected."""
+        folder = self._agent_folder(agent)
+        os.makedirs(folder, 0o700, exist_ok=True)
+        return folder
+
     def _claim(self, path: str) -> str | None:
         claimed = os.path.join(self._folder, f"claimed-{os.urandom(8).hex()}")
         try:
@@ -93,6 +113,10 @@ class SessionState:
         except FileNotFoundError:
             return None
         return claimed
+
+
+def _save(path: str, value: Any) -> None:
+    write_atomically(path, json.dumps(value).encode(), 0o600, is_durable=False)
 
 
 def _load(path: str) -> Any:

@@ -8,6 +8,8 @@ import stat
 
 AGENT_PREFIX = "agent-"
 """The prefix of each folder, inside a session's folder, that belongs to a return not yet delivered."""
+REVIEWED = "reviewed"
+"""The file in such a folder that says that the return has been reviewed."""
 
 
 def candidates(project: str) -> list[str]:
@@ -34,14 +36,15 @@ def open_root(project: str) -> str:
     raise failure
 
 
-def awaits_an_agent(session: str, project: str) -> bool:
-    """Return whether a session has a subagent whose return has not been delivered. This creates nothing."""
+def has_a_review(session: str, project: str) -> bool:
+    """Return whether a session has a review that has not been delivered. This creates nothing."""
     for root in candidates(project):
+        folder = os.path.join(root, file_name(session))
         try:
-            names = os.listdir(os.path.join(root, file_name(session)))
+            agents = [name for name in os.listdir(folder) if name.startswith(AGENT_PREFIX)]
         except OSError:
             continue
-        if any(name.startswith(AGENT_PREFIX) for name in names):
+        if any(os.path.exists(os.path.join(folder, name, REVIEWED)) for name in agents):
             return True
     return False
 

@@ -1,6 +1,4 @@
-import io
 import json
-import sys
 
 import pytest
 from support import write
@@ -9,10 +7,11 @@ from support import write
 class Session:
     """Plays the client: sends events in the shapes that it uses, and keeps the files that it keeps."""
 
-    def __init__(self, cli, monkeypatch, project, home):
-        self.cli, self.monkeypatch, self.project, self.home = cli, monkeypatch, project, home
+    def __init__(self, hook, write_now, project, home):
+        self.hook, self.write, self.project, self.home = hook, write_now, project, home
         self.flags = []
         self.requests = {}
+        self.briefing = None
 
     def payload(self, event, **fields):
         transcript = str(self.home / "session-1.jsonl")
@@ -25,10 +24,7 @@ class Session:
         }
 
     def send_bytes(self, content):
-        self.monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-        run = self.cli("hook", *self.flags)
-        assert (run.status, run.err) == (0, "")
-        return json.loads(run.out) if run.out else None
+        return self.hook(content, *self.flags)
 
     def send(self, event, **fields):
         """What the dispatcher is told, or the whole answer at a stop."""
@@ -81,7 +77,31 @@ class Session:
 
     def start(self, agent="a1"):
         kind = self.requests[agent][0]["subagent_type"]
-        assert self.send("SubagentStart", agent_id=agent, agent_type=kind) is None
+        self.briefing = self.send("SubagentStart", agent_id=agent, agent_type=kind)
+
+    def record(self, agent, kind, *blocks):
+        with self.transcript(agent).open("a") as stream:
+            print(json.dumps({"type": kind, "message": {"role": kind, "content": blocks}}), file=stream)
+
+    def call(self, tool, given, agent="a1", error=None):
+        """Add a tool call and its result to an agent's transcript."""
+        use = f"toolu_{self.transcript(agent).stat().st_size}"
+        self.record(agent, "assistant", {"type": "tool_use", "id": use, "name": tool, "input": given})
+        result = {
+            "type": "tool_result",
+            "tool_use_id": use,
+            "content": error or "ok",
+            "is_error": bool(error),
+        }
+        self.record(agent, "user", result)
+
+    def save(self, path, content, agent="a1", by="Write"):
+        """Have an agent write a file: with the Write tool, a shell redirection, or a script that hides the path."""
+        self.write(self.project / path, content)
+        if by == "Write":
+            self.call("Write", {"file_path": str(self.project / path), "content": content}, agent)
+        else:
+            self.call("Bash", {"command": f"cat > '{path}' <<END" if by == "shell" else "make report"}, agent)
 
     def stop_fields(self, message, agent):
         kind, transcript = self.requests[agent][0]["subagent_type"], str(self.transcript(agent))
@@ -93,6 +113,8 @@ class Session:
         }
 
     def stop(self, message="Done.", agent="a1", **fields):
+        if self.transcript(agent).exists():
+            self.record(agent, "assistant", {"type": "text", "text": message})
         return self.send("SubagentStop", **self.stop_fields(message, agent), **fields)
 
     def notification(self, agent):
@@ -104,21 +126,16 @@ class Session:
     def complete(self, agent="a1"):
         return self.tool("PostToolUse", agent, tool_response={"status": "completed", "agentId": agent})
 
-    def review(self, prompt, message="Done.", **dispatch):
+    def review(self, prompt, message="Done.", files=(), by="Write", **dispatch):
         """One background dispatch from start to end, and the note that comes with its return."""
         self.dispatch(prompt, **dispatch)
+        for path, content in dict(files).items():
+            self.save(path, content, by=by)
         assert self.stop(message) is None
         return self.notify()
 
 
 @pytest.fixture
-def state_root(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("runtime")
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(folder))
-    return folder
-
-
-@pytest.fixture
-def session(cli, monkeypatch, tmp_path, tmp_path_factory, state_root):
+def session(hook, write_now, monkeypatch, tmp_path, tmp_path_factory):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
-    return Session(cli, monkeypatch, tmp_path, tmp_path_factory.mktemp("home"))
+    return Session(hook, write_now, tmp_path, tmp_path_factory.mktemp("home"))

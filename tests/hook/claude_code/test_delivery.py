@@ -77,9 +77,10 @@ def test_a_dispatch_that_failed_is_called_unreviewed(session):
 def test_a_worktrees_report_is_read_before_the_worktree_goes(session, tmp_path):
     worktree = tmp_path / ".claude/worktrees/agent-a1"
     write("out/r.md", CLEAN)
-    write(worktree / "out/r.md", DONE)
     for agent, said in (("a1", "line 3"), ("a2", "does not exist")):
         session.dispatch(TO_FILE, agent, background=False)
+        if agent == "a1":
+            session.save(worktree / "out/r.md", DONE)
         session.stop(agent=agent, cwd=str(worktree))
         shutil.rmtree(worktree, ignore_errors=True)
         assert said in session.complete(agent)
@@ -87,7 +88,8 @@ def test_a_worktrees_report_is_read_before_the_worktree_goes(session, tmp_path):
 
 def test_a_path_still_resolves_after_the_orchestrator_changed_folder(session, tmp_path):
     session.dispatch(TO_FILE)
-    session.stop(cwd=str(write("out/r.md", CLEAN).parent.resolve()))
+    session.save("out/r.md", CLEAN)
+    session.stop(cwd=str(tmp_path / "out"))
     assert session.notify() is None
 
 

@@ -13,8 +13,7 @@ TO_FILE = "Write your report to out/r.md, following probe.schema.json."
 
 
 def test_a_failure_names_the_dispatch_the_file_the_schema_and_each_line(session):
-    write("out/r.md", DONE)
-    assert session.review(TO_FILE, description="probe-j-cart").split("\n") == [
+    assert session.review(TO_FILE, files={"out/r.md": DONE}, description="probe-j-cart").split("\n") == [
         'returnkit: the return of the dispatch "probe-j-cart" (agent a1, "general-purpose") '
         "fails probe.schema.json (invalid).",
         'File: "out/r.md"',
@@ -35,18 +34,16 @@ def test_a_valid_or_uncited_return_is_silent(session, prompt, message):
 def test_a_named_file_is_the_return_whatever_the_message_says(session):
     write("elsewhere/r.md", CLEAN)
     assert "does not exist" in session.review(TO_FILE, CLEAN)
-    write("out/r.md", CLEAN)
-    assert session.review(TO_FILE, DONE) is None
+    assert session.review(TO_FILE, DONE, {"out/r.md": CLEAN}) is None
 
 
 def test_a_brief_file_can_hold_the_citation_and_the_destination(session):
     write("briefs/cart.md", TO_FILE)
-    write("out/r.md", DONE)
-    assert "line 6" in session.review("Read briefs/cart.md and follow it.")
+    assert "line 6" in session.review("Read briefs/cart.md and follow it.", files={"out/r.md": DONE})
 
 
 def test_an_ambiguous_destination_is_said_and_not_guessed(session):
-    note = session.review(f"{TO_FILE} Or save the result as b.md, following probe.schema.json.")
+    note = session.review(f"{TO_FILE} Save your report as b.md, following probe.schema.json.")
     assert 'ambiguous about which file is the report: "out/r.md" or "b.md"' in note
 
 

@@ -40,7 +40,7 @@ def test_install_is_idempotent_and_new_flags_replace_the_old(cli):
     assert SETTINGS.read_bytes() == first
     cli("hook", "--log", "my logs/r.jsonl", "install", "--correct-once")
     [command] = set(commands())
-    assert command.endswith(" hook --log 'my logs/r.jsonl' --correct-once || true")
+    assert " hook --log 'my logs/r.jsonl' --correct-once || echo " in command
     assert len(commands()) == 7
 
 

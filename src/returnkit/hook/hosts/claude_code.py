@@ -1,4 +1,4 @@
-"""Claude Code as a host: its events, its transcripts and its settings. `Host` describes the public names.
+"""Claude Code as a host. `Host` describes the public names.
 
 Any output at `SubagentStop` goes to the subagent and restarts it, so only a request for a correction is sent
 there. No answer ever holds a permission decision.
@@ -8,20 +8,19 @@ import json
 import os
 import re
 
-from returnkit.hook.state_folder import awaits_an_agent
+from returnkit.hook.hosts.payloads import context, nearest, text, user_folder
+from returnkit.hook.state_folder import has_a_review
 
 TYPE_CHECKING = False  # importing typing would slow every idle event
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Iterator
 
     from returnkit.hook.brief import Dispatch
+    from returnkit.hook.doctor import Finding
     from returnkit.hook.events import Origin
-    from returnkit.hook.hosts import Answer, Payload
+    from returnkit.hook.hosts import Answer, Payload, Setup
+    from returnkit.hook.hosts.payloads import Rehearsal
     from returnkit.hook.lifecycle import Lifecycle
-
-TITLE = "Claude Code"
-SETTINGS_FILES = {"shared": ".claude/settings.json", "local": ".claude/settings.local.json"}
-PROJECT_IN_SHELL = '"$CLAUDE_PROJECT_DIR"'
 
 _AGENT_TOOLS = ("Agent", "Task")
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
@@ -29,58 +28,73 @@ _OTHER_EVENTS = ("SubagentStart", "SubagentStop", "UserPromptSubmit", "SessionEn
 _TIMEOUT_SECONDS = 20
 _RETURN_PATTERN = r'(?m)^<task-notification>\s*<task-id>([^<\s]+)</task-id>|^<agent-message from="([^"]+)"'
 _WORKTREE_PATTERN = r"[/\\]\.claude[/\\]worktrees[/\\]"
-_MAX_CONTEXT = 9_500  # past 10,000 UTF-16 units, the client replaces the text with a file path
-_MAX_RECORDS = 100  # how far into a transcript to look for the prompt
+_MAX_CONTEXT = 2 * 9_500  # past 10,000 UTF-16 units, the client replaces the text with a file path
+
+TITLE = "Claude Code"
+SETTINGS_FILES = {"shared": ".claude/settings.json", "local": ".claude/settings.local.json"}
+PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
+EVENTS = dict.fromkeys(_TOOL_EVENTS, "|".join(_AGENT_TOOLS)) | dict.fromkeys(_OTHER_EVENTS, "")
+BUILT_IN_AGENTS = ("general-purpose",)
+WHERE_TO_START = (
+    "Claude Code does not read a project's shared settings when it is started in a subfolder, or with --bare"
+)
+NEXT_STEP = ""
 
 
 def project_folder(payload: "Payload") -> str:
-    return os.environ.get("CLAUDE_PROJECT_DIR") or _text(payload, "cwd") or os.getcwd()
+    return os.environ.get(PROJECT_VARIABLE) or text(payload, "cwd") or os.getcwd()
+
+
+def agent_folders(project: str, folder: str) -> list[str]:
+    roots = [os.path.join(root, ".claude") for root in (project, nearest(folder, ".claude/agents")) if root]
+    return [os.path.join(root, "agents") for root in (*roots, _user_folder())]
 
 
 def is_idle(payload: "Payload") -> bool:
-    """Return True for a person's prompt or another tool's call, in a session that awaits no subagent."""
+    """Return True for a person's prompt or another tool's call, in a session with no note waiting."""
     session, event, prompt = payload.get("session_id"), payload.get("hook_event_name"), payload.get("prompt")
     is_typed = event == "UserPromptSubmit" and isinstance(prompt, str) and not prompt.lstrip().startswith("<")
     is_other_tool = event == "PostToolUse" and payload.get("tool_name") not in _AGENT_TOOLS
     if not isinstance(session, str) or not (is_typed or is_other_tool):
         return False
-    return not awaits_an_agent(session, project_folder(payload))
+    return not has_a_review(session, project_folder(payload))
 
 
 def origin(payload: "Payload") -> "Origin | None":
     from returnkit.hook.events import Origin
 
-    session = _text(payload, "session_id")
-    if not session or not _text(payload, "hook_event_name"):
+    session, folder = text(payload, "session_id"), _working_folder(payload)
+    if not session or not text(payload, "hook_event_name"):
         return None
-    return Origin(session, _working_folder(payload), _text(payload, "agent_id"))
+    return Origin(session, folder, text(payload, "agent_id"), agent_folders(project_folder(payload), folder))
 
 
 def answer(payload: "Payload", lifecycle: "Lifecycle") -> "Answer":
-    event, agent = _text(payload, "hook_event_name"), _text(payload, "agent_id")
-    is_subagent = agent and _text(payload, "agent_type")  # the client's internal agents have no type
-    if event == "SubagentStart" and is_subagent:
-        lifecycle.started(agent)
-    elif event == "SubagentStop" and is_subagent:
+    event, agent = text(payload, "hook_event_name"), text(payload, "agent_id")
+    agent_type = agent and text(payload, "agent_type")  # the client's internal agents have no type
+    if event == "SubagentStart" and agent_type:
+        briefing = lifecycle.briefing_for_type(agent_type) if lifecycle.started(agent) else None
+        return _context(event, [briefing] if briefing else [])
+    if event == "SubagentStop" and agent_type:
         request = _on_stop(payload, lifecycle, agent)
         return {"decision": "block", "reason": request} if request else None
-    elif event == "SessionEnd":
-        lifecycle.ended()
-    elif event == "UserPromptSubmit":
+    if event == "UserPromptSubmit":
         return _context(event, _on_prompt(payload, lifecycle))
-    elif event in _TOOL_EVENTS:
-        tool = _text(payload, "tool_name")
+    if event in _TOOL_EVENTS:
+        tool = text(payload, "tool_name")
         notes = _on_agent_tool(payload, lifecycle, event) if tool in _AGENT_TOOLS else []
         if agent and event == "PostToolUse" and tool != "SubagentHandback":
             # No event fires when a background child returns to a running subagent, so its note is sent here.
             notes += lifecycle.waiting_for(agent, only_background=True)
         return _context(event, notes)
+    if event == "SessionEnd":
+        lifecycle.ended()
     return None
 
 
 def answer_error(payload: "Payload", lifecycle: "Lifecycle", error: str) -> "Answer":
     """Report an error once in each conversation, at an event whose output reaches the dispatcher."""
-    event = _text(payload, "hook_event_name")
+    event = text(payload, "hook_event_name")
     if event == "SessionEnd":
         lifecycle.ended()
     reaches_dispatcher = event in _TOOL_EVENTS or event == "UserPromptSubmit"
@@ -89,59 +103,79 @@ def answer_error(payload: "Payload", lifecycle: "Lifecycle", error: str) -> "Ans
     return None
 
 
-def warn_user(message: str) -> "Answer":
-    return {"systemMessage": message}
-
-
-def install(path: str, command: str) -> bool:
+def setup(path: str, tool: str | None = None) -> "Setup":
     from returnkit.hook.hosts.settings_file import SettingsFile
 
-    matchers = dict.fromkeys(_TOOL_EVENTS, "|".join(_AGENT_TOOLS)) | dict.fromkeys(_OTHER_EVENTS)
-    return SettingsFile(path).install(command, matchers, _TIMEOUT_SECONDS)
+    return SettingsFile(path, EVENTS, _TIMEOUT_SECONDS, shell_key="shell")
 
 
-def uninstall(path: str) -> bool:
-    from returnkit.hook.hosts.settings_file import SettingsFile
+def diagnose(project: str) -> "Iterator[Finding]":
+    from returnkit.hook.doctor import Finding
+    from returnkit.hook.hosts.transcripts import read_object
 
-    return SettingsFile(path).uninstall()
+    in_project = [os.path.join(project, name) for name in reversed(SETTINGS_FILES.values())]
+    for path in [
+        *in_project,
+        os.path.join(_user_folder(), "settings.json"),
+    ]:  # the first that sets it decides
+        if (is_off := read_object(path).get("disableAllHooks")) is not None:
+            if is_off:
+                yield Finding("error", f"{path} sets disableAllHooks, so no hook runs", "remove that setting")
+            return
 
 
-def is_installed(path: str) -> bool:
-    from returnkit.hook.hosts.settings_file import SettingsFile
-
-    return SettingsFile(path).is_installed()
+def rehearse(made_up: "Rehearsal") -> "Iterator[Payload]":
+    transcript = os.path.join(made_up.scratch, "agent.jsonl")
+    with open(transcript, "w", encoding="utf-8") as stream:
+        json.dump({"type": "user", "message": {"content": made_up.prompt}}, stream)
+    request = {"description": made_up.label, "prompt": made_up.prompt, "subagent_type": made_up.label}
+    call = {"tool_name": "Agent", "tool_input": request, "tool_use_id": "use"}
+    agent = {"agent_id": made_up.label, "agent_type": made_up.label}
+    yield made_up.event("PreToolUse", **call)
+    yield made_up.event("SubagentStart", **agent)
+    yield made_up.event(
+        "SubagentStop", **agent, agent_transcript_path=transcript, last_assistant_message=made_up.message
+    )
+    yield made_up.event(
+        "PostToolUse", **call, tool_response={"status": "completed", "agentId": made_up.label}
+    )
+    yield made_up.event("SessionEnd")
 
 
 def _on_stop(payload: "Payload", lifecycle: "Lifecycle", agent: str) -> str | None:
+    from returnkit.hook.hosts.claude_transcript import Transcript
     from returnkit.hook.reviewer import Stop
 
-    folder = _working_folder(payload)
-    dispatch = _read_dispatch(_text(payload, "agent_transcript_path"), _text(payload, "agent_type"), folder)
+    folder, message = _working_folder(payload), text(payload, "last_assistant_message")
+    transcript = Transcript(text(payload, "agent_transcript_path"))
+    dispatch = transcript.dispatch(text(payload, "agent_type"), folder)
     # The payload's folder follows the orchestrator's `cd`, which may have come after the dispatch.
     earlier = [dispatch.folder] if dispatch and not re.search(_WORKTREE_PATTERN, folder) else []
+    stop = Stop(agent, message, [folder, *earlier], transcript.started)
     return lifecycle.stopped(
-        Stop(agent, _text(payload, "last_assistant_message"), [folder, *earlier]), dispatch
+        stop, dispatch, lambda: transcript.activity(agent, message, text(payload, "transcript_path"))
     )
 
 
 def _on_prompt(payload: "Payload", lifecycle: "Lifecycle") -> list[str]:
     from functools import partial
 
-    prompt = _text(payload, "prompt").lstrip()
-    if not re.match(
-        _RETURN_PATTERN, prompt
-    ):  # a person's prompt, or a return in a format that we do not know
+    prompt = text(payload, "prompt").lstrip()
+    if not re.match(_RETURN_PATTERN, prompt):  # a person's prompt, or a return in an unknown format
         return lifecycle.waiting_for(None)
-    transcripts = os.path.join(_text(payload, "transcript_path").removesuffix(".jsonl"), "subagents")
     notes = []
     for notified, messaging in re.findall(_RETURN_PATTERN, prompt):
         agent = notified or messaging
         if notified or "[Subagent hand-back]" in prompt or lifecycle.has_reviewed(agent):
-            transcript = os.path.join(transcripts, f"agent-{agent}.jsonl")
-            notes += lifecycle.returned(
-                agent, partial(_read_dispatch, transcript, "", _working_folder(payload))
-            )
+            notes += lifecycle.returned(agent, partial(_recorded_dispatch, payload, agent))
     return notes
+
+
+def _recorded_dispatch(payload: "Payload", agent: str) -> "Dispatch | None":
+    from returnkit.hook.hosts.claude_transcript import Transcript
+
+    folder = os.path.join(text(payload, "transcript_path").removesuffix(".jsonl"), "subagents")
+    return Transcript(os.path.join(folder, f"agent-{agent}.jsonl")).dispatch("", _working_folder(payload))
 
 
 def _on_agent_tool(payload: "Payload", lifecycle: "Lifecycle", event: str) -> list[str]:
@@ -149,99 +183,37 @@ def _on_agent_tool(payload: "Payload", lifecycle: "Lifecycle", event: str) -> li
 
     request, response = payload.get("tool_input"), payload.get("tool_response")
     dispatch = Dispatch(
-        description=_text(request, "description"),
-        prompt=_text(request, "prompt") or _text(response, "prompt"),
-        agent_type=_text(request, "subagent_type") or _text(response, "agentType") or "general-purpose",
+        description=text(request, "description"),
+        prompt=text(request, "prompt") or text(response, "prompt"),
+        agent_type=text(request, "subagent_type") or text(response, "agentType") or "general-purpose",
         folder=_working_folder(payload),
-        parent=_text(payload, "agent_id") or None,
-        id=_text(payload, "tool_use_id"),
+        parent=text(payload, "agent_id") or None,
+        id=text(payload, "tool_use_id"),
     )
+    agent, status = text(response, "agentId"), text(response, "status")
     if event == "PreToolUse":
-        return lifecycle.dispatching(dispatch)
-    if event == "PostToolUseFailure":
-        return [] if payload.get("is_interrupt") else lifecycle.failed(dispatch)
-    agent = _text(response, "agentId")
-    if agent and _text(response, "status") == "completed":
+        lifecycle.dispatching(dispatch)
+        return lifecycle.advice(dispatch)
+    if event == "PostToolUseFailure" and not payload.get("is_interrupt"):
+        return lifecycle.failed(dispatch)
+    if status == "remote_launched":
+        return lifecycle.failed(dispatch, "the agent runs remotely, where the hook cannot see its return")
+    if agent and status == "completed":
         return lifecycle.returned(agent, lambda: dispatch, is_only_return=True)
     if agent:
-        lifecycle.started(agent, dispatch)
+        lifecycle.launched(agent, dispatch)
+    else:
+        lifecycle.abandoned(dispatch)
     return []
 
 
 def _context(event: str, notes: list[str]) -> "Answer":
-    """Return the answer that adds `notes` to the model's context, each cut to an equal share of the limit."""
-    if not notes:
-        return None
-    room = _MAX_CONTEXT // len(notes) - 2
-    text = "\n\n".join(_truncate(note, room) for note in notes)
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-
-
-def _truncate(note: str, room: int) -> str:
-    units = note.encode("utf-16-le", "replace")
-    if len(units) <= 2 * room:
-        return note
-    ending = "\n(cut short; run returnkit validate for the rest)"
-    kept = units[: 2 * max(room - len(ending), 0)].decode("utf-16-le", "ignore")
-    return (kept.rpartition("\n")[0] or kept) + ending
-
-
-def _read_dispatch(transcript: str, agent_type: str, folder: str) -> "Dispatch | None":
-    """Rebuild a dispatch from a subagent's transcript and metadata file, or return None if it has no prompt.
-
-    Both formats are internal to the client, so any part may be missing. `folder` is the default working folder.
-    """
-    from returnkit.hook.brief import Dispatch
-
-    record = _first_user_record(transcript)
-    prompt = _content_text(record["message"].get("content")) if record else None
-    if prompt is None:
-        return None
-    metadata = _metadata(transcript)
-    return Dispatch(
-        description=_text(metadata, "description"),
-        prompt=prompt,
-        agent_type=agent_type or _text(metadata, "agentType"),
-        folder=_text(record, "cwd") or folder,
-        parent=_text(metadata, "parentAgentId") or None,
-        id=_text(metadata, "toolUseId"),
-    )
-
-
-def _first_user_record(transcript: str) -> "dict[str, Any] | None":
-    from contextlib import suppress
-    from itertools import islice
-
-    if not os.path.isfile(transcript):
-        return None
-    with suppress(OSError), open(transcript, "rb") as stream:
-        for line in islice(stream, _MAX_RECORDS):
-            with suppress(ValueError):
-                record = json.loads(line)
-                if _text(record, "type") == "user" and isinstance(record.get("message"), dict):
-                    return dict(record)
-    return None
-
-
-def _metadata(transcript: str) -> object:
-    try:
-        with open(transcript.removesuffix(".jsonl") + ".meta.json", "rb") as stream:
-            return json.load(stream)
-    except (OSError, ValueError):
-        return None
-
-
-def _content_text(content: object) -> str | None:
-    if isinstance(content, list):
-        return "\n".join(_text(block, "text") for block in content)
-    return content if isinstance(content, str) else None
+    return context(event, notes, _MAX_CONTEXT, "utf-16-le")
 
 
 def _working_folder(payload: "Payload") -> str:
-    return _text(payload, "cwd") or project_folder(payload)
+    return text(payload, "cwd") or project_folder(payload)
 
 
-def _text(fields: object, name: str) -> str:
-    """Return a string field of a JSON object, or "" if there is no such string."""
-    value = fields.get(name) if isinstance(fields, dict) else None
-    return value if isinstance(value, str) else ""
+def _user_folder() -> str:
+    return user_folder("CLAUDE_CONFIG_DIR", "~/.claude")

@@ -6,12 +6,11 @@ The layout is `{"hooks": {EVENT: [{"matcher": ..., "hooks": [HANDLER, ...]}, ...
 import json
 import os
 import re
-import shlex
-from collections.abc import Mapping
-from itertools import pairwise
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from returnkit import lazy_re
+from returnkit.hook.command import Handler
+from returnkit.hook.hosts.payloads import text
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.document import Document
 from returnkit.reading.files import display_name, read_bytes
@@ -21,14 +20,19 @@ from returnkit.storage import write_atomically
 from returnkit.text import field_name
 from returnkit.values import Steps
 
-_PROGRAM = lazy_re.compile(r"(?:^|[/\\])returnkit(?:\.exe)?$")
-
 
 class SettingsFile:
-    """A settings file, which need not exist yet. Raises `UnusableError` if it has another layout."""
+    """A settings file, which need not exist yet. Raises `UnusableError` if it has another layout.
 
-    def __init__(self, path: str) -> None:
+    `events` gives each event's matcher or "", and `timeout` is in the host's own unit. `shell_key` is the field
+    in which a handler names its shell, if the host has one.
+    """
+
+    def __init__(
+        self, path: str, events: Mapping[str, str], timeout: int, shell_key: str | None = None
+    ) -> None:
         self._path, name = path, display_name(path)
+        self._events, self._timeout, self._shell_key = events, timeout, shell_key
         try:
             self._content = read_bytes(path, name) if os.path.lexists(path) else b""
             source = decode(self._content, name)
@@ -40,29 +44,31 @@ class SettingsFile:
         self._settings: dict[str, Any] = document.value if document else {}
         self._as_read = json.dumps(self._settings)
 
-    def install(self, command: str, matchers: Mapping[str, str | None], timeout: int) -> bool:
-        """Make `command` the only returnkit handler of each event, and return whether the file changed.
-
-        `matchers` gives the events, each with its matcher or None. `timeout` is in the host's own unit.
-        """
+    def install(self, command: str, shell: str) -> bool:
+        """Make `command` the only returnkit handler of each event, and return whether the file changed."""
         hooks = self._settings.setdefault("hooks", {})
-        for event, matcher in matchers.items():
+        for event, matcher in self._events.items():
             groups = hooks.setdefault(event, [])
-            ours = list(filter(_is_ours, _handlers(groups)))
+            found = list(_hook_handlers(event, groups))
+            ours = [fields for fields, handler in found if handler.is_ours]
+            if not found:  # at the end, because Codex's approval of a hook is tied to its position
+                ours = [{"type": "command", "command": command, "timeout": self._timeout}]
+                groups.append({"matcher": matcher, "hooks": ours[:]} if matcher else {"hooks": ours[:]})
             if ours:  # keep its place, and any matcher or time-out that the user has set
                 ours[0]["command"] = command
                 ours[0].pop("args", None)
+                if self._shell_key and shell == "powershell":
+                    ours[0][self._shell_key] = shell
+                elif self._shell_key and ours[0].get(self._shell_key) == "powershell":
+                    del ours[0][self._shell_key]
                 _remove(groups, ours[1:])
-            elif not any(map(_runs_the_hook, _handlers(groups))):
-                handler = {"type": "command", "command": command, "timeout": timeout}
-                groups.append({"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]})
         return self._save()
 
     def uninstall(self) -> bool:
         """Remove the handlers that only run the hook, and return whether there were any."""
         hooks = self._settings.get("hooks", {})
         for event, groups in list(hooks.items()):
-            if ours := list(filter(_is_ours, _handlers(groups))):
+            if ours := [fields for fields, handler in _hook_handlers(event, groups) if handler.is_ours]:
                 _remove(groups, ours)
                 if not groups:
                     del hooks[event]
@@ -70,51 +76,33 @@ class SettingsFile:
                     del self._settings["hooks"]
         return self._save()
 
-    def is_installed(self) -> bool:
+    def handlers(self) -> list[Handler]:
         hooks = self._settings.get("hooks", {})
-        return any(_runs_the_hook(handler) for groups in hooks.values() for handler in _handlers(groups))
+        return [handler for event, groups in hooks.items() for _, handler in _hook_handlers(event, groups)]
 
     def _save(self) -> bool:
         """Write the settings if they changed, in the file's own encoding, line endings and indentation."""
         if json.dumps(self._settings) == self._as_read:
             return False
         encoding = encoding_of(self._content)
-        text = _format_like(self._content.decode(encoding), self._settings)
+        content = _format_like(self._content.decode(encoding), self._settings)
         os.makedirs(os.path.dirname(os.path.abspath(self._path)), exist_ok=True)
-        write_atomically(self._path, text.encode(encoding))
+        write_atomically(self._path, content.encode(encoding))
         return True
 
 
-def _handlers(groups: list[Any]) -> list[Any]:
-    return [handler for group in groups for handler in group.get("hooks", ())]
-
-
-def _words(handler: Any) -> list[str]:
-    if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
-        return []
-    if isinstance(handler.get("args"), list):
-        return [handler["command"], *map(str, handler["args"])]
-    try:
-        return shlex.split(handler["command"])
-    except ValueError:
-        return []
-
-
-def _runs_the_hook(handler: Any) -> bool:
-    words = _words(handler)
-    return any(_PROGRAM.search(word) and following == "hook" for word, following in pairwise(words))
-
-
-def _is_ours(handler: Any) -> bool:
-    """Return whether a handler runs the hook and nothing else. Any other is the user's, and is never changed."""
-    if not _runs_the_hook(handler):
-        return False
-    is_for_a_shell = "args" not in handler
-    unquoted = re.sub(r"'[^']*'| \|\| true$", "", handler["command"])
-    if is_for_a_shell and re.search(r"[;&|<>`]", unquoted):
-        return False
-    words = _words(handler)
-    return words[1 : words.index("hook")] in ([], ["-m", "returnkit"])
+def _hook_handlers(event: str, groups: list[Any]) -> Iterator[tuple[dict[str, Any], Handler]]:
+    """Yield each of an event's handlers that runs the hook, as it is in the file and as it is understood."""
+    for group in groups:
+        for fields in group.get("hooks", ()):
+            if command := text(fields, "command"):
+                args = list(map(str, fields["args"])) if isinstance(fields.get("args"), list) else None
+                is_powershell = text(fields, "shell") == "powershell" or command.startswith("$returnkit")
+                handler = Handler(
+                    event, command, "powershell" if is_powershell else "sh", text(group, "matcher"), args
+                )
+                if handler.flags is not None:
+                    yield fields, handler
 
 
 def _remove(groups: list[Any], handlers: list[Any]) -> None:
@@ -127,12 +115,12 @@ def _remove(groups: list[Any], handlers: list[Any]) -> None:
 
 def _format_like(old: str, settings: dict[str, Any]) -> str:
     indent = re.search(r"^[ \t]+(?=\")", old, re.MULTILINE)
-    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False)
+    new = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False)
     if old.startswith("\ufeff"):
-        text = "\ufeff" + text
+        new = "\ufeff" + new
     if old.endswith("\n") or not old.strip():
-        text += "\n"
-    return text.replace("\n", "\r\n") if "\r\n" in old else text
+        new += "\n"
+    return new.replace("\n", "\r\n") if "\r\n" in old else new
 
 
 def _check_shape(document: Document) -> None:
