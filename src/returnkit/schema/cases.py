@@ -138,11 +138,10 @@ class Case:
     @cached_property
     def names(self) -> list[str]:
         """The fields that the schema names for this object, in its order. Some may have no case."""
-        listed = self.view.schema.view(*self.view.children("propertyNames")).choices or ()
         named = [
             *self.view.fields,
             *self.required,
-            *(name for name in listed if isinstance(name, str)),
+            *(name for name in self._listed_names or () if isinstance(name, str)),
             *(term.name for term in self.terms_of(Inside) if term.name is not None),
             *self._declared_elsewhere,
         ]
@@ -169,6 +168,42 @@ class Case:
         elsewhere = tuple(self._declared_elsewhere.get(name, ()))
         described = (*terms, HoldsOne(elsewhere))
         return described if elsewhere and self._splitter.cases(described) else terms
+
+    @cached_property
+    def rest(self) -> Terms:
+        """What is true of every field that is not among the `names`."""
+        return self._rest(with_open_patterns=False)
+
+    @cached_property
+    def declared_rest(self) -> Terms:
+        """Like `rest`, but where only patterns describe other fields, it is about those that match one."""
+        return self._rest(with_open_patterns=True) or tuple(
+            map(Holds, self.view.children("unevaluatedProperties"))
+        )
+
+    def _rest(self, *, with_open_patterns: bool) -> Terms:
+        terms: list[Term] = []
+        for node in self.view.nodes:
+            others = node.rule_child("additionalProperties")
+            matching = tuple(node.rule_children("patternProperties").values())
+            if matching and (others or with_open_patterns):
+                terms.append(HoldsOne((*matching, *filter(None, [others]))))
+            elif others:
+                terms.append(Holds(others))
+        return tuple(terms)
+
+    @cached_property
+    def is_map(self) -> bool:
+        """Whether it is an object that is meant to hold fields whose names the schema leaves open."""
+        if self.type != "object" or self.values is not None or self._listed_names is not None:
+            return False
+        described = self.view.all("additionalProperties", "patternProperties")
+        is_meant = not self.names or any(isinstance(rules, dict) and rules for rules in described)
+        return is_meant and bool(self._splitter.cases(self.declared_rest))
+
+    @property
+    def _listed_names(self) -> list[Any] | None:
+        return self.view.schema.view(*self.view.children("propertyNames")).choices
 
     def item(self, index: int) -> Terms:
         """What is true of an item. Past `prefix_length`, it is the same for every index."""
@@ -289,6 +324,11 @@ class Splitter:
             self._open.discard(terms)
         return self._cases[terms]
 
+    def meant_cases(self, terms: Terms | None) -> list[Case]:
+        """The `cases` that are not incidental. None stands for a field that must be absent, and has none."""
+        cases = [] if terms is None else self.cases(terms)
+        return [case for case in cases if not case.is_incidental] or cases
+
     def is_possible(self, terms: Terms) -> bool:
         """False only if no value passes. A value that is being split, in a recursive schema, counts as possible."""
         return terms in self._open or self._steps > _MOST_STEPS or bool(self.cases(terms))
@@ -383,7 +423,7 @@ class Splitter:
         return [(Unsplit(term.origin),)] if (Unsplit(term.origin),) in ways else ways
 
     def labels(self, cases: Sequence[Case]) -> list[str]:
-        """Words for what sets each case apart from the others, such as its status. They may be empty, or repeat."""
+        """Words for what sets each case apart from the others, such as its status. They may repeat."""
         facts = [dict(self._facts(case, (), _DEEPEST_LABEL)) for case in cases]
         places = dict.fromkeys([self.schema.paths.status, *(steps for own in facts for steps in own)])
         words: list[list[str]] = [[] for _ in cases]
@@ -395,7 +435,7 @@ class Splitter:
                 if len({facts[index].get(steps) for index in group}) > 1:
                     for index in group:
                         words[index] += filter(None, [facts[index].get(steps)])
-        return [" ".join(own) for own in words]
+        return [" ".join(own) or _own_name(case, cases) for own, case in zip(words, cases, strict=True)]
 
     def _facts(self, case: Case, steps: Steps, depth: int) -> Iterator[tuple[Steps, str]]:
         """The fields that have one value, and then those that are required, whose steps end in an empty name."""
@@ -413,6 +453,11 @@ class Splitter:
             yield (*steps, name, ""), f"with {name}"
 
 
+def is_any_value(cases: Iterable[Case]) -> bool:
+    """Whether these cases together have every JSON value."""
+    return {case.type for case in cases if case.is_free} >= set(_TYPES) - {"integer"}
+
+
 def _new_choices(before: Case, after: Case) -> list[Choice]:
     """The choices that `after` adds: unions first, since they are the last to be worth giving up."""
     known, schema = set(before.view.nodes), after.view.schema
@@ -425,6 +470,13 @@ def _new_choices(before: Case, after: Case) -> list[Choice]:
         *(Fails(node.child("not"), Rule(node, "not")) for node in nodes if "not" in node.rules),
         *(term for term in terms if isinstance(term, Fails)),
     ]
+
+
+def _own_name(case: Case, cases: Sequence[Case]) -> str:
+    """The title of the branch that sets a case apart, or else its type."""
+    own = (node for node in case.view.nodes if any(node not in other.view.nodes for other in cases))
+    title: str | None = next((node.rules["title"] for node in own if "title" in node.rules), None)
+    return title or ("other" if all(other.type == case.type for other in cases) else case.type)
 
 
 def _origin(choice: Choice) -> Rule | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from returnkit.export.forms import bundle, claude_code, example, prompt, strict
+from returnkit.export.forms import bundle, claude_code, example, prompt, strict, typed
 from returnkit.export.forms.base import Exported, Request
 from returnkit.problems import Problem, UnusableError
 from returnkit.text import quote, series
@@ -34,6 +34,8 @@ FORMS = {
     "grammar": Form(
         partial(strict.make, "grammar"), "the schema for llama.cpp, vLLM and other engines", ("exact",)
     ),
+    "python": Form(typed.make_python, "a module with a frozen class for each case, and parse"),
+    "typescript": Form(typed.make_typescript, "a module with a discriminated union of the cases"),
 }
 
 

@@ -12,7 +12,7 @@ from returnkit.export.strict.dialects import Dialect
 from returnkit.export.strict.keywords import lacks, scalar_keywords, size_keywords
 from returnkit.export.strict.layout import Array, Field, Object, Part, Scalar, Slot, Text, Wrapper
 from returnkit.export.strict.losses import rule_in_words, value_in_words
-from returnkit.schema.cases import MOST_CASES, Case, Splitter
+from returnkit.schema.cases import MOST_CASES, Case, Splitter, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.node import Node
 from returnkit.schema.terms import Holds, HoldsOne, Inside, Lacks, Rule, Terms
@@ -77,7 +77,7 @@ class Builder:
     def root(self) -> Object | Wrapper:
         """Every dialect takes an object at the top, so anything else is wrapped. Raises `TooLargeError`."""
         terms = self._splitter.root
-        cases = self._cases(terms)
+        cases = self._splitter.meant_cases(terms)
         is_object = all(case.type == "object" and case.values is None for case in cases)
         is_bare = is_object and (len(cases) == 1 or self._plan.is_factored)
         is_bare = is_bare and (self._dialect.has_open_objects or not any(map(self._is_map, cases)))
@@ -88,17 +88,13 @@ class Builder:
             return only
         return Wrapper(layout.RESULT, slot)
 
-    def _cases(self, terms: Terms | None) -> list[Case]:
-        cases = [] if terms is None else self._splitter.cases(terms)
-        return [case for case in cases if not case.is_incidental] or cases
-
     def _slot(self, terms: Terms, level: int) -> Slot:
         self._slots += 1
         if self._slots > _MOST_SLOTS:
             raise TooLargeError
-        view, cases = self._splitter.view_of(terms), self._cases(terms)
+        view, cases = self._splitter.view_of(terms), self._splitter.meant_cases(terms)
         slot = Slot([], [text] if (text := view.first("description")) else [])
-        if len({case.type for case in cases if case.is_free}) == 6:
+        if is_any_value(cases):
             return self._any_value(slot, view, level)
         containers = [case for case in cases if case.type in _CONTAINERS]
         below = level + _needs_wrappers(containers)
@@ -238,12 +234,14 @@ class Builder:
 
     def _containers(self, cases: list[Case], level: int, slot: Slot) -> list[Part]:
         labelled: dict[Part, str] = {}
-        for case, label in zip(cases, self._splitter.labels(cases) if len(cases) > 1 else [""], strict=False):
+        for case, label in zip(
+            cases, self._splitter.labels(cases) if len(cases) > 1 else ["value"], strict=False
+        ):
             if case.values is None:
-                labelled.setdefault(self._container(case, level), label or self._own_name(case, cases))
+                labelled.setdefault(self._container(case, level), label)
             else:
                 self._reach(level + self._levels_of(case))
-                labelled |= {self._literal(value, case, slot): label or case.type for value in case.values}
+                labelled |= {self._literal(value, case, slot): label for value in case.values}
         parts = list(labelled)
         if not _needs_wrappers(cases):
             return parts
@@ -253,11 +251,6 @@ class Builder:
         if self._plan.is_factored and len(objects) == len(parts) and (factored := _factored(objects, keys)):
             return [factored]
         return [Wrapper(key, Slot([part])) for key, part in zip(keys, parts, strict=True)]
-
-    def _own_name(self, case: Case, cases: list[Case]) -> str:
-        """The title of the branch that sets a case apart, or else its type."""
-        own = (node for node in case.view.nodes if any(node not in other.view.nodes for other in cases))
-        return next((node.rules["title"] for node in own if "title" in node.rules), case.type)
 
     def _literal(self, value: Any, case: Case, slot: Slot) -> Part:
         """A part that takes just this value, or as little else as the dialect allows."""
@@ -332,7 +325,9 @@ class Builder:
             self._lose_keywords(frame, "unevaluatedItems")
         most = case.limits("minItems", "maxItems")[1]
         positions: list[Terms] = []
-        while len(positions) <= min(case.prefix_length, most - 1) and self._cases(case.item(len(positions))):
+        while len(positions) <= min(case.prefix_length, most - 1) and self._splitter.meant_cases(
+            case.item(len(positions))
+        ):
             positions.append(case.item(len(positions)))
         is_bounded = len(positions) <= case.prefix_length
         if is_bounded and "maxItems" in self._dialect.keywords:
@@ -360,7 +355,10 @@ class Builder:
 
     def _any_position(self, frame: _Frame, positions: list[Terms]) -> Terms:
         """What is true of every item of a tuple."""
-        if len({frozenset(case.key for case in self._cases(terms)) for terms in positions}) == 1:
+        if (
+            len({frozenset(case.key for case in self._splitter.meant_cases(terms)) for terms in positions})
+            == 1
+        ):
             return positions[0]
         kinds = {repr([node.value for node in self._splitter.view_of(terms).starts]) for terms in positions}
         if len(kinds) == 1:
@@ -370,24 +368,8 @@ class Builder:
         return (HoldsOne(tuple(nodes[0] for nodes in starts)),) if all(starts) else ()
 
     def _is_map(self, case: Case) -> bool:
-        """Whether an object is meant to hold fields that the schema does not name."""
-        if case.type != "object" or case.values is not None or not self._cases(self._rest(case)):
-            return False
-        is_listed = case.view.schema.view(*case.view.children("propertyNames")).choices is not None
-        return not is_listed and (
-            not case.names or (self._dialect.has_open_objects and _describes_rest(case))
-        )
-
-    def _rest(self, case: Case) -> Terms:
-        """What is true of every field that the schema does not name."""
-        terms: list[Holds | HoldsOne] = []
-        for node in case.view.nodes:
-            rest = node.rule_child("additionalProperties")
-            if matching := tuple(node.rule_children("patternProperties").values()):
-                terms.append(HoldsOne((*matching, *filter(None, [rest]))))
-            elif rest:
-                terms.append(Holds(rest))
-        return tuple(terms) or tuple(map(Holds, case.view.children("unevaluatedProperties")))
+        """Whether an object is written with fields of any name. A closed dialect keeps the named ones instead."""
+        return case.is_map and (self._dialect.has_open_objects or not case.names)
 
     def _fill_object(self, part: Object, frame: _Frame) -> None:
         case = frame.case
@@ -413,7 +395,7 @@ class Builder:
 
     def _writable(self, case: Case, name: str) -> Terms | None:
         terms = case.declared_field(name)
-        return terms if self._cases(terms) else None
+        return terms if self._splitter.meant_cases(terms) else None
 
     def _add_other_fields(self, part: Object, case: Case, names: list[str]) -> None:
         notes = ["The other fields, as one JSON object inside a string."]
@@ -444,12 +426,12 @@ class Builder:
                     view.member(name),
                     f"this field is not ruled out: {self._dialect.title} cannot forbid one name",
                 )
-            part.rest = self._slot(self._rest(case), frame.level + 1)
+            part.rest = self._slot(case.declared_rest, frame.level + 1)
             return
         part.is_entries = True
         key = Slot([])
         key.options = self._scalar_options(keys, key) or [Scalar({"type": "string"})]
-        value = self._slot(self._rest(case), frame.level + 2)
+        value = self._slot(case.declared_rest, frame.level + 2)
         part.fields = {layout.KEY: Field(key), layout.VALUE: Field(value)}
         part.notes.append("An object, written as a list of its keys and values. No key may appear twice.")
         reason = f"{self._dialect.title} has no open objects"
@@ -464,11 +446,6 @@ def _needs_wrappers(cases: list[Case]) -> bool:
     The key tells the decoder which case was written, and OpenAI has refused branches that begin with the same one.
     """
     return sum(len(case.values or [None]) for case in cases) > 1
-
-
-def _describes_rest(case: Case) -> bool:
-    described = [*case.view.all("additionalProperties"), *case.view.all("patternProperties")]
-    return any(isinstance(schema, dict) and schema for schema in described)
 
 
 def _is_definition(node: Node) -> bool:

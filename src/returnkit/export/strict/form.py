@@ -81,6 +81,22 @@ class MadeForm(NamedTuple):
         return decode(self.root, answer)
 
 
+class AnswerChecker(Checker):
+    """Validates answers that were written to the strict form of one schema."""
+
+    def __init__(self, plain: Checker, contract: Contract, dialect: Dialect) -> None:
+        super().__init__(plain.catalog, plain.options)
+        self.form = make_form(contract, dialect)
+        self._contract = contract
+
+    def check_document(self, document: Document, schema: Contract | str | None = None) -> Result:
+        try:
+            decoded = self.form.decode(document)
+        except UnreadableError as error:
+            return self.unread(error.problem, self._contract)
+        return super().check_document(decoded, self._contract)
+
+
 def make_form(contract: Contract, dialect: Dialect) -> MadeForm:
     """Raises `UnusableError` if no value passes the schema, or if it is nested too deeply."""
     schema = contract.schema

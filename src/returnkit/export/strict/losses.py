@@ -42,12 +42,13 @@ def value_in_words(view: View) -> str:
 
 def _clauses(schema: Schema, rule: Rule) -> list[Clause]:
     writer, at, node = ClauseWriter(_Unnamed()), _context(schema), rule.node
+    branching = at._replace(known=schema.view(node))  # a branch need not repeat what is said beside it
     for union in schema.unions_of(node):
         if union.keyword == rule.keyword:
-            return list(writer.union(union, at))
+            return list(writer.union(union, branching))
     for conditional in conditionals_of(schema, node):
         if rule_of(conditional) == rule:
-            return list(writer.conditional(conditional, at))
+            return list(writer.conditional(conditional, branching))
     if rule.keyword == "not":
         return [Not(writer.clauses(schema.view(node.child("not")), at))]
     if rule.keyword in ("patternProperties", "additionalProperties", "prefixItems", "items"):

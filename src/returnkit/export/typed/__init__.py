@@ -1,0 +1,1 @@
+"""Typed results: a schema's cases as Python classes or TypeScript types."""
