@@ -11,6 +11,9 @@ from returnkit.text import byte_size, quote
 _SIZE = lazy_re.compile(r"([0-9]{1,15}) ?(?:([kmg])i?)?b?", re.IGNORECASE)
 _UNITS = {"k": 2**10, "m": 2**20, "g": 2**30}
 
+STRICT_FORMS = ("openai", "anthropic", "gemini", "grammar")
+"""The names in `DIALECTS`, which is not imported here because `validate` must start quickly."""
+
 
 def add_reports(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input")
@@ -21,6 +24,17 @@ def add_schema(parser: _ActionsContainer, name: str, note: str = "") -> None:
     """A flag or an argument that takes a schema in any of its three forms."""
     text = "a name in the map, a schema file, or a Python type as module:Type"
     parser.add_argument(name, type=type_or_text, metavar="NAME|FILE", help=text + note)
+
+
+def add_strict_form(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--from",
+        dest="form",
+        choices=STRICT_FORMS,
+        metavar="FORM",
+        help=f"with --schema: read answers that were written to that strict form ({', '.join(STRICT_FORMS)})",
+    )
+    parser.set_defaults(error=parser.error)
 
 
 def add_json_lines(parser: ArgumentParser) -> None:

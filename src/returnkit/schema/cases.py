@@ -406,13 +406,28 @@ class Splitter:
             if is_exclusive and self._steps > _MOST_STEPS:
                 yield (*chosen, Unsplit(origin, is_too_large=True))
                 continue
-            others = [other for other in nodes if other is not node] if is_exclusive else []
+            narrowed = case.plus(chosen)
+            needs_others = is_exclusive and narrowed.values is None and not narrowed.is_empty
+            others = [other for other in nodes if other is not node] if needs_others else []
             self._steps += len(others)
-            overlapping = (other for other in others if not case.plus((*chosen, Holds(other))).is_empty)
+            overlapping = (other for other in others if self._may_hold(narrowed, other))
             yield (*chosen, *(Fails(other, origin) for other in overlapping))
 
+    def _may_hold(self, case: Case, node: Node) -> bool:
+        """Whether a subschema may hold for a value of a case that still has choices to decide."""
+        both = case.plus((Holds(node),))
+        if both.values is None:
+            return not both.is_empty
+        # Listed values are tested against whole subschemas, which would take those choices as decided.
+        plain = [
+            other
+            for other in case.view.nodes
+            if SAME_VALUE.isdisjoint(other.rules) and "$ref" not in other.rules
+        ]
+        return not Case(self, case.type, tuple(map(Holds, [*plain, node]))).is_empty
+
     def _failures(self, case: Case, term: Fails) -> Iterable[Terms]:
-        if case.plus((Holds(term.node),)).is_empty:
+        if not self._may_hold(case, term.node):
             return [()]
         if case.type == "object":
             for name in self.schema.view(term.node).required:

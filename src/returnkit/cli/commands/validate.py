@@ -27,6 +27,7 @@ examples:
   returnkit validate reports/ --schema probe --format json
   returnkit validate archive/ --quiet
   returnkit validate runs.jsonl --field output
+  returnkit validate answer.json --schema probe --from openai
   returnkit validate reports/ --format junit > reports.xml
   cat report.md | returnkit validate - --schema my.schema.json
 """
@@ -46,6 +47,7 @@ class _Summary(NamedTuple):
 
 def configure(parser: ArgumentParser) -> None:
     options.add_reports(parser)
+    options.add_strict_form(parser)
     options.add_json_lines(parser)
     options.add_registry(parser)
     options.add_format(parser, for_ci=True)
@@ -68,6 +70,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
+    if args.form and args.schema is None:
+        args.error("--from needs --schema")
     if args.format == "github":
         return _run_for_github(args)
     if args.format == "junit":
@@ -136,6 +140,10 @@ def _check(
 
     settings = Options(not args.no_formats, args.max_size, args.max_problems, digests=args.format == "json")
     checker = Checker(catalog_for(args.registry, args.schema), settings)
+    if args.form:
+        from returnkit.export.strict.form import AnswerChecker
+
+        checker = AnswerChecker(checker, checker.contract(args.schema), args.form)
     inputs = Inputs(args.paths, args.max_size, jsonl=args.jsonl, field=args.field)
     outcomes, commonest, progress = Counter[str](), Commonest(), Progress(sys.stderr)
 

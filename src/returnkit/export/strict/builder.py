@@ -12,6 +12,7 @@ from returnkit.export.strict.dialects import Dialect
 from returnkit.export.strict.keywords import lacks, scalar_keywords, size_keywords
 from returnkit.export.strict.layout import Array, Field, Object, Part, Scalar, Slot, Text, Wrapper
 from returnkit.export.strict.losses import rule_in_words, value_in_words
+from returnkit.export.strict.patterns import portable
 from returnkit.schema.cases import MOST_CASES, Case, Splitter, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.node import Node
@@ -33,6 +34,8 @@ class Plan(NamedTuple):
     most_values: int | None = None
     depth: int = 24
     most_fields: int | None = None
+    as_text: frozenset[Terms] = frozenset()
+    """The values that are written as JSON in a string, whatever their level."""
     is_factored: bool = False
     """Whether the fields that all of a union's objects share are stated once, outside it."""
 
@@ -93,7 +96,9 @@ class Builder:
         if self._slots > _MOST_SLOTS:
             raise TooLargeError
         view, cases = self._splitter.view_of(terms), self._splitter.meant_cases(terms)
-        slot = Slot([], [text] if (text := view.first("description")) else [])
+        slot = Slot([], [text] if (text := view.first("description")) else [], terms)
+        if terms in self._plan.as_text:
+            return self._as_text(slot, view, _TOO_LARGE.format(self._dialect.title))
         if is_any_value(cases):
             return self._any_value(slot, view, level)
         containers = [case for case in cases if case.type in _CONTAINERS]
@@ -409,9 +414,20 @@ class Builder:
             message = f"this field is written as JSON in a string, so its rules are not enforced: {reason}"
             self._lose_value(case.view.member(name), message)
 
+    def _only_key_pattern(self, case: Case) -> str | None:
+        """The pattern that every key must match, if that is all that is said of keys."""
+        holders = [node for node in case.view.nodes if "patternProperties" in node.rules]
+        if len(holders) != 1 or case.view.all("propertyNames"):
+            return None
+        rules = holders[0].rules
+        is_only = len(rules["patternProperties"]) == 1 and rules.get("additionalProperties", False) is False
+        return portable(next(iter(rules["patternProperties"])), self._dialect) if is_only else None
+
     def _fill_map(self, part: Object, frame: _Frame, fields: dict[str, Terms]) -> None:
         case, view = frame.case, frame.case.view
-        self._lose_keywords(frame, "patternProperties")
+        key_pattern = None if self._dialect.has_open_objects else self._only_key_pattern(case)
+        if key_pattern is None:
+            self._lose_keywords(frame, "patternProperties")
         if view.all("unevaluatedProperties") and view.all("additionalProperties", "patternProperties"):
             self._lose_keywords(frame, "unevaluatedProperties")
         for term in case.terms_of(Lacks):
@@ -431,6 +447,8 @@ class Builder:
         part.is_entries = True
         key = Slot([])
         key.options = self._scalar_options(keys, key) or [Scalar({"type": "string"})]
+        if key_pattern is not None:
+            key.options = [Scalar({"type": "string", "pattern": key_pattern})]
         value = self._slot(case.declared_rest, frame.level + 2)
         part.fields = {layout.KEY: Field(key), layout.VALUE: Field(value)}
         part.notes.append("An object, written as a list of its keys and values. No key may appear twice.")

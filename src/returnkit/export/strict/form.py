@@ -10,20 +10,21 @@ from returnkit.export.strict.builder import Builder, Plan, TooLargeError
 from returnkit.export.strict.decoding import decode
 from returnkit.export.strict.dialects import DIALECTS, Dialect, Limit
 from returnkit.export.strict.layout import Object, Wrapper
-from returnkit.export.strict.limits import exceeded, rebalance
+from returnkit.export.strict.limits import best_to_cut, exceeded, rebalance
 from returnkit.export.strict.losses import warning
 from returnkit.export.strict.render import render
 from returnkit.problems import Problem, Result, UnreadableError, UnusableError, in_file_order
 from returnkit.reading.document import Document
-from returnkit.reading.report import read_document
-from returnkit.reading.source import decode as decode_text
 from returnkit.schema.cases import Splitter
 from returnkit.schema.schema import Schema
+from returnkit.schema.terms import Terms
 from returnkit.text import count, quote, series
 from returnkit.validation.checker import Checker
 from returnkit.validation.contract import Contract
 
 _SHORT_ENUM = 8  # dropping one this short saves less than dropping cases does
+_MOST_SINGLE_CUTS = 24  # each takes another layout; after that, whole levels are cut
+_OF_FIELDS: set[Limit] = {"optional", "unions"}
 _OF_VALUES: set[Limit] = {"enum values", "characters", "characters in a long enum"}
 
 
@@ -31,27 +32,20 @@ class StrictForm:
     """A schema in one dialect of structured output. Get one from `Registry.strict`."""
 
     def __init__(self, _checker: Checker, _contract: Contract, dialect: str) -> None:
-        if not isinstance(dialect, str):
-            raise TypeError(f"dialect must be a string, not {type(dialect).__name__}")
-        if dialect not in DIALECTS:
-            raise ValueError(
-                f"there is no dialect named {quote(dialect)}; the dialects are {series(DIALECTS)}"
-            )
-        self._checker = _checker
+        self._checker = AnswerChecker(_checker, _contract, dialect)
         self._contract = _contract
-        self._made = make_form(_contract, DIALECTS[dialect])
         self.dialect = dialect
 
     @property
     def schema(self) -> dict[str, Any]:
         """The bare schema, for the provider's schema field. Each use gives a new copy."""
-        copy: dict[str, Any] = json.loads(json.dumps(self._made.schema))
+        copy: dict[str, Any] = json.loads(json.dumps(self._checker.form.schema))
         return copy
 
     @property
     def lost(self) -> tuple[Problem, ...]:
         """A warning for each rule that the form does not enforce. `decode` still checks them all."""
-        return self._made.lost
+        return self._checker.form.lost
 
     def decode(self, text: str | bytes, *, source: str = "<text>") -> Result:
         """Undo what the form added to an answer, and validate the document against the full schema.
@@ -60,12 +54,7 @@ class StrictForm:
         """
         if not isinstance(text, str | bytes):
             raise TypeError(f"text must be str or bytes, not {type(text).__name__}")
-        try:
-            answer = read_document(decode_text(text, source, self._checker.options.max_size, may_be_cut=True))
-            document = self._made.decode(answer)
-        except UnreadableError as error:
-            return self._checker.unread(error.problem, self._contract)
-        return self._checker.check_document(document, self._contract)
+        return self._checker.check(text, source, self._contract)
 
     def __repr__(self) -> str:
         return f"<StrictForm: {self._contract.schema.name} for {self.dialect}, {count(len(self.lost), 'rule')} lost>"
@@ -84,9 +73,15 @@ class MadeForm(NamedTuple):
 class AnswerChecker(Checker):
     """Validates answers that were written to the strict form of one schema."""
 
-    def __init__(self, plain: Checker, contract: Contract, dialect: Dialect) -> None:
+    def __init__(self, plain: Checker, contract: Contract, dialect: str) -> None:
+        if not isinstance(dialect, str):
+            raise TypeError(f"dialect must be a string, not {type(dialect).__name__}")
+        if dialect not in DIALECTS:
+            raise ValueError(
+                f"there is no dialect named {quote(dialect)}; the dialects are {series(DIALECTS)}"
+            )
         super().__init__(plain.catalog, plain.options)
-        self.form = make_form(contract, dialect)
+        self.form = make_form(contract, DIALECTS[dialect])
         self._contract = contract
 
     def check_document(self, document: Document, schema: Contract | str | None = None) -> Result:
@@ -118,7 +113,8 @@ def make_form(contract: Contract, dialect: Dialect) -> MadeForm:
                 if root and not excess:
                     lost = [warning(rule, message) for rule, message in builder.lost]
                     return MadeForm(root, form, tuple(in_file_order([*lost, *lost_size_limit(schema)])))
-            plan = _smaller(plan, builder, splitter, excess)
+            to_cut = best_to_cut(dialect, root) if root and excess <= _OF_FIELDS else None
+            plan = _smaller(plan, builder, splitter, excess, to_cut)
     except RecursionError:
         raise _unusable(schema, "its subschemas and references are nested too deeply") from None
 
@@ -142,12 +138,16 @@ def _layouts(
         yield builder, root
 
 
-def _smaller(plan: Plan, builder: Builder, splitter: Splitter, excess: set[Limit]) -> Plan:
-    """The next best plan: first without long enums, then with fewer cases, fewer levels, and fewer fields."""
+def _smaller(
+    plan: Plan, builder: Builder, splitter: Splitter, excess: set[Limit], to_cut: Terms | None
+) -> Plan:
+    """The next best plan: first without long enums, then with fewer cases, and then with more written as text."""
     if excess <= _OF_VALUES and builder.longest_enum > _SHORT_ENUM:
         return plan._replace(most_values=builder.longest_enum * 3 // 4)
     if (most_cases := min(plan.most_cases, splitter.largest)) > 1:
         return plan._replace(most_cases=most_cases // 2)
+    if to_cut is not None and len(plan.as_text) < _MOST_SINGLE_CUTS:
+        return plan._replace(as_text=plan.as_text | {to_cut})
     if (depth := min(plan.depth, builder.depth)) > 1:
         return plan._replace(depth=depth - 1 if depth < 8 else depth * 2 // 3)
     if builder.longest_enum > 1 and not excess.isdisjoint(_OF_VALUES):

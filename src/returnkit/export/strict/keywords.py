@@ -41,7 +41,8 @@ def size_keywords(case: Case, size: str, dialect: Dialect, lose: Lose) -> Keywor
             limit, rule = tightest(rules, key=lambda pair: pair[0])
             largest = dialect.largest.get(keyword, limit)
             if keyword not in dialect.keywords:
-                lose(rule, lacks(dialect, keyword))
+                for _, rule in rules:
+                    lose(rule, lacks(dialect, keyword))
             elif limit > largest:
                 lose(rule, f"{dialect.title} takes no {keyword} above {largest}")
                 found |= {keyword: largest} if tightest is max else {}
@@ -68,8 +69,12 @@ def _bound(case: Case, inclusive: str, exclusive: str, sign: int, dialect: Diale
     keyword = exclusive if is_exclusive else inclusive
     if keyword in dialect.keywords:
         return {keyword: limit}
-    lose(rule, lacks(dialect, keyword))
-    return {inclusive: limit} if inclusive in dialect.keywords else {}
+    if inclusive in dialect.keywords:
+        lose(rule, lacks(dialect, keyword))
+        return {inclusive: limit}
+    for _, _, rule in bounds:
+        lose(rule, f"{dialect.title} has no bounds on numbers")
+    return {}
 
 
 def _multiple(case: Case, dialect: Dialect, lose: Lose) -> Keywords:

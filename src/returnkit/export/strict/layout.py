@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from returnkit.schema.terms import Terms
+
 RESULT, CASE, OTHER_FIELDS, KEY, VALUE, JSON = "result", "case", "other-fields", "key", "value", "json"
 """The names of the fields that a form adds."""
 
@@ -29,6 +31,8 @@ class Slot:
     """With several, the written value's JSON type picks one, or else its wrapper's key does."""
     notes: list[str] = field(default_factory=list)
     """The sentences of its description."""
+    terms: Terms | None = None
+    """What is true of the value. None for a place that the form adds."""
 
     @property
     def takes_null(self) -> bool:

@@ -6,7 +6,10 @@ from itertools import islice
 from typing import Any
 
 from returnkit.export.strict.dialects import LONG_ENUM, Dialect, Limit
-from returnkit.export.strict.layout import Field, Part, Slot, is_null, slots_of
+from returnkit.export.strict.layout import Field, Part, Slot, Wrapper, is_null, slots_of
+from returnkit.schema.terms import Terms
+
+_COUNTED: tuple[Limit, ...] = ("optional", "unions")
 
 
 def exceeded(dialect: Dialect, root: Part, schema: dict[str, Any]) -> set[Limit]:
@@ -30,9 +33,7 @@ def rebalance(dialect: Dialect, root: Part) -> None:
     for field in last_first:
         is_plain = len(field.slot.options) == 2 and field.slot.takes_null
         if is_plain and sizes["unions"] > dialect.limits["unions"]:
-            field.slot = Slot(
-                [option for option in field.slot.options if not is_null(option)], field.slot.notes
-            )
+            field.slot.options = [option for option in field.slot.options if not is_null(option)]
             sizes["unions"] -= uses[field]
     for field in sorted(last_first, key=lambda field: not _is_union(field.slot, field)):
         added = 0 if _is_union(field.slot, field) else uses[field]
@@ -43,6 +44,24 @@ def rebalance(dialect: Dialect, root: Part) -> None:
             field.absence = "null"
             sizes["optional"] -= uses[field]
             sizes["unions"] += added
+
+
+def best_to_cut(dialect: Dialect, root: Part) -> Terms | None:
+    """The value to write as text, so as to come within the counts at the least cost. None if none would help."""
+    most = dialect.limits["size"]
+    slots = _expanded(root, most)
+    sizes = _expanded_sizes(slots)
+    excess = sum(max(sizes[name] - dialect.limits[name], 0) for name in _COUNTED)
+    savings: Counter[Terms] = Counter()
+    for slot, _ in slots:
+        if slot.terms is not None and not (isinstance(root, Wrapper) and slot is root.slot):
+            inner = _expanded_sizes([pair for option in slot.options for pair in _expanded(option, most)])
+            savings[slot.terms] += inner["optional"] + inner["unions"] + (len(slot.options) > 1)
+    useful = [terms for terms in savings if savings[terms]]
+    modest = [terms for terms in useful if savings[terms] <= 2 * excess]
+    return (
+        max(modest, key=savings.__getitem__) if modest else min(useful, key=savings.__getitem__, default=None)
+    )
 
 
 def _expanded(root: Part, most: int) -> list[tuple[Slot, Field | None]]:
