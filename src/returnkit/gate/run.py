@@ -105,7 +105,11 @@ def run_gate(
         message = "the map lists no role schema, so nothing was checked\nadd one under schemas"
         problems.append(registry_map.document.problem("nothing-checked", message, ("schemas",), at_key=True))
 
-    # These two checks are imported only when asked for, since they load much code.
+    # These checks are imported only when asked for, since they load much code.
+    if any(entry.targets for entry in registry_map.schemas.values()):
+        from returnkit.gate.targets import target_problems
+
+        problems += target_problems(catalog, validators)
     coverage = diff = None
     if since is not None and not unusable and not registry_map.problems:
         from returnkit.gate.releases import check_release

@@ -32,6 +32,8 @@ class Entry(NamedTuple):
     files: tuple[str, ...] = ()
     """Patterns for the ends of the paths of its reports."""
     needs_envelope: bool = True
+    targets: tuple[str, ...] = ()
+    """The strict forms that the gate checks."""
 
 
 class Allowed(NamedTuple):
@@ -116,6 +118,7 @@ class RegistryMap:
             max_bytes=self._get(*path, "max-bytes"),
             files=self._texts(*path, "files"),
             needs_envelope=self._get(*path, "envelope") is not False,
+            targets=self._texts(*path, "targets"),
         )
 
     def _get(self, *path: str) -> Any:
