@@ -3,15 +3,18 @@
 import json
 
 import jsonschema_rs
-from dialect_rules import resolve
+from dialect_rules import resolve, subschemas
 
 UNWRITABLE = object()
+
+_ANY = {}
 
 
 class Writer:
     def __init__(self, form):
         self.form = form
         self._validators = {}
+        self._known_branches = None
 
     def write(self, document):
         """The document as an answer, with its keys in the form's order. `UNWRITABLE` if the form has no way."""
@@ -85,15 +88,36 @@ class Writer:
         return bool(node["required"]) and any(node is branch for branch in self._branches())
 
     def _branches(self):
-        from dialect_rules import subschemas
-
-        if not hasattr(self, "_known_branches"):
+        if self._known_branches is None:
             unions = (node["anyOf"] for _, node in subschemas(self.form) if "anyOf" in node)
             self._known_branches = [resolve(self.form, branch) for union in unions for branch in union]
         return self._known_branches
 
 
-_ANY = {}
+def random_answer(form, pick, scalars, node=None, depth=0):
+    """A value that follows the form's structure, made of `scalars`. It may break a bound, so check that it fits."""
+    node = resolve(form, form if node is None else node)
+
+    def inner(child):
+        return random_answer(form, pick, scalars, child, depth + 1) if depth < 30 else None
+
+    if "anyOf" in node:
+        return inner(pick.choice(node["anyOf"]) if depth < 10 else node["anyOf"][-1])
+    if "enum" in node:
+        return pick.choice(node["enum"])
+    if node.get("type") == "object":
+        names = [
+            name for name in node["properties"] if name in node["required"] or pick.random() < 3 / (6 + depth)
+        ]
+        others = {"z": inner(rest)} if (rest := node["additionalProperties"]) is not False else {}
+        return {name: inner(node["properties"][name]) for name in names} | others
+    if node.get("type") == "array":
+        length = max(node.get("minItems", 0), pick.randint(0, min(node.get("maxItems", 2), 2 * (depth < 8))))
+        return [
+            inner(item)
+            for item in [*node.get("prefixItems", ()), *[node.get("items", _ANY)] * length][:length]
+        ]
+    return pick.choice(list(filter(jsonschema_rs.validator_for(node).is_valid, scalars)) or [None])
 
 
 def _has_gap(answer):
