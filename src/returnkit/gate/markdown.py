@@ -3,9 +3,10 @@
 from functools import cache
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, blockquote, html_block
+from markdown_it.rules_block import StateBlock, blockquote, html_block, lheading, paragraph
 from markdown_it.token import Token
 
+_LONGEST_PARAGRAPH = 50  # in lines; a longer one is split, which bounds the search for its end
 _INTERRUPTS = ["paragraph", "reference", "blockquote"]
 
 
@@ -18,9 +19,10 @@ def block_tokens(text: str) -> list[Token]:
 def _parser() -> MarkdownIt:
     # Without "code", a fence that is indented under a tag or a line of prose still counts, as it does for
     # a model. Link references are of no use here, and take quadratic time.
-    parser = MarkdownIt("commonmark").disable(["code", "reference", "inline", "text_join"])
+    parser = MarkdownIt("commonmark").disable(["code", "reference", "lheading", "inline", "text_join"])
     parser.block.ruler.at("blockquote", _quote, {"alt": [*_INTERRUPTS, "list"]})
     parser.block.ruler.at("html_block", _comment, {"alt": _INTERRUPTS})
+    parser.block.ruler.at("paragraph", _prose)
     return parser
 
 
@@ -38,5 +40,15 @@ def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return _starts_with(state, start, "<!--") and html_block(state, start, end, silent)
 
 
-def _starts_with(state: StateBlock, line: int, text: str) -> bool:
+def _prose(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A paragraph or an underlined heading, which ends at a fence however far that is indented."""
+    limit = min(end, start + _LONGEST_PARAGRAPH)
+    end = next((line for line in range(start + 1, limit) if _starts_with(state, line, ("```", "~~~"))), limit)
+    last, state.lineMax = state.lineMax, end
+    found = lheading(state, start, end, silent) or paragraph(state, start, end, silent)
+    state.lineMax = last
+    return found
+
+
+def _starts_with(state: StateBlock, line: int, text: str | tuple[str, ...]) -> bool:
     return state.src.startswith(text, state.bMarks[line] + state.tShift[line])

@@ -23,6 +23,7 @@ from returnkit.text import count, did_you_mean, quote
 
 if TYPE_CHECKING:
     from returnkit.gate.coverage.measure import Coverage
+    from returnkit.gate.examples.check import ExampleReport
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class GateReport:
     coverage: Coverage | None
     """None unless it was asked for and every schema is usable."""
     diff: DiffResult | None
+    examples: ExampleReport | None
 
 
 def gate_registry(
@@ -70,7 +72,13 @@ def gate_registry(
         total=report.coverage.total if report.coverage else None,
         matrix=tuple(_matrix_row(run, report.usable) for run in files) if matrix else (),
         diff=report.diff,
-        files=(catalog.name, *schema_files, *fixture_files),
+        examples=report.examples.checked if report.examples else 0,
+        files=(
+            catalog.name,
+            *schema_files,
+            *fixture_files,
+            *(report.examples.files if report.examples else ()),
+        ),
     )
 
 
@@ -110,6 +118,12 @@ def run_gate(
         from returnkit.gate.targets import target_problems
 
         problems += target_problems(catalog, validators)
+    examples = None
+    if registry_map.examples:
+        from returnkit.gate.examples.check import check_examples
+
+        examples = check_examples(catalog, {name: pair.contract for name, pair in validators.items()})
+        problems += examples.problems
     coverage = diff = None
     if since is not None and not unusable and not registry_map.problems:
         from returnkit.gate.releases import check_release
@@ -122,7 +136,9 @@ def run_gate(
         coverage = Coverage(validators, runs, branches=registry_map.covers_branches)
         problems += _shortfall(catalog, coverage, min_coverage)
     problems = [problem for problem in problems if problem.level == "error" or problem.code not in ignored]
-    return GateReport(in_file_order(problems), list(registry_map.entries), validators, runs, coverage, diff)
+    return GateReport(
+        in_file_order(problems), list(registry_map.entries), validators, runs, coverage, diff, examples
+    )
 
 
 def _matrix_row(run: FixtureRun, usable: Mapping[str, Validators]) -> MatrixRow:

@@ -20,7 +20,7 @@ def root_causes(faults: Iterator[Fault]) -> Iterator[Fault]:
         return chain(first, faults)
     plain = {(fault.keyword, fault.subject) for fault in first if not fault.options}
     first = [fault for fault in first if not _follows_from(plain, fault)]
-    deciders = {fault: _deciding_fields(fault) for fault in first}
+    deciders = {fault: deciding_fields(fault) for fault in first}
     undecided: set[Steps] = set()
     kept = set()
     # The least dependent come first, so that of two faults that depend on each other, one is kept.
@@ -32,7 +32,7 @@ def root_causes(faults: Iterator[Fault]) -> Iterator[Fault]:
     return chain((fault for fault in first if fault in kept), faults)
 
 
-def _deciding_fields(fault: Fault) -> set[Steps]:
+def deciding_fields(fault: Fault) -> set[Steps]:
     """The fields whose values made the fault's rule apply, apart from the one that it is about."""
     paths = {(*one.steps, *path) for one in fault.rule.because for path in one.conditional.tested}
     unions = [(branch.steps, branch.union) for branch in fault.rule.branches]

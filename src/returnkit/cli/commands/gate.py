@@ -65,6 +65,9 @@ def run(args: Namespace) -> int:
     sizes = [count(result.schemas, "schema"), count(result.fixtures, "fixture")]
     if result.cases:
         sizes.append(count(result.cases, "case"))
+    if catalog.map.examples:
+        fields["examples"] = result.examples
+        sizes.append(count(result.examples, "example"))
     checked = f"{series(sizes)} of {catalog.description}"
     if args.matrix and args.format == "json":
         fields["matrix"] = list(map(_matrix_object, result.matrix))

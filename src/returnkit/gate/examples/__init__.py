@@ -1,0 +1,1 @@
+"""Checks the worked examples in agents' instructions: the files under the map's `examples`."""

@@ -1,0 +1,93 @@
+"""Which values of an example only stand for a value, and which faults are due to them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from returnkit.gate.examples.templates import BRACKETED, ELLIPSIS, MARK, RANGE, TYPE_NAME
+from returnkit.reading.document import Document
+from returnkit.validation.causes import deciding_fields
+from returnkit.validation.faults import CHOICES, Fault
+from returnkit.values import get, members
+
+_PLACEHOLDER = re.compile(
+    rf"{MARK}|{BRACKETED}|{ELLIPSIS}|\$[A-Z_]{{2}}|^\$\w+$|%[sd]\b|^\[.+\]$|^\(.+\)$|^__\w+__$|\S ?\| ?\S"
+    r"|YYYY|HH:MM|(?<![A-Za-z])(?:N{2,9}|X{2,9}|x{3,9})(?![A-Za-z])|(?:^|-)[NX]$|^(?:TODO|TBD|\?+)$|^YOUR_|_HERE$"
+    rf"|^{RANGE}$|^true ?(?:/|or) ?false$|^{TYPE_NAME}(?: ?[(,]| - | or |$)"
+    r"|(?i:^(?:an? )?(?:list|array|one|number) of\b|^e\.g\.|ISO[ -]?8601)"
+)
+_WORD_IN_BRACKETS = re.compile(r"\[[A-Za-z][\w-]*\]")  # YAML reads it as a list
+_CAPITALS = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
+_SEPARATOR = re.compile(r"[|/,]| or ")
+_DECORATION = re.compile(rf"{MARK}\d+{MARK}|(?i:one of:?)|[{MARK}<>{{}}\[\]()\"']")
+_OPTION = re.compile(r"\w[\w-]*")
+_OF_THE_MEMBERS = (
+    "minItems",
+    "maxItems",
+    "minProperties",
+    "maxProperties",
+    "uniqueItems",
+    "contains",
+    "minContains",
+)
+_OF_THE_WHOLE = ("anyOf", "oneOf", "not", "enum", "const", "schema")
+
+
+def is_placeholder(value: Any) -> bool:
+    return isinstance(value, str) and _PLACEHOLDER.search(value) is not None
+
+
+def wrong_options(fault: Fault) -> list[str] | None:
+    """For a value such as `pass | fail`, the options that are not allowed. None for any other value."""
+    allowed = _allowed(fault)
+    if not (allowed and isinstance(fault.value, str)) or fault.at_key:
+        return None
+    options = [option.strip() for option in _SEPARATOR.split(_DECORATION.sub("", fault.value))]
+    if len(options) < 2 or not any(option in allowed for option in options):
+        return None
+    spelt = {"null": None, "true": True, "false": False}
+    words = filter(_OPTION.fullmatch, options)
+    return [
+        word
+        for word in words
+        if word != "etc" and word not in allowed and spelt.get(word, word) not in allowed
+    ]
+
+
+def is_due_to_a_placeholder(fault: Fault, document: Document) -> bool:
+    """Whether the fault might vanish once the template is filled in."""
+    value = fault.value
+    deciding = (get(document.value, path) for path in deciding_fields(fault))
+    if any(map(is_placeholder, (*fault.steps, *deciding))):
+        return True
+    if fault.is_missing:
+        return fault.misspelt_as is None and any(map(is_placeholder, value))
+    if fault.at_key or fault.is_forbidden:
+        return False
+    if fault.options:
+        return any(
+            all(is_due_to_a_placeholder(part, document) for part in option) for option in fault.options
+        )
+    if isinstance(value, str):
+        # Beside allowed values such as NEEDS_WORK, another word in capitals is a wrong value.
+        could_be_meant = any(str(other).isupper() or other == value.lower() for other in _allowed(fault))
+        is_a_name = bool(_CAPITALS.fullmatch(value)) or (
+            value.isupper() and value.lower() in fault.steps[-1:]
+        )
+        return is_placeholder(value) or (is_a_name and not could_be_meant)
+    if fault.keyword == "type" and _WORD_IN_BRACKETS.fullmatch(document.written(fault.steps)):
+        return True
+    if value is None:
+        return not document.written(fault.steps)  # a YAML key that is left blank
+    return fault.keyword in (*_OF_THE_MEMBERS, *_OF_THE_WHOLE) and any(map(is_placeholder, _parts(value)))
+
+
+def _allowed(fault: Fault) -> list[Any]:
+    return fault.constraint if fault.keyword in CHOICES and isinstance(fault.constraint, list) else []
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    yield value
+    for step, member in members(value):
+        yield step
+        yield from _parts(member)
