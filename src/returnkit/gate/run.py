@@ -134,6 +134,7 @@ def run_gate(
         from returnkit.gate.coverage.measure import Coverage
 
         coverage = Coverage(validators, runs, branches=registry_map.covers_branches)
+        coverage.set_aside_redundant()
         problems += _shortfall(catalog, coverage, min_coverage)
     problems = [problem for problem in problems if problem.level == "error" or problem.code not in ignored]
     return GateReport(

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 from urllib import parse
 
@@ -100,13 +100,14 @@ def _status_meanings(schema: Overview, status_field: str) -> dict[str, str]:
 
 def render(template: str, path: str, **values: Any) -> bytes:
     """Render the page for `path` in the site, with links relative to it."""
-
-    def link(target: str) -> str:
-        relative = posixpath.relpath(f"/{target}", f"/{posixpath.dirname(path)}")
-        return parse.quote(relative, errors="surrogateescape")
-
+    link = partial(_link, posixpath.dirname(path))
     page = _environment().get_template(template).render(link=link, **values)
     return _INVISIBLE.sub(lambda found: printable(found[0]), page).encode()
+
+
+@lru_cache(maxsize=4096)  # each page links to every schema of its version
+def _link(folder: str, target: str) -> str:
+    return parse.quote(posixpath.relpath(f"/{target}", f"/{folder}"), errors="surrogateescape")
 
 
 @cache

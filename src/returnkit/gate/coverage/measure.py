@@ -18,6 +18,8 @@ from returnkit.schema.node import Node, SchemaFile
 from returnkit.validation.engine import Engine
 from returnkit.values import size_of
 
+_MOST_FAILED_PROOFS = 100
+
 LARGE_FIXTURE = 100
 """In values. The gate validates each case whole, so many edits of a larger fixture would slow it."""
 
@@ -63,12 +65,12 @@ class CoveredSchema:
         return [base for base in bases if size_of(base.value) <= LARGE_FIXTURE] or bases
 
     @cached_property
-    def _redundancy(self) -> Redundancy:
-        return Redundancy(self.schema, self.engine)
+    def redundancy(self) -> Redundancy:
+        return Redundancy(self.original)
 
     def uses(self, mutation: Mutation) -> bool:
         """Whether the rule can matter in this schema."""
-        return mutation.node in self.routes and not self._redundancy.is_proven(mutation)
+        return mutation.node in self.routes and not self.redundancy.is_proven(mutation)
 
 
 @dataclass
@@ -109,6 +111,7 @@ class Coverage:
         self.tallies = list(tallies.values())
         nodes = dict.fromkeys(node for subject in self.subjects for node in subject.schema.nodes)
         rules = [rule for node in nodes for rule in mutations(node, branches=branches)]
+        rules = [rule for rule in rules if branches or not self._is_only_counted_with_branches(rule)]
         for done, rule in enumerate(rules):
             if on_progress:
                 on_progress(done, len(rules), "measuring coverage")
@@ -140,6 +143,25 @@ class Coverage:
             remaining = [rule for rule in tally.untested if rule not in rules]
             tally.tested += len(tally.untested) - len(remaining)
             tally.untested = remaining
+
+    def set_aside_redundant(self) -> None:
+        """Give the untested rules to the prover, until too many of them have turned out to matter."""
+        if not self.untested:
+            return
+        from returnkit.gate.coverage.proof import RuleProver  # it loads much code
+
+        provers = {subject: RuleProver(subject.original) for subject in self.subjects}
+        attempts_left = _MOST_FAILED_PROOFS
+        for tally in self.tallies:
+            untested, tally.untested = tally.untested, []
+            for rule in untested:
+                # That a bound can be moved by one does not show that it could go.
+                is_tried = attempts_left > 0 and not rule.is_bound
+                if is_tried and all(provers[user].is_redundant(rule) for user in self.users(rule)):
+                    tally.redundant.append(rule)
+                else:
+                    tally.untested.append(rule)
+                    attempts_left -= is_tried
 
     def users(self, mutation: Mutation) -> Iterator[CoveredSchema]:
         """The schemas in which a rule can matter, its file's own first."""
@@ -175,6 +197,15 @@ class Coverage:
                 if file not in names:
                     names[file] = schema.folder.relative(file.path or "")
         return names
+
+    def _is_only_counted_with_branches(self, rule: Mutation) -> bool:
+        """A `$ref` to a subschema without rules seldom matters, but may. Counting it could lower a coverage of 100%."""
+        subjects = self._subjects_of[rule.node.file] if rule.keyword == "$ref" else []
+        return (
+            bool(subjects)
+            and all(own.redundancy.leads_to_no_rule(rule.node) for own in subjects)
+            and any(self.users(rule))
+        )
 
     def _count(self, rule: Mutation, tally: FileCoverage) -> None:
         is_used = False

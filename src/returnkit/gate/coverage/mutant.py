@@ -98,6 +98,10 @@ class Mutant:
         self.node = node
         self.engine = engine
 
+    def differs(self, node: Node) -> bool:
+        """Whether one of its subschemas may give other verdicts than the original's."""
+        return not isinstance(self.schema, _PatchedSchema) or self.schema.differs(node)
+
     @classmethod
     def of(cls, original: Original, mutation: Mutation) -> "Mutant":
         if not original.can_patch(mutation):
@@ -135,6 +139,9 @@ class _PatchedSchema(Schema):
     def affected(self) -> _Links:
         return self.original.leading_to(self.mutation.node)
 
+    def differs(self, node: Node) -> bool:
+        return isinstance(node, _Copy) or node in self.affected
+
     def version_of(self, node: Node) -> Node:
         """This schema's version of a subschema of the original."""
         changed, depth = self.mutation.node, len(node.steps)
@@ -151,8 +158,7 @@ class _PatchedSchema(Schema):
         return target and self.version_of(target)
 
     def view(self, *nodes: Node) -> View:
-        is_shared = self.affected.keys().isdisjoint(nodes) and not any(isinstance(n, _Copy) for n in nodes)
-        return self.original.schema.view(*nodes) if is_shared else super().view(*nodes)
+        return super().view(*nodes) if any(map(self.differs, nodes)) else self.original.schema.view(*nodes)
 
 
 class _Copy(Node):

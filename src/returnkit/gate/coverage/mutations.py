@@ -36,6 +36,11 @@ class Mutation:
         """Whether the rule is a branch of a union, or a member of a `type` list."""
         return len(self.steps) == 2 and self.keyword in ("type", *UNIONS)
 
+    @property
+    def is_bound(self) -> bool:
+        """Whether the rule is only loosened, not removed."""
+        return self.keyword in _LOWER_BOUNDS or self.keyword in _UPPER_BOUNDS
+
     @cached_property
     def weakened(self) -> Any:
         """The subschema without the rule."""

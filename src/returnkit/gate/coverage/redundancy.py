@@ -1,4 +1,4 @@
-"""Proofs that a rule changes no verdict, so that no fixture could test it."""
+"""Quick proofs that a rule changes no verdict, from the other rules on the same value."""
 
 import json
 from contextlib import suppress
@@ -7,6 +7,7 @@ from typing import Any
 
 import jsonschema_rs
 
+from returnkit.gate.coverage.mutant import Original
 from returnkit.gate.coverage.mutations import Mutation, mutations
 from returnkit.lint.context import Contexts
 from returnkit.schema import json_types
@@ -14,8 +15,7 @@ from returnkit.schema.json_types import Types
 from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, HOLD_SUBSCHEMAS, SAME_VALUE, UNIONS
 from returnkit.schema.node import Node
 from returnkit.schema.patterns import PatternLimitError
-from returnkit.schema.schema import Schema
-from returnkit.validation.engine import Engine, checked_formats
+from returnkit.validation.engine import checked_formats
 from returnkit.values import canonical
 
 _FLAT = (ASSERTIONS - {"format"}) | {"required"}
@@ -24,10 +24,11 @@ _PLAIN_HOLDERS = frozenset({"allOf", "properties", "items"})
 
 
 class Redundancy:
-    def __init__(self, schema: Schema, engine: Engine) -> None:
-        self._contexts = Contexts(schema, across_files=True)
+    def __init__(self, original: Original) -> None:
+        self._contexts = Contexts(original.schema, across_files=True)
         self._schema = self._contexts.schema
-        self._engine = engine
+        self._engine = original.engine
+        self._has_unevaluated = original.has_unevaluated
         self._proven: dict[Mutation, bool] = {}
         self._surroundings: dict[Node, tuple[Types, list[Node]]] = {}
         self._applied: dict[Node, set[Node]] = {}
@@ -45,16 +46,21 @@ class Redundancy:
         if keyword in ("then", "else"):
             return "if" not in node.keywords or self._has_no_effect(node.child(keyword))
         if keyword == "$ref":
-            return self._leads_to_no_rule(node)
+            return self.leads_to_no_rule(node) and not self._may_matter_without_rules(node)
         if keyword in ("minContains", "maxContains"):
             return "contains" not in node.keywords or mutation.weakened == node.value
         if keyword == "format":
             return self._format_has_no_effect(node)
         if keyword in UNIONS and mutation.is_branch:
-            return self._adds_nothing(node, keyword, node.child(*mutation.steps))
+            return self._schema.view(node.child(*mutation.steps)).matches_nothing
         return keyword in _FLAT and self._is_implied(mutation)
 
-    def _leads_to_no_rule(self, reference: Node) -> bool:
+    def _may_matter_without_rules(self, reference: Node) -> bool:
+        """Whether a reference leads to a `false` definition, or to fields that then count as evaluated."""
+        parts = self._schema.reachable([reference], _INSIDE)
+        return self._has_unevaluated or any(part.value is False for part in parts)
+
+    def leads_to_no_rule(self, reference: Node) -> bool:
         target = self._schema.target(reference)
         if target is None or any(mutations(target)):
             return False
@@ -64,10 +70,6 @@ class Redundancy:
         name, context = node.value["format"], self._contexts.at(node)
         is_repeated = any(other != node and other.rules.get("format") == name for other in context.nodes)
         return is_repeated or name not in checked_formats(node.file.draft) or "string" not in context.types
-
-    def _adds_nothing(self, node: Node, keyword: str, branch: Node) -> bool:
-        """Whether a branch of a union matches no value."""
-        return self._schema.view(branch).matches_nothing
 
     def _is_implied(self, mutation: Mutation) -> bool:
         """Whether a rule follows from what else is certain of the value."""

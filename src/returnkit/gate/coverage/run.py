@@ -32,6 +32,7 @@ def measure_coverage(
     if write:
         work.create_fixtures()
     coverage = work.write_cases() if write else work.measure()
+    coverage.set_aside_redundant()
     return CoverageResult(
         problems=(*work.errors(), *in_file_order(coverage.untested_rules(was_sought=write))),
         strict=strict,

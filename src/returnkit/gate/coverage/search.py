@@ -6,15 +6,18 @@ number of cores. Each search is bounded by its steps, so they are also the same 
 
 import os
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from returnkit.diff.prover import GaveUpError
 from returnkit.gate.cases import reasons_to_state
 from returnkit.gate.coverage.measure import Base, Coverage, CoveredSchema
 from returnkit.gate.coverage.mutant import Mutant
 from returnkit.gate.coverage.mutations import Mutation, mutations, rule_name
+from returnkit.gate.coverage.proof import RuleProver
 from returnkit.gate.coverage.samples import Sample, Samples
 from returnkit.gate.suite import document_of
 from returnkit.generate.builder import Builder, StepLimitError
@@ -30,7 +33,7 @@ _BATCH = 40
 _FEWEST_BATCHES_TO_FORK = 4
 _MOST_USERS = 4
 _MOST_BASES = 2
-_STEPS_PER_ATTEMPT = 6000
+_STEPS_PER_ATTEMPT = 3000
 _MOST_UNCLEAR = 3
 _ENCLOSING = ("then", "else", "$ref", "anyOf", "oneOf")
 
@@ -115,12 +118,11 @@ class CaseFinder:
             yield from ([found] for batch in batches for found in self._search_batch(batch))
 
     def _search_batch(self, rules: Sequence[Mutation]) -> Iterator[_Found]:
-        builders: dict[CoveredSchema, Builder] = {}
+        tools = cache(_Tools.of)
         for rule in rules:
             found = None
             for subject in islice((user for user in self._coverage.users(rule) if user.bases), _MOST_USERS):
-                builder = builders.setdefault(subject, Builder(subject.schema, subject.engine))
-                if case := _Search(subject, builder, rule).best_case():
+                if case := _Search(tools(subject), rule).best_case():
                     found = subject.schema.name, case
                     break
             yield found
@@ -132,20 +134,37 @@ class CaseFinder:
     def _add_an_invalid_case(self, subject: CoveredSchema) -> None:
         """The gate wants one for each schema, even if the fixtures of others test all its rules."""
         schema = subject.schema
-        if any(case.sample.stated for case in self.cases.get(schema.name, ())) or subject.has_invalid_fixture:
+        if (
+            any(case.sample.stated for case in self.cases.get(schema.name, ()))
+            or subject.has_invalid_fixture
+            or not subject.bases
+        ):
             return
-        builder = Builder(schema, subject.engine)
+        tools = _Tools.of(subject)
         for rule in filter(subject.uses, chain.from_iterable(map(mutations, schema.root_view.nodes))):
             with suppress(UnusableError):
-                if (case := _Search(subject, builder, rule).best_case()) and case.sample.stated:
+                if (case := _Search(tools, rule).best_case()) and case.sample.stated:
                     self._add(schema.name, case)
                     return
+
+
+class _Tools(NamedTuple):
+    """What the searches of one batch share."""
+
+    subject: CoveredSchema
+    builder: Builder
+    prover: RuleProver
+
+    @classmethod
+    def of(cls, subject: CoveredSchema) -> "_Tools":
+        return cls(subject, Builder(subject.schema, subject.engine), RuleProver(subject.original))
 
 
 class _Search:
     """The search for one rule's case among the edits of one schema's fixtures."""
 
-    def __init__(self, subject: CoveredSchema, builder: Builder, rule: Mutation) -> None:
+    def __init__(self, tools: _Tools, rule: Mutation) -> None:
+        subject, builder, self._prover = tools
         self._subject, self._builder, self._rule = subject, builder, rule
         self._mutant = mutant = Mutant.of(subject.original, rule)
         without_rule = builder.for_version(mutant.schema, mutant.engine)
@@ -161,17 +180,26 @@ class _Search:
         return min(unclear, key=lambda case: case.cost, default=None)
 
     def _cases(self) -> Iterator[NewCase]:
+        """Editing a fixture gives the most natural case, so that comes first. The prover is next: it may end all."""
         routes = self._subject.routes[self._rule.node]
-        attempts = [(rank, route, base) for route in routes for rank, base in enumerate(self._bases(route))]
-        for _, route, base in sorted(attempts, key=lambda attempt: attempt[0]):
-            with (
-                suppress(PatternLimitError, RecursionError, UnreadableError, StepLimitError),
-                self._builder.limited_to(_STEPS_PER_ATTEMPT),
-            ):
-                cases = (
-                    self._case(route, base, value) for value in self._witnesses.candidates(base.value, route)
-                )
-                yield from islice(filter(None, cases), _MOST_UNCLEAR)
+        attempts = ((route, base) for route in routes for base in self._bases(route))
+        route, base = next(attempts)
+        yield from self._among(self._witnesses.candidates(base.value, route), route, base)
+        with suppress(GaveUpError):
+            if (witness := self._prover.witness(self._rule)) is ABSENT:
+                return
+            yield from self._among([witness], route, base)
+        for route, base in attempts:
+            yield from self._among(self._witnesses.candidates(base.value, route), route, base)
+
+    def _among(self, values: Iterable[Any], route: Route, base: Base) -> Iterator[NewCase]:
+        with (
+            suppress(PatternLimitError, RecursionError, UnreadableError, StepLimitError),
+            self._builder.limited_to(_STEPS_PER_ATTEMPT),
+        ):
+            yield from islice(
+                filter(None, (self._case(route, base, value) for value in values)), _MOST_UNCLEAR
+            )
 
     def _bases(self, route: Route) -> list[Base]:
         """The fixtures that need the fewest edits to take the route."""
