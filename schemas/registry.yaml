@@ -3,6 +3,7 @@ format: 1
 version: 1.0.0
 envelope: handover.schema.json
 fixtures: ../fixtures
+coverage: {branches: true}
 
 schemas:
   composer:

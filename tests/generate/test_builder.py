@@ -1,10 +1,12 @@
 import base64
+from itertools import islice
 
 import pytest
 from support import contract_for
 
+from returnkit.generate import texts
 from returnkit.generate.builder import Builder
-from returnkit.generate.strings import strings_for
+from returnkit.generate.strings import more_strings_for, strings_for
 from returnkit.schema import patterns
 from returnkit.validation.engine import Engine
 from returnkit.values import ABSENT
@@ -78,3 +80,17 @@ def test_a_format_that_only_ajv_checks_gets_a_fitting_example():
 )
 def test_an_object_gets_as_many_keys_as_it_needs(rules):
     assert len(example({"type": "object", "minProperties": 60, **rules})) == 60
+
+
+@pytest.mark.parametrize("name", [name for name, own in texts._FORMATS.items() if own.is_sure])
+def test_the_patterns_that_proofs_rest_on_agree_with_the_validator(name):
+    own, schema = texts._FORMATS[name], contract_for({"format": name}).schema
+    has_format, pattern = Engine(schema, formats=True).accepts, f"^(?:{own.pattern})$"
+    matches = list(islice(more_strings_for(pattern), 100))
+    assert len(matches) == 100
+    near = [
+        text[:at] + char + text[at + 1 :] for text in matches for at in range(len(text)) for char in "029a "
+    ]
+    for text in [*matches, *near, "0000-02-29", "1900-02-29"]:
+        is_match = patterns.matches(pattern, text)
+        assert has_format(text) == is_match if own.is_exact else has_format(text) >= is_match, text

@@ -11,11 +11,6 @@ MAP = "format: 1\nversion: 1.0.0\nfixtures: ../fixtures\nschemas:\n  one: {file:
 CASES = Path("fixtures/one-cases.yaml")
 
 
-@pytest.fixture
-def coverage(cli):
-    return lambda *flags: json.loads(cli("coverage", "--format", "json", *flags).out)
-
-
 def registry(schema, valid, **invalid):
     write("schemas/registry.yaml", MAP)
     write("schemas/one.schema.json", schema)
@@ -185,3 +180,62 @@ def test_a_draft_04_bound_and_its_exclusive_flag_are_one_rule(coverage):
     record = coverage("--write")
     assert (record["tested"], record["total"]) == (2, 2)
     assert CASES.read_text().splitlines()[1::2] == ["n must be more than 5:", "n must be at most 9:"]
+
+
+def count_branches():
+    write("schemas/registry.yaml", MAP + "coverage: {branches: true}\n")
+
+
+def test_branches_and_type_members_count_only_with_the_map_key(coverage):
+    either = {"anyOf": [{"type": "string"}, {"type": "null"}, {"not": {}}]}
+    registry({"properties": {"a": either, "b": {"type": ["integer", "null"]}}}, {"a": "x", "b": 1})
+    coverage("--write")
+    before = coverage()["total"]
+    count_branches()
+    CASES.unlink()
+    record = coverage()
+    assert {"/properties/a/anyOf/1", "/properties/b/type/1"} <= set(pointers(record["problems"]))
+    assert {"/properties/a/anyOf/0", "/properties/b/type/0"}.isdisjoint(pointers(record["problems"]))
+    assert "/properties/a/anyOf/2" in pointers(record["redundant"])
+    assert coverage("--write")["tested"] == record["total"] == before + 4
+
+
+@pytest.mark.parametrize(
+    ("rules", "redundant"),
+    [
+        ({"anyOf": [{"type": "string"}, {"enum": ["a"]}]}, "/anyOf/1/enum/0"),
+        ({"type": "string", "oneOf": [{"const": "a"}, {"const": "b"}]}, "/type"),
+        ({"anyOf": [{"type": "integer"}, {"type": "number"}]}, "/anyOf/0"),
+        ({"format": "uuid", "pattern": "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"}, "/format"),
+        ({"format": "date", "pattern": r"^\d{4}-"}, "/pattern"),
+    ],
+)
+def test_the_prover_finds_rules_that_others_make_needless(coverage, rules, redundant):
+    registry({"properties": {"x": rules}}, {})
+    count_branches()
+    record = coverage("--write")
+    assert (record["problems"], record["tested"]) == ([], record["total"])
+    assert "/properties/x" + redundant in pointers(record["redundant"])
+    assert coverage() == record | {"written": 0}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"properties": {"x": {"$ref": "#/$defs/d"}}, "$defs": {"d": False}},
+        {"$ref": "#/$defs/d", "unevaluatedProperties": False, "$defs": {"d": {"properties": {"a": True}}}},
+    ],
+)
+def test_a_reference_that_matters_is_never_called_redundant(coverage, schema):
+    registry(schema, {})
+    plain = coverage()
+    count_branches()
+    record = coverage("--write")
+    assert (plain["redundant"], record["redundant"]) == ([], [])
+    assert record["tested"] == record["total"] == plain["total"] + 1
+
+
+def test_the_prover_builds_a_case_that_no_edit_finds(coverage):
+    absent = {"properties": {"a": {"const": None}}}
+    registry({"if": {"not": absent}, "then": {"properties": {"b": {"const": None}}}}, {})
+    assert coverage("--write")["problems"] == []

@@ -24,6 +24,8 @@ _HEADING = "# Each case edits a fixture, and says what is expected. `returnkit c
 # A name starts its line, so it may hold the commas and brackets that a value between braces may not.
 _PLAIN_NAME = re.compile(r'[A-Za-z][\w/$.,\[\]()-]*(?: [\w/$.,\[\]()"-]+)*', re.ASCII)
 _LONGEST_NAME = 150
+_HAS_CASES = "cases"
+"""Marks a record that covers the file of cases, and not only fixtures."""
 _KEYS = ("base", "remove", "set", "expect")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _NOT_PLAIN = "it is not a plain mapping with each case's name at the start of a line"
@@ -45,27 +47,34 @@ class CaseFile:
     @cached_property
     def generated(self) -> dict[str, range]:
         """The cases that are just as they were generated, each with the indexes of its lines."""
+        plain = dict(self._plain_cases())
+        if _HAS_CASES in self._record:
+            return {
+                name: lines for name, lines in plain.items() if [name, self._entries[name]] in self._record
+            }
+        alike = {name: lines for name, lines in plain.items() if has_earlier_name(name)}
+        # In a file that a person started, one or two such cases are more likely theirs.
+        is_ours = "".join(self._lines[:1]).strip().endswith(_HEADING.strip()) or len(alike) > 2
+        return alike if is_ours else {}
+
+    def _plain_cases(self) -> Iterator[tuple[str, range]]:
+        """The cases that are laid out as generated ones are, with no comment above or below."""
         lines = [line.rstrip("\r\n").lstrip("\ufeff") for line in self._lines]
         starts = {line: index for index, line in enumerate(lines)}
-        found = {}
         for name, fields in self._entries.items():
+            if not isinstance(fields, dict) or list(fields) != [key for key in _KEYS if key in fields]:
+                continue
             written = _as_lines(name, fields)
-            if (start := starts.get(written[0])) is None or lines[start : start + 2] != written:
-                continue
-            # A comment makes a case its writer's own.
-            beside = lines[max(start - 1, 0) : start] + [
-                line for line in lines[start + 2 : start + 3] if line[:1] == " "
-            ]
-            if any(line.lstrip().startswith("#") and line != _HEADING.strip() for line in beside):
-                continue
-            is_earlier = isinstance(fields, dict) and list(fields) == [key for key in _KEYS if key in fields]
-            if (
-                [name, fields] in self._record
-                if self._record.exists
-                else is_earlier and has_earlier_name(name)
-            ):
-                found[name] = range(start, start + 2)
-        return found
+            if (start := starts.get(written[0])) is not None and lines[start : start + 2] == written:
+                above, below = (
+                    "".join(lines[max(start - 1, 0) : start]),
+                    "".join(lines[start + 2 : start + 3]),
+                )
+                has_comment = (above.startswith("#") and above != _HEADING.strip()) or re.match(
+                    r"\s+#", below
+                )
+                if not has_comment:
+                    yield name, range(start, start + 2)
 
     def base_of(self, name: str) -> Any:
         return self._entries[name].get("base")
@@ -102,16 +111,13 @@ class CaseFile:
         """Write `content`, if it reads back as `entries`."""
         if canonical(self._read(content)) != canonical(entries):
             raise OSError("that would change the last case; end the file with a comment line")
-        earlier = {} if self._record.exists else self.generated
-        # The record comes first: a digest too many does no harm.
-        self._record.update(
-            added=(
-                [name, fields]
-                for name, fields in entries.items()
-                if name in earlier or name not in self._entries
-            ),
-            removed=([name, fields] for name, fields in self._entries.items() if name not in entries),
-        )
+        generated = [
+            [name, own]
+            for name, own in entries.items()
+            if name in self.generated or name not in self._entries
+        ]
+        removed = [[name, own] for name, own in self._entries.items() if name not in entries]
+        self._record.update([_HAS_CASES, *generated], removed)  # first, since a digest too many does no harm
         write_atomically(self.path, content)
 
     def _read(self, content: bytes) -> dict[str, Any]:

@@ -36,10 +36,8 @@ class Record:
 
     def __init__(self, folder: str, schema: str) -> None:
         self._path = os.path.join(folder, f".{schema}.generated")
-        self.exists = os.path.lexists(self._path)
-        lines = (
-            read_bytes(self._path, self._path).decode(errors="replace").splitlines() if self.exists else []
-        )
+        exists = os.path.lexists(self._path)
+        lines = read_bytes(self._path, self._path).decode(errors="replace").splitlines() if exists else []
         self._digests = {line for line in lines if not line.startswith("#")}
 
     def __contains__(self, generated: Any) -> bool:
