@@ -243,7 +243,9 @@ def _likely_name(stem: str, names: Collection[str]) -> str:
 
 
 def missing_kinds(catalog: Catalog, fixtures: Collection[Fixture]) -> Iterator[Problem]:
-    """An error for each schema that has no valid or no invalid one among `fixtures`, which may be cases."""
+    """An error for each schema that has no valid or no invalid one among `fixtures`."""
+    if not _folders(catalog):  # `take_inventory` reports that
+        return
     present = kinds_present(fixtures)
     for name, entry in catalog.map.entries.items():
         for kind in KINDS:
