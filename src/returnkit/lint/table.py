@@ -147,6 +147,7 @@ _OTHER_WARNINGS = (
     "builtin-registry",
     "default-changed",
     "exclusion",
+    "lost-rule",
     "narrowed",
     "no-block",
     "no-expectation",

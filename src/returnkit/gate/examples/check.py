@@ -104,10 +104,9 @@ class _Checker:
         source, exempt = page.source, page.skipped_lines | page.data_lines
         for citation in find_citations(source.text):
             name, start = citation[1], citation.start(1)
+            is_known = name in self._known_names or cited_schemas(self._catalog, [name])
             is_elsewhere = _ENDS_IN_A_URL.search(source.text, max(start - _LONGEST_URL, 0), start)
-            if not (
-                name in self._known_names or name.isupper() or is_elsewhere or source.line(start) in exempt
-            ):
+            if not (is_known or name.isupper() or is_elsewhere or source.line(start) in exempt):
                 advice = did_you_mean(name, self._catalog.map.names) or (
                     "\nlist it, or put <!-- returnkit: skip --> before this paragraph if it is not a return's schema"
                 )
