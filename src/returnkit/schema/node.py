@@ -29,7 +29,7 @@ class Node:
     give what it means, the same way for every draft.
     """
 
-    __slots__ = ("_children", "_hash", "_rules", "base", "file", "keywords", "steps", "value")
+    __slots__ = ("_children", "_hash", "_rules", "_under", "base", "file", "keywords", "steps", "value")
 
     def __init__(self, file: "SchemaFile", steps: Steps, value: Any, base: str) -> None:
         self.file = file
@@ -41,6 +41,7 @@ class Node:
         """For `true` and `false` there are none."""
         self._hash = hash((file, steps))
         self._children: dict[Steps, Node] = {}
+        self._under: dict[str, dict[Any, Node]] = {}
         self._rules: dict[str, Any] | None = None
 
     def __eq__(self, other: object) -> bool:
@@ -114,11 +115,13 @@ class Node:
         return self._children[steps]
 
     def under(self, keyword: str) -> dict[Any, "Node"]:
-        """The subschemas in a keyword's map or list, by name or index. Empty if it is absent."""
+        """The subschemas in a keyword's map or list, by name or index. Empty if it is absent. Do not change it."""
         if keyword not in self.keywords:
             return {}
-        held = members(self.keywords[keyword])
-        return {step: self.child(keyword, step) for step, value in held if isinstance(value, dict | bool)}
+        if keyword not in self._under:
+            held = (step for step, value in members(self.keywords[keyword]) if isinstance(value, dict | bool))
+            self._under[keyword] = {step: self.child(keyword, step) for step in held}
+        return self._under[keyword]
 
     def subschemas(self) -> Iterator[tuple[str, "Node"]]:
         """Each subschema directly inside this one, with the keyword that holds it."""

@@ -81,20 +81,15 @@ class Samples:
         self._steered_by: dict[Node, list[Union]] = {}
         """For each subschema on the way to a field that may be a tag, the unions whose branch it helps to pick."""
 
-    def add(self, sample: Sample) -> None:
-        self._all.append(sample)
-
-    def test(self, mutation: Mutation, *, is_thorough: bool = True) -> bool:
-        """Whether any sample notices that the rule is gone. Unless `is_thorough`, a rare way to notice is skipped."""
+    def test(self, mutation: Mutation) -> bool:
+        """Whether any sample notices that the rule is gone."""
         try:
             if not self._original.can_patch(mutation):
                 return _any_notices(self._all, Mutant.of(self._original, mutation))
             self._index()
             visits = _at_rule(mutation, self._visits.get(mutation.node, []))
             # Without a tag, another branch may pass, or be taken for the one that was meant.
-            unions = (
-                self._steered_by.get(mutation.node, []) if is_thorough and _may_change_tag(mutation) else []
-            )
+            unions = self._steered_by.get(mutation.node, []) if _may_change_tag(mutation) else []
             if not visits and not unions:
                 return False
             mutant = Mutant.of(self._original, mutation)

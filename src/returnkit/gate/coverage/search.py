@@ -25,14 +25,16 @@ from returnkit.generate.search import shrink
 from returnkit.generate.witnesses import Route, WitnessSearch
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.results import OnProgress
+from returnkit.schema.node import SchemaFile
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.validation.workers import cores, in_workers
-from returnkit.values import ABSENT, Edit, canonical, edits_between, get, size_of
+from returnkit.values import ABSENT, Edit, Steps, canonical, edits_between, get, size_of
 
 _BATCH = 40
 _FEWEST_BATCHES_TO_FORK = 4
 _MOST_USERS = 4
 _MOST_BASES = 2
+_MOST_REUSED = 4
 _STEPS_PER_ATTEMPT = 3000
 _MOST_UNCLEAR = 3
 _ENCLOSING = ("then", "else", "$ref", "anyOf", "oneOf")
@@ -71,37 +73,50 @@ class CaseFinder:
         """The rules that they test."""
         self._coverage = coverage
         self._on_progress = on_progress
-        self._samples = {subject.schema.name: Samples(subject.original) for subject in coverage.subjects}
+        self._documents: set[tuple[str, str]] = set()
+        self._inside: dict[tuple[SchemaFile, Steps], list[tuple[str, Sample]]] = {}
+        """For each place in a schema file, the first few cases for the rules below it."""
         self._done, self._total = 0, len(coverage.untested)
 
     def run(self) -> None:
-        """A rule that a new case already tests gets none of its own."""
         rules = self._coverage.untested
         # A case for a rule inside a conditional, a union or a reference often tests that too, so those come last.
         self._search([rule for rule in rules if rule.keyword not in _ENCLOSING])
         enclosing = [rule for rule in rules if rule.keyword in _ENCLOSING]
-        remaining = [rule for rule in enclosing if not self._is_tested(rule, is_thorough=False)]
-        self._done += len(enclosing) - len(remaining)
-        self._search(remaining)
+        self.tested.update(tested := list(filter(self._is_tested_from_inside, enclosing)))
+        self._done += len(tested)
+        self._search([rule for rule in enclosing if rule not in self.tested])
         for subject in self._coverage.subjects:
             self._add_an_invalid_case(subject)
-        for rule in rules:
-            self._is_tested(rule, is_thorough=True)
+        self._credit_by_chance([rule for rule in rules if rule not in self.tested])
 
-    def _is_tested(self, rule: Mutation, *, is_thorough: bool) -> bool:
-        names = (subject.schema.name for subject in self._coverage.users(rule))
-        if rule not in self.tested and any(
-            self._samples[name].test(rule, is_thorough=is_thorough) for name in names
-        ):
-            self.tested.add(rule)
-        return rule in self.tested
+    def _is_tested_from_inside(self, rule: Mutation) -> bool:
+        for subject in islice(self._coverage.users(rule), _MOST_USERS):
+            target = subject.schema.target(rule.node) if rule.keyword == "$ref" else None
+            place = (target.file, target.steps) if target else (rule.node.file, rule.node.steps + rule.steps)
+            if samples := [own for name, own in self._inside.get(place, ()) if name == subject.schema.name]:
+                with suppress(PatternLimitError):
+                    mutant = Mutant.of(subject.original, rule)
+                    if any(sample.changes_verdict(mutant) for sample in samples):
+                        return True
+        return False
+
+    def _credit_by_chance(self, rules: Sequence[Mutation]) -> None:
+        """A rule for which no case was found may be tested by the case for another."""
+        samples = {
+            subject: Samples(subject.original, (case.sample for case in cases))
+            for subject in self._coverage.subjects
+            if (cases := self.cases.get(subject.schema.name))
+        }
+        for rule in rules:
+            if any(samples[user].test(rule) for user in self._coverage.users(rule) if user in samples):
+                self.tested.add(rule)
 
     def _search(self, rules: Sequence[Mutation]) -> None:
         with closing(self._results(rules)) as results:
             for rule, found in zip(rules, chain.from_iterable(results), strict=True):
-                if found and not self._samples[found[0]].test(rule, is_thorough=False):
-                    self._add(*found)
                 if found:
+                    self._add(rule, *found)
                     self.tested.add(rule)
                 if self._on_progress:
                     self._on_progress(self._done, self._total, "generating cases")
@@ -127,9 +142,14 @@ class CaseFinder:
                     break
             yield found
 
-    def _add(self, name: str, case: NewCase) -> None:
-        self.cases.setdefault(name, []).append(case)
-        self._samples[name].add(case.sample)
+    def _add(self, rule: Mutation, name: str, case: NewCase) -> None:
+        if (document := (name, canonical(case.sample.value))) not in self._documents:
+            self._documents.add(document)
+            self.cases.setdefault(name, []).append(case)
+        for end in range(len(rule.node.steps) + 1):
+            inside = self._inside.setdefault((rule.node.file, rule.node.steps[:end]), [])
+            if len(inside) < _MOST_REUSED:
+                inside.append((name, case.sample))
 
     def _add_an_invalid_case(self, subject: CoveredSchema) -> None:
         """The gate wants one for each schema, even if the fixtures of others test all its rules."""
@@ -144,7 +164,7 @@ class CaseFinder:
         for rule in filter(subject.uses, chain.from_iterable(map(mutations, schema.root_view.nodes))):
             with suppress(UnusableError):
                 if (case := _Search(tools, rule).best_case()) and case.sample.stated:
-                    self._add(schema.name, case)
+                    self._add(rule, schema.name, case)
                     return
 
 
