@@ -21,7 +21,7 @@ from returnkit.schema.keywords import UNIONS, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.patterns import PatternLimitError, matches
 from returnkit.schema.view import Union, View
-from returnkit.values import ABSENT, distinct, members
+from returnkit.values import ABSENT, distinct, size_of
 
 _ROOMS = (60, 24, 10, 4, 1, 0)
 """About how many values a document gets, from the first attempt to the last."""
@@ -198,7 +198,7 @@ class _Writer:
                 value[name] = field
             elif name in needed:
                 return ABSENT
-            room -= _size(field) - 1
+            room -= size_of(field) - 1
             nested -= _may_hold_members(view.member(name))
         # An empty list or object shows nothing, so an optional one stays only if there is too little without it.
         filled = {name: field for name, field in value.items() if name in needed or field not in ([], {})}
@@ -321,10 +321,6 @@ def _names_to_show(view: View, needed: dict[str, None], room: int, least: int) -
         optional = plain
     shown = {*needed, *optional[: max(max(room, least, 1) - len(needed), 0)]}
     return [name for name in dict.fromkeys([*view.fields, *needed]) if name in shown]
-
-
-def _size(value: Any) -> int:
-    return 1 + sum(_size(member) for _, member in members(value))
 
 
 # What follows chooses strings and numbers. Each is only a candidate: the writer takes the first that is valid.

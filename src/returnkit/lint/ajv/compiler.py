@@ -258,7 +258,7 @@ def _subschema(node: Node, keyword: str) -> Node | None:
 
 
 def _members(node: Node, keyword: str) -> dict[str, Node]:
-    members = node.under(keyword)
+    members = dict(node.under(keyword))
     if keyword != "dependentSchemas":
         members.pop("__proto__", None)
     return {key: members[key] for key in in_javascript_order(members)}
