@@ -15,9 +15,19 @@ DONE = CLEAN.replace("clean", "done")
 def test_the_public_names_are_few_and_all_exist():
     checking = ["Problem", "Registry", "Result", "UnusableError"]
     results = ["CoverageResult", "DiffResult", "ExtractResult", "GateResult", "LintResult"]
-    asking = ["Backend", "BackendError", "ClaudeCode", "Command", "Person", "ShapeError"]
+    asking = ["Backend", "BackendError", "ShapeError", "Turn", "Usage", "ask", "ask_async", "report_usage"]
+    asking += [
+        "AnthropicMessages",
+        "ClaudeCode",
+        "Codex",
+        "Command",
+        "GeminiCLI",
+        "OpenAIChat",
+        "Person",
+        "Pi",
+    ]
     names = [getattr(returnkit, name).__name__ for name in returnkit.__all__]
-    assert names == sorted([*checking, *results, *asking, "StrictForm", "ask", "ask_async", "tool_result"])
+    assert names == sorted([*checking, *results, *asking, "StrictForm", "tool_result"])
     assert not hasattr(returnkit, "Checker")
 
 

@@ -41,6 +41,14 @@ class BackendError(Exception):
         self.stderr = stderr
 
 
+class NoMessageError(BackendError):
+    """The agent ended its turn without a final message, which is a failure unless its answer is a file."""
+
+
+class SchemaRejectedError(Exception):
+    """The API rejected the first request with a strict form, so no model has answered."""
+
+
 class EndOfInputError(Exception):
     """A person's input ended, so no answer will ever come."""
 

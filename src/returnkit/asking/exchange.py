@@ -3,18 +3,27 @@
 import asyncio
 import time
 from collections.abc import Coroutine, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from typing import Any, TypeVar
 
-from returnkit.asking.backends.base import Backend, InteractiveBackend, Send, answer_from
-from returnkit.asking.errors import BackendError, CutOffError, EndOfInputError, ShapeError, backend_error_from
+from returnkit.asking.backends.base import Backend, InteractiveBackend, Send, StrictBackend, answer_from
+from returnkit.asking.errors import (
+    BackendError,
+    CutOffError,
+    EndOfInputError,
+    NoMessageError,
+    SchemaRejectedError,
+    ShapeError,
+    backend_error_from,
+)
 from returnkit.asking.parsed import Answer, Parsed, as_text
 from returnkit.asking.request import Request
+from returnkit.asking.strict import StrictShape
 from returnkit.asking.threads import await_if_needed
-from returnkit.asking.turns import OnTurn, Turn, collecting_usage, total
+from returnkit.asking.turns import OnTurn, Turn, Usage, collecting_usage, total
 from returnkit.output.text import problem_list
-from returnkit.problems import Problem, UnreadableError
+from returnkit.problems import Problem, UnreadableError, UnusableError
 
 T = TypeVar("T")
 
@@ -44,8 +53,29 @@ class _Exchange:
         self._on_turn = on_turn
         self._is_native = False
         """Whether the backend has the schema, so that the messages need not state it."""
+        self._strict: StrictShape | None = None
 
     async def run(self) -> Any:
+        try:
+            return await self._converse(self._strict_shape())
+        except SchemaRejectedError as error:
+            message = (
+                f"the API rejected the request with the schema, so the shape goes in the prompt: {error}"
+            )
+        problem = Problem(level="warning", code="schema-rejected", file=self._name(1), message=message)
+        await self._announce(Turn("", (problem,), Usage(input_tokens=0, output_tokens=0), 1))
+        return await self._converse(None)
+
+    def _strict_shape(self) -> StrictShape | None:
+        """Return the shape's strict form, if the backend takes one and the shape has one."""
+        backend, shape = self._backend, self._request.shape
+        if isinstance(backend, StrictBackend) and backend.dialect and not self._request.file:
+            with suppress(UnusableError):
+                return None if shape.schema is None else StrictShape(shape, backend.dialect)
+        return None
+
+    async def _converse(self, strict: StrictShape | None) -> Any:
+        self._strict = strict
         # An interactive backend has already retried for as long as that could help.
         last = 1 if isinstance(self._backend, InteractiveBackend) else 1 + self._request.corrections
         send = await self._deadline.wait_for(self._start())
@@ -62,14 +92,28 @@ class _Exchange:
         """Start the conversation, and return the function that sends a turn."""
         backend, request = self._backend, self._request
         schema = None if request.file else request.shape.schema  # a native schema binds only the reply
+        self._is_native = True
         if isinstance(backend, InteractiveBackend):
-            self._is_native = True
             return backend.start_interactive(schema, self._problems_of)
         with _as_backend_error():
+            if self._strict and isinstance(backend, StrictBackend):
+                return backend.start_strict(self._strict.schema)
             # A backend may trim its copy to what its API takes.
             self._is_native = schema is not None and await await_if_needed(backend.holds(deepcopy(schema)))
             send: Send = await await_if_needed(backend.start(deepcopy(schema) if self._is_native else None))
         return send
+
+    def _instructions(self, number: int) -> str:
+        if self._strict:
+            # A local engine only masks tokens, and never shows the model the schema. Others may have ignored it.
+            return (
+                self._strict.instructions if number == (1 if self._strict.dialect == "grammar" else 2) else ""
+            )
+        return "" if self._is_native else self._request.instructions
+
+    @property
+    def _dialect(self) -> str | None:
+        return self._strict.dialect if self._strict else None
 
     async def _problems_of(self, answer: str) -> Sequence[Problem]:
         return (await self._request.read(answer, self._name(1))).problems
@@ -77,36 +121,41 @@ class _Exchange:
     async def _turn(self, send: Send, message: str, number: int) -> tuple[Turn, Any]:
         """Send one message. Return the turn, which `on_turn` has seen by then, and the answer's value."""
         name = self._name(number)
-        if not self._is_native and (instructions := self._request.instructions):
+        if instructions := self._instructions(number):
             message += "\n\n" + instructions
         with collecting_usage() as reports:
             try:
                 answer, parsed = await self._deadline.wait_for(self._answer(send, message, name))
             except (BackendError, TimeoutError) as error:
                 if reports:  # it has been paid for, so whoever keeps a budget must hear of it
-                    problem = Problem(code="backend", file=name, message=str(error))
+                    problem = Problem(code=_code_of(error), file=name, message=str(error))
                     await self._announce(Turn("", (problem,), total(reports), number))
                 raise
-        turn = Turn(as_text(answer), parsed.problems, total(reports), number)
+        turn = Turn(as_text(answer), parsed.problems, total(reports), number, self._dialect)
         await self._announce(turn)
         return turn, parsed.value
 
     async def _answer(self, send: Send, message: str, name: str) -> tuple[Answer, Parsed]:
-        file = self._request.file
-        if file:
-            await file.begin_turn()
         try:
-            with _as_backend_error():
-                answer = await answer_from(send, message)
-            if file:
-                answer = file.read()
+            answer = await self._sent(send, message)
         except UnreadableError as error:
             return "", Parsed(problems=(error.problem,))
         except EndOfInputError:
             return "", _failed("no-answer", name, _INPUT_ENDED)
         except CutOffError as error:  # never read, since the start of an answer can pass for a whole one
             return error.text, _failed("cut-off", name, f"{error}\ngive a shorter answer")
-        return answer, await self._request.read(answer, name)
+        return answer, await self._request.read(answer, name, self._dialect)
+
+    async def _sent(self, send: Send, message: str) -> Answer:
+        """Send a message, and return the reply, or what the agent wrote to its file."""
+        file = self._request.file
+        if file is None:
+            with _as_backend_error():
+                return await answer_from(send, message)
+        await file.begin_turn()
+        with suppress(NoMessageError), _as_backend_error():
+            await answer_from(send, message)
+        return file.read()
 
     async def _announce(self, turn: Turn) -> None:
         if self._on_turn is not None:
@@ -126,6 +175,10 @@ class _Exchange:
         return "\n".join([f"{what} cannot be used:", *findings, closing + " This is the last try." * is_last])
 
 
+def _code_of(error: Exception) -> str:
+    return "refusal" if isinstance(error, BackendError) and error.refused else "backend"
+
+
 def _failed(code: str, name: str, message: str) -> Parsed:
     return Parsed(problems=(Problem(code=code, file=name, message=message),))
 
@@ -134,7 +187,7 @@ def _failed(code: str, name: str, message: str) -> Parsed:
 def _as_backend_error() -> Iterator[None]:
     try:
         yield
-    except (BackendError, CutOffError, EndOfInputError):
+    except (BackendError, CutOffError, EndOfInputError, SchemaRejectedError):
         raise
     except Exception as error:
         raise backend_error_from(error) from error

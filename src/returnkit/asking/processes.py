@@ -26,7 +26,11 @@ class Finished(NamedTuple):
     stderr: bytes
     """Only the last part of it."""
 
-    def failure(self, what_happened: str | None = None, *, transient: bool = False) -> BackendError:
+    @property
+    def stderr_text(self) -> str:
+        return self.stderr.decode(errors="replace")
+
+    def failure(self, what_happened: str | None = None) -> BackendError:
         """Return the error for this run. By default, what happened is that it ended with its exit code."""
         if what_happened is None:
             what_happened = f"exited with {self.status}" if self.status >= 0 else f"got signal {-self.status}"
@@ -34,9 +38,9 @@ class Finished(NamedTuple):
         lines = tail.decode(errors="replace").splitlines()
         return BackendError(
             "\n".join([f"{quote(self.program)} {what_happened}", *map(printable, lines)]),
-            transient=transient or self.status == _EX_TEMPFAIL,
+            transient=self.status == _EX_TEMPFAIL,
             exit_code=self.status,
-            stderr=self.stderr.decode(errors="replace"),
+            stderr=self.stderr_text,
         )
 
 
@@ -56,15 +60,13 @@ class Program:
         if isinstance(command, os.PathLike):
             command = [os.fspath(command)]
         try:
-            self._words = (
-                split_command(command) if isinstance(command, str) else list(map(os.fspath, command))
-            )
+            self.words = split_command(command) if isinstance(command, str) else list(map(os.fspath, command))
         except ValueError as error:
             raise ValueError(f"{quote(command)} cannot be split into words: {str(error).lower()}") from None
-        if not self._words:
+        if not self.words:
             raise ValueError("the command is empty")
         self._cwd = cwd
-        self.identity = shlex.join(self._words) + ("" if cwd is None else f" in {os.fspath(cwd)}")
+        self.identity = shlex.join(self.words) + ("" if cwd is None else f" in {os.fspath(cwd)}")
 
     async def run(
         self,
@@ -74,7 +76,7 @@ class Program:
         variables: Mapping[str, str] | None = None,
     ) -> Finished:
         """Run the program with `text` on standard input. None of its processes outlives this call."""
-        name, content = self._words[0], text.encode(errors="surrogateescape")
+        name, content = self.words[0], text.encode(errors="surrogateescape")
         # Every descendant inherits this variable, even one that leaves its process group and its parent.
         # It is in upper case because Windows reports every name so.
         mark = f"RETURNKIT_TURN_{uuid4().hex.upper()}"
@@ -104,7 +106,7 @@ class Program:
     async def _spawn(
         self, output: "_Output", arguments: Sequence[str], environment: Mapping[str, str]
     ) -> asyncio.SubprocessTransport:
-        program, *words = self._words
+        program, *words = self.words
         if os.name == "nt":  # Windows itself would not find a client that npm installed as NAME.cmd
             program = shutil.which(program) or program
         try:
@@ -120,7 +122,7 @@ class Program:
         except OSError as error:
             is_the_folder = error.filename not in (None, program)
             place = f" in {quote(os.fspath(error.filename))}" if is_the_folder else ""
-            raise BackendError(f"{quote(self._words[0])} cannot be run{place}: {error.strerror}") from None
+            raise BackendError(f"{quote(self.words[0])} cannot be run{place}: {error.strerror}") from None
         return transport
 
 

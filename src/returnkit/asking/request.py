@@ -9,6 +9,7 @@ from typing import Any
 from returnkit.asking.answer_file import AnswerFile
 from returnkit.asking.parsed import Answer, Parsed
 from returnkit.asking.shapes import Shape
+from returnkit.asking.strict import StrictShape
 from returnkit.asking.threads import await_if_needed
 from returnkit.problems import Problem
 from returnkit.text import printable
@@ -51,13 +52,12 @@ class Request:
             return self.shape.instructions(None)
         return "\n".join(filter(None, [self.file.instructions, self.shape.instructions(self.file.syntax)]))
 
-    async def read(self, answer: Answer, name: str) -> Parsed:
-        """Validate an answer, such as the stored `text` of a turn. `name` is the file name in problems."""
-        parsed = self.shape.read(answer, name, self.file.syntax if self.file else None)
-        return await self.checked(parsed, name)
-
-    async def checked(self, parsed: Parsed, name: str) -> Parsed:
-        """Apply the caller's rules to an answer that has the shape."""
+    async def read(self, answer: Answer, name: str, dialect: str | None = None) -> Parsed:
+        """Validate an answer, such as the stored `text` and `dialect` of a turn. Problems have the file `name`."""
+        if dialect is None:
+            parsed = self.shape.read(answer, name, self.file.syntax if self.file else None)
+        else:
+            parsed = StrictShape(self.shape, dialect).read(answer, name)
         if parsed.problems or self.check is None:
             return parsed
         messages = await _messages_in(await await_if_needed(self.check(parsed.value)))

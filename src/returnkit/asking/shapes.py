@@ -3,10 +3,10 @@
 import json
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 from returnkit.api import Registry, checker_of
 from returnkit.asking import models
@@ -73,6 +73,8 @@ def schema_shape(wanted: object, registry: Registry | None) -> "JsonValue":
     checker = checker_of(registry) if registry else Checker(Catalog(None), Options())
     if isinstance(wanted, Mapping):
         return JsonValue(checker, checker.literal_contract(dict(wanted)))
+    if parser := _generated_parser(wanted):
+        return GeneratedValue(checker, parser)
     if models.is_type(wanted):
         return TypedValue(checker, models.PythonType(wanted))
     raise TypeError(
@@ -135,9 +137,9 @@ class JsonValue:
                 "this reads as a sentence with a colon in it; put the answer in a fenced block labelled json"
             )
             return Parsed(problems=(document.block.problem("no-document", message, 0),))
-        return self._value_of(document)
+        return self.value_of(document)
 
-    def _value_of(self, document: Document) -> Parsed:
+    def value_of(self, document: Document) -> Parsed:
         return Parsed(freeze(document.value))
 
     def _is_prose(self, document: Document) -> bool:
@@ -155,11 +157,41 @@ class TypedValue(JsonValue):
         super().__init__(checker, checker.literal_contract(python_type.schema, python_type.name))
         self._type = python_type
 
-    def _value_of(self, document: Document) -> Parsed:
+    def value_of(self, document: Document) -> Parsed:
         try:
             return Parsed(self._type.instance_from(document))
         except ValueError as error:  # pydantic's ValidationError
             return Parsed(problems=tuple(models.problems_in(document, error)))
+
+
+class GeneratedValue(JsonValue):
+    """A typed result from a module that `export --as python` wrote. `parser` is a `returnkit.typed.Parser`."""
+
+    def __init__(self, checker: Checker, parser: Any) -> None:
+        super().__init__(checker, parser.contract)
+        self._parser = parser
+
+    def value_of(self, document: Document) -> Parsed:
+        try:
+            return Parsed(self._parser.convert(document))
+        except UnreadableError as error:
+            return Parsed(problems=(error.problem,))
+
+
+def _generated_parser(annotation: object) -> Any:
+    """Return the parser of the generated module whose result type this is. None if no generated class is in it."""
+    parser = next(_parsers_in(annotation), None)
+    if parser is not None and parser.shape != annotation:
+        # pydantic would take the classes, but with other field names and without the schema's rules.
+        raise TypeError(f"{annotation!r:.80} is not a shape; give the whole result type of {parser.name}")
+    return parser
+
+
+def _parsers_in(annotation: object) -> Iterator[Any]:
+    if parser := getattr(annotation, "__returnkit_parser__", None):
+        yield parser
+    for argument in get_args(annotation):
+        yield from _parsers_in(argument)
 
 
 def _as_input(answer: Answer) -> tuple[Answer, Syntax | None]:

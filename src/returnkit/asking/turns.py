@@ -32,6 +32,8 @@ class Turn:
     usage: Usage
     number: int
     """1 for the first answer, 2 for the first correction, and so on."""
+    dialect: str | None = None
+    """The strict form that `text` was written to, if any."""
 
 
 OnTurn = Callable[[Turn], object]

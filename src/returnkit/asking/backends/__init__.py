@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from returnkit.asking.backends.base import Backend
 from returnkit.asking.backends.claude_code import ClaudeCode
+from returnkit.asking.backends.codex import Codex
 from returnkit.asking.backends.command import Command
+from returnkit.asking.backends.gemini import GeminiCLI
 from returnkit.asking.backends.person import person_at_terminal
+from returnkit.asking.backends.pi import Pi
 
 
 class BackendOption(NamedTuple):
@@ -26,6 +29,9 @@ class BackendOption(NamedTuple):
 
 BACKENDS = (
     BackendOption("claude", "Claude Code", ClaudeCode, default_command="claude"),
+    BackendOption("codex", "Codex CLI", Codex, default_command="codex"),
+    BackendOption("gemini", "Gemini CLI", GeminiCLI, default_command="gemini"),
+    BackendOption("pi", "the Pi coding agent", Pi, default_command="pi"),
     BackendOption("command", "a program that reads the prompt; no shell runs", Command, takes_command=True),
     BackendOption("person", "you, one question at a time", person_at_terminal, reads_stdin=True),
 )

@@ -1,4 +1,4 @@
-"""The `Backend` protocol, and base classes for interactive backends and for those with no memory."""
+"""The `Backend` protocol, and base classes for strict and interactive backends and for those with no memory."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
@@ -38,6 +38,21 @@ class Backend(Protocol):
     def start(self, schema: dict[str, Any] | None) -> Send:
         """Start a conversation, and return a function that sends one turn. `schema` is None unless `holds`
         took it.
+        """
+
+
+class StrictBackend(ABC):
+    """A backend that takes a shape as a strict form. That forbids undeclared fields, so `holds` cannot offer it."""
+
+    dialect: str | None
+
+    def holds(self, schema: dict[str, Any]) -> bool:
+        return False
+
+    @abstractmethod
+    def start_strict(self, form: dict[str, Any]) -> Send:
+        """Start a conversation whose answers fit a form in `dialect`. Its first turn may raise
+        `SchemaRejectedError`.
         """
 
 

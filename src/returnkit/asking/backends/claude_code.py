@@ -1,32 +1,29 @@
-"""Claude Code as a backend: `claude -p`, resumed for the correction."""
+"""Claude Code as a backend: `claude -p`, resumed for each correction."""
 
 import json
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
+from returnkit.asking.backends import client
 from returnkit.asking.backends.base import TOKENS_AND_COST, Send
-from returnkit.asking.errors import is_transient_status
-from returnkit.asking.processes import Finished, Program
+from returnkit.asking.backends.client import ClientBackend, Event
+from returnkit.asking.errors import CutOffError, is_transient_status
+from returnkit.asking.processes import Finished
 from returnkit.asking.turns import report_usage
 from returnkit.export.bundle import reopened
 from returnkit.export.claude_code import claude_code_form
 from returnkit.problems import UnusableError
-from returnkit.text import quote
-
-Event = dict[str, Any]
 
 # Only the stream has the answer exactly as the model wrote it, even if the client rejected it.
 _FLAGS = ("-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages")
 # By default the client tries five times, and reports errors only for the rules that it supports.
 _ONE_TRY = {"MAX_STRUCTURED_OUTPUT_RETRIES": "1"}
-_REFUSED = "error_max_structured_output_retries"
+_SCHEMA_FAILED = "error_max_structured_output_retries"
 _LONGEST_ARGUMENT = 100_000  # Linux takes 128 KiB
-_MAX_OUTPUT = 256 * 2**20
 
 
-class ClaudeCode:
+class ClaudeCode(ClientBackend):
     """Claude Code, run as `claude -p`. `command` may add flags of your own, as in "claude --model haiku"."""
 
     meters = TOKENS_AND_COST
@@ -34,8 +31,7 @@ class ClaudeCode:
     def __init__(
         self, command: str | Sequence[str] = "claude", *, cwd: str | os.PathLike[str] | None = None
     ) -> None:
-        self._program = Program(command, cwd)
-        self.identity = f"ClaudeCode {self._program.identity}"
+        super().__init__(command, cwd)
 
     def holds(self, schema: dict[str, Any]) -> bool:
         return _native_form(schema) is not None
@@ -46,12 +42,11 @@ class ClaudeCode:
         resume: list[str] = []
 
         async def send(message: str) -> str:
-            finished = await self._program.run(message, _MAX_OUTPUT, [*flags, *resume], _ONE_TRY)
+            finished = await self._program.run(message, client.MAX_OUTPUT, [*flags, *resume], _ONE_TRY)
             events = _events(finished)
             _report_usage(events[-1])
-            answer = _answer(finished, events)
             resume[:] = ["--resume", events[-1]["session_id"]]
-            return answer
+            return _answer(finished, events)
 
         return send
 
@@ -68,15 +63,11 @@ def _native_form(schema: dict[str, Any]) -> str | None:
 
 def _events(finished: Finished) -> list[Event]:
     """Return the events that the client printed, up to and including its last result."""
-    events = []
-    for line in finished.stdout.splitlines():
-        with suppress(ValueError, RecursionError):  # a wrapper script may print lines of its own
-            if isinstance(event := json.loads(line), dict):
-                events.append(event)
+    events = client.events_of(finished)
     while events and events[-1].get("type") != "result":
         events.pop()
     if not events or "session_id" not in events[-1]:
-        raise finished.failure(None if finished.status else "did not print a result as Claude Code does")
+        raise client.not_from("Claude Code", finished)
     return events
 
 
@@ -92,12 +83,13 @@ def _report_usage(result: Event) -> None:
 
 def _answer(finished: Finished, events: list[Event]) -> str:
     result = events[-1]
-    if result.get("subtype") == _REFUSED:
+    if result.get("subtype") == _SCHEMA_FAILED:
         return _as_written(events) or ""
-    if result.get("is_error") or result.get("subtype") != "success":
+    is_refusal = result.get("stop_reason") == "refusal"
+    if is_refusal or result.get("is_error") or result.get("subtype") != "success":
         reason = result.get("result") or result.get("errors") or result.get("subtype")
         transient = is_transient_status(result.get("api_error_status"))
-        raise finished._replace(stdout=b"").failure(f"failed: {quote(reason, 500)}", transient=transient)
+        raise client.reported_failure(finished, reason, transient=transient, refused=is_refusal)
     if finished.status:
         raise finished.failure()
     if (value := result.get("structured_output")) is not None:
@@ -105,6 +97,8 @@ def _answer(finished: Finished, events: list[Event]) -> str:
     # The client exits 0 on prose even where it was given a schema.
     if not isinstance(text := result.get("result"), str):
         raise finished.failure("printed a result without an answer")
+    if result.get("stop_reason") == "max_tokens":
+        raise CutOffError(text)
     return text
 
 
