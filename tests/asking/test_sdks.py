@@ -183,8 +183,9 @@ def test_a_generated_union_is_a_shape(model, scripted):
         scripted(json.dumps({"handover": BLOCKED["handover"]}), json.dumps(BLOCKED)),
     ):
         assert ask(backend, "Go.", module["Probe"]) == module["parse"](BLOCKED)
+    union = module["Probe"]
     with pytest.raises(TypeError, match="whole result type of probe"):
-        ask(scripted(), "Go.", list[module["Probe"]])
+        ask(scripted(), "Go.", list[union])
 
 
 def test_an_async_client_serves_concurrent_calls(api, server):

@@ -56,9 +56,15 @@ class StrictShape:
 
     def _in_the_form(self, answer: Answer, name: str) -> Document | None:
         """Return the answer's document, unless it is plainly not written to the form."""
+        root = self._form.root
+        added = (
+            [root.key]
+            if isinstance(root, Wrapper)
+            else [k for k, one in root.fields.items() if one.is_spread]
+        )
         with suppress(UnreadableError):
-            document, root = self._json.checker.read(answer, name), self._form.root
+            document = self._json.checker.read(answer, name)
             is_object = document.syntax == "json" and isinstance(document.value, dict)
-            if is_object and (not isinstance(root, Wrapper) or root.key in document.value):
+            if is_object and all(key in document.value for key in added):
                 return document
         return None
