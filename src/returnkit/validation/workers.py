@@ -35,7 +35,7 @@ def in_workers(work: Callable[[Task], Done], tasks: Iterable[Task], jobs: int) -
         try:
             yield from _received(readers)
         except EOFError:
-            raise ChildProcessError("a worker process died, so not every report was checked") from None
+            raise ChildProcessError("a worker process died, so not everything was checked") from None
 
 
 class _Processes:

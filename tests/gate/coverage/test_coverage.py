@@ -207,6 +207,7 @@ def test_branches_and_type_members_count_only_with_the_map_key(coverage):
         ({"type": "string", "oneOf": [{"const": "a"}, {"const": "b"}]}, "/type"),
         ({"anyOf": [{"type": "integer"}, {"type": "number"}]}, "/anyOf/0"),
         ({"format": "uuid", "pattern": "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"}, "/format"),
+        ({"format": "uri", "minLength": 1}, "/minLength"),
         ({"format": "date", "pattern": r"^\d{4}-"}, "/pattern"),
     ],
 )

@@ -58,6 +58,13 @@ def test_write_fails_if_no_valid_document_exists(coverage):
     assert not any("no case could be found" in problem["message"] for problem in record["problems"])
 
 
+def test_write_fails_if_it_finds_nothing_to_test_any_rule(coverage):
+    registry("1")
+    write(SCHEMA, {"exclusiveMaximum": 2**63})  # a number that large is not read alike everywhere
+    record = coverage("--write")
+    assert (record["ok"], record["tested"], codes(record)) == (False, 0, ["coverage", "untested-rule"])
+
+
 @pytest.mark.parametrize("text", ["", "a: [", "size: 10"])
 def test_a_broken_fixture_does_not_stop_the_rest(coverage, text):
     registry("size: 1", size={"maximum": 9})

@@ -7,7 +7,6 @@ from returnkit.api import Registry, checker_of
 from returnkit.cli import options
 from returnkit.cli.console import renderer_for, report
 from returnkit.cli.progress import Progress
-from returnkit.cli.signals import exit_on_signals
 from returnkit.output.json_output import problem_objects
 from returnkit.registry.locating import find_map
 from returnkit.results import CoverageResult, SchemaCoverage
@@ -36,10 +35,17 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     path = find_map(args.registry)
     registry = Registry.builtin() if path is None else Registry.load(path)
-    with exit_on_signals(), Progress(sys.stderr) as progress:
-        result = registry.coverage(
-            write=args.write, prune=args.prune, strict=args.strict, on_progress=progress.show
-        )
+    try:
+        with Progress(sys.stderr) as progress:
+            result = registry.coverage(
+                write=args.write, prune=args.prune, strict=args.strict, on_progress=progress.show
+            )
+    except KeyboardInterrupt:
+        if args.write:
+            print(
+                "Interrupted. Any cases found so far were kept; run it again for the rest.", file=sys.stderr
+            )
+        raise
     if args.format == "text":
         _print_overview(result, with_redundant=args.redundant)
     tested = f"{result.tested:,} of {count(result.total, 'rule')} tested ({result.percentage:g}%)"

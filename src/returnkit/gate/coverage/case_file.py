@@ -41,7 +41,7 @@ class CaseFile:
             self._content = read_bytes(path, self._name) if os.path.lexists(path) else _HEADING.encode()
             self._encoding = encoding_of(self._content)
             self._entries = self._read(self._content)
-            self._record = Record(os.path.dirname(path), schema)
+        self._record = Record(os.path.dirname(path), schema)
         self._lines = _LINE.findall(self._content.decode(self._encoding))
 
     @cached_property

@@ -57,8 +57,6 @@ def _create(catalog: Catalog, name: str, file_name: str, value: Any, comment: st
     try:
         Record(folder, name).update(added=[text.splitlines()])
         write_atomically(path, text.encode())
-    except UnreadableError as error:
-        raise UnusableError([error.problem]) from None
     except OSError as error:
         message = f"this fixture cannot be written: {error.strerror}"
         raise UnusableError([Problem(code="io", file=display_name(path), message=message)]) from None
@@ -68,6 +66,6 @@ def _create(catalog: Catalog, name: str, file_name: str, value: Any, comment: st
 def is_generated(run: FixtureRun) -> bool:
     """Whether a fixture file is just as it was generated, apart from its line endings."""
     fixture = run.fixture
-    with suppress(UnreadableError):
+    with suppress(UnreadableError, UnusableError):
         return fixture.read().text.splitlines() in Record(os.path.dirname(fixture.path), fixture.schema)
     return False

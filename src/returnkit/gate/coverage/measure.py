@@ -156,7 +156,7 @@ class Coverage:
             untested, tally.untested = tally.untested, []
             for rule in untested:
                 # That a bound can be moved by one does not show that it could go.
-                is_tried = attempts_left > 0 and not rule.is_bound
+                is_tried = attempts_left > 0 and not rule.is_only_loosened
                 if is_tried and all(provers[user].is_redundant(rule) for user in self.users(rule)):
                     tally.redundant.append(rule)
                 else:

@@ -37,9 +37,10 @@ class Mutation:
         return len(self.steps) == 2 and self.keyword in ("type", *UNIONS)
 
     @property
-    def is_bound(self) -> bool:
-        """Whether the rule is only loosened, not removed."""
-        return self.keyword in _LOWER_BOUNDS or self.keyword in _UPPER_BOUNDS
+    def is_only_loosened(self) -> bool:
+        """Whether the rule is a bound that still limits something after the change."""
+        is_gone = self.replacement == 0 and self.keyword in ("minLength", "minItems", "minProperties")
+        return self.keyword in (*_LOWER_BOUNDS, *_UPPER_BOUNDS) and not is_gone
 
     @cached_property
     def weakened(self) -> Any:

@@ -10,7 +10,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from returnkit.reading.files import read_bytes
+from returnkit.problems import UnreadableError, UnusableError
+from returnkit.reading.files import display_name, read_bytes
 from returnkit.storage import write_atomically
 from returnkit.values import canonical
 
@@ -32,12 +33,15 @@ _EARLIER_VALUE = re.compile(
 
 
 class Record:
-    """The digests of what was generated for one schema in one folder. Raises `UnreadableError`."""
+    """The digests of what was generated for one schema in one folder. Raises `UnusableError` if it cannot be read."""
 
     def __init__(self, folder: str, schema: str) -> None:
         self._path = os.path.join(folder, f".{schema}.generated")
-        exists = os.path.lexists(self._path)
-        lines = read_bytes(self._path, self._path).decode(errors="replace").splitlines() if exists else []
+        try:
+            content = read_bytes(self._path, display_name(self._path)) if os.path.lexists(self._path) else b""
+        except UnreadableError as error:
+            raise UnusableError([error.problem]) from None
+        lines = content.decode(errors="replace").splitlines()
         self._digests = {line for line in lines if not line.startswith("#")}
 
     def __contains__(self, generated: Any) -> bool:

@@ -33,8 +33,12 @@ def measure_coverage(
         work.create_fixtures()
     coverage = work.write_cases() if write else work.measure()
     coverage.set_aside_redundant()
+    errors = work.errors()
+    if write and coverage.total and not (coverage.tested or errors):
+        message = "no rule is tested, and no case could be found\nadd a valid and an invalid fixture by hand"
+        errors.append(catalog.map.document.problem("coverage", message))
     return CoverageResult(
-        problems=(*work.errors(), *in_file_order(coverage.untested_rules(was_sought=write))),
+        problems=(*errors, *in_file_order(coverage.untested_rules(was_sought=write))),
         strict=strict,
         tested=coverage.tested,
         total=coverage.total,
