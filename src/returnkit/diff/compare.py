@@ -14,7 +14,7 @@ from returnkit.diff.differences import Differences
 from returnkit.diff.evidence import Version
 from returnkit.diff.findings import Finding, Investigator
 from returnkit.diff.messages import message_for
-from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Pair, Route
+from returnkit.diff.pairs import ANY_KEY, NEW, OLD, SIDES, Alignment, Pair, Route
 from returnkit.diff.policy import Policy
 from returnkit.diff.prover import GaveUpError, Prover
 from returnkit.diff.terms import ANYTHING, Term, Terms, negation
@@ -202,9 +202,15 @@ def _grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
     return groups
 
 
+def _remoteness(finding: Finding) -> tuple[int, ...]:
+    """Lowest for the finding that a message should name."""
+    return finding.witness is None, ANY_KEY in finding.path, len(finding.path), len(finding.route.links)
+
+
 def _change(group: Sequence[Finding]) -> Change:
-    findings = sorted(group, key=lambda finding: (finding.witness is None, len(finding.path)))
-    first = findings[0]
+    first = min(group, key=_remoteness)
+    # A change to one definition is not repeated for those that use it.
+    findings = sorted((own for own in group if own.route.root is first.route.root), key=_remoteness)
     difference, witness = first.difference, first.witness
     hurts = [difference.side]
     if difference.topic in ("removed", "renamed"):

@@ -1,9 +1,10 @@
 """What differs between the two subschemas of a pair. Most differences become changes only once a witness shows them."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Literal, NamedTuple
 
 from returnkit.diff.forms import forms_of, listed_values, nested_unions
@@ -28,7 +29,7 @@ DECLARATIONS: tuple[Topic, ...] = ("added", "removed", "renamed", "deprecated")
 _FAMILIES = (
     ("minimum", "exclusiveMinimum"),
     ("maximum", "exclusiveMaximum"),
-    ("pattern", "format"),
+    ("format", "pattern"),
     *((keyword,) for keyword in ("multipleOf", "uniqueItems", "contentEncoding", "contentMediaType")),
     *((bound + unit,) for unit in ("Length", "Items", "Properties") for bound in ("min", "max")),
 )
@@ -169,8 +170,15 @@ class Differences:
         )  # fmt: skip
 
     def _renames(self, gone: list[str], came: list[str]) -> list[tuple[str, str]]:
+        """Each removed field that an added one most likely replaces, with that one."""
+        shapes = [
+            {name: self._shape(side, name) for name in names} for side, names in enumerate((gone, came))
+        ]
+        counts = Counter(shape for own in shapes for shape in own.values())
         scored = [
-            (self._likeness(old, new, len(gone) == len(came) == 1), old, new) for old in gone for new in came
+            (self._likeness(old, new, is_only_match=before == after and counts[before] == 2), old, new)
+            for old, before in shapes[OLD].items()
+            for new, after in shapes[NEW].items()
         ]
         found: dict[str, str] = {}
         for score, old, new in sorted(scored, key=lambda entry: -entry[0]):
@@ -178,22 +186,26 @@ class Differences:
                 found[old] = new
         return list(found.items())
 
-    def _likeness(self, old_name: str, new_name: str, is_only_candidate: bool) -> float:
-        """How likely it is that one field became the other. Zero if there is too little to go on."""
-        old, new = self._pair.views
-        before, after = old.member(old_name), new.member(new_name)
-        letters = ["".join(filter(str.isalnum, name.casefold())) for name in (old_name, new_name)]
-        description = before.first("description")
-        is_described_alike = bool(description) and description == after.first("description")
-        if letters[OLD] == letters[NEW]:
+    def _shape(self, side: int, name: str) -> tuple[Term, bool]:
+        view = self._pair.views[side]
+        return self._translator.view(view.member(name)), name in view.required
+
+    def _likeness(self, old_name: str, new_name: str, *, is_only_match: bool) -> float:
+        """How likely it is that one field became the other. Zero if there is too little to go on.
+
+        `is_only_match` says that these two have the same rules, and no other removed or added field has them.
+        """
+        before, after = self._pair.views[OLD].member(old_name), self._pair.views[NEW].member(new_name)
+        old, new = ("".join(filter(str.isalnum, name.casefold())) for name in (old_name, new_name))
+        if old == new:
             return 3
         if self._translator.view(before) is not self._translator.view(after):
             return 0
-        similarity = SequenceMatcher(None, letters[OLD], letters[NEW]).ratio()
-        is_alike = is_only_candidate and (old_name in old.required) == (new_name in new.required)
-        is_described_otherwise = bool(description and after.first("description")) and not is_described_alike
-        if is_described_alike or similarity >= _SIMILAR_NAMES or (is_alike and not is_described_otherwise):
-            return 0.1 + similarity + is_described_alike
+        descriptions = [text for view in (before, after) if (text := view.first("description"))]
+        is_described_alike = len(descriptions) == 2 and descriptions[OLD] == descriptions[NEW]
+        similarity = SequenceMatcher(None, old, new).ratio()
+        if is_described_alike or similarity >= _SIMILAR_NAMES or (is_only_match and len(descriptions) < 2):
+            return 1 + similarity + is_described_alike
         return 0
 
     def _types(self) -> Iterator[Difference]:
@@ -245,7 +257,7 @@ class Differences:
 
     def _rules(self, side: int, keywords: Sequence[str]) -> dict[Term, tuple[str, Any]]:
         view = self._pair.views[side]
-        written = ((node, keyword) for node in view.nodes for keyword in keywords if keyword in node.rules)
+        written = ((node, keyword) for keyword in keywords for node in view.nodes if keyword in node.rules)
         rules = {self._translator.rule(view, node, key): (key, node.rules[key]) for node, key in written}
         return {term: rule for term, rule in rules.items() if term is not ANYTHING}
 
@@ -262,13 +274,17 @@ class Differences:
                     side,
                     self._edit(*family),
                     test=self._terms.all_of(self._open, negation(term)),
-                    detail=(rule, next(iter(own[side].values()), None)),
+                    detail=(rule, _counterpart(rule[0], list(own[side].values()))),
                 )
                 for side in SIDES
                 for term, rule in own[1 - side].items()
             ]
-            is_replaced = len(own[OLD]) == len(own[NEW]) == 1
-            yield from [replace(found[OLD], otherwise=[found[NEW]])] if is_replaced else found
+            # A rule that replaces another is one change, and so is a format along with the pattern that spells it out.
+            is_one_each = all(len({keyword for keyword, _ in rules.values()}) == len(rules) for rules in own)
+            if len(found) > 1 and is_one_each and (all(own) or "format" in family):
+                yield reduce(lambda later, first: replace(first, otherwise=[later]), reversed(found))
+            else:
+                yield from found
 
     def _required(self, side: int) -> Iterator[Difference]:
         pair, terms = self._pair, self._terms
@@ -355,7 +371,7 @@ class Differences:
                 )
 
     def _about_form(self, choice: Choice, form: View, side: int) -> tuple[Topic, Any]:
-        """A form is known by its tag, if the other version tells its objects apart by the same tag."""
+        """A form is known by its tag, if the other version distinguishes its objects by the same tag."""
         matching = choice.matching
         others = matching.forms[1 - side]
         objects = [other for other in others if "object" in other.types]
@@ -416,6 +432,10 @@ def _comparable(detail: Any) -> Hashable:
     if isinstance(detail, list | tuple):
         return tuple(map(_comparable, detail))
     return canonical(detail)
+
+
+def _counterpart(keyword: str, rules: list[tuple[str, Any]]) -> tuple[str, Any] | None:
+    return next((rule for rule in rules if rule[0] == keyword), rules[0] if rules else None)
 
 
 def _requires(name: str, node: Node) -> bool:

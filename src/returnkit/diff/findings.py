@@ -1,5 +1,6 @@
 """Checking differences with the prover: where each one shows, whether it is major, and a witness for it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -54,6 +55,7 @@ class Investigator:
         ]
         """For each version, the roots at which it may accept a value that the other rejects."""
         self._echoes: list[Difference] = []
+        self._shown: set[tuple[Hashable, Steps]] = set()
 
     def only_in(self, pair: Pair, side: int) -> Term:
         """The values that the version on `side` accepts and the other rejects."""
@@ -69,8 +71,10 @@ class Investigator:
             return self._of_declaration(difference)
         if not (findings := self._of_rule(difference)):
             return [finding for other in difference.otherwise for finding in self.findings(other)]
-        for other in difference.otherwise:
-            self._echoes += other.otherwise if other.topic in DECLARATIONS else [other]
+        pending = list(difference.otherwise)
+        for other in pending:
+            pending += other.otherwise
+        self._echoes += (other for other in pending if other.topic not in DECLARATIONS)
         return findings
 
     def echo(self, side: int) -> Finding | None:
@@ -118,7 +122,11 @@ class Investigator:
         """A change to what is declared, with the witness of the first of its echoes that has one."""
         is_major = difference.topic in ("removed", "renamed")
         findings = [Finding(difference, route, is_major) for route in difference.pair.routes]
+        statement = difference.key, findings[0].path
+        if statement in self._shown and not difference.needs_witness:
+            return findings  # as in each branch of a union, which makes one change
         if shown := next(filter(None, map(self._first_finding, difference.otherwise)), None):
+            self._shown.add(statement)
             return [
                 replace(own, witness=shown.witness) if own.route is shown.route else own for own in findings
             ]

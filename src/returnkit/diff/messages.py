@@ -28,6 +28,7 @@ from returnkit.wording.rules import TYPE_NOUNS, phrase_for
 _MOST_OTHER_PATHS = 2
 _MOST_FORMS = 6
 _FEW_KINDS = 3
+_LONG_PATTERN = 100
 
 
 def message_for(findings: Sequence[Finding]) -> str:
@@ -145,6 +146,9 @@ class _Statement:
             return f"{self._name} may now have repeated items", ""
         if counterpart is None:
             return f"{self._name} {self._must} {asked}", ""
+        if rule[0] == counterpart[0] == "pattern" and min(len(rule[1]), len(counterpart[1])) > _LONG_PATTERN:
+            effect = "rejects some strings that were valid" if self._narrows else "allows more strings"
+            return f"{self._name} has a new pattern that {effect}", ""
         if self._narrows:
             return f"{self._name} must now {asked}", f", where it had to {_demand(*counterpart)}"
         verb = "may now" if rule[0].startswith(("max", "exclusiveMax")) else "need now only"

@@ -47,7 +47,7 @@ class Form(NamedTuple):
     forms: Sequence[View]
     """All the forms of its union that allow one of its types."""
     key: str | None
-    """The field whose rules tell the forms apart, if there is one."""
+    """The field whose rules distinguish the forms, if there is one."""
 
 
 class Test(NamedTuple):

@@ -46,7 +46,14 @@ class Policy:
         """What a reader may rely on: which fields are there, and their types. Bounds, values and closedness are not."""
         if not view.nodes:
             return ANYTHING
-        return self._terms.named(("readers", view), lambda: self._terms.all_of(*self._guarantees(view)))
+
+        def build() -> Term:
+            # What the view accepts keeps its guarantees. Saying so spares a proof for each part that is unchanged.
+            return self._terms.any_of(
+                self._translator.view(view), self._terms.all_of(*self._guarantees(view))
+            )
+
+        return self._terms.named(("readers", view), build)
 
     def _guarantees(self, view: View) -> Iterator[Term]:
         terms = self._terms
@@ -101,7 +108,9 @@ class Policy:
                 terms.with_member(name, terms.any_of(*(self.guarantees(own.member(name)) for own in objects)))
             )
         others = terms.all_of(negation(terms.of_kinds("object")), terms.any_of(*map(self.guarantees, forms)))
-        return terms.any_of(terms.all_of(terms.of_kinds("object"), *parts), others)
+        return terms.any_of(
+            *map(self._translator.view, forms), terms.all_of(terms.of_kinds("object"), *parts), others
+        )
 
 
 def required_by_all(forms: list[View]) -> list[str]:

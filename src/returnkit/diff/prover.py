@@ -22,12 +22,15 @@ _STEPS_AFTER_GIVING_UP = 100_000
 _FULL_ATTEMPTS = 3
 """After giving up this many times, the prover spends fewer steps on each question."""
 _MOST_GUESSES = 12
+_WIDE = 8
 _DEEPEST = 650
 """In Python frames, of which a member takes about `_FRAMES_FOR_A_MEMBER` and a choice one."""
 _FRAMES_FOR_A_MEMBER = 7
 
 _Reasons = int
 """A set of choices, with one bit for each level of the search."""
+_Choice = tuple[Term, Iterable[Term], _Reasons]
+"""A term, the options of which one must hold, and the reasons why."""
 
 
 class GaveUpError(Exception):
@@ -155,9 +158,13 @@ class _Search:
                 return value, 0
             choice, options, blamed = failed
             bit, guess = 1 << level, ABSENT
+            on_field = self._atoms_by_field()
             self._decided.add(choice)
             try:
                 for option in options:
+                    if clashing := self._clashing(option, on_field):
+                        blamed |= self._reasons_for(clashing)
+                        continue
                     value, against = self.assume(option, bit, level + 1)
                     if value is ABSENT and not against & bit:
                         return ABSENT, against
@@ -177,6 +184,22 @@ class _Search:
             while len(self._assumed) > sizes[0]:
                 self._assumed.popitem()
             del self._atoms[sizes[1] :], self._choices[sizes[2] :]
+
+    def _atoms_by_field(self) -> dict[str, list[Term]]:
+        found: dict[str, list[Term]] = {}
+        for atom in self._atoms:
+            if atom.op == "field":
+                found.setdefault(atom.args[0], []).append(atom)
+        return found
+
+    def _clashing(self, option: Term, on_field: dict[str, list[Term]]) -> list[Term]:
+        """The atoms that rule out an option on one field. This spares building a whole object for each field."""
+        if option.op != "not" or option.args[0].op != "field":
+            return []
+        name, broken = option.args[0].args
+        atoms = on_field.get(name, [])
+        asked = self._terms.all_of(*(atom.args[1] for atom in atoms), negation(broken))
+        return atoms if atoms and self._prover.solve(asked) is ABSENT else []
 
     def _reasons_for(self, terms: Iterable[Term], otherwise: _Reasons = 0) -> _Reasons:
         found = 0
@@ -205,31 +228,51 @@ class _Search:
     def _meets_all(self, value: Any) -> bool:
         return self._terms.holds(next(iter(self._assumed)), value)
 
-    def _failed_choice(self, value: Any) -> tuple[Term, Iterable[Term], _Reasons] | None:
-        """Of the choices that `value` fails, the one with the fewest options, with those and why there are no more."""
-        best: tuple[Term, list[Term], _Reasons] | None = None
-        overlap = None
+    def _failed_choice(self, value: Any) -> _Choice | None:
+        """The choice to settle next, if `value` fails any."""
+        best = overlap = None
         self._prover.spend(len(self._choices))
         for assumed in self._choices:
             if assumed in self._decided or self._terms.evaluate(assumed, value):
                 continue
             if assumed.op == "several":
                 overlap = overlap or assumed
-                continue
-            choice = self._as_disjunction(assumed, value)
-            if choice in self._decided:
-                continue
-            options = list(choice.args if choice.op == "any" else map(negation, choice.args[0].args))
-            self._prover.spend(len(options))
-            ruled_out = [negation(option) for option in options if option.opposite in self._assumed]
-            left = [option for option in options if option.opposite not in self._assumed]
-            if best is None or len(left) < len(best[1]):
-                best = choice, left, self._reasons_for([assumed, *ruled_out])
-            if len(left) < 2:
-                return best
+            elif (term := self._as_disjunction(assumed, value)) not in self._decided:
+                options, reasons = self._options(term, assumed)
+                if len(options) < 2:
+                    return term, options, reasons
+                # A negated schema goes first: its few options are what differs between the versions.
+                rank = term.op == "any", len(options)
+                if best is None or rank < best[0]:
+                    best = rank, (term, options, reasons)
         if overlap:  # a pair of branches settles more than any other choice does
             return overlap, *self._pairs(overlap)
-        return best
+        if (
+            best
+            and best[0][1] > _WIDE
+            and (split := next(filter(self._fails_wide_one_of, self._choices), None))
+        ):
+            return split, *self._options(split, split)
+        return best and best[1]
+
+    def _options(self, disjunction: Term, assumed: Term) -> tuple[list[Term], _Reasons]:
+        """The options whose opposite is not assumed, and the reasons why one of these must hold."""
+        parts = disjunction.args if disjunction.op == "any" else map(negation, disjunction.args[0].args)
+        options, reasons = [], self._assumed[assumed]
+        for option in parts:
+            self._prover.spend(1)
+            if option.opposite in self._assumed:
+                reasons |= self._assumed[negation(option)]
+            else:
+                options.append(option)
+        return options, reasons
+
+    def _fails_wide_one_of(self, choice: Term) -> bool:
+        """Whether no branch or two must hold. That is best settled once, before the branches of another union."""
+        if choice in self._decided or choice.op != "not" or choice.args[0].op != "all":
+            return False
+        overlaps = (negation(part) for part in choice.args[0].args if part.op == "not")
+        return any(own.op == "several" and len(own.args) > _WIDE for own in overlaps)
 
     def _as_disjunction(self, choice: Term, value: Any) -> Term:
         """For "at most one of these", that two of those which `value` meets do not both hold."""

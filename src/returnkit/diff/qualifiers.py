@@ -115,7 +115,7 @@ def _has_other_keys(link: Link) -> bool:
 
 
 def form_name(form: View, key: str | None = None) -> str:
-    """`key` is the field whose rules tell the forms apart, if there is one."""
+    """`key` is the field whose rules distinguish the forms, if there is one."""
     if name := short_name(form):
         return f"the {bare(name)} form"
     if key and (facts := list(_facts(form.member(key), (key,)))):

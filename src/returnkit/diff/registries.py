@@ -17,14 +17,14 @@ from returnkit.text import bare, quote
 def compare_registries(
     old: Catalog, new: Catalog, samples: Mapping[str, Sequence[Any]] | None = None
 ) -> Diff:
-    """`samples` are valid documents by schema name, for witnesses to start from. Raises `UnusableError`."""
+    """`samples` are valid documents by schema name, whose strings a witness may use. Raises `UnusableError`."""
     # Role schemas come first, so that a change to the envelope is named as their writers know it.
     names = [name for name in {**new.map.schemas, **new.map.entries} if name in old.map.entries]
     diffs = []
     for name in names:
         own = samples.get(name, ()) if samples else ()
         diffs.append(compare(Version(old.schema(name), own), Version(new.schema(name), own)))
-    in_schemas = _told_once(change for diff in diffs for change in diff.changes)
+    in_schemas = _one_for_each_edit(change for diff in diffs for change in diff.changes)
     changes = [
         *_listing_changes(old.map, new.map),
         *_field_changes(old, new),
@@ -39,7 +39,7 @@ def compare_registries(
     return Diff(changes, any_of(narrows), any_of(widens), _warnings_once(diffs))
 
 
-def _told_once(changes: Iterable[Change]) -> list[Change]:
+def _one_for_each_edit(changes: Iterable[Change]) -> list[Change]:
     """One edit of a shared file is one change, which shows in several schemas."""
     return [
         replace(group[0], schemas=tuple(dict.fromkeys(change.schemas[0] for change in group)))

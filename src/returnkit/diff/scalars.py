@@ -11,7 +11,7 @@ from returnkit.diff.terms import Kind, Term, Terms, kind_of
 from returnkit.generate import automata
 from returnkit.generate.candidates import candidates
 from returnkit.schema.schema import literal_schema
-from returnkit.values import ABSENT
+from returnkit.values import ABSENT, canonical
 
 _PLAINEST: dict[Kind, list[Any]] = {
     "null": [None],
@@ -76,8 +76,13 @@ class _Rules:
 def find_scalar(terms: Terms, kind: Kind, atoms: Sequence[Term], examples: Sequence[str]) -> Any:
     """A value that meets all `atoms`. `ABSENT` if provably none does, and otherwise a value that fails them."""
 
+    rules = _Rules(atoms)
+    banned = set(map(canonical, rules.banned))
+    others = [atom for atom in atoms if not (atom.op == "not" and atom.args[0].op == "enum")]
+
     def fits(value: Any) -> bool:
-        return kind_of(value) == kind and all(terms.evaluate(atom, value) for atom in atoms)
+        is_possible = kind_of(value) == kind and canonical(value) not in banned
+        return is_possible and all(terms.evaluate(atom, value) for atom in others)
 
     lists = [atom.args[0].values() for atom in atoms if atom.op == "enum"]
     if lists or kind in ("null", "boolean"):
@@ -85,7 +90,6 @@ def find_scalar(terms: Terms, kind: Kind, atoms: Sequence[Term], examples: Seque
     [plainest] = _PLAINEST[kind]
     if fits(plainest):
         return plainest
-    rules = _Rules(atoms)
     for value in filter(fits, _candidates(kind, rules, examples)):
         return value
     if kind != "string":

@@ -116,7 +116,7 @@ class Terms:
         return self.make("several", *parts) if len(parts) > 1 else NOTHING
 
     def implies(self, condition: Term, outcome: Term) -> Term:
-        return self.any_of(negation(condition), outcome)
+        return self.any_of(outcome, negation(condition))
 
     def named(self, key: Hashable, build: Callable[[], Term]) -> Term:
         """A term that is built on first use. It may refer to itself, but only below a field or an item."""

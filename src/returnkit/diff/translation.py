@@ -304,8 +304,13 @@ class Translator:
 
     def _unevaluated_items(self, vertex: _Vertex, rest: Term) -> Term:
         terms, evaluators = self.terms, list(self._evaluators(vertex))
-        if any(own.each("contains") or _names_a_metaschema(own) for _, own in evaluators):
+        containing = [own for own in evaluators if own.vertex.each("contains")]
+        is_clear = all(
+            condition is ANYTHING and own.node.file.draft == "2020-12" for condition, own in containing
+        )
+        if not is_clear or any(_names_a_metaschema(own) for _, own in evaluators):
             return self._opaque(vertex)
+        rest = terms.any_of(rest, *(self._member(own.child("contains")) for _, own in containing))
         options = (
             terms.all_of(condition, terms.items(len(own.each("prefixItems")), rest))
             for condition, own in evaluators
