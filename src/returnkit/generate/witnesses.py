@@ -32,13 +32,13 @@ class Want(NamedTuple):
 
 class Route(NamedTuple):
     steps: Steps = ()
-    """Where the value is that the subschema judges."""
+    """Where the value is that the subschema applies to."""
     wants: tuple[Want, ...] = ()
     """What makes the subschema's verdict matter there."""
     present: tuple[Steps, ...] = ()
     """Other fields that must exist."""
     is_about_keys: bool = False
-    """The subschema judges the names in the object at `steps`."""
+    """The subschema applies to the names in the object at `steps`."""
 
 
 def all_routes(schema: Schema) -> dict[Node, list[Route]]:
@@ -126,7 +126,7 @@ class WitnessSearch:
         self._view = old.schema.view
 
     def candidates(self, base: Any, route: Route) -> Iterator[Any]:
-        """Edits of `base` in which the two subschemas differ on a value. The caller judges the whole.
+        """Edits of `base` in which the two subschemas differ on a value. The caller validates the whole.
 
         `base` must live as long as the builder, which remembers it by its identity.
         """

@@ -18,7 +18,7 @@ from returnkit.schema.node import Node, SchemaFile
 from returnkit.validation.engine import Engine
 from returnkit.values import size_of
 
-_MOST_FAILED_PROOFS = 100
+_MOST_FAILED_PROOFS = 25
 
 LARGE_FIXTURE = 100
 """In values. The gate validates each case whole, so many edits of a larger fixture would slow it."""
@@ -145,7 +145,7 @@ class Coverage:
             tally.untested = remaining
 
     def set_aside_redundant(self) -> None:
-        """Give the untested rules to the prover, until too many of them have turned out to matter."""
+        """Give the untested rules to the prover, until too many in a row have turned out to matter."""
         if not self.untested:
             return
         from returnkit.gate.coverage.proof import RuleProver  # it loads much code
@@ -159,6 +159,7 @@ class Coverage:
                 is_tried = attempts_left > 0 and not rule.is_only_loosened
                 if is_tried and all(provers[user].is_redundant(rule) for user in self.users(rule)):
                     tally.redundant.append(rule)
+                    attempts_left = _MOST_FAILED_PROOFS
                 else:
                     tally.untested.append(rule)
                     attempts_left -= is_tried

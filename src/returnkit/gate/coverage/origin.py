@@ -1,7 +1,7 @@
 """Which cases and fixtures were generated and have not been edited since. Only those may be removed.
 
-`--write` keeps a digest of each in a hidden file beside them. A file of cases without one, as earlier versions wrote
-them, is judged by the exact form that those gave their cases.
+`--write` keeps a digest of each in a hidden file beside them. Earlier versions kept none, so their cases are
+recognised by their exact form.
 """
 
 import hashlib
