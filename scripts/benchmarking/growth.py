@@ -7,6 +7,7 @@ import json
 import os
 import resource
 import shutil
+import signal
 import subprocess
 from collections.abc import Callable
 from functools import partial
@@ -159,7 +160,7 @@ def measure(program, arguments, folder, cap):
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         seconds = usage.ru_utime + usage.ru_stime
-        was_stopped = process.returncode != 0 and seconds >= cap - 0.5
+        was_stopped = process.returncode in (-signal.SIGKILL, -signal.SIGXCPU)
         output.seek(0)
         if not was_stopped and (process.returncode not in (0, 1) or "Traceback" in output.read()):
             output.seek(0)
@@ -235,7 +236,8 @@ def comparison_rows(program, older, suite, folder, commands, cap):
             try:
                 before = measure(older, COMMANDS[command], folder / "real", cap)
             except CommandError:
-                continue  # the older program refuses this input
+                yield source.name, f"`{command}`", "refuses it", "", "", "", ""
+                continue
             if before.seconds > SLOW_SECONDS:
                 _write_real_project(folder / "real", source)
                 now = measure(program, COMMANDS[command], folder / "real", cap)
