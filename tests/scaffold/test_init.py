@@ -353,3 +353,19 @@ def test_schemas_with_no_dialect_are_listed_even_if_malformed(cli):
     cli("init")
     assert list(the_map()["schemas"]) == ["broken", "notes"]
     assert cli("list").status == 2
+
+
+@pytest.mark.parametrize("draft", ["http://json-schema.org/draft-04/schema#", None])
+@pytest.mark.parametrize("has_fixtures", [False, True])
+def test_three_commands_give_a_green_gate_that_notices_a_lost_rule(cli, draft, has_fixtures):
+    for name in ("worker", "judge"):
+        schema = an_object(
+            agent={"enum": [name]}, outcome=DONE, run={**TEXT, "format": "cuid2", "minLength": 2}
+        )
+        write(f"schemas/{name}.json", {**({"$schema": draft} if draft else {}), **schema})
+    if has_fixtures:
+        write("examples/valid/judge.json", {"agent": "judge", "outcome": "done", "run": "ab"})
+        write("examples/invalid/judge.json", {"agent": "judge"})
+    assert [cli(*command).status for command in (["init"], ["coverage", "--write"], ["gate"])] == [0, 0, 0]
+    edit("schemas/judge.json", '"minLength": 2', '"minLength": 0')
+    assert gate_codes(cli) >= {"invalid-fixture-passes"}
