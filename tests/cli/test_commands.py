@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -11,12 +12,8 @@ from returnkit.cli.parsing import COMMANDS
 
 def test_version_is_the_newest_release_in_the_changelog(cli):
     assert cli("--version").out == f"returnkit {returnkit.__version__}\n"
-    assert (
-        (ROOT / "CHANGELOG.md")
-        .read_text(encoding="utf-8")
-        .split("\n## ")[1]
-        .startswith(returnkit.__version__)
-    )
+    releases = re.findall(r"^## (\d\S*)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert releases[0] == returnkit.__version__
 
 
 @pytest.mark.parametrize("command", COMMANDS)

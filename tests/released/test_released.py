@@ -51,6 +51,19 @@ def differences(old, new, free=FREE_TEXT, path=""):
     return [] if type(old) is type(new) and old == new else [f"{path}: was {old!r}, is {new!r}"]
 
 
+def corrected(recorded, release, scenario):
+    """A recorded call, without the problems that corrections.json lists as wrong results."""
+    listed = load(release.parent / "corrections.json")
+    codes = [
+        one["no-longer-reported"]
+        for one in listed
+        if (one["release"], one["scenario"]) == (release.name, scenario)
+    ]
+    for output in recorded.get("json", ()) if codes else ():
+        output["problems"] = [problem for problem in output["problems"] if problem["code"] not in codes]
+    return recorded
+
+
 def output_schema(name):
     schemas = {Path(path).name: schema for path, schema in surface.output_schemas().items()}
     resources = [(file, Resource.from_contents(schema)) for file, schema in schemas.items()]
@@ -118,7 +131,9 @@ def check_example(run, words, example):
 def test_calls_give_the_recorded_exit_codes_and_output(release, name, run):
     for step in load(release / "calls.json")[name]:
         today = record.perform(step, run)
-        recorded = {key: step[key] for key in ("exit", "json", "text") if key in step}
+        recorded = corrected(
+            {key: step[key] for key in ("exit", "json", "text") if key in step}, release, name
+        )
         words = shlex.split(step.get("run", ""))
         if "--as example" in step.get("run", "") and step["exit"] == today["exit"] == 0:
             check_example(run, words, *today["json"])
