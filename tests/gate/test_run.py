@@ -289,3 +289,17 @@ def test_the_map_can_ignore_any_warning_but_no_other_error(project):
     assert found() == []
     edit(MAP, "roles:", "excluded: {gone.json: old}\nroles:")
     assert found() == [("exclusion", MAP)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "case"),
+    [
+        ("invalid", "{base: scout-valid, set: {/count: x}, expect: /count type}"),
+        ("valid", "{base: scout-invalid, set: {/handover/status: found}, expect: valid}"),
+    ],
+)
+def test_a_case_counts_as_a_fixture_of_its_kind(project, kind, case):
+    (project / f"fixtures/scout-{kind}.yaml").unlink()
+    assert found() == [("missing-fixture", MAP)]
+    write("fixtures/scout-cases.yaml", f"one: {case}")
+    assert found() == []

@@ -103,7 +103,7 @@ def run_gate(
     problems += roster_problems(catalog, schemas.values(), [fixture.path for fixture in inventory.fixtures])
 
     runs = run_fixtures(inventory.fixtures, validators)
-    problems += missing_kinds(catalog, inventory.fixtures)
+    problems += missing_kinds(catalog, [run.fixture for run in runs])
     problems += (problem for run in runs for problem in run.problems)
     problems += overlap_problems(catalog, _role_schemas(catalog), validators, runs)
     if not (_role_schemas(catalog) and runs) and not has_errors(problems):
