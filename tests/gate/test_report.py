@@ -57,5 +57,5 @@ def test_the_step_summary_stays_within_the_size_limit(cli, summary, monkeypatch)
 )
 def test_a_command_that_cannot_run_says_why_in_json(cli, project, command):
     run = cli(*command.split(), "--format", "json")
-    record = json.loads(run.err)
-    assert (run.status, run.out, record["ok"], record["problems"][0]["level"]) == (2, "", False, "error")
+    record = json.loads(run.out)
+    assert (run.status, record["ok"], record["problems"][0]["level"]) == (2, False, "error")

@@ -105,9 +105,8 @@ def report_unusable(args: Namespace, problems: Sequence[Problem]) -> int:
     """Print why a command could not run, in the format that was asked for, and return the exit code."""
     output_format = getattr(args, "format", "text")
     if output_format == "json":
-        # Programs rely on standard output holding only results.
-        sys.stdout.flush()
-        print(record(False, problems=problem_objects(problems)), file=sys.stderr)
+        print(record(False, problems=problem_objects(problems)))
+        print_errors(problems)
     elif output_format == "github":
         _annotate(args, problems, "The check could not run.")
     else:
