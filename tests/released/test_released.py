@@ -51,17 +51,17 @@ def differences(old, new, free=FREE_TEXT, path=""):
     return [] if type(old) is type(new) and old == new else [f"{path}: was {old!r}, is {new!r}"]
 
 
-def corrected(recorded, release, scenario):
-    """A recorded call, without the problems that corrections.json lists as wrong results."""
-    listed = load(release.parent / "corrections.json")
-    codes = [
-        one["no-longer-reported"]
-        for one in listed
-        if (one["release"], one["scenario"]) == (release.name, scenario)
-    ]
-    for output in recorded.get("json", ()) if codes else ():
-        output["problems"] = [problem for problem in output["problems"] if problem["code"] not in codes]
-    return recorded
+def allow_for_corrections(recorded, today, release, scenario):
+    """Adjust a call for each wrong result of a release that has been corrected since."""
+    if release.name != "0.1.0":
+        return
+    # It called example's invalid fixture missing, although example-cases.yaml holds invalid cases.
+    if scenario == "gate fails":
+        for output in recorded.get("json", ()):
+            output["problems"] = [one for one in output["problems"] if one["code"] != "missing-fixture"]
+    # With --format json, it printed nothing when a command could not run.
+    if recorded.get("exit") == 2 and recorded.get("json") == [] and today.get("json"):
+        output_schema("unusable.schema.json").validate(today["json"].pop())
 
 
 def output_schema(name):
@@ -131,9 +131,8 @@ def check_example(run, words, example):
 def test_calls_give_the_recorded_exit_codes_and_output(release, name, run):
     for step in load(release / "calls.json")[name]:
         today = record.perform(step, run)
-        recorded = corrected(
-            {key: step[key] for key in ("exit", "json", "text") if key in step}, release, name
-        )
+        recorded = {key: step[key] for key in ("exit", "json", "text") if key in step}
+        allow_for_corrections(recorded, today, release, name)
         words = shlex.split(step.get("run", ""))
         if "--as example" in step.get("run", "") and step["exit"] == today["exit"] == 0:
             check_example(run, words, *today["json"])
