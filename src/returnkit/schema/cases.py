@@ -6,7 +6,7 @@ every value of a case is valid unless the case lists a rule as `unsplit`.
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
@@ -84,6 +84,8 @@ class Case:
     def values(self) -> list[Any] | None:
         """All its values, if they can be listed. Then no other rule needs to be looked at."""
         listed = _ALL_VALUES.get(self.type) if self.view.values is None else self.view.values
+        if listed is None and self.type == "string" and self.limits("minLength", "maxLength") [1] == 0:
+            listed = [""]
         return None if listed is None else [value for value in listed if self.has_value(value)]
 
     def has_value(self, value: Any) -> bool:
@@ -132,8 +134,8 @@ class Case:
         return least, min((value for value, _ in self.rules(upper)), default=math.inf)
 
     @cached_property
-    def required(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.view.required, *(term.name for term in self.terms_of(Has))]))
+    def required(self) -> Collection[str]:
+        return dict.fromkeys([*self.view.required, *(term.name for term in self.terms_of(Has))])
 
     @cached_property
     def names(self) -> list[str]:

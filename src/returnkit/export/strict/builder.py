@@ -85,8 +85,7 @@ class Builder:
         is_bare = is_object and (len(cases) == 1 or self._plan.is_factored)
         is_bare = is_bare and (self._dialect.has_open_objects or not any(map(self._is_map, cases)))
         slot = self._slot(terms, 0 if is_bare else 1)
-        only = slot.options[0]
-        if is_bare and len(slot.options) == 1 and isinstance(only, Object):
+        if is_bare and len(slot.options) == 1 and isinstance(only := slot.options[0], Object):
             only.notes[:0] = (note for note in slot.notes if note not in only.notes)
             return only
         return Wrapper(layout.RESULT, slot)
@@ -99,6 +98,8 @@ class Builder:
         slot = Slot([], [text] if (text := view.first("description")) else [], terms)
         if terms in self._plan.as_text:
             return self._as_text(slot, view, _TOO_LARGE.format(self._dialect.title))
+        if not cases:
+            return self._as_text(slot, view, "no value passes them")
         if is_any_value(cases):
             return self._any_value(slot, view, level)
         containers = [case for case in cases if case.type in _CONTAINERS]
@@ -382,7 +383,9 @@ class Builder:
         self.widest_object = max(self.widest_object, len(fields))
         if self._is_map(case):
             self._fill_map(part, frame, fields)
-        kept = sorted(fields, key=lambda name: name not in case.required)[: self._plan.most_fields]
+        for name in (name for name in case.required if name not in fields):
+            self._lose_value(case.view.member(name), "no value passes this field, so no answer with it is valid")
+        kept = set(sorted(fields, key=lambda name: name not in case.required)[: self._plan.most_fields])
         for name in (name for name in fields if name in kept):
             frame.is_in_optional = name not in case.required
             slot = self._slot(fields[name], frame.level + 1)
