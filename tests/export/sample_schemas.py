@@ -67,7 +67,7 @@ SAMPLES = {
 
 AWKWARD = {
     "type": "object",
-    "description": 'Ends a docstring """ \\N{x} \\u12 \'\'\' */ @ts-ignore\n# type: ignore\r\x00\u2028 ends in a quote"',
+    "description": 'Ends a docstring """ \\N{x} \\u12 \'\'\' */ @ts-ignore\n# type: ignore\r\x00\u2028 a quote"',
     "required": ["class", "a-b", "a_b", "str", "tuple", "status"],
     "properties": {
         "class": {"type": "string", "description": "Ends in a backslash \\"},

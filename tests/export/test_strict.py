@@ -172,14 +172,15 @@ def test_a_conditional_on_free_text_inside_list_items_is_exact(strict, dialect):
 
 
 def test_a_split_that_would_explode_falls_back_and_says_so(strict):
-    flags = {f"flag{n}": {"type": "boolean"} for n in range(30)}
-    reasons = {f"why{n}": TEXT for n in range(30)}
-    rules = [when(f"flag{n}", True, {"required": [f"why{n}"]}) for n in range(30)]
+    flags = {f"flag{n}": {"type": "boolean"} for n in range(12)}
+    reasons = {f"why{n}": TEXT for n in range(12)}
+    rules = [when(f"flag{n}", True, {"required": [f"why{n}"]}) for n in range(12)]
     form = strict(fields(flags, **flags, **reasons) | {"allOf": rules}, "grammar")
-    assert lost_keywords(form) == ["if"] * 24
+    assert lost_keywords(form) == ["if"] * 6
     assert all("too many cases" in problem.message for problem in form.lost)
-    assert "If flag29 is true, then why29 must be present." in descriptions(form)
-    answer = Writer(form.schema).write(dict.fromkeys(flags, False) | {"flag29": True})
+    assert "If flag11 is true, then why11 must be present." in descriptions(form)
+    [key] = form.schema["properties"]["result"]["anyOf"][-1]["properties"]
+    answer = {"result": {key: dict.fromkeys(flags, False) | {"flag11": True}}}
     assert [problem.code for problem in form.decode(json.dumps(answer)).problems] == ["required"]
 
 
@@ -262,12 +263,19 @@ def nested(depth, inner, wrap):
         (fields(a={"enum": [f"{n:080}" for n in range(300)]}), {"a": f"{7:080}"}),
         (fields(**{f"f{n}": TEXT for n in range(60)}), {"f0": "x", "f59": "y"}),
         (fields(**{f"f{n}": {"type": ["string", "null"]} for n in range(38)}), {"f0": "x", "f37": "y"}),
-        (fields(**{f"f{n}": {"type": "null"} for n in range(5100)}), {}),
     ],
-    ids=["deep", "many values", "long values", "many optional", "many nullable", "many fields"],
+    ids=["deep", "many values", "long values", "many optional", "many nullable"],
 )
 def test_a_schema_past_a_limit_still_gets_a_form(strict, dialect, schema, document):
     assert without_nulls(round_trip(strict(schema, dialect), document)) == document
+
+
+def test_fields_past_openais_limit_are_written_as_text(strict):
+    form = strict(fields(**{f"f{n}": TEXT for n in range(5001)}), "openai")
+    assert form.decode('{"f0": "x", "other-fields": "{\\"f5000\\": \\"y\\"}"}').document == {
+        "f0": "x",
+        "f5000": "y",
+    }
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

@@ -33,7 +33,7 @@ from returnkit.schema.terms import (
     rule_of,
     unfollowed_references,
 )
-from returnkit.schema.view import Conditional, Union, View, member_schemas
+from returnkit.schema.view import Conditional, Union, View, known_member_schemas
 from returnkit.values import Steps
 
 T = TypeVar("T")
@@ -57,6 +57,7 @@ class Case:
 
     def __init__(self, splitter: "Splitter", type_name: str, terms: Terms) -> None:
         self._splitter = splitter
+        self._fields: dict[str, Terms | None] = {}
         self.terms = terms
         self.view = splitter.view_of(terms)
         """The subschemas that hold. Their unions and conditionals are decided by the other terms."""
@@ -84,7 +85,7 @@ class Case:
     def values(self) -> list[Any] | None:
         """All its values, if they can be listed. Then no other rule needs to be looked at."""
         listed = _ALL_VALUES.get(self.type) if self.view.values is None else self.view.values
-        if listed is None and self.type == "string" and self.limits("minLength", "maxLength") [1] == 0:
+        if listed is None and self.type == "string" and self.limits("minLength", "maxLength")[1] == 0:
             listed = [""]
         return None if listed is None else [value for value in listed if self.has_value(value)]
 
@@ -144,23 +145,37 @@ class Case:
             *self.view.fields,
             *self.required,
             *(name for name in self._listed_names or () if isinstance(name, str)),
-            *(term.name for term in self.terms_of(Inside) if term.name is not None),
+            *(name for name in self._inside if name is not None),
             *self._declared_elsewhere,
         ]
         return list(dict.fromkeys(named))
 
     def field(self, name: str) -> Terms | None:
         """What is true of a field. None if it must be absent."""
-        is_lacking = any(
-            term.name == name and not (term.is_assumed and name in self.required)
-            for term in self.terms_of(Lacks)
-        )
-        if is_lacking or not all(
-            self._splitter.accepts(node, name) for node in self.view.children("propertyNames")
-        ):
-            return None
-        nodes = [*self.view.member(name).starts, *self._unevaluated(name)]
-        return (*map(Holds, nodes), *(term.term for term in self.terms_of(Inside) if term.name == name))
+        if name not in self._fields:
+            is_allowed = name not in self._lacking and all(
+                self._splitter.accepts(node, name) for node in self._name_rules
+            )
+            nodes = [*self.view.member(name).starts, *self._unevaluated(name)]
+            self._fields[name] = (*map(Holds, nodes), *self._inside.get(name, ())) if is_allowed else None
+        return self._fields[name]
+
+    @cached_property
+    def _lacking(self) -> set[str]:
+        return {
+            term.name for term in self.terms_of(Lacks) if not (term.is_assumed and term.name in self.required)
+        }
+
+    @cached_property
+    def _name_rules(self) -> list[Node]:
+        return self.view.children("propertyNames")
+
+    @cached_property
+    def _inside(self) -> dict[str | None, list[Term]]:
+        found: dict[str | None, list[Term]] = {}
+        for term in self.terms_of(Inside):
+            found.setdefault(term.name, []).append(term.term)
+        return found
 
     def declared_field(self, name: str) -> Terms | None:
         """Like `field`, but a field that only another case describes is given that description."""
@@ -205,14 +220,14 @@ class Case:
 
     @property
     def _listed_names(self) -> list[Any] | None:
-        return self.view.schema.view(*self.view.children("propertyNames")).choices
+        return self.view.schema.view(*self._name_rules).choices
 
     def item(self, index: int) -> Terms:
         """What is true of an item. Past `prefix_length`, it is the same for every index."""
         nodes = list(self.view.member(index).starts)
         if not nodes and not self.view.all("contains") and not self.unsplit:
             nodes = self.view.children("unevaluatedItems")
-        return (*map(Holds, nodes), *(term.term for term in self.terms_of(Inside) if term.name is None))
+        return (*map(Holds, nodes), *self._inside.get(None, ()))
 
     @property
     def prefix_length(self) -> int:
@@ -251,14 +266,21 @@ class Case:
 
     def _unevaluated(self, name: str) -> Iterator[Node]:
         """Each `unevaluatedProperties` that applies to a field."""
-        schema, is_decided = self.view.schema, not self.terms_of(Unsplit)
+        for rest, applied in self._unevaluated_rules:
+            if not any(known_member_schemas([node], name) for node in applied):
+                yield rest
+
+    @cached_property
+    def _unevaluated_rules(self) -> list[tuple[Node, list[Node]]]:
+        """Each `unevaluatedProperties` that may apply, with the subschemas whose fields it leaves alone."""
+        found, is_decided = [], not self.terms_of(Unsplit)
         for holder in self.view.nodes:
             if rest := holder.rule_child("unevaluatedProperties"):
-                below = schema.reachable([holder], SAME_VALUE - {"not"})
+                below = self.view.schema.reachable([holder], SAME_VALUE - {"not"})
                 applied = [node for node in below if node in self.view.nodes or not is_decided]
-                is_nested = any("unevaluatedProperties" in node.rules for node in applied[1:])
-                if not is_nested and not any(any(member_schemas(node, name)) for node in applied):
-                    yield rest
+                if not any("unevaluatedProperties" in node.rules for node in applied[1:]):
+                    found.append((rest, applied))
+        return found
 
     @cached_property
     def is_empty(self) -> bool:

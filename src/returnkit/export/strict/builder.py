@@ -1,6 +1,5 @@
 """Lays out a schema's cases in one dialect, and records each rule that the layout loses."""
 
-import re
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,8 +10,9 @@ from returnkit.export.strict import layout
 from returnkit.export.strict.dialects import Dialect
 from returnkit.export.strict.keywords import lacks, scalar_keywords, size_keywords
 from returnkit.export.strict.layout import Array, Field, Object, Part, Scalar, Slot, Text, Wrapper
-from returnkit.export.strict.losses import rule_in_words, value_in_words
+from returnkit.export.strict.losses import Descriptions
 from returnkit.export.strict.patterns import portable
+from returnkit.export.strict.unions import needs_wrappers, wrapped
 from returnkit.schema.cases import MOST_CASES, Case, Splitter, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.node import Node
@@ -23,7 +23,6 @@ from returnkit.values import distinct
 
 _CONTAINERS = ("object", "array")
 _MOST_SLOTS = 20_000
-_LONGEST_KEY = 60
 _TOO_LARGE = "the form would be past the limits of {}"
 
 
@@ -62,7 +61,7 @@ class _Frame:
 class Builder:
     """A level counts the objects and lists around a value, those that the form adds included."""
 
-    def __init__(self, splitter: Splitter, dialect: Dialect, plan: Plan) -> None:
+    def __init__(self, splitter: Splitter, dialect: Dialect, plan: Plan, words: Descriptions) -> None:
         self._splitter = splitter
         self._dialect = dialect
         self._plan = plan
@@ -73,8 +72,8 @@ class Builder:
         self.widest_object = 0
         self._open: dict[Hashable, _Frame] = {}
         self._finished: dict[Hashable, list[_Frame]] = {}
-        self._scalars: dict[Hashable, tuple[Scalar, list[tuple[Rule, str]]]] = {}
-        self._sentences: dict[Rule | View, str] = {}
+        self._scalars: dict[str, Scalar] = {}
+        self._words = words
         self._slots = 0
 
     def root(self) -> Object | Wrapper:
@@ -103,7 +102,7 @@ class Builder:
         if is_any_value(cases):
             return self._any_value(slot, view, level)
         containers = [case for case in cases if case.type in _CONTAINERS]
-        below = level + _needs_wrappers(containers)
+        below = level + needs_wrappers(containers)
         if reason := self._obstacle(containers, below):
             return self._as_text(slot, view, reason)
         slot.options += self._containers(containers, below, slot)
@@ -149,10 +148,8 @@ class Builder:
         return not chain.isdisjoint(seen)
 
     def _as_text(self, slot: Slot, view: View, reason: str) -> Slot:
-        if view not in self._sentences:
-            self._sentences[view] = value_in_words(view)
         slot.options = [Text()]
-        slot.notes += filter(None, ["Write this value as JSON, inside a string.", self._sentences[view]])
+        slot.notes += filter(None, ["Write this value as JSON, inside a string.", self._words.of_value(view)])
         self._lose_value(
             view, f"this value is written as JSON in a string, so its rules are not enforced: {reason}"
         )
@@ -183,22 +180,22 @@ class Builder:
         for name in dict.fromkeys(case.type for case in cases):
             own = [case for case in cases if case.type == name]
             if any(case.is_free for case in own):
-                options.append(self._shared_scalar(name, {"type": name}))
+                options.append(self._shared_scalar({"type": name}))
                 continue
             if listed := [case for case in own if case.values is not None]:
                 options.append(self._enum(listed, slot))
             options += (self._scalar(case, slot, len(cases) > 1) for case in own if case.values is None)
         return list(dict.fromkeys(options))
 
-    def _shared_scalar(self, key: Hashable, keywords: dict[str, Any]) -> Scalar:
-        return self._scalars.setdefault(key, (Scalar(keywords), []))[0]
+    def _shared_scalar(self, keywords: dict[str, Any]) -> Scalar:
+        return self._scalars.setdefault(repr(keywords), Scalar(keywords))
 
     def _scalar(self, case: Case, slot: Slot, is_one_of_several: bool) -> Scalar:
         losses = self._unsplit(case)
         keywords = scalar_keywords(case, self._dialect, lambda rule, reason: losses.append((rule, reason)))
         for rule, reason in losses:
             self._lose(rule, reason, case, slot.notes, f"As {case.type}: " if is_one_of_several else "")
-        return self._shared_scalar(repr(keywords), keywords)
+        return self._shared_scalar(keywords)
 
     def _enum(self, cases: list[Case], slot: Slot) -> Scalar:
         values = distinct(value for case in cases for value in case.values or ())
@@ -210,7 +207,7 @@ class Builder:
         elif cases[0].type != "null":
             keywords["enum"] = values
             self.longest_enum = max(self.longest_enum, len(values))
-        return self._shared_scalar(repr(keywords), keywords)
+        return self._shared_scalar(keywords)
 
     def _lose_values(self, cases: Sequence[Case], reason: str, notes: list[str]) -> None:
         for case in cases:
@@ -233,10 +230,8 @@ class Builder:
             holders = (frame for frame in reversed(self._open.values()) if rule.node in frame.case.view.nodes)
             if holder := next(holders, None):
                 notes, opening = holder.part.notes, ""
-        if rule not in self._sentences:
-            self._sentences[rule] = rule_in_words(self._splitter.schema, rule)
-        if self._sentences[rule] and (note := opening + self._sentences[rule]) not in notes:
-            notes.append(note)
+        if (words := self._words.of_rule(rule)) and opening + words not in notes:
+            notes.append(opening + words)
 
     def _containers(self, cases: list[Case], level: int, slot: Slot) -> list[Part]:
         labelled: dict[Part, str] = {}
@@ -248,15 +243,9 @@ class Builder:
             else:
                 self._reach(level + self._levels_of(case))
                 labelled |= {self._literal(value, case, slot): label for value in case.values}
-        parts = list(labelled)
-        if not _needs_wrappers(cases):
-            return parts
-        taken: set[str] = set()
-        keys = [unused_name(_as_key(label), taken) for label in labelled.values()]
-        objects = [part for part in parts if isinstance(part, Object) and not (part.rest or part.is_entries)]
-        if self._plan.is_factored and len(objects) == len(parts) and (factored := _factored(objects, keys)):
-            return [factored]
-        return [Wrapper(key, Slot([part])) for key, part in zip(keys, parts, strict=True)]
+        return (
+            wrapped(labelled, is_factored=self._plan.is_factored) if needs_wrappers(cases) else list(labelled)
+        )
 
     def _literal(self, value: Any, case: Case, slot: Slot) -> Part:
         """A part that takes just this value, or as little else as the dialect allows."""
@@ -384,7 +373,9 @@ class Builder:
         if self._is_map(case):
             self._fill_map(part, frame, fields)
         for name in (name for name in case.required if name not in fields):
-            self._lose_value(case.view.member(name), "no value passes this field, so no answer with it is valid")
+            self._lose_value(
+                case.view.member(name), "no value passes this field, so no answer with it is valid"
+            )
         kept = set(sorted(fields, key=lambda name: name not in case.required)[: self._plan.most_fields])
         for name in (name for name in fields if name in kept):
             frame.is_in_optional = name not in case.required
@@ -408,7 +399,7 @@ class Builder:
     def _add_other_fields(self, part: Object, case: Case, names: list[str]) -> None:
         notes = ["The other fields, as one JSON object inside a string."]
         for name in names:
-            words = value_in_words(case.view.member(name))
+            words = self._words.of_value(case.view.member(name))
             notes.append(f"{name} ({'required' if name in case.required else 'optional'}): {words}")
         key = unused_name(layout.OTHER_FIELDS, {name.casefold() for name in case.names})
         part.fields[key] = Field(Slot([Text()], notes), is_spread=True)
@@ -461,14 +452,6 @@ class Builder:
         )
 
 
-def _needs_wrappers(cases: list[Case]) -> bool:
-    """Whether each object and list of a union goes under a key of its own.
-
-    The key tells the decoder which case was written, and OpenAI has refused branches that begin with the same one.
-    """
-    return sum(len(case.values or [None]) for case in cases) > 1
-
-
 def _is_definition(node: Node) -> bool:
     """Whether a subschema's description is about a kind of value, rather than about one field."""
     return len(node.steps) < 2 or node.steps[-2] != "properties"
@@ -477,42 +460,3 @@ def _is_definition(node: Node) -> bool:
 def _depth_of(value: Any) -> int:
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
     return 0 if inner is None else 1 + max(map(_depth_of, inner), default=0)
-
-
-def _as_key(label: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", label).strip("-")[:_LONGEST_KEY] or layout.CASE
-
-
-def _factored(objects: list[Object], keys: list[str]) -> Object | None:
-    """One object with the fields that all of these share, and a union of what is left of each."""
-    first = objects[0]
-    shared = {
-        name
-        for name, field in first.fields.items()
-        if all(name in other.fields and _is_same(field, other.fields[name]) for other in objects)
-    }
-    rests = [{name: field for name, field in one.fields.items() if name not in shared} for one in objects]
-    if not shared or len(objects) < 2:
-        return None
-    notes = [note for note in first.notes if all(note in other.notes for other in objects)]
-    options: list[Part] = [
-        Wrapper(key, Slot([Object(rest, notes=[note for note in one.notes if note not in notes])]))
-        for key, rest, one in zip(keys, rests, objects, strict=True)
-    ]
-    case_key = unused_name(layout.CASE, {name.casefold() for one in objects for name in one.fields})
-    fields: dict[str, Field] = {}
-    for name, field in first.fields.items():
-        if name in shared:
-            fields[name] = field
-        else:
-            fields.setdefault(case_key, Field(Slot(options), is_spread=True))
-    fields.setdefault(case_key, Field(Slot(options), is_spread=True))
-    return Object(fields, notes=notes)
-
-
-def _is_same(one: Field, other: Field) -> bool:
-    return (one.absence, one.slot.options, one.slot.notes) == (
-        other.absence,
-        other.slot.options,
-        other.slot.notes,
-    )

@@ -11,7 +11,7 @@ from returnkit.export.strict.decoding import decode
 from returnkit.export.strict.dialects import DIALECTS, Dialect, Limit
 from returnkit.export.strict.layout import Object, Wrapper
 from returnkit.export.strict.limits import best_to_cut, exceeded, rebalance
-from returnkit.export.strict.losses import warning
+from returnkit.export.strict.losses import Descriptions, warning
 from returnkit.export.strict.render import render
 from returnkit.problems import Problem, Result, UnreadableError, UnusableError, in_file_order
 from returnkit.reading.document import Document
@@ -100,6 +100,7 @@ def make_form(contract: Contract, dialect: Dialect) -> MadeForm:
     def splitter_for(most_cases: int) -> Splitter:
         return Splitter(schema, contract.subschema_accepts, most_cases)
 
+    words = Descriptions(schema)
     plan = Plan(depth=dialect.limits.get("depth", Plan().depth))
     try:
         splitter = splitter_for(plan.most_cases)
@@ -107,7 +108,7 @@ def make_form(contract: Contract, dialect: Dialect) -> MadeForm:
             raise _unusable(schema, "no value passes it")
         while True:
             splitter = splitter_for(plan.most_cases)
-            for builder, root in _layouts(splitter, dialect, plan):
+            for builder, root in _layouts(splitter, dialect, plan, words):
                 form = render(root, _notes(schema)) if root else {}
                 excess: set[Limit] = exceeded(dialect, root, form) if root else {"size"}
                 if root and not excess:
@@ -120,13 +121,13 @@ def make_form(contract: Contract, dialect: Dialect) -> MadeForm:
 
 
 def _layouts(
-    splitter: Splitter, dialect: Dialect, plan: Plan
+    splitter: Splitter, dialect: Dialect, plan: Plan, words: Descriptions
 ) -> Iterator[tuple[Builder, Object | Wrapper | None]]:
     """The layouts that lose the same rules, the simplest first. None stands for one that is far too large."""
     counts_optional = "optional" in dialect.limits
     roots = []
     for is_factored in (False, True) if counts_optional else (False,):
-        builder = Builder(splitter, dialect, plan._replace(is_factored=is_factored))
+        builder = Builder(splitter, dialect, plan._replace(is_factored=is_factored), words)
         try:
             roots.append((builder, builder.root()))
         except TooLargeError:
@@ -153,7 +154,8 @@ def _smaller(
     if builder.longest_enum > 1 and not excess.isdisjoint(_OF_VALUES):
         return plan._replace(most_values=builder.longest_enum // 2)
     most_fields = builder.widest_object if plan.most_fields is None else plan.most_fields
-    return plan._replace(most_fields=most_fields * 3 // 4) if most_fields else plan._replace(depth=0)
+    fewer = most_fields * 3 // 4 if most_fields < 100 else most_fields // 4
+    return plan._replace(most_fields=fewer) if most_fields else plan._replace(depth=0)
 
 
 def _notes(schema: Schema) -> list[str]:

@@ -1,5 +1,7 @@
 """The words for a rule that a strict form loses: a warning for the user, and a sentence for the model."""
 
+from functools import cache, partial
+
 from returnkit.export.clauses import Clause, Not, Subject, sentence
 from returnkit.export.conditions import ClauseWriter, Context
 from returnkit.export.named_types import NamedTypes, Remainder
@@ -22,7 +24,15 @@ def warning(rule: Rule, message: str) -> Problem:
     return rule.node.problem("lost-rule", message, *steps, level="warning", at_key=bool(steps))
 
 
-def rule_in_words(schema: Schema, rule: Rule) -> str:
+class Descriptions:
+    """Sentences for the model. They are kept, since a form may be laid out many times before it fits."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.of_rule = cache(partial(_rule_in_words, schema))
+        self.of_value = cache(_value_in_words)
+
+
+def _rule_in_words(schema: Schema, rule: Rule) -> str:
     """What a rule asks of the value that it stands beside, in whole sentences."""
     node, keyword = rule.node, rule.keyword
     if keyword not in (*UNIONS, "not", "contains", "minContains", "maxContains") and (
@@ -34,7 +44,7 @@ def rule_in_words(schema: Schema, rule: Rule) -> str:
     return " ".join(map(sentence, _clauses(schema, rule)))
 
 
-def value_in_words(view: View) -> str:
+def _value_in_words(view: View) -> str:
     """What a whole value must be, in sentences, as far as a description has room for it."""
     clauses = ClauseWriter(_Unnamed()).clauses(view, _context(view.schema))
     return " ".join(map(sentence, clauses))
