@@ -159,7 +159,7 @@ def test_the_union_is_a_shape_for_ask(load):
     assert ask(model, "Compose.", module.Composer) == module.parse(BLOCKED)
     assert "blocked-reason is missing" in prompts[1]
     for part in (module.ComposerBlocked, list[module.Composer]):
-        with pytest.raises(TypeError, match="give the type that its module's parse returns"):
+        with pytest.raises(TypeError, match="give the whole result type of composer"):
             ask(model, "Compose.", part)
 
 
