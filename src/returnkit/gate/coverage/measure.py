@@ -18,6 +18,7 @@ from returnkit.schema.node import Node, SchemaFile
 from returnkit.validation.engine import Engine
 from returnkit.values import size_of
 
+_FEW_RULES = 50
 _MOST_FAILED_PROOFS = 25
 
 LARGE_FIXTURE = 100
@@ -146,7 +147,8 @@ class Coverage:
 
     def set_aside_redundant(self) -> None:
         """Give the untested rules to the prover, until too many in a row have turned out to matter."""
-        if not self.untested:
+        # While most rules are untested, a few needless ones among them are not worth the time.
+        if not 0 < self.total - self.tested <= max(self.tested, _FEW_RULES):
             return
         from returnkit.gate.coverage.proof import RuleProver  # it loads much code
 
