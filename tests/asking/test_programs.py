@@ -11,7 +11,7 @@ import psutil
 import pytest
 from support import CLEAN, write
 
-from returnkit import BackendError, ClaudeCode, Command, ShapeError, ask, ask_async
+from returnkit import BackendError, ClaudeCode, Command, ShapeError, Usage, ask, ask_async
 
 COUNT = {"type": "object", "required": ["n"], "properties": {"n": {"type": "integer"}}}
 
@@ -193,6 +193,31 @@ def test_what_the_model_wrote_is_judged_even_if_the_client_refused_or_repaired_i
     with pytest.raises(ShapeError) as caught:
         ask(client(*turns), "Count.", COUNT)
     assert [json.loads(attempt.text) for attempt in caught.value.attempts] == [{"n": "x"}, {"n": "5"}]
+
+
+@pytest.mark.parametrize("second_total", [2, 1], ids=["carried on", "begun again"])
+def test_each_turn_of_claude_code_has_its_own_usage_with_that_of_subagents(client, second_total):
+    def answered(text, times):
+        total = {"inputTokens": 10 * times, "cacheReadInputTokens": 5 * times, "outputTokens": 4 * times}
+        usage = {"input_tokens": 6, "output_tokens": 2}
+        return 0, result(result=text, usage=usage, modelUsage={"m": total}, total_cost_usd=0.25 * times)
+
+    turns = []
+    ask(client(answered("c", 1), answered("a", second_total)), "Go.", ["a"], on_turn=turns.append)
+    assert [turn.usage for turn in turns] == [Usage(15, 4, 0.25)] * 2
+
+
+def test_claude_code_tells_a_cut_off_a_refusal_and_a_rate_limit_apart(client):
+    with pytest.raises(BackendError) as refusal:
+        ask(client(*[(0, result(result="No", stop_reason=why)) for why in ("max_tokens", "refusal")]), "Go.")
+    assert "cut off" in calls()[1][1]
+    Path("calls").unlink()
+    with pytest.raises(BackendError) as limit:
+        ask(client((1, result(is_error=True, api_error_status=429))), "Go.")
+    assert [(one.value.refused, one.value.transient) for one in (refusal, limit)] == [
+        (True, False),
+        (False, True),
+    ]
 
 
 @pytest.mark.parametrize("shape", [{"type": "array"}, {"required": ["n"]}, ["[]", "other"]])

@@ -4,6 +4,7 @@ import asyncio
 import io
 import os
 import pickle
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -269,3 +270,14 @@ def test_the_text_of_a_turn_can_be_validated_again():
 
     assert read() == ({"n": 1}, ())
     assert str(*read(check=returns).problems) == "the journal: error: n must be even"
+
+
+def test_the_command_takes_a_file_and_a_number_of_corrections(cli, program):
+    counting = "log = pathlib.Path('log'); log.open('a').write('x'); print('n: 99')\n"
+    agent = shlex.join(program(counting + "len(log.read_text()) == 3 and open('r.md', 'w').write('Third.')"))
+    run = cli("ask", "Go.", "--command", agent, "--file", "r.md", "--corrections", "2")
+    assert (run.status, run.out) == (0, "Third.")
+    run = cli("ask", "Go.", "--command", agent, "--file", "r.md", "--corrections", "0")
+    assert (run.status, run.err.count("r.md: error: the file was not written")) == (1, 1)
+    assert cli("ask", "Go.", "--person", "--file", "r.md").status == 2
+    assert cli("ask", "Go.", "--person", "--corrections", "-1").status == 2

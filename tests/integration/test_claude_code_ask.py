@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -83,3 +84,13 @@ def test_ask(scenario, claude_code, tmp_path):
         assert any(words in text for text in model.last_sent), [text[:300] for text in model.last_sent]
     left_behind = [process for process in psutil.process_iter(["cwd"]) if process.info["cwd"] == str(folder)]
     assert left_behind == []
+
+
+def test_each_turn_has_its_own_usage(claude_code, tmp_path):
+    reporter = [sys.executable, Path(__file__).with_name("ask_and_report.py"), "ClaudeCode"]
+    keywords = json.dumps({"prompt": PROMPT, "shape": ["a", "b"], "corrections": 2})
+    command = [*reporter, shlex.quote(str(claude_code.executable)), keywords]
+    report = json.loads(run_offline(command, Model(["c", "c", "b"]), tmp_path, timeout=180).stdout)
+    cost = report["usage"][0][2]
+    assert cost > 0
+    assert report["usage"] == [[1, 1, pytest.approx(cost)]] * 3

@@ -38,9 +38,14 @@ async def exchange(
         raise ValueError("timeout must be more than 0 seconds, or None")
     if on_turn is not None and not callable(on_turn):
         raise TypeError(f"on_turn must be a function, not {type(on_turn).__name__}")
+    check_backend(backend, request)
+    return await _Exchange(backend, request, _Deadline(timeout), on_turn).run()
+
+
+def check_backend(backend: Backend, request: Request) -> None:
+    """Raise `ValueError` if the backend could never give what is asked for."""
     if request.file and not getattr(backend, "writes_files", True):
         raise ValueError(f"a file was assigned, but {type(backend).__name__} cannot write files")
-    return await _Exchange(backend, request, _Deadline(timeout), on_turn).run()
 
 
 class _Exchange:

@@ -39,13 +39,15 @@ class ClaudeCode(ClientBackend):
     def start(self, schema: dict[str, Any] | None) -> Send:
         form = None if schema is None else _native_form(schema)
         flags = [*_FLAGS, "--json-schema", form] if form else [*_FLAGS]
-        resume: list[str] = []
+        last_result: Event = {}
 
         async def send(message: str) -> str:
+            nonlocal last_result
+            resume = ["--resume", last_result["session_id"]] if last_result else []
             finished = await self._program.run(message, client.MAX_OUTPUT, [*flags, *resume], _ONE_TRY)
             events = _events(finished)
-            _report_usage(events[-1])
-            resume[:] = ["--resume", events[-1]["session_id"]]
+            _report_usage(events[-1], last_result)
+            last_result = events[-1]
             return _answer(finished, events)
 
         return send
@@ -71,14 +73,35 @@ def _events(finished: Finished) -> list[Event]:
     return events
 
 
-def _report_usage(result: Event) -> None:
-    report_usage(cost=result.get("total_cost_usd"))
-    # Unlike `usage`, this covers every request, those of subagents included.
-    for model in result.get("modelUsage", {}).values():
-        inputs = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-        report_usage(
-            input_tokens=sum(model.get(name, 0) for name in inputs), output_tokens=model.get("outputTokens")
-        )
+def _report_usage(result: Event, before: Event) -> None:
+    """Report what a turn used. `before` is the result of the turn before it, or empty."""
+    own, totals, earlier = _own_tokens(result), _total_tokens(result), _total_tokens(before)
+    cost = result.get("total_cost_usd")
+    # A resumed session carries its totals on. Where they are too small for that, they began again from 0.
+    if own and totals and earlier and all(totals[i] >= earlier[i] + own[i] for i in (0, 1)):
+        totals = (totals[0] - earlier[0], totals[1] - earlier[1])
+        cost = cost and max(cost - before.get("total_cost_usd", 0), 0)
+    input_tokens, output_tokens = totals or own or (None, None)
+    report_usage(input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)
+
+
+def _own_tokens(result: Event) -> tuple[int, int] | None:
+    """Return the input and output tokens of the main agent in this turn."""
+    if not (usage := result.get("usage")):
+        return None
+    inputs = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    return sum(usage.get(name, 0) for name in inputs), usage.get("output_tokens", 0)
+
+
+def _total_tokens(result: Event) -> tuple[int, int] | None:
+    """Return the input and output tokens of every request, those of subagents included."""
+    if not (models := result.get("modelUsage", {}).values()):
+        return None
+    inputs = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+    return (
+        sum(model.get(name, 0) for model in models for name in inputs),
+        sum(model.get("outputTokens", 0) for model in models),
+    )
 
 
 def _answer(finished: Finished, events: list[Event]) -> str:

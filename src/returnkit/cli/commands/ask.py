@@ -1,17 +1,19 @@
-"""Ask an agent or a person, and print the answer once it has the shape. A bad answer gets one correction."""
+"""Ask an agent or a person, and print the answer once it has the shape. A bad answer is sent back with its errors."""
 
 import asyncio
 import math
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+from returnkit.asking.answer_file import AnswerFile
 from returnkit.asking.backends import BACKENDS, BackendOption
 from returnkit.asking.backends.base import Backend
 from returnkit.asking.choices import Choice
 from returnkit.asking.errors import BackendError, ShapeError
-from returnkit.asking.exchange import exchange
+from returnkit.asking.exchange import check_backend, exchange
 from returnkit.asking.request import Request
 from returnkit.asking.shapes import JsonValue, Shape, WholeText
 from returnkit.cli import options
@@ -29,6 +31,7 @@ EXAMPLES = """\
 examples:
   returnkit ask "Probe the cart." --schema probe --claude
   returnkit ask "Is this diff ready?" --choice merge,revise --command "llm -m mistral"
+  returnkit ask "Probe the cart." --schema probe --file out/probe.md --pi
   returnkit ask "How did the probe go?" --schema probe --person > return.json
 
 exit codes:
@@ -44,7 +47,17 @@ def configure(parser: ArgumentParser) -> None:
     options.add_schema(shape, "--schema", "; the answer is printed as JSON")
     shape.add_argument("--choice", metavar="A,B", help="exactly one of these")
     _add_backend_flags(parser)
-    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for both tries (default: none)")
+    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for all tries (default: none)")
+    parser.add_argument(
+        "--corrections",
+        type=int,
+        default=1,
+        metavar="N",
+        help="how often a bad answer is sent back (default: 1)",
+    )
+    parser.add_argument(
+        "--file", metavar="PATH", help="the agent must write its answer here; its reply is not read"
+    )
     options.add_registry(parser)
     parser.set_defaults(error=parser.error, prog=parser.prog)
 
@@ -55,6 +68,9 @@ def run(args: Namespace) -> int:
         args.error(f"--{option.name} answers on standard input, so the prompt cannot come from there")
     try:
         shape, backend = _shape(args), _create_backend(option, args)
+        file = None if args.file is None else AnswerFile(args.file)
+        request = Request("", shape, args.corrections, file=file)
+        check_backend(backend, request)
     except ValueError as error:
         args.error(str(error))
     prompt = _prompt(args)
@@ -62,7 +78,7 @@ def run(args: Namespace) -> int:
         args.error("the prompt is empty")
     try:
         with exit_on_signals():  # the backend runs in a session of its own, which signals would not reach
-            answer = asyncio.run(exchange(backend, Request(prompt, shape), args.timeout))
+            answer = asyncio.run(exchange(backend, replace(request, prompt=prompt), args.timeout))
     except ShapeError as error:
         print_errors(problem for attempt in error.attempts for problem in attempt.problems)
         print("No answer had the shape that was asked for.", file=sys.stderr)
