@@ -57,7 +57,7 @@ def random_yaml(generator):
 
 def assert_as_the_full_reader(text, value):
     document = build_document(Source(repr(text), text).block())
-    assert (json.dumps(value), []) == (json.dumps(document.value), document.doubts), text
+    assert (json.dumps(value), []) == (json.dumps(document.value), document.value_warnings), text
     shortcut, pending = read_yaml(document.block), [((), value)]
     for steps, part in pending:
         pending += (((*steps, step), member) for step, member in members(part))

@@ -149,7 +149,7 @@ class JsonValue:
             return False
         schema = self.contract.schema
         declared = schema.root_view.fields.keys() | schema.root.keywords.get("required", ())
-        return declared.isdisjoint(document.value) if declared else bool(document.caveats)
+        return declared.isdisjoint(document.value) if declared else bool(document.failure_warnings)
 
 
 class TypedValue(JsonValue):

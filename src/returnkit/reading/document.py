@@ -123,19 +123,19 @@ class Document:
         block: Block,
         syntax: Syntax,
         find_places: Callable[[], Places],
-        doubts: Sequence[ValueWarning] = (),
+        value_warnings: Sequence[ValueWarning] = (),
         report_warnings: Sequence[Problem] = (),
-        caveats: Sequence[Problem] = (),
+        failure_warnings: Sequence[Problem] = (),
     ) -> None:
         self.value = value
         self.block = block
         self.syntax = syntax
         self.find_places = find_places
-        self.doubts = doubts
+        self.value_warnings = value_warnings
         """Warnings about single values. They become problems only when they are shown."""
         self.report_warnings = report_warnings
         """Warnings about the report around the document."""
-        self.caveats = caveats
+        self.failure_warnings = failure_warnings
         """Warnings that are shown only if the document is invalid."""
 
     def _replace(self, **changes: Any) -> "Document":
@@ -177,8 +177,8 @@ class Document:
         return self.block.problem(code, message, start, end, level="warning", pointer=to_pointer(steps))
 
     def warnings(self, most: int | None = None) -> list[Problem]:
-        return [*self.report_warnings, *map(self._as_problem, self.doubts[:most])][:most]
+        return [*self.report_warnings, *map(self._as_problem, self.value_warnings[:most])][:most]
 
     @property
     def warning_count(self) -> int:
-        return len(self.report_warnings) + len(self.doubts)
+        return len(self.report_warnings) + len(self.value_warnings)

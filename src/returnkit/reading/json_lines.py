@@ -119,7 +119,7 @@ class RecordReader(NamedTuple):
             return read_document(_StringSource(record, steps, value))
         warnings = [
             warning._replace(steps=warning.steps[len(steps) :])
-            for warning in record.doubts
+            for warning in record.value_warnings
             if warning.steps[: len(steps)] == steps
         ]
         return Document(value, record.block, "json", lambda: _PlacesBelow(record, steps), warnings)

@@ -184,7 +184,9 @@ class _Search:
         if any(LABELLED_MARKER.search(key) for key in document.value):
             return None  # a fence in mid-line, with a colon somewhere in it
         message = "found no json or yaml block, so this whole text was read as YAML"
-        return document._replace(caveats=[self.body.problem("no-block", message, 0, level="warning")])
+        return document._replace(
+            failure_warnings=[self.body.problem("no-block", message, 0, level="warning")]
+        )
 
     def front_matter(self) -> Document | None:
         match = _FRONT_MATTER.match(self.body.text)

@@ -182,7 +182,7 @@ class Checker:
 
     def _misreadings(self, document: Document, given: Contract | None) -> list[Problem]:
         """Warnings that a failing document may not be the one that its writer meant."""
-        return [*document.caveats, *self._passing_block(document.block.source, given)]
+        return [*document.failure_warnings, *self._passing_block(document.block.source, given)]
 
     def _with_passing_block(
         self, cause: Problem, source: Source | None, given: Contract | None

@@ -251,7 +251,7 @@ class _Search:
         validators, document = self._subject.validators, document_of(value, "case")
         self._builder.spend(size_of(value) // 10 + 20)
         faults = list(validators.contract.faults(document))
-        if document.doubts or any(fault.keyword in ("max-bytes", "schema") for fault in faults):
+        if document.value_warnings or any(fault.keyword in ("max-bytes", "schema") for fault in faults):
             return None
         sample = Sample(value, is_valid, reasons_to_state(faults))
         if is_valid == is_valid_without and not sample.changes_reasons(self._mutant):
