@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from support import ROOT, write
@@ -30,7 +29,6 @@ def share_reached(cli, schema, fixtures=()):
     assert (again["ok"], again["tested"], again["total"]) == (True, written["tested"], written["total"]), (
         schema
     )
-    print(f"{Path(*schema.parts[-2:])}: {again['tested']} of {again['total']}")
     return again["tested"] / again["total"]
 
 
@@ -44,4 +42,6 @@ def test_nine_in_ten_schemas_of_schemastore_are_covered(cli, suites):
     if not schemas:
         pytest.skip("the suites hold no sample of SchemaStore")
     shares = [share_reached(cli, schema, sorted(schema.parent.glob("*valid/*"))) for schema in schemas]
+    for schema, share in zip(schemas, shares, strict=True):
+        print(f"{schema.parent.name}: {share:.1%}")
     assert sum(share >= 0.95 for share in shares) >= 0.9 * len(shares)
