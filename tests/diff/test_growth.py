@@ -3,7 +3,7 @@
 import pytest
 from support import version_of
 
-from returnkit.diff import prover
+from returnkit.diff import pairs, prover
 from returnkit.diff.compare import compare
 
 
@@ -62,3 +62,10 @@ def test_a_question_that_runs_out_of_steps_is_unproven_and_major(monkeypatch):
     diff = compare(version_of(fields(3, True)), version_of(fields(3, False)))
     assert (diff.bump, diff.widens) == ("major", None)
     assert not any(change.is_proven for change in diff.changes)
+
+
+def test_changes_that_cannot_all_be_listed_are_unproven_and_major(monkeypatch):
+    monkeypatch.setattr(pairs, "_BASE_PAIRS", 1)
+    monkeypatch.setattr(pairs, "_PAIRS_PER_SUBSCHEMA", 0)
+    diff = compare(version_of(holding(a=holding(b={}))), version_of(holding(a=holding())))
+    assert [(change.bump, change.is_proven) for change in diff.changes] == [("major", False)]

@@ -74,6 +74,8 @@ class _Comparison:
         for side in SIDES:
             changes += self._unexplained_break(side, changes)
             changes += self._missing_witness(side, changes)
+        if not self._alignment.is_complete and all(change.bump != "major" for change in changes):
+            changes.append(_unproven("the schemas combine in too many ways to list every change"))
         changes.sort(key=lambda change: change.bump != "major")
         narrows, widens = (self._answer(side, changes) for side in SIDES)
         return Diff(changes or list(self._rewordings()), narrows, widens, list(self._default_warnings()))

@@ -5,7 +5,7 @@ Each pair is made once, however many places lead to it, so the work grows with t
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from returnkit.diff.forms import Matching, forms_of, is_only_a_union, listed_values
@@ -26,6 +26,8 @@ ANY_KEY = "\0key"
 
 _CONDITIONALS = ("if", "then", "else", *DEPENDENCIES)
 _DECLARING = (*UNIONS, *_CONDITIONALS)
+_BASE_PAIRS = 1000
+_PAIRS_PER_SUBSCHEMA = 10
 _MOST_ROUTES = 5
 _MOST_SIMPLE_FIELDS = 3
 
@@ -142,14 +144,17 @@ class Alignment:
     ) -> None:
         self.translator, self.prover, self.terms = translator, prover, translator.terms
         self.pairs: list[Pair] = []
-        self._known: dict[tuple[tuple[Node, ...], tuple[Node, ...], tuple[Kind, ...]], Pair] = {}
+        self._known: dict[tuple[frozenset[Node], frozenset[Node], tuple[Kind, ...]], Pair] = {}
         self._declared: dict[View, dict[str, None]] = {}
         self._beside: dict[View, View] = {}
         self.roots = [self._pair(views, KINDS, ((), ())) for views in roots.values()]
         for name, pair in zip(roots, self.roots, strict=True):
             pair.is_root, pair.definition = True, name
-        for pair in self.pairs:  # the list grows while it is read
+        # Recursion under overlapping subschemas can make a pair of every subset of them.
+        most = _BASE_PAIRS + _PAIRS_PER_SUBSCHEMA * sum(len(view.schema.nodes) for view in roots[None])
+        for pair in islice(self.pairs, most):  # the list grows while it is read
             self._expand(pair)
+        self.is_complete = len(self.pairs) <= most
         self._find_routes()
 
     def declared(self, view: View) -> dict[str, None]:
@@ -504,9 +509,9 @@ class Alignment:
                     crowded.append(link.target)
 
 
-def _essence(view: View) -> tuple[Node, ...]:
+def _essence(view: View) -> frozenset[Node]:
     """The view's nodes, less those that only refer to another, so that every use of a definition is one pair."""
-    return tuple(node for node in view.nodes if not _only_refers(node))
+    return frozenset(node for node in view.nodes if not _only_refers(node))
 
 
 def _only_refers(node: Node) -> bool:
