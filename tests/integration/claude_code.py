@@ -1,34 +1,23 @@
 """Runs the real Claude Code against a scripted model.
 
-The client runs in a network namespace that has only loopback, with a throwaway home folder and a dummy key.
-So it needs no account, and sends nothing out.
-
 A model is any object with `answer(request)`, which takes a Messages API request and returns the content blocks
 of the reply, or `NO_REPLY`.
 """
 
 import json
 import os
-import signal
-import socket
 import subprocess
-import sys
 import tempfile
-import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-Json = dict[str, Any]
+from integration.offline import BASE_URL, Json, ModelHandler, run_in_namespace
 
 USER_PROMPT = "Dispatch the scripted subagent."
 NO_REPLY = object()
-UNSHARE = ["unshare", "--net"] + (["--map-root-user"] if os.name == "posix" and os.geteuid() else [])
-LAUNCHER = Path(__file__).resolve().with_name("loopback_only.py")
 
 
 def texts(content: Any) -> Iterator[str]:
@@ -79,75 +68,34 @@ def events(model: str, blocks: list[Json]) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-class MessagesHandler(BaseHTTPRequestHandler):
+class MessagesHandler(ModelHandler):
     """The Messages API, with the replies of `server.model`."""
 
-    def do_POST(self) -> None:
-        raw = self.rfile.read(int(self.headers["Content-Length"]))
+    def do_POST(self) -> None:  # noqa: N802
+        request = self.read_json()
         if self.path.partition("?")[0] != "/v1/messages":
             self.send_error(404)
             return
-        request = json.loads(raw)
         blocks = self.server.model.answer(request)
         if blocks is NO_REPLY:
             self.rfile.read()  # returns when the client hangs up
             return
         stream = events(request["model"], blocks)
-        body = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in stream).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
-
-
-@contextmanager
-def serving(model: Any, listener: socket.socket) -> Iterator[None]:
-    with ThreadingHTTPServer(listener.getsockname(), MessagesHandler, bind_and_activate=False) as server:
-        server.socket.close()
-        server.socket, server.model = listener, model
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()
+        self.reply("".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in stream))
 
 
 def run_offline(command: list[Any], model: Any, project: Path, timeout: float) -> subprocess.CompletedProcess:
     """Run the client, or a command that starts it, where `model` is all that it can reach."""
-    ours, theirs = socket.socketpair()
-    with ours, theirs, tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory() as home:
         environment = {
             "PATH": os.environ.get("PATH", os.defpath),
             "HOME": home,
             "TMPDIR": home,
             "ANTHROPIC_API_KEY": "dummy",
+            "ANTHROPIC_BASE_URL": BASE_URL,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
-        with subprocess.Popen(
-            [*UNSHARE, sys.executable, "-I", LAUNCHER, str(theirs.fileno()), *command],
-            cwd=project,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            pass_fds=[theirs.fileno()],
-            start_new_session=True,
-        ) as process:
-            theirs.close()
-            _, descriptors, _, _ = socket.recv_fds(ours, 1, 1)
-            assert descriptors, process.communicate()[1]
-            with serving(model, socket.socket(fileno=descriptors[0])):
-                try:
-                    out, err = process.communicate(timeout=timeout)
-                finally:
-                    if process.poll() is None:
-                        os.killpg(process.pid, signal.SIGKILL)
-    return subprocess.CompletedProcess(command, process.returncode, out, err)
+        return run_in_namespace(command, MessagesHandler, model, project, environment, timeout)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from integration.claude_code import UNSHARE, ClaudeCode
-from integration.tools import Ajv, copy_checkout, npm_install, unavailable
+from integration.claude_code import ClaudeCode
+from integration.codex import Codex
+from integration.gemini import Gemini
+from integration.offline import UNSHARE
+from integration.pi import Pi
+from integration.tools import Ajv, conda_program, copy_checkout, npm_install, run, unavailable
 from support import ROOT
 
 # Resolved on import, because each test runs in a folder of its own.
@@ -59,12 +63,40 @@ def ajv(node):
 
 
 @pytest.fixture(scope="session")
-def claude_code(node, linux):
-    """The pinned client from npm. Any Claude Code that is installed on the machine is left alone."""
+def offline(node, linux):
+    """Require a way to run a client with no network."""
     if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
         unavailable(f"the client runs only without a network, and `{' '.join(UNSHARE)} true` fails here")
+
+
+@pytest.fixture(scope="session")
+def claude_code(offline):
+    """The pinned client from npm. Any Claude Code that is installed on the machine is left alone."""
     packages = npm_install("claude-code") / "node_modules/@anthropic-ai"
     return ClaudeCode(next(packages.glob("claude-agent-sdk-linux-*64/claude")))
+
+
+@pytest.fixture(scope="session")
+def codex(offline):
+    return Codex(npm_install("codex") / "node_modules/.bin/codex", Path(shutil.which("node")))
+
+
+@pytest.fixture(scope="session")
+def gemini(offline):
+    return Gemini(npm_install("gemini") / "node_modules/.bin/gemini", Path(shutil.which("node")))
+
+
+@pytest.fixture(scope="session")
+def pi(offline):
+    """Pi needs Node 22.19. If the one on PATH is older, another comes from conda-forge."""
+    version = tuple(map(int, run("node", "--print", "process.versions.node").split(".")[:2]))
+    node = Path(shutil.which("node")) if version >= (22, 19) else conda_program("node", "nodejs>=22.19,<23")
+    return Pi(npm_install("pi") / "node_modules/.bin/pi", node)
+
+
+@pytest.fixture(scope="session")
+def pwsh(linux):
+    return Path(shutil.which("pwsh") or conda_program("pwsh", "powershell"))
 
 
 @pytest.fixture(scope="session")

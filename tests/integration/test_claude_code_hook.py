@@ -1,14 +1,16 @@
 """Installs the hook in a scratch project, runs the real Claude Code there, and checks what each model is sent."""
 
 import json
+import os
 import re
+import shutil
 import sys
 from collections import Counter, defaultdict
 
 import pytest
-from integration.claude_code import USER_PROMPT, call, say, shown_to_model
+from integration.claude_code import USER_PROMPT, call, run_offline, say, shown_to_model
 from integration.tools import commit_all, run
-from support import write
+from support import ROOT, write
 
 GOOD = "```yaml\nhandover:\n  role: probe-j-cart\n  status: clean\n  next-action: Go on.\n```\n"
 BAD = GOOD.replace("clean", "done")
@@ -83,6 +85,27 @@ def scenarios(main):
     }
     yield "worktree", [], steps, {main: [("Written.", FAULT)]}
 
+    steps = {
+        main: [[dispatch("Probe.", False, subagent_type="scout")]],
+        "Probe.": [write_report(BAD), "Written."],
+    }
+    yield (
+        "contract",
+        [],
+        steps,
+        {main: [("Written.", FAULT)], "Probe.": [("will validate", '"out/*.md"', "next-action")]},
+    )
+
+    steps = {main: [[dispatch("Probe.", True, subagent_type="citing")]], "Probe.": [BAD]}
+    yield "citation in the definition", [], steps, {main: [(FAULT,)]}
+
+    stale = f"{CITES}\nReport: kept/r.md"
+    steps = {
+        main: [[dispatch(stale, False)]],
+        stale: [[("Write", {"file_path": "kept/r.md", "content": GOOD})], GOOD],
+    }
+    yield "stale file", [], steps, {main: [("is stale", "was refused", "holds a valid document")]}
+
     start = [[dispatch("Do pass 1.", True, description="[group] composer-j-a")]]
     yield "dispatch note", [], {main: start, "Do pass 1.": ["Finished."]}, {main: [("is marked [group]",)]}
 
@@ -112,13 +135,19 @@ def set_up(project, flags):
         project / ".claude/agents/hasty.md",
         "---\nname: hasty\ndescription: Stops early.\nmaxTurns: 2\n---\nWork.\n",
     )
+    for name, body in (("scout", "Work."), ("citing", CITES)):
+        write(project / f".claude/agents/{name}.md", f"---\nname: {name}\ndescription: Works.\n---\n{body}\n")
+    with (shutil.copytree(ROOT / "schemas", project / "schemas") / "registry.yaml").open("a") as stream:
+        print('contracts: {scout: {schema: probe, report: "out/*.md"}}', file=stream)
+    write(project / ".claude/settings.json", {"permissions": {"deny": ["Edit(kept/**)"]}})
+    write(project / "kept/r.md", GOOD)
     write(project / ".gitignore", "out/\n")
     commit_all(project)
     run(sys.executable, "-m", "returnkit", "hook", "install", *flags, cwd=project)
 
 
 def count_notes(requests):
-    notes = len(re.findall("returnkit(?:: the| could not)", "\n".join(requests)))
+    notes = len(re.findall("returnkit(?:: the| could not| will validate)", "\n".join(requests)))
     # The client shows one correction twice within its request.
     return notes + sum("returnkit: your" in request for request in requests)
 
@@ -138,3 +167,34 @@ def test_each_model_gets_its_notes_once(title, claude_code, tmp_path):
         assert count_notes(requests) == len(notes), context
         for note in notes:
             assert sum(all(text in request for text in note) for request in requests) == 1, context
+
+
+def test_the_person_is_told_when_the_program_is_missing(claude_code, tmp_path):
+    set_up(tmp_path, [])
+    settings = tmp_path / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace(sys.prefix, "/nowhere"))
+    model = Model({USER_PROMPT: [[dispatch(CITES, False)]], CITES: [BAD]})
+    client = [claude_code.executable, "-p", USER_PROMPT, "--output-format", "stream-json", "--verbose"]
+
+    done = run_offline(["env", f"PATH={os.defpath}", *client], model, tmp_path, timeout=180)
+
+    notices = [
+        event
+        for event in map(json.loads, done.stdout.splitlines())
+        if event.get("subtype") == "informational"
+    ]
+    assert any("returnkit hook cannot run" in notice["content"] for notice in notices)
+    assert "status: done" in model.received[USER_PROMPT][1]
+    assert len(model.received[CITES]) == 1
+
+
+def test_the_client_runs_the_powershell_command(claude_code, pwsh, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{pwsh.parent}:{os.environ['PATH']}")
+    set_up(tmp_path, ["--shell", "powershell"])
+    settings = tmp_path / ".claude/settings.json"
+    settings.write_text(
+        settings.read_text().replace('"timeout": 20', '"timeout": 120')
+    )  # pwsh is slow to start
+    model = Model({USER_PROMPT: [[dispatch(CITES, False)]], CITES: [BAD]})
+    claude_code.converse(model, tmp_path)
+    assert FAULT in model.received[USER_PROMPT][1]

@@ -44,6 +44,20 @@ def npm_install(name):
     return folder
 
 
+def conda_program(name, package):
+    """Install a package from conda-forge with micromamba, unless that is done already, and return its program."""
+    if not shutil.which("micromamba"):
+        unavailable(f"this check needs {package} or micromamba on PATH")
+    folder = ROOT / "build/conda" / name
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.parent / ".install.lock"):
+        if not (folder / ".installed").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            run("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", package)
+            (folder / ".installed").touch()
+    return folder / "bin" / name
+
+
 class Ajv:
     """The real Ajv, through the scripts in `npm/ajv`."""
 

@@ -8,18 +8,17 @@ hosts drop a return. If the program cannot run, it prints a message for the pers
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
 SHELLS = ("sh", "powershell")
 
-_CANNOT_RUN = json.dumps(
-    {
-        "systemMessage": "returnkit could not run, so no return is checked. Install it, then run: returnkit hook doctor"
-    }
+_WARNING = (
+    "The returnkit hook cannot run, so returns go unchecked. Install it, then run: returnkit hook doctor"
 )
+_CANNOT_RUN = json.dumps({"systemMessage": _WARNING})
 _COMMON_FOLDER = "rev-parse --path-format=absolute --git-common-dir"
 _POWERSHELL_QUOTES = "'\u2018\u2019\u201a\u201b"
 _TOKEN = r"""(?:'[^']*'|"[^"`]*"|\\.|[^\s;&|<>`'"\\])+|[;&|<>`]+|\S"""
@@ -55,10 +54,17 @@ class Handler(NamedTuple):
 
     event: str
     command: str
-    shell: str = "sh"
     matcher: str = ""
     args: Sequence[str] | None = None
     """If given, `command` is a program that is run with these, and with no shell."""
+    position: str = ""
+    """The index of its group in the settings, and its index in that group, as `0:0`."""
+    fields: Mapping[str, object] | None = None
+    """All that the settings say about it."""
+
+    @property
+    def shell(self) -> str:
+        return "powershell" if self.command.startswith(("$returnkit", "& ")) else "sh"
 
     @property
     def flags(self) -> list[str] | None:
@@ -75,7 +81,7 @@ class Handler(NamedTuple):
         """Whether `hook install` writes such a command today."""
         found = (re.fullmatch(pattern, self.command, re.DOTALL) for pattern in _WRITTEN_BY_INSTALL)
         match = next(filter(None, found), None)
-        return match is not None and "" not in self._replace(command=match["flags"])._words()
+        return match is not None and "" not in map(self._unquoted, re.findall(_TOKEN, match["flags"]))
 
     @property
     def is_ours(self) -> bool:

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from returnkit.problems import UnreadableError
 from returnkit.reading.files import read_bytes, walk
@@ -32,6 +32,16 @@ def definitions(folders: Iterable[str]) -> Iterator[Definition]:
                     yield _read(path)
 
 
+def read_toml(text: str) -> dict[str, Any]:
+    """Parse TOML, or raise `ValueError`."""
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    return dict(tomllib.loads(text))
+
+
 def _read(path: str) -> Definition:
     stem, extension = os.path.splitext(os.path.basename(path))
     text = decode(read_bytes(path, path), path).text
@@ -48,10 +58,5 @@ def _name_in_front_matter(text: str) -> str:
 
 def _from_toml(text: str) -> tuple[str, str]:
     """Return the name, and the text of all the top-level strings."""
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
-    strings = {key: value for key, value in tomllib.loads(text).items() if isinstance(value, str)}
+    strings = {key: value for key, value in read_toml(text).items() if isinstance(value, str)}
     return strings.get("name", ""), "\n\n".join(strings.values())

@@ -13,6 +13,7 @@ from returnkit.hook.brief import PATH, SCHEMA, Mention, has_extension, mentions,
 _REPORT_LINE = lazy_re.compile(
     r"^[ \t*_#-]*(?:\d+[.)] +)?[*_]*report[*_]*[ \t]*:[*_]*[ \t]*(\S.*)$", re.I | re.M
 )
+_SPEAKS_OF_A_REPORT = lazy_re.compile(r"(?i)report|handover|your\s+(?:\S+\s+){0,2}return")
 
 # The patterns below are matched against the part of a sentence that comes before a path.
 _WRITE = "(?:write|save|put|store|record|place|leave|create|output|append|deliver|submit|emit)"
@@ -57,11 +58,9 @@ def report_lines(texts: Sequence[str]) -> list[str]:
 def ordered_paths(texts: Sequence[str]) -> list[str]:
     """Return the paths that the agent is ordered to write its report to, from the first text that gives an order."""
     for text in texts:
-        if not re.search("(?i)report|return|handover", text):
-            continue
-        if paths := _distinct(list(_ordered_paths(text))):
+        if _SPEAKS_OF_A_REPORT.search(text) and (paths := _distinct(list(_ordered_paths(text)))):
             return paths
-        if _IN_THE_MESSAGE.search(text):  # the prompt overrules the files behind it
+        if len(texts) > 1 and _IN_THE_MESSAGE.search(text):  # the prompt overrules the files behind it
             break
     return []
 
@@ -95,7 +94,8 @@ def _is_ordered(mention: Mention) -> bool:
     words = mention.before
     if not (has_extension(mention.path) or mention.is_set_off or words.endswith(("to", "under"))):
         return False  # "as JSON/YAML"
-    if not (_ORDER.search(_AND.sub(", write ", words)) or _STATEMENT.fullmatch(words)):
+    clauses = _AND.sub(", write ", words) if " and " in words else words
+    if not (_ORDER.search(clauses) or _STATEMENT.fullmatch(words)):
         return False
     return not (_NOT_BINDING.search(words) or _CONDITION.search(mention.after))
 

@@ -70,8 +70,11 @@ class Lifecycle:
         dispatches = [dispatch for dispatch in self.pending() if dispatch.agent_type == agent_type]
         return self._reviewer.briefing(dispatches or [Dispatch("", "", agent_type, self._origin.folder)])
 
-    def started(self, agent: str, *, at: float | None = None) -> bool:
-        """Record that a subagent has begun a turn, now or `at` a time. Return whether it is its first."""
+    def started(self, agent: str, *, is_late: bool = False) -> bool:
+        """Record that a subagent has begun a turn, and return whether it is its first.
+
+        With `is_late`, the turn began at some earlier time, which its `Stop` may give.
+        """
         state, is_first = self.state, True
         with suppress(OSError):  # reported when the agent returns
             is_first = state.is_first(f"started-{agent}")
@@ -79,7 +82,7 @@ class Lifecycle:
                 state.pop(agent, REVIEWED)
                 state.pop(agent, "corrected")
                 state.put(agent, "earlier", [*(state.get(agent, "earlier") or ()), state.pop(agent, "note")])
-            state.put(agent, "started", [at or self._now, not is_first])
+            state.put(agent, "started", [None if is_late else self._now, not is_first])
         return is_first
 
     def launched(self, agent: str, dispatch: Dispatch) -> None:
@@ -133,7 +136,7 @@ class Lifecycle:
     ) -> list[str]:
         """Return the notes for a dispatch whose return comes in the same event. The agent's id is the dispatch's.
 
-        `stop` is None if the agent ended with no return.
+        `stop` is None if the agent ended with no return. Such hosts cannot give advice earlier, so it comes too.
         """
         stored: dict[str, Any] = {}
         with suppress(OSError):  # only a correction needs the state
@@ -149,9 +152,12 @@ class Lifecycle:
             turn, was_corrected = self._turn(stop, dispatch, None, read_activity), stored.get("corrected")
             review = self._reviewer.review(stop, dispatch, turn, attempt=2 if was_corrected else 1)
             note = _note(review, None, _SECOND_ATTEMPT if was_corrected else "")
-        self._reviewer.forget(dispatch)
+        try:
+            advice = self._reviewer.advise(dispatch)
+        finally:
+            self._reviewer.forget(dispatch)
         errors = [*(stored.get(_ERRORS_SLOT) or ()), *self._reviewer.take_errors()]
-        return list(filter(None, [note, *self._new_errors(errors)]))
+        return list(filter(None, [note, *advice, *self._new_errors(errors)]))
 
     def collect(self, conversation: str | None) -> list[str]:
         """Deliver every return that has reached a conversation, for a host that announces none."""
@@ -208,9 +214,8 @@ class Lifecycle:
         read_activity: Callable[[], Activity] = Activity,
     ) -> Turn:
         """`start` is what `started` stored, if anything."""
-        started, is_resumed = start or (stop.started, False)
-        if started is None and dispatch:
-            started = self._reviewer.dispatched_at(dispatch)
+        started, is_resumed = start or (None, False)
+        started = started or stop.started or (self._reviewer.dispatched_at(dispatch) if dispatch else None)
         return Turn(stop.folders, started, read_activity, is_resumed=is_resumed)
 
     def _review_and_store(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from returnkit import lazy_re
-from returnkit.hook.brief import has_extension, locate, mentions
+from returnkit.hook.brief import has_extension, locate
 from returnkit.hook.destination import is_template
 from returnkit.hook.turn import Turn
 from returnkit.reading.files import REPORT_EXTENSIONS
@@ -15,6 +15,7 @@ from returnkit.registry.map import path_ends_with
 _EXTENSIONS = (*REPORT_EXTENSIONS, ".out", ".report", ".log")
 _ENDING = lazy_re.compile(rf"(?i)\.(?:{'|'.join(ending[1:] for ending in _EXTENSIONS)})(?![a-z0-9])")
 _PLACEHOLDER = lazy_re.compile(r"<[^<>]*>|\$?\{+[^{}]*\}+|\$\w+")
+_WORD = lazy_re.compile(r"(?:<[\w -]+>|[\w.~$*{}/-])+")
 _LONGEST_PATH = 300
 _MOST_SPACES = 3
 
@@ -24,11 +25,12 @@ def written_files(texts: Sequence[str], turn: Turn) -> list[str]:
     text = "\n".join(texts)
     named = [locate(path, turn.folders) for path in _existing_paths(text, turn.folders)]
     named += [path for path in turn.targets if os.path.basename(path) in text]
-    for mention in mentions(text) if "/" in text else ():
-        if is_template(mention.path):
-            named += narrowed(files_like(mention.path, turn), turn, texts)
-        else:
-            named.append(locate(mention.path, turn.folders))
+    words = (word.rstrip(".") for word in _WORD.findall(text) if "/" in word or "*." in word)
+    for path in dict.fromkeys(word for word in words if len(word) <= _LONGEST_PATH and word.strip("./*")):
+        if not is_template(path):
+            named.append(locate(path, turn.folders))
+        elif "**" not in path:  # that is bold text, or a whole tree, which takes too long to search
+            named += narrowed(files_like(path, turn), turn, texts)
     return only_written(filter(may_be_a_report, named), turn)
 
 

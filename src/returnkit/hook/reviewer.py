@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from returnkit.hook.brief import Brief, Dispatch, read_brief
 from returnkit.hook.state import SessionState
+from returnkit.hook.state_folder import PENDING
 from returnkit.problems import UnusableError, headline
 from returnkit.storage import append_line
 from returnkit.text import printable
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 DOCTOR_SESSION = "returnkit-doctor-"
 """The start of the id of a session that `hook doctor` plays. Its returns are made up, so they are not logged."""
 
-_BRIEF_OF = "brief-of-"
+_RELEASED_KEY = "brief-of-"  # where 0.1.0 stored a brief, which a running session may still need
 _MAX_CAUSE_LENGTH = 600
 
 
@@ -65,25 +66,23 @@ class Reviewer:
         """Store a dispatch and its brief until `forget`, since its files may be rewritten for the next agent."""
         if dispatch.id:
             with suppress(OSError):  # reported when the agent returns
-                self._state.put(_BRIEF_OF + dispatch.id, "pending", [time.time(), dispatch])
-                self._state.put(_BRIEF_OF + dispatch.id, "brief", self._read_brief(dispatch))
+                self._state.put(_key(dispatch), PENDING, [time.time(), dispatch])
+                self._state.put(_key(dispatch), "brief", self._read_brief(dispatch))
 
-    def forget(self, dispatch: Dispatch) -> bool:
-        """Remove what `remember` stored, and return whether there was anything."""
+    def forget(self, dispatch: Dispatch) -> None:
         with suppress(OSError):
-            return self._state.pop_all(_BRIEF_OF + dispatch.id) is not None
-        return False
+            self._state.pop_all(_key(dispatch))
 
     def pending(self) -> list[Dispatch]:
         """Return the remembered dispatches, the oldest first."""
         with suppress(OSError):
-            stored = sorted(self._state.every("pending"), key=lambda pending: pending[0])
+            stored = sorted(self._state.every(PENDING), key=lambda pending: pending[0])
             return [Dispatch(*fields) for _, fields in stored]
         return []
 
     def dispatched_at(self, dispatch: Dispatch) -> float | None:
         with suppress(OSError):
-            if stored := self._state.get(_BRIEF_OF + dispatch.id, "pending"):
+            if stored := self._state.get(_key(dispatch), PENDING):
                 return float(stored[0])
         return None
 
@@ -161,8 +160,9 @@ class Reviewer:
 
     def _brief(self, dispatch: Dispatch, folders: Sequence[str] = ()) -> Brief:
         with suppress(OSError):
-            if stored := self._state.get(_BRIEF_OF + dispatch.id, "brief"):
-                return Brief(*stored)
+            for key in (_key(dispatch), _RELEASED_KEY + dispatch.id):
+                if stored := self._state.get(key, "brief"):
+                    return Brief(*stored)
         return self._read_brief(dispatch, folders)
 
     def _read_brief(self, dispatch: Dispatch, folders: Sequence[str] = ()) -> Brief:
@@ -207,6 +207,10 @@ class Reviewer:
         from returnkit.validation.checker import Checker, Options
 
         return Checker(self._catalog, Options(digests=self._settings.log is not None))
+
+
+def _key(dispatch: Dispatch) -> str:
+    return "dispatch-" + dispatch.id.replace("_", "-")  # or the state would load hashlib to name its folder
 
 
 def could_not_check(cause: Exception | str) -> str:

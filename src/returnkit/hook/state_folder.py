@@ -10,6 +10,8 @@ AGENT_PREFIX = "agent-"
 """The prefix of each folder, inside a session's folder, that belongs to a return not yet delivered."""
 REVIEWED = "reviewed"
 """The file in such a folder that says that the return has been reviewed."""
+PENDING = "pending"
+"""The file that holds a dispatch from its start until its return is delivered."""
 
 
 def candidates(project: str) -> list[str]:
@@ -36,15 +38,15 @@ def open_root(project: str) -> str:
     raise failure
 
 
-def has_a_review(session: str, project: str) -> bool:
-    """Return whether a session has a review that has not been delivered. This creates nothing."""
+def has_slot(session: str, project: str, slot: str) -> bool:
+    """Return whether any agent of a session has that slot filled. This creates nothing."""
     for root in candidates(project):
         folder = os.path.join(root, file_name(session))
         try:
             agents = [name for name in os.listdir(folder) if name.startswith(AGENT_PREFIX)]
         except OSError:
             continue
-        if any(os.path.exists(os.path.join(folder, name, REVIEWED)) for name in agents):
+        if any(os.path.exists(os.path.join(folder, name, slot)) for name in agents):
             return True
     return False
 

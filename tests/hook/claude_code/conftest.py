@@ -1,4 +1,5 @@
 import json
+from datetime import datetime, timezone
 
 import pytest
 from support import write
@@ -80,8 +81,13 @@ class Session:
         self.briefing = self.send("SubagentStart", agent_id=agent, agent_type=kind)
 
     def record(self, agent, kind, *blocks):
+        record = {
+            "type": kind,
+            "timestamp": datetime.now(timezone.utc).isoformat(),
+            "message": {"content": blocks},
+        }
         with self.transcript(agent).open("a") as stream:
-            print(json.dumps({"type": kind, "message": {"role": kind, "content": blocks}}), file=stream)
+            print(json.dumps(record), file=stream)
 
     def call(self, tool, given, agent="a1", error=None):
         """Add a tool call and its result to an agent's transcript."""

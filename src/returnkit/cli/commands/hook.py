@@ -60,6 +60,10 @@ def run(args: Namespace) -> int:
         args.error(f"--local does not go with --host {name}: {host.TITLE} has no local settings file")
     if args.subagent_tool is not None and (name != "pi" or not args.subagent_tool):
         args.error("--subagent-tool takes a name, and goes with --host pi")
+    if args.correct_once and name == "pi":
+        args.error(
+            "--correct-once does not go with --host pi: a subagent there has exited before its return is seen"
+        )
     if error := conflict(args):
         args.error(error)
     installation = Installation(host, args.project, "local" if args.local else "shared")

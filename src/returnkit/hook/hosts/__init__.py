@@ -97,8 +97,29 @@ def _claude_code() -> "Host":
     return claude_code
 
 
+def _codex() -> "Host":
+    from returnkit.hook.hosts import codex
+
+    return codex
+
+
+def _gemini() -> "Host":
+    from returnkit.hook.hosts import gemini
+
+    return gemini
+
+
+def _pi() -> "Host":
+    from returnkit.hook.hosts import pi
+
+    return pi
+
+
 HOSTS: "Mapping[str, Callable[[], Host]]" = {
     "claude-code": _claude_code,
+    "codex": _codex,
+    "gemini": _gemini,
+    "pi": _pi,
 }
 """Each host's name, and a function that imports its module, so that an event loads only its own host."""
 

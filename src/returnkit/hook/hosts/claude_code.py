@@ -9,7 +9,7 @@ import os
 import re
 
 from returnkit.hook.hosts.payloads import context, nearest, text, user_folder
-from returnkit.hook.state_folder import has_a_review
+from returnkit.hook.state_folder import REVIEWED, has_slot
 
 TYPE_CHECKING = False  # importing typing would slow every idle event
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def is_idle(payload: "Payload") -> bool:
     is_other_tool = event == "PostToolUse" and payload.get("tool_name") not in _AGENT_TOOLS
     if not isinstance(session, str) or not (is_typed or is_other_tool):
         return False
-    return not has_a_review(session, project_folder(payload))
+    return not has_slot(session, project_folder(payload), REVIEWED)
 
 
 def origin(payload: "Payload") -> "Origin | None":
@@ -106,7 +106,7 @@ def answer_error(payload: "Payload", lifecycle: "Lifecycle", error: str) -> "Ans
 def setup(path: str, tool: str | None = None) -> "Setup":
     from returnkit.hook.hosts.settings_file import SettingsFile
 
-    return SettingsFile(path, EVENTS, _TIMEOUT_SECONDS, shell_key="shell")
+    return SettingsFile(path, EVENTS, dict.fromkeys(EVENTS, _TIMEOUT_SECONDS), shell_key="shell")
 
 
 def diagnose(project: str) -> "Iterator[Finding]":

@@ -24,15 +24,15 @@ from returnkit.values import Steps
 class SettingsFile:
     """A settings file, which need not exist yet. Raises `UnusableError` if it has another layout.
 
-    `events` gives each event's matcher or "", and `timeout` is in the host's own unit. `shell_key` is the field
-    in which a handler names its shell, if the host has one.
+    `events` gives each event's matcher or "", and `timeouts` its time-out in the host's own unit. `shell_key` is the
+    field in which a handler names its shell, if the host has one.
     """
 
     def __init__(
-        self, path: str, events: Mapping[str, str], timeout: int, shell_key: str | None = None
+        self, path: str, events: Mapping[str, str], timeouts: Mapping[str, int], shell_key: str | None = None
     ) -> None:
         self._path, name = path, display_name(path)
-        self._events, self._timeout, self._shell_key = events, timeout, shell_key
+        self._events, self._timeouts, self._shell_key = events, timeouts, shell_key
         try:
             self._content = read_bytes(path, name) if os.path.lexists(path) else b""
             source = decode(self._content, name)
@@ -52,7 +52,7 @@ class SettingsFile:
             found = list(_hook_handlers(event, groups))
             ours = [fields for fields, handler in found if handler.is_ours]
             if not found:  # at the end, because Codex's approval of a hook is tied to its position
-                ours = [{"type": "command", "command": command, "timeout": self._timeout}]
+                ours = [{"type": "command", "command": command, "timeout": self._timeouts[event]}]
                 groups.append({"matcher": matcher, "hooks": ours[:]} if matcher else {"hooks": ours[:]})
             if ours:  # keep its place, and any matcher or time-out that the user has set
                 ours[0]["command"] = command
@@ -93,14 +93,11 @@ class SettingsFile:
 
 def _hook_handlers(event: str, groups: list[Any]) -> Iterator[tuple[dict[str, Any], Handler]]:
     """Yield each of an event's handlers that runs the hook, as it is in the file and as it is understood."""
-    for group in groups:
-        for fields in group.get("hooks", ()):
+    for number, group in enumerate(groups):
+        for index, fields in enumerate(group.get("hooks", ())):
             if command := text(fields, "command"):
                 args = list(map(str, fields["args"])) if isinstance(fields.get("args"), list) else None
-                is_powershell = text(fields, "shell") == "powershell" or command.startswith("$returnkit")
-                handler = Handler(
-                    event, command, "powershell" if is_powershell else "sh", text(group, "matcher"), args
-                )
+                handler = Handler(event, command, text(group, "matcher"), args, f"{number}:{index}", fields)
                 if handler.flags is not None:
                     yield fields, handler
 
