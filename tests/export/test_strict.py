@@ -171,6 +171,14 @@ def test_a_conditional_on_free_text_inside_list_items_is_exact(strict, dialect):
     assert not can_write(form, {"findings": [{"level": "high"}]})
 
 
+def test_unevaluated_items_see_only_their_own_subschemas(strict):
+    form = strict(
+        {"type": "array", "allOf": [{"prefixItems": [TEXT]}, {"unevaluatedItems": False}]}, "grammar"
+    )
+    assert can_write(form, [])
+    assert not can_write(form, ["x"])
+
+
 def test_a_split_that_would_explode_falls_back_and_says_so(strict):
     flags = {f"flag{n}": {"type": "boolean"} for n in range(12)}
     reasons = {f"why{n}": TEXT for n in range(12)}
@@ -207,6 +215,7 @@ def test_a_split_that_would_explode_falls_back_and_says_so(strict):
             "contains",
             "at least 1 item",
         ),
+        ("grammar", {"type": "number", "multipleOf": 0.07}, "multipleOf", "a multiple of 0.07"),
         ("grammar", TEXT | {"not": {"pattern": "x"}}, "not", "must not be that"),
         ("grammar", fields(a=TEXT, b=TEXT) | {"maxProperties": 1}, "maxProperties", "at most 1 field"),
         (

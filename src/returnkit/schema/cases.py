@@ -46,6 +46,7 @@ _MOST_STEPS = 40_000  # for a whole schema; after that, every further rule is le
 _DEEPEST_LABEL = 2
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _ALL_VALUES: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
+_UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 _CONDITIONAL = ("if", "then", "else", *DEPENDENCIES)
 
 Accepts = Callable[[Node, Any], bool]
@@ -224,9 +225,7 @@ class Case:
 
     def item(self, index: int) -> Terms:
         """What is true of an item. Past `prefix_length`, it is the same for every index."""
-        nodes = list(self.view.member(index).starts)
-        if not nodes and not self.view.all("contains") and not self.unsplit:
-            nodes = self.view.children("unevaluatedItems")
+        nodes = [*self.view.member(index).starts, *self._unevaluated(index)]
         return (*map(Holds, nodes), *self._inside.get(None, ()))
 
     @property
@@ -264,22 +263,27 @@ class Case:
             found.setdefault(name, [])
         return found
 
-    def _unevaluated(self, name: str) -> Iterator[Node]:
-        """Each `unevaluatedProperties` that applies to a field."""
-        for rest, applied in self._unevaluated_rules:
-            if not any(known_member_schemas([node], name) for node in applied):
-                yield rest
+    def _unevaluated(self, step: str | int) -> Iterator[Node]:
+        """Each `unevaluatedProperties` or `unevaluatedItems` that applies to a field or an item."""
+        wanted = "unevaluatedProperties" if isinstance(step, str) else "unevaluatedItems"
+        for keyword, holder, applied in self._unevaluated_rules:
+            if keyword == wanted and not known_member_schemas(applied, step):
+                yield holder.child(keyword)
 
     @cached_property
-    def _unevaluated_rules(self) -> list[tuple[Node, list[Node]]]:
-        """Each `unevaluatedProperties` that may apply, with the subschemas whose fields it leaves alone."""
+    def _unevaluated_rules(self) -> list[tuple[str, Node, list[Node]]]:
+        """Each such keyword that may apply, with its holder and the subschemas whose members it leaves alone.
+
+        One for items is left out beside `contains`, since it then depends on which items match.
+        """
         found, is_decided = [], not self.terms_of(Unsplit)
         for holder in self.view.nodes:
-            if rest := holder.rule_child("unevaluatedProperties"):
+            for keyword in (key for key in _UNEVALUATED if key in holder.rules):
                 below = self.view.schema.reachable([holder], SAME_VALUE - {"not"})
                 applied = [node for node in below if node in self.view.nodes or not is_decided]
-                if not any("unevaluatedProperties" in node.rules for node in applied[1:]):
-                    found.append((rest, applied))
+                is_open = keyword == "unevaluatedItems" and any("contains" in node.rules for node in below)
+                if not is_open and not any(keyword in node.rules for node in applied[1:]):
+                    found.append((keyword, holder, applied))
         return found
 
     @cached_property

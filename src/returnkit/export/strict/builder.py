@@ -316,7 +316,7 @@ class Builder:
             case, "Items", self._dialect, lambda rule, reason: self._lose(rule, reason, case, array.notes)
         )
         self._lose_keywords(frame, "uniqueItems", "contains")
-        if case.view.all("contains") or case.unsplit:
+        if case.view.with_branches().all("contains") or case.unsplit:
             self._lose_keywords(frame, "unevaluatedItems")
         most = case.limits("minItems", "maxItems")[1]
         positions: list[Terms] = []

@@ -38,7 +38,7 @@ class Dialect(NamedTuple):
     needs_anchors: bool = False
     """Whether a pattern must run from `^` to `$`."""
     largest: Mapping[str, int] = {}
-    """The largest value that a keyword may have. For `pattern`, that is the largest count in braces."""
+    """The largest value that a keyword may have. For `pattern` that is a count, and for `multipleOf` its digits."""
 
 
 _BOUNDS = frozenset({"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"})
@@ -104,6 +104,7 @@ DIALECTS = {
         limits={"properties": 5_000},  # our own, to keep compiling quick
         has_open_objects=True,
         needs_anchors=True,
+        largest={"multipleOf": 2**32 - 1},  # measured on llguidance 1.9.1
         sources=(
             "https://github.com/guidance-ai/llguidance/blob/main/docs/json_schema.md",
             "https://github.com/ggml-org/llama.cpp/blob/master/grammars/README.md",

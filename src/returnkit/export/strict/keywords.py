@@ -84,9 +84,18 @@ def _multiple(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
             continue
         if "multipleOf" not in dialect.keywords:
             lose(rule, lacks(dialect, "multipleOf"))
+        elif _digits_of(step) > dialect.largest.get("multipleOf", math.inf):
+            lose(rule, f"{dialect.title} takes no multipleOf with so many digits in floating point")
         elif found.setdefault("multipleOf", step) != step:
             lose(rule, "a value can have only one multipleOf")
     return found
+
+
+def _digits_of(step: float) -> float:
+    """A step without its decimal point, as llguidance finds it. Rounding makes 7000000000000001 of 0.07."""
+    while step % 1:
+        step *= 10
+    return step
 
 
 def _pattern(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
@@ -101,7 +110,13 @@ def _pattern(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
         elif pattern is None:
             lose(rule, f"{dialect.title} cannot rule out these values")
         elif (usable := portable(pattern, dialect)) is None:
-            what = "inner anchors" if dialect.needs_anchors else "large counts" if dialect.largest else ""
+            what = (
+                "inner anchors"
+                if dialect.needs_anchors
+                else "large counts"
+                if "pattern" in dialect.largest
+                else ""
+            )
             lose(
                 rule, f"{dialect.title} takes no lookaround, backreferences or \\b{what and ', nor ' + what}"
             )

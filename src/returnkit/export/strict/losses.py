@@ -7,6 +7,7 @@ from returnkit.export.conditions import ClauseWriter, Context
 from returnkit.export.named_types import NamedTypes, Remainder
 from returnkit.problems import Problem
 from returnkit.schema.keywords import REFERENCES, UNIONS
+from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.schema.terms import Rule, rule_of
 from returnkit.schema.view import View, conditionals_of
@@ -70,13 +71,31 @@ def _context(schema: Schema) -> Context:
     return Context(Subject("", _SUBJECT), schema.view())
 
 
+class _Omitted(Remainder):
+    """Stands for a subschema that is not described again, or at all."""
+
+    def __init__(self, whole: View, words: str) -> None:
+        super().__init__(whole, (), ())
+        self._words = words
+
+    @property
+    def named(self) -> str:
+        return self._words
+
+
 class _Unnamed(NamedTypes):
     """Describes every subschema in place, since a description has nowhere to define a name, up to a bound."""
 
     def __init__(self) -> None:
         self._left = _MOST_SUBSCHEMAS
+        self._described: set[frozenset[Node]] = set()
 
     def split(self, view: View, depth: int) -> Remainder:
         self._left -= 1
-        has_room = self._left >= 0 and depth <= _DEEPEST
-        return Remainder(view, view.nodes, ()) if has_room else Remainder(view, (), ("(not shown)",))
+        objects = frozenset(node for node in view.nodes if "properties" in node.rules)
+        if objects and objects in self._described:
+            return _Omitted(view, "the same rules as the earlier object of its kind")
+        if self._left < 0 or depth > _DEEPEST:
+            return _Omitted(view, "further rules that are not shown")
+        self._described.add(objects)
+        return Remainder(view, view.nodes, ())

@@ -145,8 +145,9 @@ class Types:
         record = self._records[case.key] = Record(name, case, next(described, ""))
         for key in case.names:
             if self._splitter.meant_cases(terms := case.field(key)):
-                is_shared = all(self._keys(other.field(key)) == self._keys(terms) for other in siblings)
-                inner = self._type_of([terms], (base if is_shared else name) + _cap_words(key, "Field"), 0)
+                inner = self._type_of(
+                    [terms], base + self._variant(case, siblings, key) + _cap_words(key, "Field"), 0
+                )
                 description = self._splitter.view_of(terms or ()).first("description", "")
                 record.members.append(Member((key,), inner, key in case.required, description))
         if case.is_map:
@@ -157,8 +158,15 @@ class Types:
         self.records.append(record)
         return record
 
-    def _keys(self, terms: Terms | None) -> list[Hashable]:
-        return [case.key for case in self._splitter.meant_cases(terms)]
+    def _variant(self, case: Case, siblings: list[Case], key: str) -> str:
+        """What sets a field's object apart from those that it holds in the other cases, for its name."""
+        own = self._splitter.meant_cases(case.field(key))
+        if len(own) > 1 or not _is_record(own[0]):
+            return ""
+        fields = (inner for other in siblings for inner in self._splitter.meant_cases(other.field(key)))
+        variants = {inner.key: inner for inner in fields}
+        labels = dict(zip(variants, self._splitter.labels(list(variants.values())), strict=True))
+        return _cap_words(labels[own[0].key], "") if len(variants) > 1 else ""
 
     def _status(self, record: Record) -> Member | None:
         """The status of a case, if the schema declares it and limits it to scalars."""
