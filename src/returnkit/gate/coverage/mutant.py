@@ -169,6 +169,15 @@ class _Copy(Node):
         self._schema = schema
         self.original = original
 
+    def under(self, keyword: str) -> dict[Any, Node]:
+        """Like any node's, but only the one subschema on the way to the rule is looked at."""
+        held = self.original.under(keyword) if keyword in self.keywords else {}
+        mutation = self._schema.mutation
+        way = (mutation.node.steps + mutation.steps)[len(self.steps) :]
+        if len(way) < 2 or way[0] != keyword or way[1] not in held:
+            return held
+        return held | {way[1]: self.child(keyword, way[1])}
+
     def child(self, *steps: str | int) -> Node:
         mutation, child = self._schema.mutation, self.original.child(*steps)
         if steps == mutation.steps and self == mutation.node:
@@ -186,6 +195,8 @@ class _PatchedEngine(Engine):
         self.accepts = lambda value: self.subschema_accepts(schema.root, value)
 
     def subschema_accepts(self, node: Node, value: Any, scope: Scope = frozenset()) -> bool:
+        if not self._schema.differs(node):
+            return self._engine.subschema_accepts(node, value)
         node = self._schema.version_of(node)
         if isinstance(node.value, bool):
             return node.value
