@@ -15,16 +15,14 @@ from returnkit.export.clauses import (
     Subject,
     grouped,
 )
-from returnkit.export.named_types import ANNOTATIONS, NamedTypes
+from returnkit.export.named_types import NamedTypes
 from returnkit.schema import json_types
-from returnkit.schema.keywords import ASSERTIONS
+from returnkit.schema.keywords import ANNOTATIONS, ASSERTIONS
 from returnkit.schema.node import Node
 from returnkit.schema.view import Conditional, Union, View
 from returnkit.text import count, series
 from returnkit.wording.paths import ANY_FIELD, ANY_ITEM, later_items_name, matching_fields_name, member_name
 from returnkit.wording.rules import NOT_PRESENT, PRESENT, Phrase, phrase_for
-
-_DEEPEST_CONTRADICTION = 3
 
 
 class Context(NamedTuple):
@@ -63,24 +61,13 @@ class Context(NamedTuple):
         return Statement(self.subject, phrases)
 
 
-def is_impossible(view: View, depth: int = _DEEPEST_CONTRADICTION) -> bool:
-    """Whether a view plainly accepts nothing. It may miss a contradiction, but never reports a false one."""
-    if view.matches_nothing:
-        return True
-    if not depth:
-        return False
-    if any(all(is_impossible(branch, depth - 1) for branch in union.branches) for union in view.unions):
-        return True
-    return view.types == {"object"} and any(is_impossible(view.member(name), 0) for name in view.required)
-
-
 class ClauseWriter:
     def __init__(self, types: NamedTypes) -> None:
         self._types = types
 
     def clauses(self, view: View, at: Context) -> tuple[Clause, ...]:
         """All that a view says. Empty if it accepts whatever is known to be there."""
-        if is_impossible(view):
+        if view.is_impossible:
             return (at.says(NOT_PRESENT),)
         at = at.deeper()
         own = self._types.split(view, at.depth)
@@ -95,7 +82,7 @@ class ClauseWriter:
         return _merged([*found, *self.other_rules(own, at)])
 
     def union(self, union: Union, at: Context) -> tuple[Clause, ...]:
-        options = [self.clauses(branch, at) for branch in union.branches if not is_impossible(branch)]
+        options = [self.clauses(branch, at) for branch in union.branches if not branch.is_impossible]
         if len(options) == 1:
             return options[0]
         is_exclusive = union.keyword == "oneOf"
@@ -119,7 +106,7 @@ class ClauseWriter:
         self, test: tuple[Clause, ...], view: View, at: Context, *, is_else: bool
     ) -> Iterable[Clause]:
         """The clauses for a `then` or an `else`."""
-        if test and is_impossible(view):
+        if test and view.is_impossible:
             return test if is_else else [_negated(test)]
         clauses = self.clauses(view, at)
         return [Implication(test, clauses, is_else)] if test and clauses else clauses
@@ -129,7 +116,7 @@ class ClauseWriter:
         schema = view.schema
         for node in view.nodes:
             for forbidden in map(schema.view, node.negated()):
-                if not is_impossible(forbidden):
+                if not forbidden.is_impossible:
                     test = self.clauses(forbidden, at)
                     yield _negated(test) if test else at.says(NOT_PRESENT)
             if "contains" in node.rules:
@@ -188,7 +175,7 @@ class ClauseWriter:
             yield at.says(Phrase("have", series(bounds) + (f" where {grouped(test, False)}" if test else "")))
 
     def _field_names(self, view: View, at: Context) -> Iterable[Clause]:
-        if is_impossible(view):
+        if view.is_impossible:
             return [at.says(Phrase("have", "no fields"))]
         if all(node.rules.keys() - ANNOTATIONS <= {"type"} for node in view.nodes) and "string" in view.types:
             return []

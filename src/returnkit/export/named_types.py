@@ -6,17 +6,14 @@ are shared or recursive.
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import pairwise
 
-from returnkit.schema.keywords import HOLD_SUBSCHEMAS, KNOWN_TO_DRAFT, SIGNS_OF_A_SCHEMA
+from returnkit.schema.keywords import ANNOTATIONS, HOLD_SUBSCHEMAS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.schema.view import View
+from returnkit.schema.view import Selection, View
 from returnkit.text import series, unused_name
 from returnkit.values import canonical
-
-ANNOTATIONS = KNOWN_TO_DRAFT["2020-12"] - SIGNS_OF_A_SCHEMA - {"minContains", "maxContains"}
 
 _DEEPEST = 8
 """A value that is nested deeper gets a name too, so that indentation and paths stay short."""
@@ -25,17 +22,6 @@ _LONGEST_REPEATED = 160
 """A subschema whose JSON is longer than this is worth a name, even if it has no fields."""
 
 _NESTING = HOLD_SUBSCHEMAS - {"allOf"}
-
-
-class Selection(View):
-    """A view of just the given subschemas. Unlike other views, it does not add what they refer to."""
-
-    @cached_property
-    def nodes(self) -> tuple[Node, ...]:
-        return self.starts
-
-    def plus(self, *nodes: Node) -> "Selection":
-        return Selection(self.schema, (*self.nodes, *self.schema.view(*nodes).nodes))
 
 
 class Remainder(Selection):

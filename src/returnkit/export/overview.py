@@ -9,14 +9,14 @@ from typing import Any, Literal
 
 from returnkit.export.bundle import Keywords, bundle, reopened
 from returnkit.export.clauses import Clause, Subject, capitalized, condition, sentence
-from returnkit.export.conditions import ClauseWriter, Context, is_impossible
+from returnkit.export.conditions import ClauseWriter, Context
 from returnkit.export.losses import for_the_rest
-from returnkit.export.named_types import ANNOTATIONS, NamedTypes, Remainder, Selection
+from returnkit.export.named_types import NamedTypes, Remainder
 from returnkit.schema import json_types
-from returnkit.schema.keywords import ASSERTIONS, UNIONS, type_of
+from returnkit.schema.keywords import ANNOTATIONS, ASSERTIONS, UNIONS, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.schema.view import Conditional, Union, View, find_tag
+from returnkit.schema.view import Conditional, Selection, Union, View, find_discriminator
 from returnkit.text import count, field_name, in_full, printable
 from returnkit.validation.engine import Engine
 from returnkit.values import Steps, distinct
@@ -131,7 +131,7 @@ class _Outliner:
 
     def _outline(self, view: View, at: Context) -> Entry:
         """What a view adds to what is known of a value. The caller gives the entry its role and name."""
-        if is_impossible(view):
+        if view.is_impossible:
             return Entry(path=at.subject.path, kind=_NOT_ALLOWED)
         own = self._types.split(view, at.depth)
         here = at._replace(known=at.known.plus(*view.starts))
@@ -256,9 +256,9 @@ class _Outliner:
     def _choice(self, union: Union, at: Context) -> Entry:
         """A union: within one kind if that is clear, and otherwise form by form."""
         types = json_types.named(*at.known.declared_types or json_types.ANY)
-        branches = [branch for branch in union.branches if branch.types & types and not is_impossible(branch)]
+        branches = [branch for branch in union.branches if branch.types & types and not branch.is_impossible]
         branches = [branch for branch in branches if branch.types != {"null"} or self._takes_null(at.known)]
-        tag = _tag(branches)
+        tag = find_discriminator(branches)
         forms = [self._form(branch, tag, at.deeper()) for branch in branches]
         is_exclusive = union.keyword == "oneOf" and not _are_disjoint(branches, tag)
         if not forms:
@@ -296,7 +296,7 @@ class _Outliner:
             if node is None or (is_else and not test):
                 continue
             view = self._schema.view(node)
-            if _is_small(node) or is_impossible(view):
+            if _is_small(node) or view.is_impossible:
                 yield from _rules(self._writer.outcome(test, view, at.local(), is_else=is_else), at)
             elif (entry := self._outline(view, at.deeper())).kind or entry.entries:
                 yield _also(condition(test, is_else=is_else) if test else "", entry, at)
@@ -410,21 +410,7 @@ def _fits_a_sentence(union: Union, known: View) -> bool:
         and branch.fields.keys() <= known.fields.keys()
         for node, branch in zip(union.nodes, union.branches, strict=True)
     )
-    return only_combines and not union.tag
-
-
-def _tag(branches: Sequence[View]) -> Steps | None:
-    """The field that tells the object branches apart. A branch may allow several of its values."""
-    of_objects = [branch for branch in branches if "object" in branch.types]
-    if len(of_objects) < 2:
-        return None
-    # What all of them share cannot tell them apart, and may be large.
-    shared = set.intersection(*(set(branch.nodes) for branch in of_objects))
-    of_objects = [Selection(b.schema, tuple(n for n in b.nodes if n not in shared)) for b in of_objects]
-    if tag := find_tag([branch.constants for branch in of_objects]):
-        return tag
-    tag = find_tag([branch.listed_fields for branch in of_objects])
-    return tag if tag and _has_no_repeats([branch.listed_fields[tag] for branch in of_objects]) else None
+    return only_combines and not union.discriminator
 
 
 def _has_no_repeats(lists: Sequence[Sequence[Any]]) -> bool:

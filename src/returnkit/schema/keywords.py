@@ -49,13 +49,14 @@ SIGNS_OF_A_SCHEMA = (
     HOLD_SUBSCHEMAS | ASSERTIONS | {*REFERENCES, "$schema", "$id", "required", "dependentRequired"}
 )
 
-_ANNOTATIONS = frozenset(
+ANNOTATIONS = frozenset(
     {"title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"}
     | {"contentMediaType", "contentEncoding"}
 )
+"""They describe a value, and test nothing."""
 
 _DRAFT_06 = (
-    _ANNOTATIONS
+    ANNOTATIONS
     | ASSERTIONS
     | {"$ref", "allOf", "anyOf", "oneOf", "not", "items", "additionalItems", "contains", "dependencies"}
     | {"required", "properties", "patternProperties", "additionalProperties", "propertyNames"}

@@ -25,6 +25,7 @@ BRANCHES = (*UNIONS, "not", "if", "then", "else")
 _BESIDE_A_UNION = (*ASSERTIONS, "required", "properties", "items", "not", "if")
 _CONDITIONAL = frozenset({"if", *DEPENDENCIES})
 _DEEPEST_UNION = 8  # deeper ones could only narrow the answer, and in a malformed schema they may never end
+_DEEPEST_CONTRADICTION = 3
 _DEEPEST_TAG = 2  # as in handover.status
 
 
@@ -76,9 +77,14 @@ class Union:
 
     @cached_property
     def tag(self) -> Steps | None:
-        """The field whose value says which branch is meant. Branches that take no object are passed over."""
+        """The field that has a different constant in each branch. Branches that take no object are passed over."""
         of_objects = (branch for branch in self.forms if "object" in branch.types)
         return find_tag([branch.constants for branch in of_objects])
+
+    @cached_property
+    def discriminator(self) -> Steps | None:
+        """Like `tag`, but a branch may allow several values of the field."""
+        return self.tag or find_discriminator(self.forms)
 
     def possible_for(self, value: Any) -> Sequence[Node]:
         """The branches, less those that the value's tag rules out by naming another."""
@@ -96,6 +102,8 @@ class Union:
 
 
 class View:
+    """All the subschemas that apply to one value, read together."""
+
     def __init__(self, schema: "Schema", starts: tuple[Node, ...]) -> None:
         self.schema = schema
         self.starts = starts
@@ -165,6 +173,19 @@ class View:
     def matches_nothing(self) -> bool:
         """Whether it is plain that no value passes, as with the `{"not": {}}` that zod writes for undefined."""
         return not self.types or any(negated in (True, {}) for negated in self.all("not"))
+
+    @cached_property
+    def is_impossible(self) -> bool:
+        """Like `matches_nothing`, but it also looks into unions and required fields. It may still miss a case."""
+        return self._is_impossible_within(_DEEPEST_CONTRADICTION)
+
+    def _is_impossible_within(self, depth: int) -> bool:
+        if self.matches_nothing or not depth:
+            return self.matches_nothing
+        for union in self.unions:
+            if all(branch._is_impossible_within(depth - 1) for branch in union.branches):
+                return True
+        return self.types == {"object"} and any(self.member(name).matches_nothing for name in self.required)
 
     @cached_property
     def declared_types(self) -> list[str] | None:
@@ -275,6 +296,17 @@ class View:
         return [conditional for node in self.nodes for conditional in conditionals_of(self.schema, node)]
 
 
+class Selection(View):
+    """A view of just the given subschemas. Unlike other views, it does not add what they refer to."""
+
+    @cached_property
+    def nodes(self) -> tuple[Node, ...]:
+        return self.starts
+
+    def plus(self, *nodes: Node) -> "Selection":
+        return Selection(self.schema, (*self.nodes, *self.schema.view(*nodes).nodes))
+
+
 def known_member_schemas(nodes: Iterable[Node], step: str | int) -> list[Node]:
     """The `member_schemas` of each node, up to any pattern that is malformed or too slow to decide."""
     found: list[Node] = []
@@ -333,4 +365,25 @@ def find_tag(constants: Sequence[Mapping[T, Any]]) -> T | None:
     for field in constants[0] if len(constants) > 1 else ():
         if len({canonical(own[field]) for own in constants if field in own}) == len(constants):
             return field
+    return None
+
+
+def find_discriminator(branches: Sequence[View]) -> Steps | None:
+    """The field whose value says which object branch is meant: each lists values for it, and no two share one."""
+    of_objects = [branch for branch in branches if "object" in branch.types]
+    if len(of_objects) < 2:
+        return None
+    # What all of them share cannot tell them apart, and may be large.
+    shared = set.intersection(*(set(branch.nodes) for branch in of_objects))
+    own = [
+        Selection(branch.schema, tuple(node for node in branch.nodes if node not in shared))
+        for branch in of_objects
+    ]
+    if tag := find_tag([branch.constants for branch in own]):
+        return tag
+    for steps in own[0].listed_fields:
+        lists = [branch.listed_fields.get(steps, []) for branch in own]
+        values = [value for listed in lists for value in listed]
+        if all(lists) and len(distinct(values)) == len(values):
+            return steps
     return None
