@@ -190,3 +190,69 @@ def test_an_invalid_document_always_keeps_a_fault():
             assert bool(problems) != contract.accepts(document)
             invalid += bool(problems)
     assert invalid > 500
+
+
+def closed_branch(kinds, field, tag_is_required=True):
+    fields = {"kind": {"enum": kinds}, field: {"type": "string"}}
+    required = ["kind"] * tag_is_required + [field]
+    return {"type": "object", "properties": fields, "required": required, "additionalProperties": False}
+
+
+SEVERAL_VALUES = {"oneOf": [closed_branch(["a"], "x"), closed_branch(["b", "c"], "y")]}
+SEVERAL_OPTIONAL_VALUES = {"oneOf": [closed_branch(["a"], "x", False), closed_branch(["b", "c"], "y", False)]}
+
+
+@pytest.mark.parametrize(
+    "schema", [SEVERAL_VALUES, SEVERAL_OPTIONAL_VALUES | {"required": ["kind"]}], ids=["inside", "beside"]
+)
+def test_a_missing_tag_is_one_problem_where_a_branch_has_several_values(schema):
+    assert messages(schema, {}) == ['kind is missing; it is required\n"kind" may be a, b, c']
+
+
+def test_a_union_is_described_with_every_value_of_its_tag():
+    [message] = messages(SEVERAL_VALUES, 1)
+    assert 'kind set to "b" or "c"' in message
+
+
+def test_each_option_says_which_tag_it_stands_for_if_the_tag_may_be_left_out():
+    [message] = messages(SEVERAL_OPTIONAL_VALUES, {})
+    assert message.splitlines()[1:] == [
+        '- add x (a string), if kind is "a"',
+        '- add y (a string), if kind is one of "b", "c"',
+    ]
+
+
+def test_a_field_of_another_branch_names_the_tags_that_allow_it():
+    [message] = messages(SEVERAL_VALUES, {"kind": "a", "x": "1", "y": "2"})
+    assert message.endswith("it is allowed if kind is one of b, c; change kind only if that is what you mean")
+
+
+@pytest.mark.parametrize(
+    ("fields", "hint"),
+    [
+        ({"passed": False}, "if this value is right, change kind instead"),
+        ({"passed": True, "findings": [1]}, "if this value is right, change kind instead"),
+        ({}, "if another value is right, change kind instead"),
+    ],
+)
+def test_a_writer_is_not_only_told_to_make_the_facts_fit_its_verdict(fields, hint):
+    facts = {"required": ["passed"], "properties": {"passed": {"const": True}, "findings": {"maxItems": 0}}}
+    [message] = messages(KIND | when("a", then=facts), {"kind": "a", **fields})
+    assert message.splitlines()[-1] == hint
+
+
+@pytest.mark.parametrize(
+    ("wanted", "value"),
+    [("array", "a"), ("array", "none"), ("boolean", "no"), ("string", 3), ("integer", "3")],
+)
+def test_a_nullable_field_gets_the_hint_of_a_plain_one(wanted, value):
+    plain, nullable = (
+        messages({"properties": {"x": field}}, {"x": value})[0].splitlines()[1:]
+        for field in ({"type": wanted}, {"anyOf": [{"type": wanted}, {"type": "null"}]})
+    )
+    assert nullable == plain != []
+
+
+def test_the_fields_of_a_missing_wrapper_belong_inside_it():
+    schema = {"required": ["result"], "properties": {"result": SEVERAL_VALUES}, "additionalProperties": False}
+    assert messages(schema, {"kind": "a"})[1:] == ["kind is not allowed\nit belongs inside result"]

@@ -64,7 +64,8 @@ IF_URGENT = {"if": {"required": ["urgent"], "properties": {"urgent": {"const": T
                 ]
             },
             {"kind": "bug", "state": "do"},
-            'x.state is "do"; demo allows open, fixed',
+            'x.state is "do"; demo allows open, fixed\n'
+            'it is allowed if x.kind is "task"; change x.kind only if that is what you mean',
         ),
         (
             {"anyOf": [{"required": ["to-do"]}, {"required": ["done"]}]},

@@ -38,7 +38,7 @@ def deciding_fields(fault: Fault) -> set[Steps]:
     unions = [(branch.steps, branch.union) for branch in fault.rule.branches]
     if fault.union:
         unions.append((fault.steps, fault.union))
-    paths |= {(*steps, *union.tag) for steps, union in unions if union.tag}
+    paths |= {(*steps, *union.discriminator) for steps, union in unions if union.discriminator}
     return {path for path in paths if path[: len(fault.subject)] != fault.subject or fault.union}
 
 

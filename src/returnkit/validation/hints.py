@@ -14,11 +14,11 @@ from returnkit.reading.document import Document
 from returnkit.schema.keywords import is_number, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.schema.view import View
+from returnkit.schema.view import View, find_discriminator
 from returnkit.text import all_values, count, field_name, in_full, near_miss, quote, series
 from returnkit.validation.faults import CHOICES, Fault
-from returnkit.values import Steps, distinct, intersection, value_at
-from returnkit.wording.describe import alternatives, describe
+from returnkit.values import ABSENT, Steps, distinct, get, intersection, value_at
+from returnkit.wording.describe import alternatives, describe, one_of
 from returnkit.wording.rules import phrase_for, shortened
 
 _CURLY_QUOTES = "\u201c\u201d\u2018\u2019"
@@ -35,18 +35,25 @@ _MOST_FIELDS_SEARCHED = 200
 _MOST_FORMS = 8
 _DEEPEST_UNION = 8
 _ONE_ITEM = lazy_re.compile(r"[^\s,;|]+")
-_NO_ITEMS = frozenset({"none", "null", "nil", "nothing", "empty", "no", "n/a", "na", "-", "false", "0"})
+_NO_ITEMS = frozenset(
+    {"none", "null", "nil", "nothing", "empty", "no", "n/a", "na", "-", "false", "0", "unknown", "tbd", "?"}
+)
+_LIMITS_ON_A_FACT = (*CHOICES, "maximum", "exclusiveMaximum", "minimum", "exclusiveMinimum", "maxItems")
 
 
 def hints(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
-    return chain(_for_keyword(schema, document, fault), _other_forms(fault))
+    yield from _for_keyword(schema, document, fault)
+    yield from _other_forms(fault)
+    yield from _other_branches(fault)
+    yield from _other_conditions(document, fault)
 
 
 def describe_forms(forms: Sequence[View]) -> str:
     """The branches of a union as alternatives. Where they only list values, every one is given."""
     listed = distinct(value for form in forms for value in form.values or ())
-    others = [form for form in forms if not form.values]
-    words = [describe(form) for form in others[:_MOST_FORMS]]
+    others = [form for form in forms if not form.values and not form.is_impossible]
+    tag = find_discriminator(others)
+    words = [describe(form, tag) for form in others[:_MOST_FORMS]]
     if len(others) > _MOST_FORMS:
         words.append(f"one of {count(len(others) - _MOST_FORMS, 'more form')}")
     if listed:
@@ -63,7 +70,8 @@ def _for_keyword(schema: Schema, document: Document, fault: Fault) -> Iterator[s
     if fault.keyword in CHOICES:
         return _for_wrong_choice(document, fault)
     if fault.keyword == "type":
-        return _for_wrong_type(schema, document, fault)
+        wanted = [fault.constraint] if isinstance(fault.constraint, str) else fault.constraint
+        return _for_wrong_type(document, fault, wanted, schema.view(*fault.siblings))
     if fault.union:
         return _for_union(schema, document, fault)
     if fault.keyword == "pattern":
@@ -79,13 +87,16 @@ def _for_missing_field(schema: Schema, document: Document, fault: Fault) -> Iter
         where = f"inside {field_name(steps)}" if steps else "at the top level"
         yield f"found {field_name(stray)}{document.on_line(stray)}: it belongs {where}"
     else:
-        yield from _what_the_field_holds(schema, fault)
+        yield from _what_the_field_holds(schema, document, fault)
 
 
-def _what_the_field_holds(schema: Schema, fault: Fault) -> Iterator[str]:
+def _what_the_field_holds(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     name = fault.constraint
     if values := _allowed_values(schema.root_view, fault.subject, _settled_subschemas(fault)):
         yield f"{quote(name)} may be {all_values(values)}"
+        is_narrowed = values != _allowed_values(schema.root_view, fault.subject, {})
+        if is_narrowed and (tested := _tested_fields(document, fault)):
+            yield f"if another value is right, change {tested} instead"
         return
     # Where the branches of a union describe the field differently, no one description is right.
     fields = (schema.view(*twin.siblings).member(name) for twin in fault.absorbed or [fault])
@@ -107,7 +118,7 @@ def _settled_subschemas(fault: Fault) -> dict[int, list[Node]]:
         if outcome and fault.subject[len(steps) :] not in conditional.tested:
             settled.setdefault(len(steps), []).append(outcome)
     for union, node, steps in fault.rule.branches:
-        if fault.subject[len(steps) :] != union.tag:
+        if fault.subject[len(steps) :] != union.discriminator:
             settled.setdefault(len(steps), []).append(node)
     return settled
 
@@ -146,14 +157,58 @@ def _other_forms(fault: Fault) -> Iterator[str]:
         yield f"it may also be {describe_forms(others)}"
 
 
+def _other_branches(fault: Fault) -> Iterator[str]:
+    """For a field or a value that the tag rules out: the tags that allow it, since the tag may be the mistake."""
+    if fault.at_key or not (fault.is_forbidden or fault.keyword in CHOICES):
+        return
+    for union, _, steps in fault.rule.branches:
+        tag, path = union.discriminator, fault.steps[len(steps) :]
+        if not tag or not path or path == tag:
+            continue
+        allowing = (form for form in union.forms if _declares(form.at(path), fault))
+        if values := [value for form in allowing for value in form.listed_fields.get(tag, ())]:
+            name = field_name((*steps, *tag))
+            yield f"it is allowed if {name} is {one_of(values)}; change {name} only if that is what you mean"
+
+
+def _declares(field: View, fault: Fault) -> bool:
+    """Whether a field's schema provides for the value at fault."""
+    if field.values is not None:
+        return bool(intersection(field.values, [fault.value]))
+    return fault.is_forbidden and bool(field.nodes) and not field.matches_nothing
+
+
+def _other_conditions(document: Document, fault: Fault) -> Iterator[str]:
+    """For a value that only a condition rules out. To change a true value to fit would be to falsify it."""
+    if fault.keyword not in _LIMITS_ON_A_FACT or fault.at_key:
+        return
+    if tested := _tested_fields(document, fault):
+        yield f"if this value is right, change {tested} instead"
+
+
+def _tested_fields(document: Document, fault: Fault) -> str:
+    """The other fields of the document that made a fault's rule apply, joined by "or"."""
+    paths = ((*one.steps, *path) for one in fault.rule.because for path in one.conditional.tested)
+    others = (path for path in paths if path[: len(fault.subject)] != fault.subject)
+    names = [field_name(path) for path in others if get(document.value, path) is not ABSENT]
+    return series(names, "or") if names else ""
+
+
 def _for_union(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
     misspelt = {part.misspelt_as: part for part in chain(*fault.options) if part.misspelt_as is not None}
     for part in misspelt.values():
         yield from _for_missing_field(schema, document, part)
-    if not isinstance(fault.value, str) or fault.is_ambiguous or not fault.union:
+    if fault.is_ambiguous or not fault.union:
         return
     forms = fault.union.forms
-    if hint := _for_quoted_value(fault.value, [name for form in forms for name in form.declared_types or ()]):
+    not_null = [form for form in forms if form.types != {"null"}]
+    if len(not_null) == 1 and type_of(fault.value) not in not_null[0].types and not not_null[0].values:
+        yield from _for_wrong_type(document, fault, not_null[0].declared_types or (), not_null[0])
+    elif not isinstance(fault.value, str):
+        return
+    elif hint := _for_quoted_value(
+        fault.value, [name for form in forms for name in form.declared_types or ()]
+    ):
         yield hint
     elif meant := near_miss(fault.value, _texts([value for form in forms for value in form.values or ()])):
         yield f"did you mean {quote(meant)}?"
@@ -205,6 +260,12 @@ def _for_unknown_key(schema: Schema, document: Document, fault: Fault) -> Iterat
     if meant := near_miss(str(fault.steps[-1]), [name for name in known if name not in present]):
         yield f"did you mean {quote(meant)}?"
         return
+    for view in holders[:1]:
+        absent = (name for name in view.required if name not in present)
+        homes = [name for name in absent if fault.steps[-1] in view.member(name).with_branches().fields]
+        if len(homes) == 1:
+            yield f"it belongs inside {field_name((*fault.steps[:-1], homes[0]))}"
+            return
     if known:
         yield f"the fields here are {all_values(known)}"
     if patterns := [key for view in holders for keys in view.all("patternProperties") for key in keys]:
@@ -225,9 +286,8 @@ def _for_wrong_choice(document: Document, fault: Fault) -> Iterator[str]:
         yield f"did you mean {quote(meant)}?"
 
 
-def _for_wrong_type(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
+def _for_wrong_type(document: Document, fault: Fault, wanted: Sequence[str], view: View) -> Iterator[str]:
     value, is_yaml = fault.value, document.syntax == "yaml"
-    wanted = [fault.constraint] if isinstance(fault.constraint, str) else fault.constraint
     if value is None:
         if is_yaml and not document.written(fault.steps):
             yield _for_blank_value(document, fault.steps)
@@ -235,14 +295,12 @@ def _for_wrong_type(schema: Schema, document: Document, fault: Fault) -> Iterato
         yield hint
     elif "boolean" in wanted and isinstance(value, str) and value.lower() in _BOOLEAN_WORDS:
         yield f"{quote(value)} is text, not a boolean; write {quote(_BOOLEAN_WORDS[value.lower()])}"
-    elif "string" in wanted and is_number(
-        value
-    ):  # in quotes, a boolean would pass as a text that says nothing
-        yield _ADD_QUOTES
+    elif "string" in wanted and is_number(value):
+        yield _ADD_QUOTES  # not for a boolean, which would pass as a text that says nothing
     elif "string" in wanted and is_yaml and isinstance(value, dict) and len(value) == 1:
         yield 'YAML reads ": " as a key and a value; if this is one text, put it in quotes'
     elif "array" in wanted and fault.steps:
-        yield from _for_no_list(schema.view(*fault.siblings), value, is_yaml)
+        yield from _for_no_list(view, value, is_yaml)
 
 
 def _for_no_list(view: View, value: Any, is_yaml: bool) -> Iterator[str]:
@@ -253,7 +311,7 @@ def _for_no_list(view: View, value: Any, is_yaml: bool) -> Iterator[str]:
         )
     else:
         is_one_item = bool(_ONE_ITEM.fullmatch(str(value))) and str(value).lower() not in _NO_ITEMS
-    if is_one_item and type_of(value) in item.types:
+    if is_one_item and type_of(value) in item.types and max(view.all("minItems"), default=0) < 2:
         yield "even a single item goes in a list: " + ('start it with "- "' if is_yaml else "put it in [ ]")
     else:
         none = "" if any(view.all("minItems")) else ", or [] if there are none"

@@ -11,8 +11,8 @@ from returnkit.schema.schema import Schema
 from returnkit.text import all_values, bare, count, field_name, in_full, printable, quote, series
 from returnkit.validation.faults import CHOICES, Condition, Fault
 from returnkit.validation.hints import describe_forms, hints
-from returnkit.values import Steps, canonical, distinct
-from returnkit.wording.describe import describe
+from returnkit.values import ABSENT, Steps, canonical, distinct, get
+from returnkit.wording.describe import describe, one_of
 from returnkit.wording.rules import SIZE_UNITS, TYPE_NOUNS, Phrase, phrase_for
 
 _MOST_OPTIONS = 8
@@ -52,7 +52,10 @@ def _headline(schema: Schema, fault: Fault, root: str) -> str:
 
 
 def _details(schema: Schema, fault: Fault) -> list[str]:
-    lines = list(dict.fromkeys(_option(schema, option) for option in fault.options[:_MOST_OPTIONS] if option))
+    options = filter(None, fault.options[:_MOST_OPTIONS])
+    lines = list(
+        dict.fromkeys(_option(schema, option) + _implied_tag(schema, fault, option) for option in options)
+    )
     if len(fault.options) > _MOST_OPTIONS:
         lines.append(f"- or one of {count(len(fault.options) - _MOST_OPTIONS, 'more form')}")
     for other in fault.absorbed:
@@ -64,6 +67,19 @@ def _details(schema: Schema, fault: Fault) -> list[str]:
 def _option(schema: Schema, faults: list[Fault]) -> str:
     steps = [_instruction(schema, fault) for fault in faults[:_MOST_DEMANDS_IN_AN_OPTION]]
     return "- " + series([*steps, "more"] if len(faults) > len(steps) else steps)
+
+
+def _implied_tag(schema: Schema, whole: Fault, option: list[Fault]) -> str:
+    """What an option means, where the tag is left out and may be. Otherwise the writer would choose blindly."""
+    tag = whole.union.discriminator if whole.union else None
+    if not tag or get(whole.value, tag) is not ABSENT:
+        return ""
+    path = (*whole.steps, *tag)
+    nodes = [branch.node for branch in option[0].rule.branches if branch.steps == whole.steps]
+    values = schema.view(*nodes).listed_fields.get(tag)
+    if not values or any(fault.subject == path for fault in option):
+        return ""
+    return f", if {field_name(path)} is {one_of(values, full=True)}"
 
 
 def _finding(fault: Fault) -> str:

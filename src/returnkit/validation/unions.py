@@ -63,7 +63,10 @@ def _tags(schema: Schema, whole: Fault, objections: Objections) -> set[Steps]:
             lengths.setdefault((*whole.steps, *steps), []).append(len(allowed))
     pinned = {steps: max(found) for steps, found in lengths.items() if len(found) > 1}
     contested = pinned.keys() & {fault.steps for fault in _wrong_choices(objections)}
-    return {steps for steps in contested if pinned[steps] == 1} or set(contested)
+    if constants := {steps for steps in contested if pinned[steps] == 1}:
+        return constants
+    tag = whole.union.discriminator if whole.union else None
+    return contested & {(*whole.steps, *(tag or ()))} or set(contested)
 
 
 def _shared_faults(whole: Fault, objections: Objections, keywords: tuple[str, ...]) -> list[Fault]:

@@ -6,6 +6,7 @@ from returnkit.schema import json_types
 from returnkit.schema.keywords import ASSERTIONS
 from returnkit.schema.view import View
 from returnkit.text import bare, quote, series
+from returnkit.values import Steps
 from returnkit.wording.rules import SIZE_UNITS, TYPE_NOUNS, Phrase, phrase_for, size_range
 
 _MOST_BRANCHES = 8
@@ -20,11 +21,14 @@ _NOT_WORTH_SAYING = (
 _TRAITS = ASSERTIONS - {"type", "enum", "const"}
 
 
-def describe(view: View) -> str:
-    """The main points of what a view accepts, for a message. It does not give every rule."""
+def describe(view: View, tag: Steps | None = None) -> str:
+    """The main points of what a view accepts, for a message. It does not give every rule.
+
+    For a branch of a union, `tag` is the field that picks it. All of that field's values are given.
+    """
     if view.values:
         return one_of(view.values)
-    fields = _telling_fields(view)
+    fields = _distinctive_fields(view, tag)
     if kind := describe_kind(view, of_objects=[Phrase("have", series(fields))] if fields else []):
         is_only_a_type = not fields and not view.all(*_TRAITS)
         if not (is_only_a_type and view.unions):
@@ -116,10 +120,10 @@ def _qualified(noun: str, traits: Sequence[Phrase]) -> str:
     return f"{noun} that {series(trait.fact for trait in traits)}" if traits else noun
 
 
-def _telling_fields(view: View) -> list[str]:
+def _distinctive_fields(view: View, tag: Steps | None) -> list[str]:
     """The required fields and those with a constant, by which one branch of a union differs from another."""
     fields = {name: bare(name) for name in view.required}
     for name, field in view.fields.items():
-        if field.values and len(field.values) == 1:
-            fields[name] = f"{bare(name)} set to {quote(field.values[0])}"
+        if field.values and (len(field.values) == 1 or (name,) == tag):
+            fields[name] = f"{bare(name)} set to {series(map(quote, field.values), 'or')}"
     return list(fields.values())
