@@ -171,6 +171,12 @@ def test_a_conditional_on_free_text_inside_list_items_is_exact(strict, dialect):
     assert not can_write(form, {"findings": [{"level": "high"}]})
 
 
+def test_zods_safe_range_is_listed_but_not_described(strict):
+    form = strict(fields(a={"type": "integer", "minimum": 1, "maximum": 2**53 - 1}), "anthropic")
+    assert lost_keywords(form) == ["minimum", "maximum"]
+    assert descriptions(form).strip() == "Must be at least 1."
+
+
 def test_unevaluated_items_see_only_their_own_subschemas(strict):
     form = strict(
         {"type": "array", "allOf": [{"prefixItems": [TEXT]}, {"unevaluatedItems": False}]}, "grammar"

@@ -11,7 +11,7 @@ from returnkit.wording.rules import SIZE_UNITS, TYPE_NOUNS, Phrase, phrase_for, 
 
 _MOST_BRANCHES = 8
 _LARGEST_SAFE_INTEGER = 2**53 - 1
-_NOT_WORTH_SAYING = (
+NOT_WORTH_SAYING = (
     *((f"min{ending}", 0) for ending in SIZE_UNITS),
     # zod puts JavaScript's safe range on every integer, and names some of its patterns as if they were formats.
     ("minimum", -_LARGEST_SAFE_INTEGER),
@@ -95,7 +95,7 @@ def _only_not_empty(view: View, keywords: Set[str]) -> str | None:
 def _limits(view: View, lower: str, upper: str) -> tuple[float, float] | None:
     """The tightest bounds from a pair of keywords. None unless there are both."""
     least, most = (
-        [value for value in view.all(key) if (key, value) not in _NOT_WORTH_SAYING] for key in (lower, upper)
+        [value for value in view.all(key) if (key, value) not in NOT_WORTH_SAYING] for key in (lower, upper)
     )
     return (max(least), min(most)) if least and most else None
 
@@ -108,7 +108,7 @@ def _traits(view: View, keywords: Set[str], full: bool) -> list[Phrase]:
             keywords = keywords - {f"min{ending}", f"max{ending}"}
     for node in view.nodes:
         for keyword, value in node.rules.items():
-            is_wanted = keyword in keywords and (keyword, value) not in _NOT_WORTH_SAYING
+            is_wanted = keyword in keywords and (keyword, value) not in NOT_WORTH_SAYING
             if is_wanted and (phrase := phrase_for(keyword, value, full=full)):
                 traits.append(phrase)
     if view.all("pattern", "minLength", "maxLength"):  # the example of a format might break these

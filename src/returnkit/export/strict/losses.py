@@ -11,6 +11,7 @@ from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.schema.terms import Rule, rule_of
 from returnkit.schema.view import View, conditionals_of
+from returnkit.wording.describe import NOT_WORTH_SAYING
 from returnkit.wording.rules import phrase_for
 
 _DEEPEST = 10
@@ -36,6 +37,8 @@ class Descriptions:
 def _rule_in_words(schema: Schema, rule: Rule) -> str:
     """What a rule asks of the value that it stands beside, in whole sentences."""
     node, keyword = rule.node, rule.keyword
+    if (keyword, node.rules.get(keyword)) in NOT_WORTH_SAYING:
+        return ""
     if keyword not in (*UNIONS, "not", "contains", "minContains", "maxContains") and (
         phrase := phrase_for(keyword, node.rules.get(keyword), full=True)
     ):
