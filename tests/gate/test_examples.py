@@ -77,6 +77,11 @@ def codes(text, head=CITES):
                 '"score": 0.0-1.0',
                 '"score": number // how sure you are',
                 '"score": N',
+                '"score"?: number',
+                '"score": <how sure you are,\n    or null>',
+                '"score": <Optional<float>>',
+                '"date": "the day on which you ran it"',
+                '"worst": {"id": "F-###", "line": «line»}',
                 '"score": ...',
                 '"score": …',
                 '"done": true | false',
@@ -101,6 +106,8 @@ def codes(text, head=CITES):
                 "score: {score}",
                 "score: <range: 0 to 1>",
                 "score: 0-100",
+                "score?: <number>",
+                "score: %SCORE%",
                 "score:  # how sure you are",
                 "done: true|false",
                 "date: [today]",
@@ -116,6 +123,8 @@ def codes(text, head=CITES):
         '{"verdict": "revise", "summary": "No.", "findings": [{"id": "F-1", "line": 2} ... more]}',
         '{..., "verdict": "approve", "summary": "Fine."}',
         '"findings": [{"id": "F-1", "line": 2}],',
+        '{{"verdict": "approve", "summary": "{summary}", "findings": []}}',
+        "verdict: VERDICT_HERE\nsummary: Fine.",
         'verdict: "approve" | "revise"\nsummary: |\n  <what you saw>\nfindings:\n  - id: <id>\n    line: <n>\n  - ...',
         "verdict: <approve|revise>\nsummary: [one sentence]\nfindings: [list of findings]",
         "verdict: one of approve, revise\nsummary: string\nfindings: []",
@@ -141,7 +150,10 @@ def test_a_template_or_an_excerpt_is_checked_and_passes(content):
         fence(WRONG, "python"),
         fence("$ returnkit validate out.md\nout.md: valid", ""),
         "You will receive:\n" + fence('{"summary": 1, "findings": "a.md"}'),
+        "The API responds with:\n" + fence('{"summary": 1, "error": "not found"}'),
         "<!-- returnkit: skip -->\n" + fence(WRONG),
+        "Not this: <!-- returnkit: skip -->\n" + fence(WRONG),
+        '<!-- returnkit: skip -->\n{"verdict": "no"}',
         f"<!--\n{fence(WRONG)}See old.schema.json.\n-->",
         "See <name>.schema.json, NAME.schema.json, envelope.schema.json and https://example.com/a.schema.json.",
         "<!-- returnkit: skip -->\nThe app has its own app.schema.json.",
@@ -150,6 +162,33 @@ def test_a_template_or_an_excerpt_is_checked_and_passes(content):
 def test_other_blocks_are_left_alone(text):
     result = gate(text)
     assert (list(map(str, result.problems)), result.examples) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("<example>\n" + JSON % '"score": "high"' + "\n</example>", 6),
+        ("For example:\n\n" + indent(JSON % '"score": "high"', "    "), 7),
+        ('For example:\n{"verdict": "no"}', 2),
+        (fence('{"verdict": "approve"}\n{"verdict": "no"}', "jsonl"), 3),
+        ("Once you have read the pull request:\n" + fence(WRONG), 6),
+    ],
+)
+def test_a_wrong_example_is_found_in_other_layouts(text, line):
+    assert [problem.line - CITES.count("\n") for problem in gate(text).problems] == [line]
+
+
+def test_an_empty_string_stands_for_a_value_only_in_a_template():
+    block = fence('{"verdict": "approve", "summary": "", "findings": []}')
+    assert (codes("Fill this in:\n" + block), codes(block)) == ([], ["example-fails"])
+
+
+def test_a_top_level_role_marks_a_return_with_renamed_fields_but_not_a_dispatch():
+    edit(MAP, "roles:", "fields: {role: agent, status: verdict}\nroles:")
+    edit(MAP, "envelope: false", "envelope: false, prefixes: [reviewer]")
+    block = fence('{"agent": "reviewer", "outcome": "approve", "text": "Fine.", "findings": []}')
+    assert "example-fails" in codes(block, head="")
+    assert gate("You will receive:\n" + block).examples == 0
 
 
 @pytest.mark.parametrize(
@@ -164,6 +203,9 @@ def test_other_blocks_are_left_alone(text):
         ("handover: {role: scout-<n>, status: gone}", ["example-fails"]),
         ("verdict: approve\nsummary: Fine.", ["example-fails"]),
         ("verdict: APPROVE", ["example-fails"]),
+        ("verdict: NEEDS_WORK", ["example-fails"]),
+        ("verdict: pass | fail", ["example-fails"]),
+        ("findings: the test fails", ["example-fails"]),
         ("findings:\n  - {id: <id>}", ["example-fails"]),
         ('{"verdict": "approve|reject", "summary": "<text>", "findings": []}', ["example-fails"]),
         ('{"verdict": <approve or reject>, "summary": "<text>", "findings": []}', ["example-fails"]),

@@ -98,7 +98,7 @@ def no_expectation(fixture: Fixture, document: Document, faults: Sequence[Fault]
     else:
         comment = "\n# expect: {}" if syntax == "yaml" else "\n<!-- expect: {} -->"
         advice = "add:" + "".join(map(comment.format, reasons))
-    message = f"this fixture does not say why it must fail; if that is why it does, {advice}"
+    message = f"this fixture does not say why it must fail; if these are the right reasons, {advice}"
     return document.block.source.block().problem("no-expectation", message, 0, level="warning")
 
 

@@ -15,6 +15,7 @@ from returnkit.reading.source import Block, Source
 
 _WITH_COMMENTS = ("jsonc", "json5")
 _UNLABELLED = ("", "text", "txt", "plaintext")
+_JSON_LINES = ("jsonl", "ndjson")
 _OF_A_REPORT = ("markdown", "md")
 _DEEPEST_REPORT = 3
 _LONGEST_LEAD_IN = 300
@@ -22,6 +23,7 @@ _LABEL = re.compile(r"[{.]*([\w+-]*)")
 _MARKER = re.compile(r"<!--\s*returnkit\s*:(.{0,100}?)-->", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _OPENS_AS_JSON = re.compile(r'\s*(?:\{|"[^"\n]*"\s*:)')
+_BARE_OBJECT = re.compile(r'^[ \t]*\{ ?".*\}[ \t]*$|^([ \t]*)\{[ \t]*\n(?:.*\n)*?\1\}[ \t]*$', re.MULTILINE)
 
 Line = tuple[str, int]
 """A line without any list indentation or quote marker, and the offset in the file at which it ends."""
@@ -74,13 +76,30 @@ def _scan(page: Page, lines: list[Line], depth: int, is_invalid: bool = False) -
         if token.type == "html_block":
             marker = _marker_in(page, token, own[0])
         elif token.type == "inline":
-            marker, lead_in = "", _SENTENCE_END.split(token.content[-_LONGEST_LEAD_IN:])[-1]
+            if marker != "skip":
+                _add_bare_objects(page, own, lead_in, is_invalid or marker == "invalid")
+            marker = _marker_in(page, token, own[-1]) if token.content.endswith("-->") else ""
+            lead_in = _last_sentence(token.content)
         else:
             if marker != "skip":
                 texts = token.content.removesuffix("\n").split("\n")
                 content = [(text, end) for text, (_, end) in zip(texts, own[1:], strict=False)]
                 _add_fence(page, token, content, lead_in, depth, is_invalid or marker == "invalid")
             marker = lead_in = ""
+
+
+def _last_sentence(prose: str) -> str:
+    return _SENTENCE_END.split(prose[-_LONGEST_LEAD_IN:])[-1]
+
+
+def _add_bare_objects(page: Page, lines: list[Line], lead_in: str, is_invalid: bool) -> None:
+    """Add each JSON object that has lines to itself but no fence: an indented one, or one in <example> tags."""
+    paragraph = "\n".join(text for text, _ in lines)
+    for found in _BARE_OBJECT.finditer(paragraph):
+        first, last = (paragraph.count("\n", 0, offset) for offset in found.span())
+        prose = _last_sentence(paragraph[: found.start()]) or lead_in
+        block = _block_of(page.source, lines[first : last + 1])
+        page.blocks.append(DataBlock(block, "json", "", prose, is_invalid))
 
 
 def _marker_in(page: Page, comment: Token, line: Line) -> str:
@@ -101,12 +120,12 @@ def _add_fence(
     if label in _OF_A_REPORT or (label in _UNLABELLED and holds_a_fence):
         if depth < _DEEPEST_REPORT:
             _scan(page, lines, depth + 1, is_invalid)
-    elif label in (*LABELS, *_WITH_COMMENTS, *_UNLABELLED):
-        is_json = label in _WITH_COMMENTS or _OPENS_AS_JSON.match(fence.content)
+    elif label in (*LABELS, *_WITH_COMMENTS, *_JSON_LINES, *_UNLABELLED):
+        is_json = label in (*_WITH_COMMENTS, *_JSON_LINES) or _OPENS_AS_JSON.match(fence.content)
         syntax = LABELS.get(label) or ("json" if is_json else "yaml")
         if label not in _UNLABELLED:
             page.data_lines.update(page.source.line(end) for _, end in lines)
-        for part in _documents(lines):
+        for part in ([line] for line in lines) if label in _JSON_LINES else _documents(lines):
             page.blocks.append(DataBlock(_block_of(page.source, part), syntax, label, lead_in, is_invalid))
 
 

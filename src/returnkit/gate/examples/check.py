@@ -149,7 +149,7 @@ class _Checker:
         if role is not None and (name := catalog.name_for(role)):
             if name not in self._schemas:
                 return None
-            if selection.has_more_than_a_role(catalog, value, [self._schemas[name]]):
+            if selection.is_a_return_of(self._schemas[name], value, data.lead_in):
                 return [self._schemas[name]]
         if by_fields := selection.schemas_meant(value, data.lead_in, cited):
             return by_fields
@@ -173,6 +173,8 @@ class _Checker:
             if _only_lacks_fields(fault) and (
                 is_abridged or (is_a_part and fault.steps in ((), schema.paths.status[:-1]))
             ):
+                continue
+            if fault.value == "" and selection.is_a_template(lead_in):
                 continue
             if (wrong := wrong_options(fault)) == [] or (
                 not wrong and is_due_to_a_placeholder(fault, document)

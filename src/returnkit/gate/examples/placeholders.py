@@ -12,12 +12,14 @@ from returnkit.values import get, members
 
 _PLACEHOLDER = re.compile(
     rf"{MARK}|{BRACKETED}|{ELLIPSIS}|\$[A-Z_]{{2}}|^\$\w+$|%[sd]\b|^\[.+\]$|^\(.+\)$|^__\w+__$|\S ?\| ?\S"
-    r"|YYYY|HH:MM|(?<![A-Za-z])(?:N{2,9}|X{2,9}|x{3,9})(?![A-Za-z])|(?:^|-)[NX]$|^(?:TODO|TBD|\?+)$|^YOUR_|_HERE$"
+    r"|YYYY|HH:MM|(?<![A-Za-z])(?:N{2,9}|X{2,9}|n{3,9}|x{3,9})(?![A-Za-z])|(?:^|-)(?:[NX]|#+)$"
+    r"|^(?:TODO|TBD|\?+)$|^YOUR_|_HERE$"
     rf"|^{RANGE}$|^true ?(?:/|or) ?false$|^{TYPE_NAME}(?: ?[(,]| - | or |$)"
     r"|(?i:^(?:an? )?(?:list|array|one|number) of\b|^e\.g\.|ISO[ -]?8601)"
 )
 _WORD_IN_BRACKETS = re.compile(r"\[[A-Za-z][\w-]*\]")  # YAML reads it as a list
 _CAPITALS = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
+_DESCRIPTION = re.compile(r"(?:the|an?|your|how|what|which|whether|always|same) \S")
 _SEPARATOR = re.compile(r"[|/,]| or ")
 _DECORATION = re.compile(rf"{MARK}\d+{MARK}|(?i:one of:?)|[{MARK}<>{{}}\[\]()\"']")
 _OPTION = re.compile(r"\w[\w-]*")
@@ -43,7 +45,9 @@ def wrong_options(fault: Fault) -> list[str] | None:
     if not (allowed and isinstance(fault.value, str)) or fault.at_key:
         return None
     options = [option.strip() for option in _SEPARATOR.split(_DECORATION.sub("", fault.value))]
-    if len(options) < 2 or not any(option in allowed for option in options):
+    are_all_words = "|" in fault.value and all(map(_OPTION.fullmatch, options))
+    lists_values = are_all_words and not any(map(is_placeholder, options))  # unlike `string | null`
+    if len(options) < 2 or not (lists_values or any(option in allowed for option in options)):
         return None
     spelt = {"null": None, "true": True, "false": False}
     words = filter(_OPTION.fullmatch, options)
@@ -69,17 +73,21 @@ def is_due_to_a_placeholder(fault: Fault, document: Document) -> bool:
             all(is_due_to_a_placeholder(part, document) for part in option) for option in fault.options
         )
     if isinstance(value, str):
-        # Beside allowed values such as NEEDS_WORK, another word in capitals is a wrong value.
-        could_be_meant = any(str(other).isupper() or other == value.lower() for other in _allowed(fault))
-        is_a_name = bool(_CAPITALS.fullmatch(value)) or (
-            value.isupper() and value.lower() in fault.steps[-1:]
-        )
-        return is_placeholder(value) or (is_a_name and not could_be_meant)
+        is_described = fault.keyword in (*CHOICES, "pattern", "format") and bool(_DESCRIPTION.match(value))
+        return is_placeholder(value) or is_described or _is_a_name(value, fault)
     if fault.keyword == "type" and _WORD_IN_BRACKETS.fullmatch(document.written(fault.steps)):
         return True
     if value is None:
         return not document.written(fault.steps)  # a YAML key that is left blank
     return fault.keyword in (*_OF_THE_MEMBERS, *_OF_THE_WHOLE) and any(map(is_placeholder, _parts(value)))
+
+
+def _is_a_name(value: str, fault: Fault) -> bool:
+    """Whether a word in capitals stands for a value, as TASK_ID does. NEEDS_WORK is just a wrong status."""
+    field = next((step.upper() for step in reversed(fault.steps) if isinstance(step, str)), "")
+    if allowed := _allowed(fault):
+        return value.isupper() and field.removesuffix("S") in value and value.lower() not in allowed
+    return value == field or bool(_CAPITALS.fullmatch(value))
 
 
 def _allowed(fault: Fault) -> list[Any]:

@@ -13,8 +13,14 @@ from returnkit.values import ABSENT, Steps, get
 
 _OF_A_RETURN = re.compile(r"(?i)\b(?:return|repl[yi]|respon[ds]|answer|output|report|emit|finish|end with)")
 _OF_OTHER_DATA = re.compile(
-    r"(?i)\b(?:receive|inputs?\b|given\b|config|settings|payload|request|front ?matter)"
+    r"(?i)\b(?:receive|inputs?\b|given\b|config|settings|payload|(?<!pull )(?<!merge )request|front ?matter"
+    r"|tool call|arguments)"
 )
+_OF_A_PROGRAM = re.compile(
+    r"(?i)\b(?:API|endpoint|server|service|command|script|tool|CLI) (?:will )?(?:return|repl|respond|output|emit)"
+    r"|\bprints\b"
+)
+_OF_A_TEMPLATE = re.compile(r"(?i)\b(?:template|skeleton|fill)")
 _OF_A_PART = re.compile(
     r"(?i)\b(?:excerpt|snippet|fragment|partial|abridged|abbreviated|omitted|left out|not shown"
     r"|(?:only|just) the (?:\S+ ){0,3}(?:fields?|keys?|parts?)|also (?:set|include)|add (?:these|this|the following))\b"
@@ -33,7 +39,7 @@ def schemas_meant(value: dict[str, Any], lead_in: str, cited: Sequence[Schema]) 
     """The cited schemas whose fields a block has. If there are several, they fit it equally well."""
     is_a_schema = "$schema" in value or (value.get("type") == "object" and "properties" in value)
     is_announced = bool(_OF_A_RETURN.search(lead_in))
-    if is_a_schema or (_OF_OTHER_DATA.search(lead_in) and not is_announced):
+    if is_a_schema or _announces_other_data(lead_in):
         return []
     keys = _keys(value)
     known = {schema: len(_known(schema.root_view, keys)) for schema in cited}
@@ -44,8 +50,26 @@ def schemas_meant(value: dict[str, Any], lead_in: str, cited: Sequence[Schema]) 
     return [schema for schema in best if is_enough or _states_a_status(schema, value)]
 
 
+def is_a_return_of(schema: Schema, value: dict[str, Any], lead_in: str) -> bool:
+    """Whether a block whose role picks `schema` is a return, and not a dispatch or the settings of that agent."""
+    holder, *below = schema.paths.role
+    if below:
+        return True
+    if _announces_other_data(lead_in) and get(value, schema.paths.status) is ABSENT:
+        return False
+    others = [key for key in _keys(value) if key != holder]
+    # Few known fields will do, since the rest may have been renamed.
+    is_alike = len(others) <= 3 * len(_known(schema.root_view, others))
+    return bool(others) and (is_alike or bool(_OF_A_RETURN.search(lead_in)))
+
+
+def is_a_template(lead_in: str) -> bool:
+    """Whether a block is announced as one to fill in, so that an empty string stands for a value."""
+    return bool(_OF_A_TEMPLATE.search(lead_in))
+
+
 def has_more_than_a_role(catalog: Catalog, value: dict[str, Any], schemas: Iterable[Schema]) -> bool:
-    """Whether a block that states a role is a return. A top-level `role` or `agent` is common in other data too."""
+    """Whether a block whose role picks no schema is a return. Other data has a top-level `role` or `agent` too."""
     holder, *below = catalog.map.fields.role
     others = [key for key in _keys(value) if key != holder]
     if below:
@@ -86,6 +110,11 @@ def outline(catalog: Catalog, text: str) -> dict[str, Any]:
             nested = {key: nested}
         value |= nested
     return value
+
+
+def _announces_other_data(lead_in: str) -> bool:
+    is_an_input = _OF_OTHER_DATA.search(lead_in) and not _OF_A_RETURN.search(lead_in)
+    return bool(is_an_input or _OF_A_PROGRAM.search(lead_in))
 
 
 def _keys(value: Mapping[str, Any]) -> list[str]:

@@ -12,7 +12,8 @@ MARK = "\ue000"
 """Starts the text of a placeholder."""
 
 BRACKETED = (
-    r"<<[^<>\n]{1,200}>>|<[^<>\n]{1,200}>|\$?\{\{[^{}\n]{1,200}\}\}|\$\{[^{}\n]{1,200}\}|\$\([^()\n]{1,200}\)"
+    r"<(?:[^<>\n]|<[^<>\n]{1,200}>){1,200}>|«[^«»\n]{1,200}»|%[A-Z_]{2,200}%"
+    r"|\$?\{\{[^{}\n]{1,200}\}\}|\$\{[^{}\n]{1,200}\}|\$\([^()\n]{1,200}\)"
     r"|\{[A-Za-z_][\w .|/-]{0,200}\}"
 )
 ELLIPSIS = r"(?:\.{3,9}|…)"
@@ -25,13 +26,15 @@ _PHRASE = r"\[[A-Za-z][\w'-]{0,30} [\w' |/-]{1,200}\]"
 _JSON_TOKEN = re.compile(
     r"(?P<comment>//[^\n]*|/\*.{0,2000}?\*/|#[^\n]*|\{%[^\n]{0,200}?%\})"
     rf"|(?P<gap>{ELLIPSIS}(?:[ \w]{{0,80}}\w(?: ?{ELLIPSIS})?)?)"
-    rf"|(?P<placeholder>{BRACKETED}|{_OPTION}(?:(?:\s*\|\s*| or | ?/ ?(?=[\w\"])){_OPTION})+|\$\w+|%[sd]|{_PHRASE}"
+    r'|(?P<optional>(?<=")\?(?=\s*:))'
+    rf"|(?P<placeholder>{BRACKETED}|<[^<>]{{1,400}}>|{_OPTION}(?:(?:\s*\|\s*| or | ?/ ?(?=[\w\"])){_OPTION})+|\$\w+|%[sd]|{_PHRASE}"
     rf"|(?:{TYPE_NAME}|{RANGE}|[A-Z][A-Z_]*)(?![\w.])(?<!TRUE)(?<!FALSE)(?<!NULL))"
     rf"|{_STRING}|\"[^\n]*|[\w.+-]+|\S",
     re.DOTALL,
 )
 _YAML_TOKEN = re.compile(
     r"(?P<comment>(?<!\S)#[^\n]*)"
+    r"|(?P<optional>(?<=\w)\?(?=:\s))"
     rf"|^[ \t]*(?P<gap>(?:{ELLIPSIS}[^:\n]{{0,80}}|{BRACKETED}|\{{%[^\n]{{0,200}}%\}}|\([^()\n]{{1,200}}\))[ \t]*$)"
     rf"|(?P<placeholder>{BRACKETED}|(?<=[:-] )(?:{_STRING}(?:(?: ?[|/] ?| or ){_OPTION})+|%[sd]\b|@\w+@|{_PHRASE}))",
     re.MULTILINE,
@@ -41,6 +44,7 @@ _SAYS_THERE_IS_MORE = re.compile(
     rf"(?i)^\W*?(?:{ELLIPSIS}|\b(?:other|more|remaining|rest|etc)\b)|\bomitted\b"
 )
 _HAS_NO_BRACES = re.compile(rf"\s*{_STRING}\s*:")
+_HAS_DOUBLED_BRACES = re.compile(r'\s*\{\{\s*"')  # as in a template for Python's str.format
 _SYNTAX = re.compile(r"[^\w |/.-]")
 
 
@@ -58,6 +62,9 @@ class _Edit(NamedTuple):
 
 def readable(block: Block, syntax: Syntax, *, allows_comments: bool) -> Template:
     """The block with its placeholders replaced. Positions in it still lead to what was written."""
+    if _HAS_DOUBLED_BRACES.match(block.text):
+        doubled = re.finditer(r"\{\{|\}\}", block.text)
+        block = _edited(block, [_Edit(*pair.span(), pair[0][0]) for pair in doubled])
     edits, is_abridged = (
         _json_edits(block.text, allows_comments) if syntax == "json" else _yaml_edits(block.text)
     )
@@ -75,6 +82,8 @@ def _yaml_edits(text: str) -> tuple[list[_Edit], bool]:
     for token in _YAML_TOKEN.finditer(text):
         if token["comment"]:
             is_abridged |= bool(_SAYS_THERE_IS_MORE.search(token[0]))
+        elif token["optional"]:
+            edits.append(_Edit(*token.span(), ""))
         elif token["gap"] and not _AWAITS_A_VALUE.search(text, max(token.start() - 80, 0), token.start()):
             edits.append(_Edit(*token.span(), ""))
             is_abridged = True
@@ -86,9 +95,10 @@ def _yaml_edits(text: str) -> tuple[list[_Edit], bool]:
 def _json_edits(text: str, allows_comments: bool) -> tuple[list[_Edit], bool]:
     found = list(_JSON_TOKEN.finditer(text))
     comments = [token for token in found if token["comment"]]
-    tokens = [token for token in found if not token["comment"]]
+    tokens = [token for token in found if not (token["comment"] or token["optional"])]
     is_fragment = bool(_HAS_NO_BRACES.match(text))
     edits = list(_json_placeholders(tokens, ["{"] if is_fragment else []))
+    edits += (_Edit(*token.span(), "") for token in found if token["optional"])
     is_abridged = is_fragment or any(_SAYS_THERE_IS_MORE.search(comment[0]) for comment in comments)
     # In a complete example, a comment is a mistake that an agent would copy.
     if edits or is_abridged or allows_comments or re.search(BRACKETED, text):
