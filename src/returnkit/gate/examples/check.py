@@ -9,7 +9,12 @@ from typing import Any
 
 from returnkit.gate.examples import selection
 from returnkit.gate.examples.blocks import DataBlock, Page, read_page
-from returnkit.gate.examples.placeholders import is_due_to_a_placeholder, is_placeholder, wrong_options
+from returnkit.gate.examples.placeholders import (
+    is_due_to_a_placeholder,
+    is_placeholder,
+    is_placeholder_key,
+    wrong_options,
+)
 from returnkit.gate.examples.templates import readable
 from returnkit.problems import Problem, UnreadableError, has_errors
 from returnkit.reading.document import Document
@@ -222,5 +227,5 @@ def _undeclared(view: View, value: Any, steps: Steps) -> Iterator[tuple[Steps, l
     for step, member in members(value):
         if isinstance(step, int) or step in declared or is_a_map:
             yield from _undeclared(whole.member(step), member, (*steps, step))
-        elif declared and not is_placeholder(step):
+        elif declared and not is_placeholder_key(step):
             yield (*steps, step), declared

@@ -1,7 +1,6 @@
 """Which values of an example only stand for a value, and which faults are due to them."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from returnkit.gate.examples.templates import BRACKETED, ELLIPSIS, MARK, RANGE, TYPE_NAME
@@ -39,6 +38,11 @@ def is_placeholder(value: Any) -> bool:
     return isinstance(value, str) and _PLACEHOLDER.search(value) is not None
 
 
+def is_placeholder_key(key: str | int) -> bool:
+    """A key such as "text" or "number" is a field's name, though as a value it would name a type."""
+    return is_placeholder(key) and not re.fullmatch(TYPE_NAME, str(key))
+
+
 def wrong_options(fault: Fault) -> list[str] | None:
     """For a value such as `pass | fail`, the options that are not allowed. None for any other value."""
     allowed = _allowed(fault)
@@ -62,10 +66,10 @@ def is_due_to_a_placeholder(fault: Fault, document: Document) -> bool:
     """Whether the fault might vanish once the template is filled in."""
     value = fault.value
     deciding = (get(document.value, path) for path in deciding_fields(fault))
-    if any(map(is_placeholder, (*fault.steps, *deciding))):
+    if any(map(is_placeholder_key, fault.steps)) or any(map(is_placeholder, deciding)):
         return True
     if fault.is_missing:
-        return fault.misspelt_as is None and any(map(is_placeholder, value))
+        return fault.misspelt_as is None and any(map(is_placeholder_key, value))
     if fault.at_key or fault.is_forbidden:
         return False
     if fault.options:
@@ -79,7 +83,7 @@ def is_due_to_a_placeholder(fault: Fault, document: Document) -> bool:
         return True
     if value is None:
         return not document.written(fault.steps)  # a YAML key that is left blank
-    return fault.keyword in (*_OF_THE_MEMBERS, *_OF_THE_WHOLE) and any(map(is_placeholder, _parts(value)))
+    return fault.keyword in (*_OF_THE_MEMBERS, *_OF_THE_WHOLE) and _holds_a_placeholder(value)
 
 
 def _is_a_name(value: str, fault: Fault) -> bool:
@@ -94,8 +98,7 @@ def _allowed(fault: Fault) -> list[Any]:
     return fault.constraint if fault.keyword in CHOICES and isinstance(fault.constraint, list) else []
 
 
-def _parts(value: Any) -> Iterator[Any]:
-    yield value
-    for step, member in members(value):
-        yield step
-        yield from _parts(member)
+def _holds_a_placeholder(value: Any) -> bool:
+    return is_placeholder(value) or any(
+        is_placeholder_key(step) or _holds_a_placeholder(member) for step, member in members(value)
+    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from returnkit.gate.examples.placeholders import is_placeholder
+from returnkit.gate.examples.placeholders import is_placeholder, is_placeholder_key
 from returnkit.registry.catalog import Catalog
 from returnkit.schema.schema import Schema
 from returnkit.schema.view import View
@@ -118,7 +118,7 @@ def _announces_other_data(lead_in: str) -> bool:
 
 
 def _keys(value: Mapping[str, Any]) -> list[str]:
-    return [key for key in value if not is_placeholder(key)]
+    return [key for key in value if not is_placeholder_key(key)]
 
 
 def _known(view: View, keys: Iterable[str]) -> set[str]:

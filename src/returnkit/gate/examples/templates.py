@@ -27,7 +27,8 @@ _JSON_TOKEN = re.compile(
     r"(?P<comment>//[^\n]*|/\*.{0,2000}?\*/|#[^\n]*|\{%[^\n]{0,200}?%\})"
     rf"|(?P<gap>{ELLIPSIS}(?:[ \w]{{0,80}}\w(?: ?{ELLIPSIS})?)?)"
     r'|(?P<optional>(?<=")\?(?=\s*:))'
-    rf"|(?P<placeholder>{BRACKETED}|<[^<>]{{1,400}}>|{_OPTION}(?:(?:\s*\|\s*| or | ?/ ?(?=[\w\"])){_OPTION})+|\$\w+|%[sd]|{_PHRASE}"
+    rf"|(?P<placeholder>{BRACKETED}|<[^<>]{{1,400}}>"
+    rf"|{_OPTION}(?:(?:\s*\|\s*| or | ?/ ?(?=[\w\"])){_OPTION})+|\$\w+|%[sd]|{_PHRASE}"
     rf"|(?:{TYPE_NAME}|{RANGE}|[A-Z][A-Z_]*)(?![\w.])(?<!TRUE)(?<!FALSE)(?<!NULL))"
     rf"|{_STRING}|\"[^\n]*|[\w.+-]+|\S",
     re.DOTALL,
