@@ -246,3 +246,9 @@ def test_a_pipe_is_checked_as_it_arrives_and_a_process_that_dies_fails_the_run(v
         out, err = process.communicate(f"{GOOD}\n" * 1000)
     assert (process.returncode, "Checked" in out) == (2, False)
     assert err.startswith("returnkit: error: a worker process died")
+
+
+def test_audit_checks_each_record(cli):
+    done = cli("audit", "r.jsonl", "--schema", "s.json")
+    assert [line.split(":")[1] for line in done.out.splitlines() if ": error:" in line] == ["3", "5"]
+    assert "4 reports against the schema file s.json" in done.out

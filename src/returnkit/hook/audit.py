@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import Any
 
 from returnkit.hook.brief import locate
 from returnkit.hook.dispatch import Mode, find_state_dir, mode_of
 from returnkit.problems import Problem, Result, in_file_order
 from returnkit.reading.document import Document
+from returnkit.reading.json_lines import Records
 from returnkit.reading.report import syntax_of
 from returnkit.registry.pipeline import AuditChecks, Checklist, DispatchContract, Work
 from returnkit.text import count, field_name, printable, quote, series
 from returnkit.validation.checker import Checker
+from returnkit.validation.records import check_and_keep_records
 from returnkit.values import Steps, field_or_none
 
 
@@ -34,12 +37,19 @@ class Auditor:
         self.modes: dict[str, Mode] = {}
 
     def audit(self, name: str, content: bytes) -> list[Problem]:
-        result, document = self._checker.check_and_keep(content, name, self._schema, syntax_of(name))
+        return self._audit(*self._checker.check_and_keep(content, name, self._schema, syntax_of(name)))
+
+    def audit_records(self, records: Records) -> Iterator[list[Problem]]:
+        """The problems of each record."""
+        contract = None if self._schema is None else self._checker.contract(self._schema)
+        return starmap(self._audit, check_and_keep_records(self._checker, records, contract))
+
+    def _audit(self, result: Result, document: Document | None) -> list[Problem]:
         problems = _problems_of(result)
         if document is None or result.outcome not in ("valid", "invalid"):
             return problems
         registry_map = self._checker.catalog.map
-        folders = [os.curdir, os.path.dirname(name)]
+        folders = [os.curdir, os.path.dirname(result.source)]
         if contract := registry_map.dispatch:
             state_dir = self._state_dir or find_state_dir(contract, folders)
             project = os.path.abspath(state_dir).removesuffix(os.path.normpath(contract.state_dir))

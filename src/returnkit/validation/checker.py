@@ -58,6 +58,12 @@ class Checker:
             self._contracts[key] = Contract(found, formats=self.options.formats)
         return self._contracts[key]
 
+    def describe(self, schema: str | None) -> str:
+        """What reports are checked against, for a summary: the registry, or a schema from outside it."""
+        if schema is None or self.contract(schema).schema.folder is self.catalog.folder:
+            return self.catalog.description
+        return f"the {'JSON Schema of' if isinstance(schema, TypeReference) else 'schema file'} {schema}"
+
     def literal_contract(self, value: Any, name: str = "the schema") -> Contract:
         """The contract for a schema given as a value. Its references resolve in the registry."""
         folder = self.catalog.folder

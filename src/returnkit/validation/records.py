@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from returnkit.problems import Problem, Result, UnreadableError
+from returnkit.reading.document import Document
 from returnkit.reading.files import read_chunks
 from returnkit.reading.json_lines import RecordReader, Records, split_records
 from returnkit.validation.checker import Checker
@@ -14,17 +15,24 @@ def check_records(
     checker: Checker, records: Records, contract: Contract | None, field: tuple[str, ...] = ()
 ) -> Iterator[Result]:
     """Yield a result for each record. With `field`, the report is what the record holds at those keys."""
+    return (result for result, _ in check_and_keep_records(checker, records, contract, field))
+
+
+def check_and_keep_records(
+    checker: Checker, records: Records, contract: Contract | None, field: tuple[str, ...] = ()
+) -> Iterator[tuple[Result, Document | None]]:
+    """Like `check_records`, but also yield each document that was read, for a caller with checks of its own."""
     reader = RecordReader(checker.options.max_size, field, _wants_text(contract))
     for line, text in records.lines:
         try:
             document = reader.read(records, line, text)
         except UnreadableError as error:
-            result = checker.unread(error.problem, contract)
+            result, document = checker.unread(error.problem, contract), None
         else:
             result = checker.check_document(document, contract)
         # No one else has this result yet, and a copy would add a tenth to a valid record's time.
         object.__setattr__(result, "_line", line)
-        yield result
+        yield result, document
 
 
 def check_as_one(checker: Checker, path: str, schema: str | None) -> Result:

@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
     audits = list(_audits(auditor, Inputs(args.paths, args.max_size)))
     _print_modes(auditor.modes, summary_stream(args.format))
     modes = [{"work": work, "mode": mode.name, "origin": mode.origin} for work, mode in auditor.modes.items()]
-    checked = f"{count(len(audits), 'report')} against {catalog.description}"
+    checked = f"{count(len(audits), 'report')} against {checker.describe(args.schema)}"
     result = CheckResult(problems=tuple(problem for audit in audits for problem in audit), strict=args.strict)
     return report(args, result, checked, reports=len(audits), modes=modes)
 
@@ -63,6 +63,10 @@ def _print_modes(modes: dict[str, Mode], stream: TextIO) -> None:
 
 def _audits(auditor: Auditor, inputs: Inputs) -> Iterator[list[Problem]]:
     for found in inputs:
+        if isinstance(found, str) and inputs.has_records(found):
+            for part in inputs.records(found):
+                yield from [[part]] if isinstance(part, Problem) else auditor.audit_records(part)
+            continue
         try:
             name, content = inputs.read(found)
         except UnreadableError as error:

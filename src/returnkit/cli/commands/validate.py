@@ -16,7 +16,6 @@ from returnkit.output.summary import Commonest, Sighting, sightings
 from returnkit.problems import Outcome, Result, UnusableError
 from returnkit.reading.inputs import Inputs
 from returnkit.registry.catalog import catalog_for
-from returnkit.schema.python_types import TypeReference
 from returnkit.text import count, printable
 from returnkit.validation.batch import stream_results
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
@@ -163,11 +162,7 @@ def _check(
             deliver(part)
             outcomes.update(outcome for outcome, _, _ in part)
             commonest.add(sighting for _, _, found in part for sighting in found)
-    against = checker.catalog.description
-    if args.schema is not None and checker.contract(args.schema).schema.folder is not checker.catalog.folder:
-        kind = "JSON Schema of" if isinstance(args.schema, TypeReference) else "schema file"
-        against = f"the {kind} {args.schema}"
-    return _Summary(outcomes, commonest, against, inputs)
+    return _Summary(outcomes, commonest, checker.describe(args.schema), inputs)
 
 
 def _conclude(args: Namespace, summary: _Summary) -> int:
