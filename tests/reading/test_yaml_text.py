@@ -171,6 +171,15 @@ def test_a_byte_order_mark_in_quotes_is_text_and_one_before_a_second_document_do
     assert refusal("a: 1\n\ufeff---\nb: 2\n", "yaml").code == "several-documents"
 
 
+def test_the_gate_exits_2_if_a_schema_needs_libyaml(tmp_path):
+    (tmp_path / "registry.yaml").write_text("format: 1\nversion: 1.0.0\nschemas:\n  s:\n    file: s.yaml\n")
+    (tmp_path / "s.yaml").write_text("type: &anchor object\n")
+    program = "import sys; sys.modules['yaml._yaml'] = None; from returnkit.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, "gate", "--registry", str(tmp_path)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, "s.yaml: error: this cannot be read as YAML" in done.stdout) == (2, True)
+
+
 def test_a_pyyaml_without_libyaml_is_a_clear_error(tmp_path):
     (tmp_path / "r.yaml").write_text("a: &anchor 1\n")
     program = "import sys; sys.modules['yaml._yaml'] = None; from returnkit.cli import main; sys.exit(main())"

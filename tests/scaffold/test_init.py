@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -301,6 +302,35 @@ def test_schemas_in_a_nested_folder_are_pointed_to(cli, snapshot, folder):
         assert cli(*shlex.split(command)).status == 0
     assert len(the_map(folder)["schemas"]) == 2
     assert cli("gate", "--strict").status == 0
+
+
+@pytest.mark.parametrize(
+    ("paths", "is_noted"),
+    [
+        (["docs/tool.schema.json"], True),
+        (["src/schemas/config.schema.json", "src/schemas/settings.schema.json"], True),
+        (["generated/schemas/a.schema.json"], False),
+        (["pkg/_vendor/schemas/a.schema.json"], False),
+    ],
+)
+def test_schemas_that_are_not_for_returns_do_not_stop_a_new_registry(cli, paths, is_noted):
+    subprocess.run(["git", "init", "-q"], check=True)
+    write(".gitignore", "generated/\n")
+    for path in paths:
+        write(path, an_object(text=TEXT))
+    run = cli("init")
+    assert (run.status, "has schemas too" in run.out) == (0, is_noted)
+
+
+def test_the_gate_warns_if_it_does_not_find_a_nested_map(cli):
+    write("deploy/registry.yaml", "kind: Deployment\n")
+    write("plugin/schemas/review.json", an_object(text=TEXT))
+    cli("init", "plugin/schemas")
+    [problem] = json.loads(cli("gate", "--format", "json").out)["problems"]
+    assert (problem["code"], Path(problem["file"])) == (
+        "builtin-registry",
+        Path("plugin/schemas/registry.yaml"),
+    )
 
 
 @pytest.mark.parametrize(

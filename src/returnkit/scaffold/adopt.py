@@ -294,6 +294,8 @@ def _settings(adoption: Adoption) -> Iterator[str]:
     if section := adoption.lint.as_section():
         yield "\n# What these schemas use that Ajv's strict mode refuses. Lint reports all else."
         yield from block_lines({"lint": section})
+    yield "\n# To have the gate check the worked examples in your agents' briefs, list them, from this folder:"
+    yield '#   examples: ["../.claude/agents/*.md"]'
     yield COVERAGE_SECTION
 
 

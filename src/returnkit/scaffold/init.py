@@ -9,7 +9,7 @@ from returnkit.reading.files import display_name, walk
 from returnkit.registry.locating import MAP_NAME, USUAL_FOLDER, map_at
 from returnkit.scaffold.adopt import COVERAGE_SECTION, Adoption, adopt, map_text
 from returnkit.scaffold.changes import all_or_nothing, check_absent, refusal
-from returnkit.scaffold.nested import nested_schemas
+from returnkit.scaffold.nested import may_describe_returns, nested_schemas
 from returnkit.scaffold.survey import may_be_a_schema, survey
 from returnkit.schema.folder import DATA_SUFFIXES, SchemaFolder
 from returnkit.text import count, printable
@@ -128,6 +128,8 @@ class Start:
     files: list[str]
     """The files written, with the map last."""
     adoption: Adoption | None
+    other_folders: list[str]
+    """Folders with schemas that seem to be for something other than returns."""
 
     @property
     def map_path(self) -> str:
@@ -145,15 +147,15 @@ def start_registry(given: str | None) -> Start:
     # From a linked folder, a map's ".." leads to the parent of its target.
     real = os.path.realpath(home) if os.path.islink(home) else home
     found = survey(real)
-    if not found and not given:
-        _check_none_are_nested(root)
+    nested = {} if found or given else nested_schemas(root)
+    _check_none_are_for_returns(root, nested)
     adoption = adopt(real, found) if found else None
     files = {os.path.join(home, MAP_NAME): map_text(real, adoption)} if adoption else _starter_files(root)
     check_absent(*files)
     with all_or_nothing() as changes:
         for path, text in files.items():
             changes.create(path, text)
-    return Start(list(files), adoption)
+    return Start(list(files), adoption, list(nested))
 
 
 def _check_is_free(folder: str) -> None:
@@ -169,7 +171,7 @@ def _check_is_free(folder: str) -> None:
         raise refusal("exists", existing, message)
 
 
-def _check_none_are_nested(root: str) -> None:
+def _check_none_are_for_returns(root: str, nested: dict[str, list[str]]) -> None:
     """Raise `UnusableError` if the project has schemas further down. An example registry would hide them."""
     messages = {
         display_name(folder): (
@@ -177,7 +179,8 @@ def _check_none_are_nested(root: str) -> None:
             f"{printable(_first_few(files))}\n"
             f"to adopt {'it' if len(files) == 1 else 'them'}, run: returnkit init {printable(as_argument(folder))}"
         )
-        for folder, files in nested_schemas(root).items()
+        for folder, files in nested.items()
+        if may_describe_returns(root, folder, files)
     }
     if messages:
         messages[next(reversed(messages))] += "\nto start a new registry instead, run: returnkit init schemas"

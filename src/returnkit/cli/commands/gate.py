@@ -80,7 +80,8 @@ def run(args: Namespace) -> int:
     errors = [problem for problem in result.problems if problem.level == "error"]
     shown = [*(warnings if args.all_warnings else _folded(warnings)), *errors]
     changes = as_markdown(result.diff) if result.diff is not None and result.diff.changes else ""
-    return report(args, result, checked, files=result.files, shown=shown, changes=changes, **fields)
+    status = report(args, result, checked, files=result.files, shown=shown, changes=changes, **fields)
+    return 2 if any(error.code == "libyaml" for error in errors) else status
 
 
 def _folded(warnings: Sequence[Problem]) -> Iterator[Problem]:
@@ -110,12 +111,15 @@ def _fallback_warning(catalog: Catalog) -> Iterator[Problem]:
     """Warn if no map was found and the built-in registry was used, although this folder has its own schemas."""
     if not catalog.is_builtin:
         return
-    if nearby := glob(MAP_NAME) or sorted(glob(os.path.join("schemas", "*.schema.*"))):
+    from returnkit.scaffold.nested import nested_map
+
+    nearby = glob(MAP_NAME) or sorted(glob(os.path.join("schemas", "*.schema.*")))
+    if own := nearby[0] if nearby else nested_map(os.curdir):
         message = (
             f"this was not checked: with no schemas/{MAP_NAME}, the built-in registry was used\n"
             "name your own with --registry"
         )
-        yield Problem(level="warning", code="builtin-registry", file=nearby[0], message=message)
+        yield Problem(level="warning", code="builtin-registry", file=os.path.normpath(own), message=message)
 
 
 def _matrix_object(row: MatrixRow) -> dict[str, Any]:

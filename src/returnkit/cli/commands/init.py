@@ -37,6 +37,11 @@ def run(args: Namespace) -> int:
         lines = [
             "Started a registry:",
             *(f"  {display_name(path)}" for path in start.files),
+            *(
+                f"Note: {display_name(folder)} has schemas too. If they describe returns, adopt them: "
+                f"returnkit init {as_argument(folder)}"
+                for folder in start.other_folders
+            ),
             "",
             "Check it, then add a role of your own:",
             f"  returnkit gate --strict{flag}",
