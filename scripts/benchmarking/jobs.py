@@ -33,6 +33,8 @@ def idle_hook(bench):
     command = [bench.tools.python, "-c", "import json"]
     python = Contender("Python", [command], bench.folder, hook.SILENT, hook.answer_in, is_short=True)
     yield Ratio("a hook event with nothing to check", ours, '`python -c "import json"`', python, at_most=1.5)
+    ours = hook.idle_on_codex(bench.tools, bench.folder)
+    yield Ratio("the same on Codex", ours, '`python -c "import json"`', python, at_most=1.5)
 
 
 def markdown_batch(bench):

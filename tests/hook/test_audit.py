@@ -143,3 +143,15 @@ def test_work_with_no_field_for_its_number_is_always_in_doubt(audit, project):
     work = "{round: {one-agent-per: site, schemas: [scout], number: []}}"
     edit("schemas/registry.yaml", "roles:", f"dispatch:\n  work: {work}\nroles:")
     assert audit() == [("warning", "dispatch-mode", "/handover")]
+
+
+def test_the_dispatch_fields_are_read_beside_the_maps_role_field(cli):
+    work = "{work: {round: {one-agent-per: ticket, schemas: [a], number: [round]}}}"
+    registry = (
+        "format: 1\nversion: 1.0.0\nfields: {role: agent}\nschemas: {a: {file: a.json, prefixes: [a-]}}\n"
+    )
+    write("schemas/registry.yaml", f"{registry}dispatch: {work}")
+    write("schemas/a.json", {"type": "object"})
+    run = cli("audit", write("r.json", {"agent": "a-1", "round": 1}))
+    assert "error: dispatch-mode is missing" in run.out
+    assert "handover" not in run.out

@@ -212,3 +212,9 @@ def test_doctor_reads_codexs_approvals_and_grants_none(cli, tmp_path):
     cli("hook", "install", "--host", "codex")
     run = cli("hook", "doctor")
     assert (run.status, run.out.count("only you can do that"), config.read_text()) == (1, 2, "")
+
+
+def test_doctor_passes_in_a_subfolder_where_the_host_does(cli, project, monkeypatch):
+    cli("hook", "install", "--host", "codex")
+    monkeypatch.chdir("schemas")
+    assert cli("hook", "doctor").status == 0

@@ -11,7 +11,7 @@ from returnkit import lazy_re
 from returnkit.hook.brief import PATH, SCHEMA, Mention, has_extension, mentions, without_examples
 
 _REPORT_LINE = lazy_re.compile(
-    r"^[ \t*_#-]*(?:\d+[.)] +)?[*_]*report[*_]*[ \t]*:[*_]*[ \t]*(\S.*)$", re.I | re.M
+    r"^[ \t>*_#-]*(?:\d+[.)] +)?[*_]*report[*_]*[ \t]*:[*_]*[ \t]*(\S.*)$", re.I | re.M
 )
 _SPEAKS_OF_A_REPORT = lazy_re.compile(r"(?i)report|handover|your\s+(?:\S+\s+){0,2}return")
 

@@ -54,6 +54,8 @@ class Doctor:
     def __init__(self, host: "Host", project: str, install: str) -> None:
         self._host = host
         self._project = os.path.abspath(project)
+        if host.PROJECT_VARIABLE is None:  # such a host searches upward for the project
+            self._project = host.project_folder({"cwd": self._project})
         self._install = install
         self._errors: list[Finding] = []
         self.files = self._read_files(self._project)
@@ -140,7 +142,8 @@ class Doctor:
         return files
 
     def _installed_above(self) -> str | None:
-        return next((folder for folder in list(upward(self._project))[1:] if self._read_files(folder)), None)
+        above = (folder for folder in list(upward(self._project))[1:] if folder != os.path.expanduser("~"))
+        return next(filter(self._read_files, above), None)
 
     def _not_installed(self) -> Finding:
         if above := self._installed_above():

@@ -16,13 +16,14 @@ _EXTENSIONS = (*REPORT_EXTENSIONS, ".out", ".report", ".log")
 _ENDING = lazy_re.compile(rf"(?i)\.(?:{'|'.join(ending[1:] for ending in _EXTENSIONS)})(?![a-z0-9])")
 _PLACEHOLDER = lazy_re.compile(r"<[^<>]*>|\$?\{+[^{}]*\}+|\$\w+")
 _WORD = lazy_re.compile(r"(?:<[\w -]+>|[\w.~$*{}/-])+")
+_URL = lazy_re.compile(r"://[!-~]+")  # on Windows, looking for //host/file would use the network
 _LONGEST_PATH = 300
 _MOST_SPACES = 3
 
 
 def written_files(texts: Sequence[str], turn: Turn) -> list[str]:
     """Return the files that `texts` name, by path, file name, folder or template, and that the agent wrote."""
-    text = "\n".join(texts)
+    text = _URL.sub(" ", "\n".join(texts))
     named = [locate(path, turn.folders) for path in _existing_paths(text, turn.folders)]
     named += [path for path in turn.targets if os.path.basename(path) in text]
     words = (word.rstrip(".") for word in _WORD.findall(text) if "/" in word or "*." in word)

@@ -1,7 +1,6 @@
 """Decides which files a subagent wrote in its last turn, from their times and from its tool calls."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 from returnkit import lazy_re
 
 _REDIRECTION = lazy_re.compile(
-    r"""(?:>\|?|\btee(?: +-\w+)* )[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s;&|<>)]+))"""
+    r"""(?:(?<![=-])>\|?|\btee(?: +-\w+)* )[ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s;&|<>)]+))"""
 )
 _KEEPS_THE_TIME = lazy_re.compile(r"(?i)\b(?:mv|cp|rsync|move-item|copy-item|rename|move|copy2)\b")
 _READER = r"(?:cat|cd|echo|grep|head|ls|pwd|rg|sleep|tail|true|wc|git (?:diff|log|show|status))"
@@ -118,7 +117,8 @@ class Turn:
 
     def _outputs(self, call: Call) -> list[str]:
         paths = [call.path] if call.path else []
-        if re.search(r">|tee ", call.command):
+        is_json = call.command.startswith('{"')  # another tool's input, such as a prompt
+        if not is_json and (">" in call.command or "tee " in call.command):
             paths += map("".join, _REDIRECTION.findall(call.command))
         return [os.path.normpath(os.path.join(self.folders[0], path)) for path in paths if "\0" not in path]
 

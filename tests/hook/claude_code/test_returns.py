@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import CLEAN, fenced, write
 
-from returnkit.hook import state
+from returnkit.hook import review, state
 
 GOOD, BAD = fenced(CLEAN), fenced(CLEAN.replace("clean", "done"))
 CITES = "Return probe.schema.json."
@@ -188,3 +188,28 @@ def test_a_note_lost_to_a_full_disk_is_reported_with_that_cause(
     note = session.notify() if background else session.complete()
     assert "No space left on device" in note
     assert "turns" not in note
+
+
+def test_a_review_that_was_cut_short_is_reported_as_that(session, monkeypatch):
+    def interrupt(*_arguments):
+        raise KeyboardInterrupt
+
+    session.dispatch(CITES)
+    monkeypatch.setattr(review, "run_review", interrupt)
+    session.stop(BAD)
+    assert "the hook was stopped during its review" in session.notify()
+
+
+def test_a_path_in_another_agents_prompt_is_not_its_write(session):
+    session.dispatch(DECLARES)
+    session.dispatch("Lead.", "a2")
+    session.call("Agent", {"prompt": "Check <file>out/r.md</file>."}, "a2")
+    session.save("out/r.md", GOOD, by="script")
+    session.stop()
+    assert session.notify() is None
+
+
+def test_a_return_that_is_not_valid_unicode_is_logged(session):
+    session.flags = ["--log", "log.jsonl", "--log-returns"]
+    session.review("No citation.", "\ud800")
+    assert log_lines()[0]["text"] == "\ud800"

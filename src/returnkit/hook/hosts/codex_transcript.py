@@ -16,6 +16,7 @@ class Transcript:
         self._first = next(records(path), {})
         about = mapping(self._first, "payload")
         about = mapping(about, "source", "subagent", "thread_spawn") | about
+        self._id = text(about, "id")
         self.parent = text(about, "parent_thread_id")
         self.task_path = text(about, "agent_path")
         """The name of a v2 subagent, such as /root/review."""
@@ -23,7 +24,7 @@ class Transcript:
 
     def prompt(self) -> str | None:
         """Return a v1 subagent's first prompt."""
-        items = (mapping(record, "payload", "item") for record in self._records(b'"UserMessage"'))
+        items = map(self._own_item, self._records(b'"UserMessage"'))
         return next((content_text(item) for item in items if text(item, "type") == "UserMessage"), None)
 
     def turn_started(self, turn: str) -> float | None:
@@ -47,13 +48,18 @@ class Transcript:
     def _records(self, word: bytes) -> Iterator[Record]:
         return records(self._path, lambda line: word in line)
 
+    def _own_item(self, record: Record) -> Record:
+        """Return the item of an event, unless it was copied from the parent's history."""
+        event = mapping(record, "payload")
+        return mapping(event, "item") if text(event, "thread_id") in ("", self._id) else {}
+
     def _calls(self) -> tuple[list[Call], str]:
         """Return the calls, and what the agent said after the last of them."""
         calls: dict[str, list[Call]] = {}
         said = ""
         for record in records(self._path, lambda line: b'"response_item"' in line or b'"FileChange"' in line):
             item, at = mapping(record, "payload"), time_of(record)
-            kind, use, change = text(item, "type"), text(item, "call_id"), mapping(item, "item")
+            kind, use, change = text(item, "type"), text(item, "call_id"), self._own_item(record)
             if text(change, "type") == "FileChange" and text(change, "status") == "completed":
                 calls[text(change, "id")] = [Call(path, at=at) for path in mapping(change, "changes")]
             elif kind.endswith("_call"):
