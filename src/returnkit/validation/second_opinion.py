@@ -16,8 +16,9 @@ from referencing.jsonschema import DRAFT202012, specification_with
 from returnkit import lazy_re
 from returnkit.schema import patterns
 from returnkit.schema.keywords import METASCHEMAS
+from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.validation.engine import checked_formats, link
+from returnkit.validation.engine import address, checked_formats, link
 from returnkit.values import members
 
 _REPEATED_GROUP = lazy_re.compile(r"\)[*+{]")
@@ -55,12 +56,16 @@ class SecondOpinion:
             format_checker=_format_checker(schema) if formats else None,
         )
 
-    def accepts(self, value: Any) -> bool:
-        """Raises `NoVerdictError` if the library fails, or runs out of its budget of steps."""
+    def accepts(self, value: Any, node: Node | None = None) -> bool:
+        """The verdict of the schema, or of its subschema `node`.
+
+        Raises `NoVerdictError` if the library fails, or runs out of its budget of steps.
+        """
         budget = self._steps + _STEPS_PER_VALUE * _count_values(value)
         _steps_left.set(iter(range(budget)))
         try:
-            return bool(self._validator.is_valid(value))
+            validator = self._validator.evolve(schema={"$ref": address(node)}) if node else self._validator
+            return bool(validator.is_valid(value))
         except _OutOfStepsError:
             raise NoVerdictError(f"it ran out of its budget of {budget:,} steps") from None
         except (re.error, RecursionError, ArithmeticError, referencing.exceptions.Unresolvable) as error:
