@@ -177,6 +177,10 @@ class SchemaChange:
     """Whether `witness` was valid and is now invalid ("narrows"), or the reverse. None if there is no witness."""
     witness: Any
     """A document for the first of `schemas` that shows the change."""
+    definition: str | None = None
+    """In a file that holds only definitions, the one that `witness` is a value for."""
+    repeats: bool = False
+    """True if it only shows the other direction of another change, such as a rename. Text leaves it out."""
 
     def __str__(self) -> str:
         return f"{self.bump}: {self.summary}"

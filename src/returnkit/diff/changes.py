@@ -29,6 +29,8 @@ class Change:
     definition: str | None = None
     """In a file that holds only definitions, the one that `witness` is a value for."""
     is_proven: bool = True
+    is_repeat: bool = False
+    """It only shows the other direction of another change, such as a rename."""
     cause: Hashable = field(default=None, compare=False)
     """Equal for the changes that one edit of a shared file brings about in several schemas."""
 
@@ -56,7 +58,7 @@ def by_cause(changes: Iterable[Change]) -> list[list[Change]]:
     """The changes that one edit brought about, in one list for each edit."""
     groups: dict[Hashable, list[Change]] = {}
     for change in changes:
-        groups.setdefault((change.cause, change.bump, change.is_proven), []).append(change)
+        groups.setdefault((change.cause, change.bump, change.is_proven, change.is_repeat), []).append(change)
     return list(groups.values())
 
 

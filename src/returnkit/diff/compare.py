@@ -74,7 +74,7 @@ class _Comparison:
         for side in SIDES:
             changes += self._unexplained_break(side, changes)
             changes += self._missing_witness(side, changes)
-        if not self._alignment.is_complete and all(change.bump != "major" for change in changes):
+        if not self._alignment.is_complete:
             changes.append(_unproven("the schemas combine in too many ways to list every change"))
         changes.sort(key=lambda change: change.bump != "major")
         narrows, widens = (self._answer(side, changes) for side in SIDES)
@@ -227,6 +227,7 @@ def _change(group: Sequence[Finding]) -> Change:
         witness=witness.document if witness else ABSENT,
         definition=first.route.root.definition,
         is_proven=first.is_proven,
+        is_repeat=first.is_repeat,
         cause=(_statement(first), difference.edit),
     )
 

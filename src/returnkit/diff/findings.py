@@ -36,6 +36,7 @@ class Finding:
     witness: Witness | None = None
     """Only the first place gets one."""
     is_proven: bool = True
+    is_repeat: bool = False
 
     @property
     def path(self) -> Steps:
@@ -54,7 +55,8 @@ class Investigator:
             for side in SIDES
         ]
         """For each version, the roots at which it may accept a value that the other rejects."""
-        self._echoes: list[Difference] = []
+        self._echoes: list[tuple[Difference, Finding | None]] = []
+        """The differences that were passed over, each with the finding that already describes its edit."""
         self._shown: set[tuple[Hashable, Steps]] = set()
 
     def only_in(self, pair: Pair, side: int) -> Term:
@@ -64,25 +66,29 @@ class Investigator:
     def findings(self, difference: Difference) -> list[Finding]:
         """Where a difference shows, or may show. Empty if it provably makes no change of its own."""
         if difference.is_echo:
-            self._echoes.append(difference)
+            self._echoes.append((difference, None))
             return []
         if difference.topic in DECLARATIONS:
-            self._echoes += difference.otherwise
-            return self._of_declaration(difference)
+            findings = self._of_declaration(difference)
+            self._echoes += ((other, next(iter(findings), None)) for other in difference.otherwise)
+            return findings
         if not (findings := self._of_rule(difference)):
             return [finding for other in difference.otherwise for finding in self.findings(other)]
         pending = list(difference.otherwise)
         for other in pending:
             pending += other.otherwise
-        self._echoes += (other for other in pending if other.topic not in DECLARATIONS)
+        self._echoes += ((other, findings[0]) for other in pending if other.topic not in DECLARATIONS)
         return findings
 
     def echo(self, side: int) -> Finding | None:
         """One of the differences that were passed over, with a witness that the version on `side` accepts."""
-        findings = (self._first_finding(echo) for echo in self._echoes if echo.side == side)
-        finding = next(filter(None, findings), None)
-        # The change that it follows from has settled whether writers are hurt.
-        return finding and replace(finding, is_major=finding.is_major and side == NEW)
+        for echo, source in self._echoes:
+            if echo.side == side and (finding := self._first_finding(echo)):
+                # The change that it follows from has settled whether writers are hurt.
+                is_major = finding.is_major and side == NEW
+                is_repeat = source is not None and (source.is_major or not is_major)
+                return replace(finding, is_major=is_major, is_repeat=is_repeat)
+        return None
 
     def witness(self, root: Pair, term: Term, side: int) -> Any:
         """A small witness for `term` that both validators confirm; `ABSENT` if there is none. Raises `GaveUpError`."""

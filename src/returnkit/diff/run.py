@@ -123,6 +123,8 @@ def _public_change(change: Change) -> SchemaChange:
         schemas=change.schemas,
         proven=change.is_proven,
         direction=change.direction if has_witness else None,
+        definition=change.definition if has_witness else None,
+        repeats=change.is_repeat,
         # A witness can share parts with a cached schema, which a caller's edits must not reach.
         witness=deepcopy(change.witness) if has_witness else None,
     )

@@ -9,6 +9,7 @@ from returnkit.diff.changes import bump_between, covers, needed_bump
 from returnkit.diff.git import snapshot
 from returnkit.diff.run import diff_registries
 from returnkit.gate.markdown import block_tokens
+from returnkit.output.changes import listed
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.files import display_name, read_bytes
 from returnkit.reading.source import decode
@@ -52,7 +53,7 @@ def version_problems(catalog: Catalog, before: str, diff: DiffResult, where: str
     version, is_initial = catalog.map.version, catalog.map.is_in_initial_development
     uncovered = [
         change
-        for change in diff.changes
+        for change in listed(diff)
         if not covers(before, version, needed_bump(before, change.bump, initial_development=is_initial))
     ]
     if bump_between(before, version) is None:

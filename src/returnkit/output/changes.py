@@ -13,9 +13,14 @@ _STYLES = {"major": "error", "minor": "warning", "patch": "faint"}
 _LONGEST_WITNESS = 400
 
 
+def listed(diff: DiffResult) -> list[SchemaChange]:
+    """The changes to show to a person: one for each edit."""
+    return [change for change in diff.changes if not change.repeats]
+
+
 def as_text(diff: DiffResult, text: TextRenderer) -> str:
     lines = []
-    for change in diff.changes:
+    for change in listed(diff):
         bump = text.paint(f"{change.bump}:", _STYLES[change.bump])
         lines.append(f"{bump} {printable(change.summary)}")
         lines += (f"  {remark}" for remark in _remarks(change))
@@ -28,7 +33,7 @@ def as_markdown(diff: DiffResult) -> str:
     """A section for a changelog, under the next version if there is one."""
     blocks = [f"## {_escaped(diff.next_version or 'Schema changes')}"]
     for bump, title in _SECTIONS.items():
-        if changes := [change for change in diff.changes if change.bump == bump]:
+        if changes := [change for change in listed(diff) if change.bump == bump]:
             blocks += [f"### {title}", "\n".join(map(_markdown_item, changes))]
     if diff.problems:
         items = (f"- {_escaped(warning.message.splitlines()[0])}." for warning in diff.problems)
@@ -50,6 +55,10 @@ def _as_object(change: SchemaChange) -> dict[str, Any]:
     }
     if change.direction:
         fields |= {"direction": change.direction, "witness": change.witness}
+    if change.definition is not None:
+        fields["definition"] = change.definition
+    if change.repeats:
+        fields["repeats"] = True
     return fields
 
 

@@ -181,7 +181,8 @@ def build_release(catalog: Catalog, sources: Sources, previous: str | None, diff
         "roles": {role: list(names) for role, names in catalog.map.roles.items()},
         "schemas": schemas,
     }
-    pages, warnings = version_pages(catalog, record, diff.changes if diff else [])
+    changes = [change for change in diff.changes if not change.is_repeat] if diff else []
+    pages, warnings = version_pages(catalog, record, changes)
     files |= pages
     record["files"] = {file: digest_of(files[file]) for file in sorted(files)}
     return Release(record, files, warnings)

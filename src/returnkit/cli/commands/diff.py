@@ -55,4 +55,4 @@ def _summary(diff: DiffResult) -> str:
     answers = f"Narrows: {_ANSWERS[diff.narrows]}. Widens: {_ANSWERS[diff.widens]}."
     if not diff.changes:
         return f"No changes. {answers}"
-    return f"{count(len(diff.changes), 'change')}: the bump is {diff.bump}. {answers}"
+    return f"{count(len(changes.listed(diff)), 'change')}: the bump is {diff.bump}. {answers}"
