@@ -17,6 +17,7 @@ from returnkit.generate.candidates import candidates
 from returnkit.generate.search import Accept, Fixed
 from returnkit.generate.strings import strings_for
 from returnkit.schema import json_types
+from returnkit.schema.formats import FORMAT_EXAMPLES
 from returnkit.schema.keywords import UNIONS, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.patterns import PatternLimitError, matches
@@ -342,14 +343,11 @@ def _table(rows: dict[str, Any]) -> dict[str, Any]:
 
 _OF_FORMAT: dict[str, tuple[str, ...]] = _table(
     {
-        "date": ("2031-04-09",),
+        **{name: (example,) for name, example in FORMAT_EXAMPLES.items()},
+        # These look more real than the plain examples, or are formats that only pydantic and zod name.
         "time": _TIMES,
         "date-time": _MOMENTS,
-        "duration": ("PT4M30S",),
-        "email idn-email": ("dana@example.com",),
-        "hostname idn-hostname": ("api.example.com",),
-        "ipv4 ipvanyaddress": ("192.0.2.1",),
-        "ipv6": ("2001:db8::1",),
+        "ipvanyaddress": (FORMAT_EXAMPLES["ipv4"],),
         "cidrv4 ipv4network ipvanynetwork": ("192.0.2.0/24",),
         "cidrv6 ipv6network": ("2001:db8::/32",),
         "uri iri url uri-reference iri-reference": _URLS,

@@ -9,7 +9,8 @@ from string import ascii_lowercase
 from typing import Any
 
 from returnkit.generate.strings import more_strings_for
-from returnkit.generate.texts import format_example, strings_near
+from returnkit.generate.texts import strings_near
+from returnkit.schema.formats import FORMAT_EXAMPLES
 from returnkit.schema.js_patterns import finds
 from returnkit.schema.node import Node
 from returnkit.schema.view import View
@@ -28,7 +29,7 @@ def candidates(view: View) -> list[Any]:
     """Each value once, the likeliest to be valid first. Lists and objects are left empty."""
     strings = sorted(["x", *_strings(view)], key=lambda text: len(text) or _LARGEST_SIZE)
     # Not every validator checks every format, so the shortest string that passes here may fail elsewhere.
-    of_formats = filter(None, (format_example(str(node.keywords.get("format"))) for node in view.nodes))
+    of_formats = filter(None, (FORMAT_EXAMPLES.get(str(node.keywords.get("format"))) for node in view.nodes))
     values = [*_named(view), *of_formats, *strings, 1, *_numbers(view), *OF_EACH_TYPE, *_SECOND_CHOICES]
     return distinct(values)
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from returnkit.generate import automata
 from returnkit.generate.strings import more_strings_for, strings_for
+from returnkit.schema.formats import FORMAT_EXAMPLES
 from returnkit.schema.patterns import PatternLimitError, matches
 
 
 class _Format(NamedTuple):
-    example: str
-    pattern: str | None = None
+    pattern: str
     """Matches the usual strings of the format, and few others. With it, a format can be searched like a pattern."""
     is_sure: bool = False
     """Every string that matches `pattern` has the format."""
@@ -28,36 +28,33 @@ _TIME = r"([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)
 _HOST = r"[A-Za-z0-9]+(-[A-Za-z0-9]+)*(\.[A-Za-z0-9]+(-[A-Za-z0-9]+)*)*"
 _OCTET = r"(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 _PATH = r"[\w./~@+=&-]*(\?[\w=&-]*)?(#[\w/-]*)?"
-_EMAIL = _Format("name@example.com", rf"[\w+!-]+(\.[\w+-]+)*@{_HOST}")
-_HOSTNAME = _Format("example.com", _HOST)
-_URI = _Format("https://example.com/", rf"[a-z][a-z0-9+]*:([\w-]+:)*{_PATH}")
-_REFERENCE = _Format("https://example.com/", rf"([a-z][a-z0-9+]*:)?{_PATH}")
-_BASE64 = _Format("ZXhhbXBsZQ==", r"([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
+_EMAIL = _Format(rf"[\w+!-]+(\.[\w+-]+)*@{_HOST}")
+_HOSTNAME = _Format(_HOST)
+_URI = _Format(rf"[a-z][a-z0-9+]*:([\w-]+:)*{_PATH}")
+_REFERENCE = _Format(rf"([a-z][a-z0-9+]*:)?{_PATH}")
+_BASE64 = _Format(r"([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?")
 _FORMATS = {
-    "date": _Format("2031-04-09", _DATE, is_sure=True, is_exact=True),
-    "time": _Format("10:15:00Z", _TIME, is_sure=True),
-    "date-time": _Format("2031-04-09T10:15:00Z", f"{_DATE}T{_TIME}", is_sure=True),
-    "duration": _Format("PT1M", r"P(\d+[WYMD]|(\d+D)?T(\d+[HMS]|\d+H\d+M(\d+S)?|\d+M\d+S))"),
-    "ipv4": _Format("192.0.2.1", rf"({_OCTET}\.){{3}}{_OCTET}", is_sure=True, is_exact=True),
-    "ipv6": _Format("2001:db8::1", r"([0-9a-fA-F]{1,4}:){1,6}:[0-9a-fA-F]{1,4}|::ffff:1\.1\.1\.1"),
+    "date": _Format(_DATE, is_sure=True, is_exact=True),
+    "time": _Format(_TIME, is_sure=True),
+    "date-time": _Format(f"{_DATE}T{_TIME}", is_sure=True),
+    "duration": _Format(r"P(\d+[WYMD]|(\d+D)?T(\d+[HMS]|\d+H\d+M(\d+S)?|\d+M\d+S))"),
+    "ipv4": _Format(rf"({_OCTET}\.){{3}}{_OCTET}", is_sure=True, is_exact=True),
+    "ipv6": _Format(r"([0-9a-fA-F]{1,4}:){1,6}:[0-9a-fA-F]{1,4}|::ffff:1\.1\.1\.1"),
     "uuid": _Format(
-        "00000000-0000-4000-8000-000000000000",
         r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
         is_sure=True,
         is_exact=True,
     ),
-    "json-pointer": _Format("/a", r"(/[^~]*)?"),
-    "relative-json-pointer": _Format("0", r"(0|[1-9]\d*)(#|/[^~]*)?"),
+    "json-pointer": _Format(r"(/[^~]*)?"),
+    "relative-json-pointer": _Format(r"(0|[1-9]\d*)(#|/[^~]*)?"),
     **dict.fromkeys(("email", "idn-email"), _EMAIL),
     **dict.fromkeys(("hostname", "idn-hostname"), _HOSTNAME),
     **dict.fromkeys(("uri", "iri"), _URI),
     **dict.fromkeys(("uri-reference", "iri-reference", "uri-template"), _REFERENCE),
     # Only Ajv checks the rest, and a generated document should pass there too.
     "byte": _BASE64,
-    "url": _Format("https://example.com/"),
-    "iso-time": _Format("10:15:00Z", _TIME),
-    "iso-date-time": _Format("2031-04-09T10:15:00Z", f"{_DATE}T{_TIME}"),
-    "json-pointer-uri-fragment": _Format("#/a"),
+    "iso-time": _Format(_TIME),
+    "iso-date-time": _Format(f"{_DATE}T{_TIME}"),
 }
 _LONGEST_LABEL = 50
 _LONGEST_SEARCHED = 300
@@ -65,22 +62,20 @@ _MOST_FOUND = 3
 _MOST_VARIED = 20
 
 
-def format_example(name: str) -> str | None:
-    return _FORMATS[name].example if name in _FORMATS else None
-
-
 @lru_cache(maxsize=1024)
 def strings_near(
     patterns: tuple[str, ...], formats: tuple[str, ...], least: int = 0, most: int | None = None
 ) -> tuple[str, ...]:
     """Strings that meet all these rules, then strings that break just one. The caller checks them."""
-    known = [_FORMATS[name] for name in formats if name in _FORMATS]
+    examples = [FORMAT_EXAMPLES[name] for name in formats if name in FORMAT_EXAMPLES]
     lengths = [length for length in (least, least - 1, most, most and most + 1) if length and length > 0]
-    guesses = [text for own in known for text in _of_format(own.example, patterns, lengths)]
+    guesses = [text for example in examples for text in _of_format(example, patterns, lengths)]
     guesses += (text for own in patterns for length in (None, *lengths) for text in strings_for(own, length))
-    if known:  # a pattern beside a format usually follows it closely, so few of its matches break the format
+    if (
+        examples
+    ):  # a pattern beside a format usually follows it closely, so few of its matches break the format
         guesses += (text for own in patterns for text in islice(more_strings_for(own), _MOST_VARIED))
-    of_formats = [f"^(?:{own.pattern})$" for own in known if own.pattern]
+    of_formats = [f"^(?:{_FORMATS[name].pattern})$" for name in formats if name in _FORMATS]
     rules = dict.fromkeys([*patterns, *of_formats], True)
     goals = [(rules, least, most), *((rules | {own: False}, least, most) for own in rules)]
     goals += [(rules, least - 1, least - 1)] if least else []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from returnkit.schema.formats import FORMAT_EXAMPLES
 from returnkit.text import bare, count, in_full, listing, printable, quote, series
 
 TYPE_NOUNS = {
@@ -19,14 +20,8 @@ PLURAL_NOUNS = {name: noun.split()[-1] + "s" for name, noun in TYPE_NOUNS.items(
 SIZE_UNITS = {"Length": "character", "Items": "item", "Properties": "field"}
 """What is counted by the keywords that end so, after their "min" or "max"."""
 
-_FORMAT_EXAMPLES = {
-    "date": "2031-04-09",
-    "time": "10:15:00Z",
-    "date-time": "2031-04-09T10:15:00Z",
-    "duration": "PT4M30S",
-    "email": "name@example.com",
-    "uri": "https://example.com/page",
-}
+# Not every format: a writer might pass off the example of an identifier, such as a uuid, as a real one.
+_SHOWN_WITH_AN_EXAMPLE = frozenset({"date", "time", "date-time", "duration", "email", "uri"})
 _THIRD_PERSON = {"be": "is", "not be": "is not", "have": "has", "match": "matches"}
 _LONGEST_TEXT = 200
 
@@ -95,8 +90,8 @@ def _pattern(pattern: str, full: bool) -> Phrase:
 
 
 def _format(name: str, _full: bool) -> Phrase:
-    example = _FORMAT_EXAMPLES.get(name)
-    return Phrase("be", f"a valid {bare(name)}", f", such as {example}" if example else "")
+    example = f", such as {FORMAT_EXAMPLES[name]}" if name in _SHOWN_WITH_AN_EXAMPLE else ""
+    return Phrase("be", f"a valid {bare(name)}", example)
 
 
 def _bound(words: str, limit: float, _full: bool) -> Phrase:
