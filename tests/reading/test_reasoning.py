@@ -7,6 +7,7 @@ RIGHT = '```json\n{"pick": 1}\n```\n'
 DRAFT = '\nPerhaps:\n```json\n{"pick": 2}\n```\n'
 
 NAMES = ["reasoning", "thought", "Thinking", "ANALYSIS", "scratchpad", "inner_monologue", "seed:think"]
+NAMES += ["reason", "rationale"]
 PAIRS = [
     *((f"<{name}>", f"</{name}>") for name in NAMES),
     ('<reasoning effort="high"\n  step=1>', "</Reasoning>"),

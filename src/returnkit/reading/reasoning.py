@@ -14,7 +14,7 @@ from returnkit.text import printable
 _THINK = r"(?:\w{1,20}:)?think(?:ing)?"
 _STEMS = (
     *("think", "thought", "reasoning", "analysis", "scratch", "reflection", "monologue", "deliberation"),
-    *("brainstorm", "planning", "draft", "cot"),
+    *("brainstorm", "planning", "draft", "cot", "reason", "rationale"),
 )
 _NAME = (
     r"(?:\w{1,20}:)?(?:(?:my|inner|internal|private|hidden|chain[-_]of)[-_])?"
