@@ -166,3 +166,13 @@ def test_a_built_in_prompt_is_shorter_than_its_bundle_as_compact_json(name):
     schema = BUILTIN.schema(name)
     text = prompt.make(Request(BUILTIN, schema, None)).text
     assert len(text) < len(json.dumps(bundle(schema), separators=(",", ":")))
+
+
+def test_a_repeated_branch_with_no_title_is_named_for_its_tag():
+    long = {**STRING, "pattern": "^[a-z]+$", "minLength": 1, "maxLength": 80}
+    forms = [
+        an_object("kind", kind={"enum": kinds}, a=long, b=long) for kinds in (["edit"], ["run", "shell"])
+    ]
+    text = prompt_of(an_object(first={"oneOf": forms}, second={"anyOf": forms}))
+    assert 'When kind is "edit": type Edit.' in text
+    assert "- RunOrShell: an object." in text

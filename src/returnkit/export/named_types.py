@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from returnkit.schema.keywords import ANNOTATIONS, HOLD_SUBSCHEMAS
+from returnkit.schema.keywords import ANNOTATIONS, HOLD_SUBSCHEMAS, UNIONS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.schema.view import Selection, View
@@ -21,6 +21,7 @@ _DEEPEST = 8
 _LONGEST_REPEATED = 160
 """A subschema whose JSON is longer than this is worth a name, even if it has no fields."""
 
+_MOST_TAGS_IN_A_NAME = 2
 _NESTING = HOLD_SUBSCHEMAS - {"allOf"}
 
 
@@ -73,7 +74,7 @@ class NamedTypes:
         key = self._key(root)
         if key not in self._repeated:
             return ""
-        self._names[key] = unused_name(_name_for(root), self._taken)
+        self._names[key] = unused_name(self._name_for(root), self._taken)
         self._defined[self._names[key]] = self._schema.view(root)
         return self._names[key]
 
@@ -112,10 +113,29 @@ class NamedTypes:
     def _name(self, key: str | View, view: View) -> str:
         if key not in self._names:
             defined = (node for node in view.nodes if node in self._targets)
-            self._names[key] = unused_name(_name_for(next(defined, view.starts[0])), self._taken)
+            self._names[key] = unused_name(self._name_for(next(defined, view.starts[0])), self._taken)
             self._defined[self._names[key]] = view
             self.to_define.append((self._names[key], view))
         return self._names[key]
+
+    def _name_for(self, node: Node) -> str:
+        """A name in Pascal case, from a subschema's definition, or else its title, format, tag or field."""
+        places = [str(step) for holder, step in pairwise(node.steps) if holder in ("properties", "$defs")]
+        label = None
+        if node.steps[:-1] != ("$defs",):
+            label = node.rules.get("title") or node.rules.get("format") or self._tag_of(node)
+        words = re.findall(r"[^\W_]+", label or (places or ["document"])[-1])
+        return "".join(word[0].upper() + word[1:] for word in words) or "Definition"
+
+    def _tag_of(self, node: Node) -> str:
+        """The first values of the tag that picks this branch of a union. Empty for any other subschema."""
+        if len(node.steps) < 2 or node.steps[-2] not in UNIONS:
+            return ""
+        for union in self._schema.unions_of(self._schema.root.child(*node.steps[:-2])):
+            if union.keyword == node.steps[-2] and (tag := union.discriminator):
+                values = self._schema.view(node).at(tag).values or []
+                return " or ".join(value for value in values[:_MOST_TAGS_IN_A_NAME] if isinstance(value, str))
+        return ""
 
     def _key(self, node: Node) -> str | None:
         """Text that is the same for subschemas that can share a name. None for one that is better repeated."""
@@ -136,11 +156,3 @@ class NamedTypes:
 
 def _without_annotations(node: Node) -> str:
     return canonical({keyword: value for keyword, value in node.rules.items() if keyword not in ANNOTATIONS})
-
-
-def _name_for(node: Node) -> str:
-    """A name in Pascal case, from a subschema's definition, or else its title, its format or its field."""
-    places = [str(step) for holder, step in pairwise(node.steps) if holder in ("properties", "$defs")]
-    label = None if node.steps[:-1] == ("$defs",) else node.rules.get("title") or node.rules.get("format")
-    words = re.findall(r"[^\W_]+", label or (places or ["document"])[-1])
-    return "".join(word[0].upper() + word[1:] for word in words) or "Definition"
