@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from support import write
 
 from returnkit import AnthropicMessages, BackendError, OpenAIChat, Registry, ShapeError, Usage, ask, ask_async
+from returnkit.asking import threads
 from returnkit.asking.request import Request
 from returnkit.asking.shapes import shape_from
 
@@ -63,6 +64,9 @@ def anthropic_message(reply):
 
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # so that clients reuse their connections
+    disable_nagle_algorithm = True
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
@@ -197,6 +201,13 @@ def test_an_async_client_serves_concurrent_calls(api, server):
     server.replies[:] = [BLOCKED] * 3
     assert asyncio.run(main()) == [BLOCKED] * 3
     assert [len(request["messages"]) for request in server.requests] == [1, 1, 1]
+
+
+def test_an_async_client_serves_one_blocking_call_after_another(api, server):
+    client = api.client(server.server_port, is_async=True)
+    server.replies[:] = [[1], [2], [3]]
+    assert [ask(api.backend(client, "small"), "Go.", UNIQUE) for _ in range(3)] == [[1], [2], [3]]
+    threads.run(threads.call_client(client.close))
 
 
 def test_a_rule_that_the_form_loses_is_corrected_in_the_same_conversation(api, model, server):

@@ -180,6 +180,11 @@ def test_the_extension_of_the_file_decides_how_it_is_read():
     assert ask(writing("notes.json", "Any text."), "Write.", file="notes.json") == "Any text."
 
 
+def test_a_file_past_the_size_limit_is_never_returned_in_part():
+    with pytest.raises(ShapeError, match="size limit of 16 MiB"):
+        ask(writing("r.txt", "x" * 17 * 2**20), "Write.", file="r.txt", corrections=0)
+
+
 def test_with_a_file_the_shape_goes_in_the_prompt(scripted):
     backend = scripted("Done.", is_native=True)
     assert ask(backend, "Count.", COUNT, file="r.json", corrections=0, or_none=True) is None

@@ -95,6 +95,11 @@ def test_a_type_gives_a_value_of_that_type(scripted, shape, bad, good, value):
     assert len(backend.messages) == 2
 
 
+def test_a_type_that_json_cannot_express_is_named(scripted):
+    with pytest.raises(TypeError, match=r"StringIO.* is not a shape"):
+        ask(scripted(), "Well?", list[io.StringIO])
+
+
 def test_str_is_the_whole_text(scripted):
     assert ask(scripted('Say "hi".\n'), "Well?", str) == 'Say "hi".\n'
 

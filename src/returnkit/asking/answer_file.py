@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.files import read_bytes
+from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.report import syntax_of
-from returnkit.text import in_full, quote
+from returnkit.text import byte_size, in_full, quote
 
 # How long a file system's clock can stand still: a kernel tick, or two seconds where it has no fractions.
 _FINE_TICK, _COARSE_TICK = 0.02, 2.0
@@ -55,6 +56,8 @@ class AnswerFile:
         version = self._version()
         if version == self._before:
             raise self._error("stale", "the file was not written in this turn; what it holds is from before")
+        if len(version.content) > MAX_SIZE:  # only its start was read
+            raise self._error("limit", f"this is larger than the size limit of {byte_size(MAX_SIZE)}")
         return version.content
 
     def _version(self) -> _Version:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, overload
 
 from returnkit.api import Registry, StrPath
@@ -16,11 +17,12 @@ from returnkit.asking.shapes import shape_from
 from returnkit.asking.turns import OnTurn
 
 if TYPE_CHECKING:
-    from typing_extensions import Unpack
+    from typing_extensions import TypeForm, Unpack
 
 T = TypeVar("T")
 BackendLike = Backend | Send
 TextShape = list[str] | tuple[str, ...] | None
+SchemaShape = StrPath | Mapping[str, Any]
 
 
 class _Options(TypedDict, total=False):
@@ -41,10 +43,13 @@ def ask(backend: BackendLike, prompt: str, shape: TextShape = None, *, or_none: 
 def ask(backend: BackendLike, prompt: str, shape: TextShape = None, *, or_none: bool,
         **options: Unpack[_Options]) -> str | None: ...
 @overload
-def ask(backend: BackendLike, prompt: str, shape: type[T], *, or_none: Literal[False] = False,
+def ask(backend: BackendLike, prompt: str, shape: SchemaShape, *, or_none: bool = False,
+        **options: Unpack[_Options]) -> Any: ...
+@overload
+def ask(backend: BackendLike, prompt: str, shape: TypeForm[T], *, or_none: Literal[False] = False,
         **options: Unpack[_Options]) -> T: ...
 @overload
-def ask(backend: BackendLike, prompt: str, shape: type[T], *, or_none: bool,
+def ask(backend: BackendLike, prompt: str, shape: TypeForm[T], *, or_none: bool,
         **options: Unpack[_Options]) -> T | None: ...
 @overload
 def ask(backend: BackendLike, prompt: str, shape: object, *, or_none: bool = False,
@@ -90,10 +95,13 @@ async def ask_async(backend: BackendLike, prompt: str, shape: TextShape = None, 
 async def ask_async(backend: BackendLike, prompt: str, shape: TextShape = None, *, or_none: bool,
                     **options: Unpack[_Options]) -> str | None: ...
 @overload
-async def ask_async(backend: BackendLike, prompt: str, shape: type[T], *, or_none: Literal[False] = False,
+async def ask_async(backend: BackendLike, prompt: str, shape: SchemaShape, *, or_none: bool = False,
+                    **options: Unpack[_Options]) -> Any: ...
+@overload
+async def ask_async(backend: BackendLike, prompt: str, shape: TypeForm[T], *, or_none: Literal[False] = False,
                     **options: Unpack[_Options]) -> T: ...
 @overload
-async def ask_async(backend: BackendLike, prompt: str, shape: type[T], *, or_none: bool,
+async def ask_async(backend: BackendLike, prompt: str, shape: TypeForm[T], *, or_none: bool,
                     **options: Unpack[_Options]) -> T | None: ...
 @overload
 async def ask_async(backend: BackendLike, prompt: str, shape: object, *, or_none: bool = False,

@@ -2,12 +2,16 @@
 
 import asyncio
 import inspect
+import os
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
-from functools import partial
-from threading import Thread
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
+from threading import Lock, Thread
 from typing import Any
+
+_loop_is_temporary = ContextVar("loop is temporary", default=False)
+_lock = Lock()
 
 
 def run(coroutine: Coroutine[Any, Any, Any]) -> Any:
@@ -15,6 +19,7 @@ def run(coroutine: Coroutine[Any, Any, Any]) -> Any:
 
     async def main() -> Any:
         asyncio.get_running_loop().set_default_executor(_DaemonExecutor())
+        _loop_is_temporary.set(True)
         return await coroutine
 
     return asyncio.run(main())
@@ -30,6 +35,26 @@ async def call(function: Callable[..., Any], *arguments: Any) -> Any:
     if inspect.iscoroutinefunction(function):
         return await function(*arguments)
     return await await_if_needed(await asyncio.wrap_future(in_thread(function, *arguments)))
+
+
+async def call_client(method: Callable[[], Any]) -> Any:
+    """Like `call`, for a client whose connections stay tied to the event loop that opened them.
+
+    Each `run` closes its loop, so under `run` an async method is awaited in one that lasts.
+    """
+    if not _loop_is_temporary.get():
+        return await call(method)
+    with _lock:
+        loop = _lasting_loop(os.getpid())
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call(method), loop))
+
+
+@cache
+def _lasting_loop(_process: int) -> asyncio.AbstractEventLoop:
+    """Return one loop for each process, since a forked child lacks the thread that runs its parent's."""
+    loop = asyncio.new_event_loop()
+    in_thread(loop.run_forever)
+    return loop
 
 
 async def await_if_needed(result: Any) -> Any:

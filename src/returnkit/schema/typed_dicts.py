@@ -16,6 +16,8 @@ def for_pydantic(annotation: Any) -> Any:
 
 
 def _remade(annotation: Any, copies: dict[Any, Any]) -> Any:
+    if isinstance(annotation, str) and copies:  # Python 3.10 leaves the name in `list["Tree"]` unresolved
+        annotation = getattr(sys.modules.get(next(reversed(copies)).__module__), annotation, annotation)
     if is_typeddict(annotation):
         return copies.get(annotation) or _copy(annotation, copies)
     origin = get_origin(annotation)

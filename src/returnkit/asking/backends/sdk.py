@@ -9,7 +9,7 @@ from typing import Any
 
 from returnkit.asking.backends.base import TOKENS, Send, StrictBackend
 from returnkit.asking.errors import BackendError, CutOffError, SchemaRejectedError, backend_error_from
-from returnkit.asking.threads import call
+from returnkit.asking.threads import call_client
 from returnkit.export.strict.dialects import DIALECTS
 from returnkit.text import printable, quote, series
 
@@ -62,7 +62,7 @@ class SdkBackend(StrictBackend):
         async def send(message: str) -> str:
             messages = [*history, {"role": "user", "content": message}]
             try:
-                response = await call(partial(self._request, messages, options))
+                response = await call_client(partial(self._request, messages, options))
             except Exception as error:
                 if is_strict and not history and self._may_be_about_the_schema(error):
                     raise SchemaRejectedError(printable(str(error))) from error
