@@ -151,9 +151,12 @@ class _Output(asyncio.SubprocessProtocol):
 
 
 async def _release(transport: asyncio.SubprocessTransport, output: _Output) -> None:
+    # Closing first would race with asyncio to reap the process.
     try:
-        # Closing first would race with asyncio to reap the process.
         await asyncio.wait([output.exited], timeout=_SECONDS_TO_DRAIN)
+    except asyncio.CancelledError:  # on a signal, both the event loop and the caller cancel the turn
+        await asyncio.wait([output.exited], timeout=_SECONDS_TO_DRAIN)
+        raise
     finally:
         transport.close()
 
