@@ -256,3 +256,21 @@ def test_a_nullable_field_gets_the_hint_of_a_plain_one(wanted, value):
 def test_the_fields_of_a_missing_wrapper_belong_inside_it():
     schema = {"required": ["result"], "properties": {"result": SEVERAL_VALUES}, "additionalProperties": False}
     assert messages(schema, {"kind": "a"})[1:] == ["kind is not allowed\nit belongs inside result"]
+
+
+@pytest.mark.parametrize("value", [{}, {"x": "z"}], ids=str)
+@pytest.mark.parametrize(
+    "field", [{"type": "string", "enum": ["a", "b", None]}, {"enum": ["a", "b", "c"], "not": {"const": "c"}}]
+)
+def test_a_listed_value_that_another_keyword_rules_out_is_not_offered(field, value):
+    [message] = messages({"required": ["x"], "properties": {"x": field}}, value)
+    assert message.endswith(" a, b")
+
+
+@pytest.mark.parametrize("value", [{}, 1], ids=str)
+def test_a_branch_that_requires_an_impossible_field_is_not_offered(value):
+    never = {"type": "object", "required": ["gone"], "properties": {"gone": {"not": {}}}}
+    others = [{"type": "object", "required": [name]} for name in ("this", "other")]
+    [message] = messages({"anyOf": [never, *others]}, value)
+    assert "other" in message
+    assert "gone" not in message

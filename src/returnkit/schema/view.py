@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from returnkit.schema import json_types, patterns
 from returnkit.schema.json_types import Types
-from returnkit.schema.keywords import ASSERTIONS, DEPENDENCIES, REFERENCES, UNIONS
+from returnkit.schema.keywords import ANNOTATIONS, ASSERTIONS, DEPENDENCIES, REFERENCES, UNIONS
 from returnkit.schema.node import Node
-from returnkit.values import Steps, canonical, distinct, get, intersection
+from returnkit.values import Steps, canonical, difference, distinct, get, intersection
 
 if TYPE_CHECKING:
     from returnkit.schema.schema import Schema
@@ -224,6 +224,19 @@ class View:
         """The values that every `const` and `enum` allows. None if there is neither."""
         lists = [[value] for value in self.all("const")] + self.all("enum")
         return distinct(reduce(intersection, lists)) if lists else None
+
+    @cached_property
+    def possible_values(self) -> list[Any] | None:
+        """`values`, less those that a `type`, or a `not` that only lists values, rules out."""
+        if self.values is None:
+            return None
+        lists = (
+            node for node in self.children("not") if node.rules.keys() - ANNOTATIONS <= {"const", "enum"}
+        )
+        negated = [value for node in lists for value in self.schema.view(node).values or ()]
+        return [
+            value for value in difference(self.values, negated) if json_types.types_of([value]) & self.types
+        ]
 
     @cached_property
     def choices(self) -> list[Any] | None:

@@ -106,7 +106,7 @@ class Explainer:
         first_selector = len(place.selectors)
         for keyword, constraint in keywords.items():
             if keyword in ASSERTIONS and not self._engine.keyword_accepts(node, keyword, place.value):
-                place.add_fault(keyword, rule, [constraint] if keyword == "const" else constraint)
+                place.add_fault(keyword, rule, self._wanted(node, keyword, constraint))
         self._apply_references(rule, keywords, place)
         self._apply_logic(rule, keywords, place)
         if isinstance(place.value, dict):
@@ -117,6 +117,12 @@ class Explainer:
         if leftovers in keywords:
             # A member that a failing subschema describes counts as evaluated, or one fault would show twice.
             place.selectors.append(_select_rest(rule, leftovers, place.selectors[first_selector:]))
+
+    def _wanted(self, node: Node, keyword: str, constraint: Any) -> Any:
+        """A keyword's constraint. For `const` and `enum`, it is the list of the values that are worth offering."""
+        if keyword == "enum":
+            return self._schema.view(node).possible_values or constraint
+        return [constraint] if keyword == "const" else constraint
 
     def _apply_references(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
         for keyword in REFERENCES:

@@ -50,7 +50,7 @@ def hints(schema: Schema, document: Document, fault: Fault) -> Iterator[str]:
 
 def describe_forms(forms: Sequence[View]) -> str:
     """The branches of a union as alternatives. Where they only list values, every one is given."""
-    listed = distinct(value for form in forms for value in form.values or ())
+    listed = distinct(value for form in forms for value in form.possible_values or ())
     others = [form for form in forms if not form.values and not form.is_impossible]
     tag = find_discriminator(others)
     words = [describe(form, tag) for form in others[:_MOST_FORMS]]
@@ -135,7 +135,7 @@ def _allowed_values(
     if path:
         lists = [_allowed_values(view.member(path[0]), path[1:], settled, depth + 1, unions)]
     else:
-        lists = [[None] if view.types == {"null"} else view.values]
+        lists = [[None] if view.types == {"null"} else view.possible_values]
     for union in view.unions if unions else ():
         if set(union.nodes).isdisjoint(view.nodes):
             each = [_allowed_values(branch, path, {}, depth, unions - 1) for branch in union.branches]

@@ -14,6 +14,7 @@ Objections = list[tuple[Rule, list[Fault]]]
 
 def reduce_union(schema: Schema, whole: Fault, objections: Objections) -> Rule | list[Fault]:
     """The one branch that the writer meant; or else the faults to report in place of the union."""
+    objections = [one for one in objections if not schema.view(one[0].node).is_impossible] or objections
     fitting = _without(objections, lambda fault: _rules_out(fault, whole))
     if not fitting:
         return _shared_faults(whole, objections, CHOICES) or [whole]
