@@ -134,6 +134,14 @@ def test_cases_from_before_there_were_records_are_known_by_their_form(coverage):
     assert CASES.read_bytes() == (HEADING + own).replace("\n", "\r\n").encode("utf-16")
 
 
+@pytest.mark.parametrize("name", ["size may be large", "size must be small", "size needs care"])
+def test_without_a_record_a_name_that_does_not_fit_its_case_is_a_persons(coverage, name):
+    registry("size: 1")
+    own = TOO_LARGE.replace("size must be at most 9", name)
+    write(CASES, HEADING + TOO_LARGE + own)
+    assert (coverage("--prune")["pruned"], CASES.read_text()) == (1, HEADING + own)
+
+
 def test_cases_are_kept_while_the_persons_fixture_under_them_fails(coverage):
     registry("size: 1", size={"maximum": 9})
     coverage("--write")

@@ -52,7 +52,7 @@ class CaseFile:
             return {
                 name: lines for name, lines in plain.items() if [name, self._entries[name]] in self._record
             }
-        alike = {name: lines for name, lines in plain.items() if has_earlier_name(name)}
+        alike = {name: lines for name, lines in plain.items() if has_earlier_name(name, self._entries[name])}
         # In a file that a person started, one or two such cases are more likely theirs.
         is_ours = "".join(self._lines[:1]).strip().endswith(_HEADING.strip()) or len(alike) > 2
         return alike if is_ours else {}

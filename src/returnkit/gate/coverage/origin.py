@@ -7,29 +7,27 @@ recognised by their exact form.
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.files import display_name, read_bytes
 from returnkit.storage import write_atomically
-from returnkit.values import canonical
+from returnkit.text import quote
+from returnkit.values import canonical, members
 
 _HEADING = "# What `returnkit coverage --write` generated, as digests. `--prune` removes nothing else.\n"
 # The names that cases had before there were records. This is a stored format, so it must not follow the wording.
+_TYPE = r"(?:an object|a list|a string|an integer|a number|a boolean|null)"
 _EARLIER_NAME = re.compile(
     r"(?:each key of )?(?:the document|\S+) (?:"
-    r"is (?:required|closed|forbidden|limited to its list)|needs \S+|may be .+"
-    r"|must (?:be (?P<value>.+)|have at (?:least|most) [\d,]+ \w+|match its pattern)"
+    r"is (?:required|closed|forbidden|limited to its list)|needs (?P<needed>\S+)|may be (?P<option>.+)"
+    rf"|must be (?:{_TYPE}(?:(?:,| or) {_TYPE})*|(?:at least|at most|more than|less than|a multiple of|a valid) \S+"
+    r'|(?P<constant>\S+|".*"))|must (?:have at (?:least|most) [\d,]+ \w+|match its pattern)'
     r"|follows (?:its \S+|a (?:failed )?condition)|fits (?:exactly )?one of its forms|avoids a forbidden form"
-    r"|has (?:no item twice|a matching item|(?:few )?enough matching items)"
-    r")(?: \((?:in a condition|under not|conditional)\))?(?:, \d+)?"
+    r"|has (?:no item twice|a matching item|(?:few )?enough matching items))"
 )
-_TYPE = r"(?:an object|a list|a string|an integer|a number|a boolean|null)"
-_EARLIER_VALUE = re.compile(
-    rf'(?:{_TYPE}(?:(?:,| or) {_TYPE})*|(?:at least|at most|more than|less than|a multiple of|a valid) \S+|\S+|".*")'
-    r"(?: \((?:in a condition|under not|conditional)\))?(?:, \d+)?"
-)
+_SETTING = re.compile(r"(?: \((?:in a condition|under not|conditional)\))?(?:, \d+)?\Z")
 
 
 class Record:
@@ -60,7 +58,22 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(canonical(value).encode()).hexdigest()[:12]
 
 
-def has_earlier_name(name: str) -> bool:
-    """Whether a case is named as earlier versions named theirs: after a field and one of its rules."""
-    parts = _EARLIER_NAME.fullmatch(name)
-    return bool(parts and (not parts["value"] or _EARLIER_VALUE.fullmatch(parts["value"])))
+def has_earlier_name(name: str, fields: dict[str, Any]) -> bool:
+    """Whether a case is named as earlier versions named theirs: after a field and the rule that the case tests.
+
+    A person also writes "summary may be empty" or "id must be unique", so a free word must fit the case.
+    """
+    if not (parts := _EARLIER_NAME.fullmatch(_SETTING.sub("", name))):
+        return False
+    expected = str(fields.get("expect"))
+    if parts["option"]:
+        return any(parts["option"] in (value, quote(value)) for value in _values_in(fields.get("set")))
+    if parts["constant"]:
+        return " const" in expected
+    return " depend" in expected if parts["needed"] else True
+
+
+def _values_in(value: Any) -> Iterator[Any]:
+    yield value
+    for _, member in members(value):
+        yield from _values_in(member)
