@@ -150,6 +150,7 @@ def test_a_template_or_an_excerpt_is_checked_and_passes(content):
         fence(WRONG, "python"),
         fence("$ returnkit validate out.md\nout.md: valid", ""),
         "You will receive:\n" + fence('{"summary": 1, "findings": "a.md"}'),
+        '{\n\n  "history": [\n    {"verdict": "no"}\n  ]\n}',
         "The API responds with:\n" + fence('{"summary": 1, "error": "not found"}'),
         "<!-- returnkit: skip -->\n" + fence(WRONG),
         "Not this: <!-- returnkit: skip -->\n" + fence(WRONG),

@@ -23,6 +23,7 @@ def check_and_keep_records(
 ) -> Iterator[tuple[Result, Document | None]]:
     """Like `check_records`, but also yield each document that was read, for a caller with checks of its own."""
     reader = RecordReader(checker.options.max_size, field, _wants_text(contract))
+    document: Document | None
     for line, text in records.lines:
         try:
             document = reader.read(records, line, text)

@@ -23,7 +23,10 @@ _LABEL = re.compile(r"[{.]*([\w+-]*)")
 _MARKER = re.compile(r"<!--\s*returnkit\s*:(.{0,100}?)-->", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _OPENS_AS_JSON = re.compile(r'\s*(?:\{|"[^"\n]*"\s*:)')
-_BARE_OBJECT = re.compile(r'^[ \t]*\{ ?".*\}[ \t]*$|^([ \t]*)\{[ \t]*\n(?:.*\n)*?\1\}[ \t]*$', re.MULTILINE)
+# On one line, or with each brace on its own line. A closing bracket after it makes it a part of something larger.
+_BARE_OBJECT = re.compile(
+    r'(?:^[ \t]*\{ ?".*\}|^([ \t]*)\{[ \t]*\n(?:.*\n)*?\1\})[ \t]*$(?!\s*[\]}])', re.MULTILINE
+)
 
 Line = tuple[str, int]
 """A line without any list indentation or quote marker, and the offset in the file at which it ends."""

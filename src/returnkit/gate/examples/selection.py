@@ -59,8 +59,7 @@ def is_a_return_of(schema: Schema, value: dict[str, Any], lead_in: str) -> bool:
         return False
     others = [key for key in _keys(value) if key != holder]
     # Few known fields will do, since the rest may have been renamed.
-    is_alike = len(others) <= 3 * len(_known(schema.root_view, others))
-    return bool(others) and (is_alike or bool(_OF_A_RETURN.search(lead_in)))
+    return 0 < len(others) <= 3 * len(_known(schema.root_view, others))
 
 
 def is_a_template(lead_in: str) -> bool:
