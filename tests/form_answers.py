@@ -63,6 +63,11 @@ class Writer:
             spread = next(
                 (name for name in ("case", "other-fields") if name in fields and name not in value), None
             )
+            value = dict(value)
+            for name in self._halved(fields, value) if spread == "case" else ():
+                shared, whole = resolve(self.form, fields[name])["properties"], value[name]
+                value[name] = {key: held for key, held in whole.items() if key in shared}
+                others[name] = {key: held for key, held in whole.items() if key not in shared}
             answer = {}
             for name, field in fields.items():
                 if name == spread:
@@ -80,6 +85,13 @@ class Writer:
                 yield answer
         if len(fields) == 1 and self._is_wrapper(node):
             yield {name: self._write(field, value, trail) for name, field in fields.items()}
+
+    def _halved(self, fields, value):
+        """The objects that have some of their fields beside `case`, and the others under it."""
+        wrapper = resolve(self.form, resolve(self.form, fields["case"]).get("anyOf", [_ANY])[0])
+        own = [resolve(self.form, case) for case in wrapper.get("properties", {}).values()]
+        names = [name for case in own for name in case.get("properties", ()) if name != "case"]
+        return [name for name in names if name in fields and isinstance(value.get(name), dict)]
 
     def _is_wrapper(self, node):
         """The root's `result`, or a branch of a union."""

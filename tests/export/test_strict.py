@@ -113,6 +113,21 @@ def test_anthropic_keeps_the_conditionals_where_the_shared_fields_can_be_stated_
     assert {"case", "journey"} <= form.schema["properties"].keys()
 
 
+def test_anthropic_states_the_shared_fields_of_the_envelope_once_too(builtin):
+    form = builtin.strict("section-agent", "anthropic")
+    assert "if" not in lost_keywords(form)
+    handover = {"role": "r", "status": "section-complete", "next-action": "Go."}
+    assert not can_write(form, {"handover": handover, "section": "cart"})
+    answer = Writer(form.schema).write({"handover": handover})
+    assert "status" not in answer["handover"]
+    [problem] = form.decode(json.dumps(answer | {"handover": handover})).problems
+    assert problem.code == "duplicate-key"
+    [problem] = form.decode(json.dumps(answer | {"handover": "r"})).problems
+    assert (problem.code, problem.column) == ("form", len('{"handover": ') + 1)
+    [problem] = form.decode(json.dumps(answer | {"handover": {"role": "r"}})).problems
+    assert (problem.code, problem.column <= len('{"handover": ') + 1) == ("required", True)
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_a_generated_schema_round_trips(strict, sample, dialect):
@@ -146,6 +161,9 @@ def test_awkward_names_round_trip(strict, dialect):
         ({"anyOf": [fields(["a"], a=TEXT), {"type": "array", "items": TEXT}, {"type": "null"}]}, ["x"]),
         (fields(a={"const": {"b": [1, "x"], "c": True}}), {"a": {"b": [1, "x"], "c": True}}),
         (fields(a={"type": "array", "items": False}), {"a": []}),
+        (fields(["a"], a=TEXT) | {"additionalProperties": {"type": "integer"}}, {"a": "x", "b": 1}),
+        (fields(["a"], a=TEXT) | {"patternProperties": {"^x-": TEXT}}, {"a": "x", "x-b": "y"}),
+        (fields(a=TEXT, b={"type": ["string", "null"]}) | {"maxProperties": 1}, {"a": "x"}),
         (
             fields(["a"], a={"patternProperties": {"^x": TEXT}, "additionalProperties": False}),
             {"a": {"x1": "y"}},

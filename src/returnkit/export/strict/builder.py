@@ -82,7 +82,7 @@ class Builder:
         cases = self._splitter.meant_cases(terms)
         is_object = all(case.type == "object" and case.values is None for case in cases)
         is_bare = is_object and (len(cases) == 1 or self._plan.is_factored)
-        is_bare = is_bare and (self._dialect.has_open_objects or not any(map(self._is_map, cases)))
+        is_bare = is_bare and not any(map(self._is_entries, cases))
         slot = self._slot(terms, 0 if is_bare else 1)
         if is_bare and len(slot.options) == 1 and isinstance(only := slot.options[0], Object):
             only.notes[:0] = (note for note in slot.notes if note not in only.notes)
@@ -124,7 +124,9 @@ class Builder:
     def _levels_of(self, case: Case) -> int:
         if case.values is not None:
             return max(map(_depth_of, case.values))
-        return 2 if self._is_map(case) and not self._dialect.has_open_objects else 1
+        if case.is_map and not self._dialect.has_open_objects:
+            return 3 if case.names else 2  # a list of entries, which may be in a field
+        return 1
 
     def _closes_a_required_cycle(self, case: Case) -> bool:
         chain: set[Part] = set()
@@ -362,16 +364,15 @@ class Builder:
         starts = [self._splitter.view_of(terms).starts for terms in positions]
         return (HoldsOne(tuple(nodes[0] for nodes in starts)),) if all(starts) else ()
 
-    def _is_map(self, case: Case) -> bool:
-        """Whether an object is written with fields of any name. A closed dialect keeps the named ones instead."""
-        return case.is_map and (self._dialect.has_open_objects or not case.names)
+    def _is_entries(self, case: Case) -> bool:
+        """Whether a whole object is written as a list of entries."""
+        return case.is_map and not case.names and not self._dialect.has_open_objects
 
     def _fill_object(self, part: Object, frame: _Frame) -> None:
         case = frame.case
         fields = {name: terms for name in case.names if (terms := self._writable(case, name)) is not None}
         self.widest_object = max(self.widest_object, len(fields))
-        if self._is_map(case):
-            self._fill_map(part, frame, fields)
+        least, most = case.limits("minProperties", "maxProperties")
         for name in (name for name in case.required if name not in fields):
             self._lose_value(
                 case.view.member(name), "no value passes this field, so no answer with it is valid"
@@ -383,13 +384,17 @@ class Builder:
             part.fields[name] = Field(slot)
             if name not in case.required:
                 part.fields[name].absence = "omitted" if self._dialect.has_optional_fields else "null"
+            if part.fields[name].absence == "null" and most < len(fields):
+                # Read as a value, null would count towards maxProperties, and no field could be left out.
+                slot.options = [one for one in slot.options if not layout.is_null(one)] or slot.options
         frame.is_in_optional = False
         if others := [name for name in fields if name not in kept]:
             self._add_other_fields(part, case, others)
-        least, most = case.limits("minProperties", "maxProperties")
+        if case.is_map:
+            self._fill_map(part, frame, fields)
         if least > len(case.required):
             self._lose_keywords(frame, "minProperties")
-        if most < (float("inf") if self._is_map(case) else len(fields)):
+        if most < (float("inf") if case.is_map else len(fields)):
             self._lose_keywords(frame, "maxProperties")
 
     def _writable(self, case: Case, name: str) -> Terms | None:
@@ -438,18 +443,24 @@ class Builder:
                 )
             part.rest = self._slot(case.declared_rest, frame.level + 1)
             return
-        part.is_entries = True
+        entries = part if self._is_entries(case) else Object()
+        entries.is_entries = True
         key = Slot([])
         key.options = self._scalar_options(keys, key) or [Scalar({"type": "string"})]
         if key_pattern is not None:
             key.options = [Scalar({"type": "string", "pattern": key_pattern})]
-        value = self._slot(case.declared_rest, frame.level + 2)
-        part.fields = {layout.KEY: Field(key), layout.VALUE: Field(value)}
-        part.notes.append("An object, written as a list of its keys and values. No key may appear twice.")
+        value = self._slot(case.declared_rest, frame.level + self._levels_of(case))
+        entries.fields = {layout.KEY: Field(key), layout.VALUE: Field(value)}
+        entries.notes.append("An object, written as a list of its keys and values. No key may appear twice.")
+        what = "this object is"
+        if entries is not part:
+            name = unused_name(layout.OTHER_FIELDS, {name.casefold() for name in (*case.names, *part.fields)})
+            part.fields[name] = Field(
+                Slot([entries], ["The fields that are not named here."]), is_spread=True
+            )
+            what = "this object's unnamed fields are"
         reason = f"{self._dialect.title} has no open objects"
-        self._lose_value(
-            view, f"this object is written as a list of entries, whose keys may repeat: {reason}"
-        )
+        self._lose_value(view, f"{what} written as a list of entries, whose keys may repeat: {reason}")
 
 
 def _is_definition(node: Node) -> bool:

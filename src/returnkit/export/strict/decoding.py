@@ -75,18 +75,29 @@ class _Decoder:
 
     def _object(self, part: Object, value: dict[str, Any], written: Steps, steps: Steps) -> dict[str, Any]:
         found: dict[str, Any] = {}
+        halves = {name for name, field in part.fields.items() if field.is_half}
         for name, field in part.fields.items():
             if field.is_spread and name not in value:
                 raise self._error(f"{_name(written)} must have the field {quote(name)}", written)
         for name, member in value.items():
             here, known = (*written, name), part.fields.get(name)
+            if known and known.absence == "null" and member is None and not known.slot.takes_null:
+                continue
             if known and known.is_spread:
-                for inner_name, inner in self._spread(known.slot, member, here, steps).items():
-                    self._add(found, inner_name, inner, here)
-                self._moved[steps] = written
-            elif not (known and known.absence == "null" and member is None and not known.slot.takes_null):
-                decoded = self._slot(known.slot if known else part.rest, member, here, (*steps, name))
-                self._add(found, name, decoded, here)
+                members = self._spread(known.slot, member, here, steps)
+            else:
+                members = {name: self._slot(known.slot if known else part.rest, member, here, (*steps, name))}
+            for key, decoded in members.items():
+                if key not in halves:
+                    self._add(found, key, decoded, here)
+                elif isinstance(decoded, dict):
+                    whole = found.setdefault(key, {})
+                    for inner_name, inner in decoded.items():
+                        self._add(whole, inner_name, inner, here)
+                else:
+                    raise self._error(f"{_name((*steps, key))} must be an object", self._moved[(*steps, key)])
+        self._moved[steps] = written
+        self._moved.update({(*steps, name): (*written, name) for name in halves if name in value})
         return found
 
     def _spread(self, slot: Slot, value: Any, written: Steps, steps: Steps) -> dict[str, Any]:

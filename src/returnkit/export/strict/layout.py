@@ -46,6 +46,8 @@ class Field:
     """How it is written when the document lacks it."""
     is_spread: bool = False
     """Whether its value is an object whose fields belong to the parent."""
+    is_half: bool = False
+    """Whether its value is an object whose other fields are written elsewhere: see `unions`."""
 
 
 @dataclass(eq=False)
