@@ -12,10 +12,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from returnkit.schema import json_types
-from returnkit.schema.keywords import DEPENDENCIES, SAME_VALUE, UNIONS, type_of
-from returnkit.schema.node import Node
-from returnkit.schema.schema import Schema
-from returnkit.schema.terms import (
+from returnkit.schema.case_terms import (
     Bound,
     Fails,
     Has,
@@ -33,6 +30,9 @@ from returnkit.schema.terms import (
     rule_of,
     unfollowed_references,
 )
+from returnkit.schema.keywords import DEPENDENCIES, SAME_VALUE, UNIONS, type_of
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema
 from returnkit.schema.view import Conditional, Union, View, known_member_schemas
 from returnkit.values import Steps
 

@@ -13,10 +13,10 @@ from returnkit.export.strict.layout import Array, Field, Object, Part, Scalar, S
 from returnkit.export.strict.losses import Descriptions
 from returnkit.export.strict.patterns import portable
 from returnkit.export.strict.unions import needs_wrappers, wrapped
+from returnkit.schema.case_terms import Holds, HoldsOne, Inside, Lacks, Rule, Terms
 from returnkit.schema.cases import MOST_CASES, Case, Splitter, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.node import Node
-from returnkit.schema.terms import Holds, HoldsOne, Inside, Lacks, Rule, Terms
 from returnkit.schema.view import View
 from returnkit.text import unused_name
 from returnkit.values import distinct

@@ -6,8 +6,8 @@ from typing import Any
 
 from returnkit.export.strict.dialects import Dialect
 from returnkit.export.strict.patterns import any_text_but, portable
+from returnkit.schema.case_terms import Excludes, Rule
 from returnkit.schema.cases import Case
-from returnkit.schema.terms import Excludes, Rule
 from returnkit.text import quote
 from returnkit.validation.engine import checked_formats
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from returnkit.schema.terms import Terms
+from returnkit.schema.case_terms import Terms
 
 RESULT, CASE, OTHER_FIELDS, KEY, VALUE, JSON = "result", "case", "other-fields", "key", "value", "json"
 """The names of the fields that a form adds."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from returnkit.export.strict.dialects import LONG_ENUM, Dialect, Limit
 from returnkit.export.strict.layout import Field, Part, Slot, Wrapper, is_null, slots_of
-from returnkit.schema.terms import Terms
+from returnkit.schema.case_terms import Terms
 
 _COUNTED: tuple[Limit, ...] = ("optional", "unions")
 

@@ -6,10 +6,10 @@ from returnkit.export.clauses import Clause, Not, Subject, sentence
 from returnkit.export.conditions import ClauseWriter, Context
 from returnkit.export.named_types import NamedTypes, Remainder
 from returnkit.problems import Problem
+from returnkit.schema.case_terms import Rule, rule_of
 from returnkit.schema.keywords import REFERENCES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
-from returnkit.schema.terms import Rule, rule_of
 from returnkit.schema.view import View, conditionals_of
 from returnkit.wording.describe import NOT_WORTH_SAYING
 from returnkit.wording.rules import phrase_for

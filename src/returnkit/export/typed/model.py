@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from returnkit.export.bundle import Bundle
 from returnkit.problems import Problem, UnusableError, in_file_order
+from returnkit.schema.case_terms import Holds, Terms
 from returnkit.schema.cases import Case, Splitter, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.schema import Schema
-from returnkit.schema.terms import Holds, Terms
 from returnkit.validation.contract import Contract
 from returnkit.values import Steps, distinct
 

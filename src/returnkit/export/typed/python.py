@@ -8,9 +8,9 @@ from typing import Any
 
 from returnkit.export.typed.model import Member, Record, Type, Types, words_of
 from returnkit.schema import uris
+from returnkit.schema.case_terms import Fails, Has, Holds, Inside, Lacks, Term
 from returnkit.schema.cases import Case
 from returnkit.schema.node import Node
-from returnkit.schema.terms import Fails, Has, Holds, Inside, Lacks, Term
 from returnkit.values import to_pointer
 
 RESERVED = ("Any", "Case", "Json", "Literal", "Mapping", "NoReturn", "Parser", "TypeAlias", *keyword.kwlist)
