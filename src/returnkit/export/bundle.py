@@ -171,10 +171,13 @@ def _respell_patterns(copy: Keywords) -> None:
 
 
 def _name_for(node: Node) -> str:
-    """A name that needs no escaping in a reference."""
     names = [step for step in node.steps if isinstance(step, str)]
-    name = names[-1] if names else schema_name(node.file.name)
-    return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-_") or "definition"
+    return definition_name(names[-1] if names else schema_name(node.file.name))
+
+
+def definition_name(text: str) -> str:
+    """A name for `$defs` that needs no escaping in a reference."""
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", text).strip("-_") or "definition"
 
 
 def _check_dialect(node: Node) -> None:

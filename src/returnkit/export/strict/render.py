@@ -1,12 +1,11 @@
 """A layout as a JSON Schema. What recurs, and what is long and repeated, goes under `$defs`."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from returnkit.export.bundle import DEFINITION
+from returnkit.export.bundle import DEFINITION, definition_name
 from returnkit.export.strict.layout import Array, Field, Object, Part, Scalar, Slot, Text, Wrapper
 from returnkit.text import unused_name
 
@@ -113,11 +112,6 @@ def _described(notes: list[str]) -> Keywords:
     return {"description": " ".join([*ended, sentences[-1]])} if sentences else {}
 
 
-def _as_name(text: str) -> str:
-    """A definition's name that needs no escaping in a reference."""
-    return re.sub(r"[^A-Za-z0-9_-]+", "-", text).strip("-")[:_LONGEST_NAME] or "definition"
-
-
 def _pieces_in(keywords: Keywords) -> Iterator[_Piece]:
     for value in keywords.values():
         members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
@@ -153,7 +147,7 @@ class _Assembler:
         if not value.is_recursive and (self._uses[value] == 1 or value.size < _SHORTEST_SHARED):
             return self._copy(value.keywords)
         if value not in self._references:
-            name = unused_name(_as_name(value.name), self._names)
+            name = unused_name(definition_name(value.name)[:_LONGEST_NAME], self._names)
             self._references[value] = DEFINITION + name
             self._pending.append((name, value))
         return {"$ref": self._references[value]}
