@@ -168,3 +168,44 @@ def test_a_move_from_draft_04_is_no_change_of_its_own(bound, bump):
     old |= {"$schema": "http://json-schema.org/draft-04/schema#", "dependencies": {"n": ["pair"]}}
     new = holding(["n"], n={bound: 0}, pair={"prefixItems": [TEXT], "items": False})
     assert compare(version_of(old), version_of(new | {"dependentRequired": {"n": ["pair"]}})).bump == bump
+
+
+def use(name):
+    return {"$ref": f"#/$defs/{name}"}
+
+
+@pytest.mark.parametrize(
+    "root", [holding(), {"type": "object", "additionalProperties": True}, {"additionalProperties": {}}]
+)
+def test_rules_that_ask_for_nothing_leave_a_file_one_of_definitions(root):
+    old, new = (root | {"$defs": {"Ticket": holding(needed, id=TEXT)}} for needed in ([], ["id"]))
+    assert changes(old, new) == ["major: Ticket.id is now required"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (
+            {"Ticket": holding(id=TEXT), "Alias": use("Ticket")},
+            {"Ticket": holding(["id"], id=TEXT), "Alias": use("Ticket")},
+            ["major: Ticket.id is now required"],
+        ),
+        (
+            {"Reply": holding(to=use("Text")), "Text": holding(a=TEXT)},
+            {"Reply": holding(to=use("Part")), "Part": holding(a=TEXT, b=TEXT)},
+            ["major: the definition Text is probably renamed to Part", "minor: Reply.to.b is a new field"],
+        ),
+        (
+            {"v1": {"$defs": {"Ticket": holding(id=TEXT)}}},
+            {"v1": {"$defs": {"Ticket": holding(["id"], id=TEXT)}}},
+            ['major: ["/$defs/v1/$defs/Ticket"].id is now required'],
+        ),
+    ],
+)
+def test_aliased_renamed_and_nested_definitions(old, new, expected):
+    assert changes({"$defs": old}, {"$defs": new}) == expected
+
+
+def test_definitions_are_still_compared_when_their_file_gains_a_rule():
+    old, new = {"type": "object", "$defs": {"Id": TEXT}}, holding(a=TEXT)
+    assert changes(old, new) == ["major: the definition Id is removed", "minor: a is a new field"]

@@ -49,7 +49,7 @@ def compare(old: Version, new: Version) -> Diff:
 class _Comparison:
     def __init__(self, old: Version, new: Version) -> None:
         self._versions = old, new
-        self._by_definition = not (has_rules(old.schema.root) or has_rules(new.schema.root))
+        self._by_definition = any(own.definitions and not has_rules(own.schema.root) for own in (old, new))
         starts = [(version, version.schema.root) for version in self._versions]
         roots: dict[str | None, tuple[View, View]] = {None: (old.schema.root_view, new.schema.root_view)}
         if self._by_definition:
@@ -144,15 +144,31 @@ class _Comparison:
             return
         gone, came = map(self._own_definitions, SIDES)
         file = self._versions[NEW].schema.root.file.location
+        successors = self._successors(gone, came)
         for name, term in gone.items():
             message = f"the definition {bare(name)} is removed"
-            alike = [other for other, own in came.items() if own is term]
+            in_its_place = [other for other in successors.get(name, ()) if other in came]
+            alike = in_its_place or [other for other, own in came.items() if own is term]
             if len(alike) == 1:
                 message = f"the definition {bare(name)} is probably renamed to {bare(alike[0])}"
                 del came[alike[0]]
             yield Change(message=message, bump="major", hurts=_HURTS, cause=(file, name))
         for name in came:
             yield Change(message=f"{bare(name)} is a new definition", bump="minor", cause=(file, name))
+
+    def _successors(self, gone: Iterable[str], came: Iterable[str]) -> dict[str, set[str]]:
+        """For each removed definition, the new ones that are used where it was."""
+        old, new = (
+            {version.definitions[name]: name for name in names}
+            for version, names in zip(self._versions, (gone, came), strict=True)
+        )
+        found: dict[str, set[str]] = {}
+        for pair in self._alignment.pairs:
+            for node in old.keys() & pair.views[OLD].nodes:
+                found.setdefault(old[node], set()).update(
+                    new[own] for own in pair.views[NEW].nodes if own in new
+                )
+        return found
 
     def _own_definitions(self, side: int) -> dict[str, Term]:
         """The definitions that only one version has."""

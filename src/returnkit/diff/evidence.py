@@ -12,6 +12,7 @@ from returnkit.schema.schema import Schema
 from returnkit.validation.engine import Engine
 from returnkit.validation.metaschema import check_schema
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
+from returnkit.values import to_pointer
 
 
 class Version:
@@ -25,9 +26,16 @@ class Version:
 
     @cached_property
     def definitions(self) -> dict[str, Node]:
-        """The definitions at the top of the file, by name."""
-        held = (self.schema.root.under(keyword) for keyword in sorted(DEFINITIONS))
-        return {name: node for nodes in held for name, node in nodes.items()}
+        """The file's definitions by name. One that is nested in another, or shares its name, has its pointer."""
+        found: dict[str, Node] = {}
+        holders = [self.schema.root]
+        for holder in holders:  # the list grows while it is read
+            for keyword in sorted(DEFINITIONS):
+                for name, node in holder.under(keyword).items():
+                    is_plain = holder is self.schema.root and name not in found
+                    found[name if is_plain else to_pointer(node.steps)] = node
+                    holders.append(node)
+        return found
 
     def verdict(self, document: Any, definition: str | None = None) -> bool | None:
         """Whether the schema, or one of its definitions, accepts a document. None unless both validators agree."""

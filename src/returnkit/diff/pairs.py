@@ -147,9 +147,12 @@ class Alignment:
         self._known: dict[tuple[frozenset[Node], frozenset[Node], tuple[Kind, ...]], Pair] = {}
         self._declared: dict[View, dict[str, None]] = {}
         self._beside: dict[View, View] = {}
-        self.roots = [self._pair(views, KINDS, ((), ())) for views in roots.values()]
-        for name, pair in zip(roots, self.roots, strict=True):
-            pair.is_root, pair.definition = True, name
+        self.roots: list[Pair] = []
+        # A definition that only refers to another shares its pair, which is named after that other.
+        for name, views in sorted(roots.items(), key=lambda root: _only_refers(root[1][NEW].starts[0])):
+            if not (pair := self._pair(views, KINDS, ((), ()))).is_root:
+                pair.is_root, pair.definition = True, name
+                self.roots.append(pair)
         # Recursion under overlapping subschemas can make a pair of every subset of them.
         most = _BASE_PAIRS + _PAIRS_PER_SUBSCHEMA * sum(len(view.schema.nodes) for view in roots[None])
         for pair in islice(self.pairs, most):  # the list grows while it is read

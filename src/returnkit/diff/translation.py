@@ -32,6 +32,14 @@ _ASSERTED_CONTENT = ("base64", "base64url", "base32", "base32hex", "base16", "ap
 _PLAIN = ASSERTIONS | {"required", "dependentRequired", "minContains", "maxContains"}
 _SIZES: dict[str, Kind] = {"Items": "array", "Properties": "object"}
 _MOST_CONDITIONAL_PATTERNS = 6
+# What generators write at the top of a file that only holds definitions.
+_IDLE_RULES: list[tuple[str, Any]] = [
+    ("type", "object"),
+    ("properties", {}),
+    ("required", []),
+    ("additionalProperties", True),
+    ("additionalProperties", {}),
+]
 
 
 class _Vertex:
@@ -321,9 +329,7 @@ class Translator:
 def has_rules(node: Node) -> bool:
     """Whether a subschema asks for anything, beyond being an object."""
     return any(
-        _counts(node, keyword)
-        for keyword, value in node.rules.items()
-        if (keyword, value) != ("type", "object")
+        _counts(node, keyword) for keyword, value in node.rules.items() if (keyword, value) not in _IDLE_RULES
     )
 
 
