@@ -209,3 +209,28 @@ def test_aliased_renamed_and_nested_definitions(old, new, expected):
 def test_definitions_are_still_compared_when_their_file_gains_a_rule():
     old, new = {"type": "object", "$defs": {"Id": TEXT}}, holding(a=TEXT)
     assert changes(old, new) == ["major: the definition Id is removed", "minor: a is a new field"]
+
+
+def test_a_respelt_value_is_a_rename():
+    old, new = (holding(s={"enum": own}) for own in (["in_progress", "ok", 1], ["in-progress", "ok", "late"]))
+    assert changes(old, new)[0] == 'major: the value "in_progress" of s is probably renamed to "in-progress"'
+    assert [change for change in changes(old, new) if "progress" in change or "late" in change][1:] == [
+        "minor: s now also allows late"
+    ]
+
+
+def test_a_renamed_tag_is_named_without_its_branches():
+    old, new = (
+        {"oneOf": [closed([tag, own], **{tag: {"const": own}, own: TEXT}) for own in "ab"]}
+        for tag in ("op", "Op")
+    )
+    assert changes(old, new)[0] == "major: op is probably renamed to Op"
+
+
+def test_a_free_field_that_gets_a_list_of_values_is_one_change():
+    assert changes(holding(s={}), holding(s={"enum": ["a", "b"]})) == ["major: s is now limited to a, b"]
+
+
+def test_a_format_that_the_pattern_implies_is_no_change():
+    uuid = TEXT | {"pattern": "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"}
+    assert compare(version_of(uuid), version_of(uuid | {"format": "uuid"})).bump == "patch"

@@ -233,7 +233,7 @@ def _change(group: Sequence[Finding]) -> Change:
     hurts = [difference.side]
     if difference.topic in ("removed", "renamed"):
         hurts = [OLD, NEW] if witness and witness.side == OLD else [NEW]
-    elif difference.topic == "type" and difference.otherwise:
+    elif difference.topic in ("type", "renamed value") and difference.otherwise:
         hurts = [OLD, NEW]
     return Change(
         message=message_for(findings),

@@ -1,5 +1,6 @@
 """What differs between the two subschemas of a pair. Most differences become changes only once a witness shows them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from returnkit.values import ABSENT, canonical, distinct
 Topic = Literal[
     "added", "removed", "renamed", "deprecated", "new required", "required", "allowed", "checked", "sometimes allowed",
     "type",
-    "values", "limited", "rule", "ban", "contains", "tag", "form", "forms", "overlap", "condition",
+    "values", "renamed value", "limited", "rule", "ban", "contains", "tag", "form", "forms", "overlap", "condition",
 ]  # fmt: skip
 
 DECLARATIONS: tuple[Topic, ...] = ("added", "removed", "renamed", "deprecated")
@@ -89,8 +90,8 @@ class Differences:
         if not pair.differs:
             return
         yield from self._types()
+        yield from _with_renames([own for side in SIDES for own in self._values(side)])
         for side in SIDES:
-            yield from self._values(side)
             for choice in pair.choices:
                 yield from self._forms(choice, side)
                 yield from self._overlaps(choice, side)
@@ -220,7 +221,18 @@ class Differences:
                 found.append(self._make("allowed", side, edit))
             elif lost:
                 parts = [(kind, terms.of_kinds(kind)) for kind in lost]
-                found.append(self._make("type", side, edit, parts=parts, detail=change, guarantee=NOTHING))
+                # If anything was allowed, "is now limited to" says it all.
+                is_echo = (
+                    side == OLD
+                    and len(kinds[OLD]) == len(KINDS)
+                    and bool(pair.limited[NEW])
+                    and not pair.open_kinds
+                )
+                found.append(
+                    self._make(
+                        "type", side, edit, parts=parts, detail=change, guarantee=NOTHING, is_echo=is_echo
+                    )
+                )
         is_replaced = len(found) == 2 and set(kinds[OLD]).isdisjoint(set(kinds[NEW]) - {"null"})
         yield from [replace(found[OLD], otherwise=[found[NEW]])] if is_replaced else found
 
@@ -419,6 +431,32 @@ class Differences:
                     detail=was_exclusive,
                     is_echo=side == NEW and was_exclusive,
                 )
+
+
+def _with_renames(differences: list[Difference]) -> Iterator[Difference]:
+    """Join each lost value to a gained one that differs only in case and in how its words are separated."""
+    lists = {own.side: own for own in differences if own.topic == "values"}
+    renamed = []
+    if len(lists) == len(SIDES):
+        gained = {
+            _spelling(value): (value, test) for value, test in lists[NEW].parts if isinstance(value, str)
+        }
+        for value, test in lists[OLD].parts:
+            if isinstance(value, str) and (part := gained.pop(_spelling(value), None)):
+                renamed += [value, part[0]]
+                echo = replace(lists[NEW], parts=[part])
+                yield replace(
+                    lists[OLD], topic="renamed value", parts=[(value, test)], detail=part[0], otherwise=[echo]
+                )
+    for own in differences:
+        if own.topic != "values":
+            yield own
+        elif parts := [part for part in own.parts if part[0] not in renamed]:
+            yield replace(own, parts=parts)
+
+
+def _spelling(text: str) -> str:
+    return re.sub(r"[-_ ]", "", text.casefold())
 
 
 def _places(nodes: Sequence[Node]) -> Hashable:

@@ -28,13 +28,22 @@ from returnkit.wording.rules import TYPE_NOUNS, phrase_for
 _MOST_OTHER_PATHS = 2
 _MOST_FORMS = 6
 _FEW_KINDS = 3
-_LONG_PATTERN = 100
+_LONG_PATTERN = 60
 
 
 def message_for(findings: Sequence[Finding]) -> str:
     """One sentence for findings that say the same thing. It names the place of the first."""
     first = findings[0]
     cases = [conditions_of(finding) for finding in findings if finding.path == first.path]
+    if first.difference.topic == "renamed":  # a renamed tag is no condition of its own renaming
+        cases = [
+            [
+                (path, own)
+                for path, own in case
+                if not (isinstance(own, Tagged) and path + own.steps == first.path)
+            ]
+            for case in cases
+        ]
     if first.difference.topic == "required" and len(cases) == 1 and cases[0]:
         *outer, (path, last) = cases[0]
         if isinstance(last, Tagged) and path == first.route.path:
@@ -94,6 +103,11 @@ class _Statement:
                 return f"{path_name(self._path[:-1])} {self._allows} the {keys} {listing(self._labels)}", ""
             case "values":
                 return f"{name} {self._allows} {listing(self._labels)}", ""
+            case "renamed value":
+                return (
+                    f"the value {quote(self._labels[0])} of {name} is probably renamed to {quote(detail)}",
+                    "",
+                )
             case "limited":
                 values, kinds = detail
                 only = f" where it is {_nouns(kinds)}" if kinds else ""

@@ -10,6 +10,7 @@ import jsonschema_rs
 from returnkit.diff.terms import Kind, Term, Terms, kind_of
 from returnkit.generate import automata
 from returnkit.generate.candidates import candidates
+from returnkit.generate.texts import pattern_implies_format, stretched
 from returnkit.schema.schema import literal_schema
 from returnkit.values import ABSENT, canonical
 
@@ -51,7 +52,6 @@ _WIDER_FORMATS = {
     "iri": ("iri-reference",),
 }
 _MOST_TRIED = 50
-_LONGEST_LABEL = 50
 
 
 class _Rules:
@@ -112,8 +112,9 @@ def _candidates(kind: Kind, rules: _Rules, examples: Sequence[str]) -> Iterator[
     spare = range(1, len(rules.banned) + 2)
     if kind == "string":
         yield from examples
-        yield from _stretched(found, rules.lengths[0])
-        for text in [text for text in found if isinstance(text, str)][:3]:
+        texts = [text for text in found if isinstance(text, str)]
+        yield from (longer for text in texts for longer in stretched(text, rules.lengths[0]))
+        for text in texts[:3]:
             yield from (f"{text}{number}" for number in spare)
         return
     points = sorted({value for value in (*found, *rules.banned) if kind_of(value) in ("integer", "number")})
@@ -123,17 +124,14 @@ def _candidates(kind: Kind, rules: _Rules, examples: Sequence[str]) -> Iterator[
             yield from (point + sign * step for point in points for sign in (1, -1))
 
 
-def _stretched(values: list[Any], length: int) -> Iterator[str]:
-    """Examples with a host name, made longer by more labels, since each part of an address has a limit of its own."""
-    for text in values:
-        if isinstance(text, str) and "example.com" in text and 1 < (missing := length - len(text)) < 1000:
-            labels = (("a" * _LONGEST_LABEL + ".") * missing)[-missing:]
-            yield text.replace("example.com", "a" + labels[1:] + "example.com")
-
-
 def _formats_clash(rules: _Rules) -> bool:
+    """Whether a format that must be broken follows from a format or a pattern that must be met."""
     broken = rules.values("format", met=False)
-    return any(wider in broken for name in rules.values("format") for wider in _WIDER_FORMATS.get(name, ()))
+    if any(wider in broken for name in rules.values("format") for wider in _WIDER_FORMATS.get(name, ())):
+        return True
+    return any(
+        pattern_implies_format(pattern, name) for pattern in rules.values("pattern") for name in broken
+    )
 
 
 def _strings(rules: _Rules, for_formats: dict[str, str]) -> list[str]:

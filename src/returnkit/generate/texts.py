@@ -57,6 +57,7 @@ _FORMATS = {
     "iso-date-time": _Format(f"{_DATE}T{_TIME}"),
 }
 _LONGEST_LABEL = 50
+_LONGEST_STRETCH = 100_000
 _LONGEST_SEARCHED = 300
 _MOST_FOUND = 3
 _MOST_VARIED = 20
@@ -83,6 +84,13 @@ def strings_near(
     # The search is exact but slow, so it is only for the goals that no guess meets.
     unmet = (goal for goal in goals if rules and not any(_meets(text, *goal) for text in guesses))
     return tuple(dict.fromkeys([*guesses, *chain.from_iterable(_search(*goal) for goal in unmet)]))
+
+
+def stretched(example: str, length: int) -> Iterator[str]:
+    """An example with a host name, lengthened by more labels, since each part of an address has a limit of its own."""
+    if "example.com" in example and 1 < (missing := length - len(example)) <= _LONGEST_STRETCH:
+        labels = (("a" * _LONGEST_LABEL + ".") * (missing // _LONGEST_LABEL + 1))[1 - missing :]
+        yield example.replace("example.com", f"a{labels}example.com")
 
 
 def pattern_implies_format(pattern: str, name: str) -> bool:
@@ -118,10 +126,7 @@ def _of_format(example: str, patterns: tuple[str, ...], lengths: list[int]) -> I
                 example[:5] + match.lstrip("@"),
             )
     for length in lengths:
-        if "example.com" in example and (missing := length - len(example)) > 1:
-            # Each part of an address has a limit of its own, so a long one needs many parts.
-            labels = (("a" * _LONGEST_LABEL + ".") * (missing // _LONGEST_LABEL + 1))[1 - missing :]
-            yield example.replace("example.com", f"a{labels}example.com")
+        yield from stretched(example, length)
         yield from (example.rjust(length, "a"), example.ljust(length, "a"), example[-length:])
 
 
