@@ -5,7 +5,6 @@ bounded by its number of steps. Lookaheads are supported; lookbehinds and backre
 """
 
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -14,15 +13,12 @@ from typing import Any
 
 import regress
 
-from returnkit.generate.strings import PARSER
+from returnkit.generate.strings import PARSER, parse
 
 _MOST_INSTRUCTIONS = 20_000
 _MOST_STEPS = 150_000
 _END_OF_UNICODE = 0x110000
 _SURROGATES = (0xD800, 0xE000)
-_TOKEN = re.compile(
-    r"(?P<property>\\[pP]\{[\w=]+\})|\\u\{(?P<code>[0-9a-fA-F]+)\}|(?P<group>\(\?<\w+>)|\\.|[\[\]]", re.DOTALL
-)
 _READABLE = "xa1A-_.!/: "
 
 _Ranges = tuple[tuple[int, int], ...]
@@ -159,49 +155,22 @@ class Automaton:
 @lru_cache(maxsize=256)
 def automaton(pattern: str) -> Automaton | None:
     """None for a pattern that is not supported."""
-    unsupported = (
-        re.error,
-        regress.RegressError,
-        _UnsupportedError,
-        IndexError,
-        OverflowError,
-        RecursionError,
-    )
-    with suppress(*unsupported), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about syntax that Python may one day read otherwise
-        tree = PARSER.parse(_in_python(pattern))
-        return None if tree.state.flags & ~re.UNICODE else Automaton(tree)
+    with suppress(regress.RegressError, _UnsupportedError, IndexError, OverflowError, RecursionError):
+        tree = parse(pattern, _members_of)
+        return None if tree is None or tree.state.flags & ~re.UNICODE else Automaton(tree)
     return None
 
 
-def _in_python(pattern: str) -> str:
-    """The pattern with its named groups, code point escapes and Unicode properties as Python's parser reads them."""
-    in_class = False
-
-    def rewrite(token: re.Match[str]) -> str:
-        nonlocal in_class
-        if token["property"]:
-            spans = "".join(rf"\U{start:08x}-\U{end - 1:08x}" for start, end in _property(token[0]))
-            return spans if in_class else f"[{spans}]"
-        if token["code"]:
-            return rf"\U{int(token['code'], 16):08x}"
-        if token[0] in "[]":
-            in_class = token[0] == "["
-        return "(" if token["group"] and not in_class else token[0]
-
-    return _TOKEN.sub(rewrite, pattern)
-
-
 @lru_cache(maxsize=64)
-def _property(escape: str) -> _Ranges:
-    r"""The characters that an escape such as `\p{L}` matches."""
+def _members_of(escape: str) -> str:
+    r"""The characters that an escape such as `\p{L}` matches, as ranges in a class."""
     characters = "".join(map(chr, chain(range(_SURROGATES[0]), range(_SURROGATES[1], _END_OF_UNICODE))))
     encoded = characters.encode()
     runs = (
         encoded[match.range()].decode()
         for match in regress.Regex(f"{escape}+", "u").find_iter(characters) or ()
     )
-    return tuple((ord(run[0]), ord(run[-1]) + 1) for run in runs)
+    return "".join(rf"\U{ord(run[0]):08x}-\U{ord(run[-1]):08x}" for run in runs)
 
 
 def strings(

@@ -3,7 +3,7 @@
 import re
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from importlib import import_module
@@ -16,14 +16,10 @@ from returnkit.schema.js_patterns import finds
 # Python's own parser gives the pattern's tree. Libraries that wrap it draw at random, and we want the shortest.
 PARSER: Any = import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
 
-_IN_PYTHON: list[tuple[str, Any]] = [
-    (r"\(\?<(?![=!])", "(?P<"),
-    (r"\\k<(\w+)>", r"(?P=\1)"),
-    (r"\\u\{([0-9a-fA-F]+)\}", lambda escape: rf"\U{int(escape[1], 16):08x}"),
-    (r"\\p\{Lu\}", "A"),
-    (r"\\p\{N\w*\}", "1"),
-    (r"\\[pP]\{[^}]*\}", "a"),
-]
+_TOKEN = re.compile(
+    r"(?P<property>\\[pP]\{[^}]*\})|\\u\{(?P<code>[0-9a-fA-F]+)\}|\(\?<(?P<group>\w+)>|\\k<(?P<again>\w+)>|\\.|[\[\]]",
+    re.DOTALL,
+)
 _ALPHABET = "abc123ABC-_. /:@+!"
 _WIDE_ALPHABET = ascii_letters + digits + _ALPHABET
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s"}
@@ -57,15 +53,39 @@ def more_strings_for(pattern: str) -> Iterator[str]:
                     break
 
 
-@lru_cache(maxsize=1024)
-def _parse(pattern: str) -> Any:
-    """The pattern's tree, or None if Python cannot read it."""
-    for ecma, python in _IN_PYTHON:
-        pattern = re.sub(ecma, python, pattern)
+def parse(pattern: str, members_of: Callable[[str], str]) -> Any:
+    r"""An ECMA-262 pattern's tree, or None if Python cannot read it.
+
+    `members_of` gives the characters, as written in a class, that stand for an escape such as `\p{L}`.
+    """
+    in_class = False
+
+    def rewrite(token: re.Match[str]) -> str:
+        nonlocal in_class
+        if token["property"]:
+            return members_of(token[0]) if in_class else f"[{members_of(token[0])}]"
+        if token["code"]:
+            return rf"\U{int(token['code'], 16):08x}"
+        if token["again"]:
+            return f"(?P={token['again']})"
+        if token[0] in "[]":
+            in_class = token[0] == "["
+        return f"(?P<{token['group']}>" if token["group"] and not in_class else token[0]
+
     with suppress(re.error, OverflowError, RecursionError), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about syntax that Python may one day read otherwise
-        return PARSER.parse(pattern)
+        return PARSER.parse(_TOKEN.sub(rewrite, pattern))
     return None
+
+
+@lru_cache(maxsize=1024)
+def _parse(pattern: str) -> Any:
+    return parse(pattern, _likely_member)
+
+
+def _likely_member(escape: str) -> str:
+    """A guess, since listing a property's characters takes a pass over all of Unicode."""
+    return "A" if escape == r"\p{Lu}" else "1" if escape.startswith(r"\p{N") else "a"
 
 
 def _written(tree: Any, style: int, length: int | None) -> Iterator[str]:
