@@ -183,3 +183,24 @@ def test_the_gate_follows_a_registry_that_moved(cli, repository):
 def test_what_is_no_ref_gets_no_advice_to_fetch(cli, repository, ref, cause):
     run = cli("diff", ref, "schemas")
     assert (run.status, cause in run.err, "fetch" in run.err) == (2, True, False)
+
+
+@needs_git
+def test_a_lone_file_at_a_ref_refers_to_its_sibling_folders_at_that_ref(diff):
+    write("api/v1/ticket.json", json.dumps({"properties": {"id": {"$ref": "../shared/id.json"}}}))
+    write("api/shared/id.json", json.dumps({"$ref": "text.json"}))
+    write("api/shared/text.json", json.dumps({"type": "string"}))
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-m", "One"]):
+        git(*arguments)
+    assert diff("HEAD", "api/v1/ticket.json")["bump"] == "none"
+    write("api/shared/text.json", json.dumps({"type": ["string", "null"]}))
+    assert [own["message"] for own in diff("HEAD", "api/v1/ticket.json")["changes"]] == ["id may now be null"]
+
+
+@needs_git
+def test_a_registrys_file_at_a_ref_finds_ids_outside_its_own_folder(diff, repository):
+    write("schemas/id.json", json.dumps({"$id": "https://example.com/id", "type": "string"}))
+    write("schemas/parts/ticket.json", json.dumps({"$ref": "https://example.com/id"}))
+    git("add", ".")
+    git("commit", "-m", "Two")
+    assert diff("HEAD", "schemas/parts/ticket.json")["bump"] == "none"

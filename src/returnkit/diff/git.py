@@ -2,14 +2,17 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import unquote
 
 from returnkit.problems import Problem, UnusableError
-from returnkit.registry.catalog import Catalog
-from returnkit.schema.folder import DATA_SUFFIXES
+from returnkit.registry.catalog import Catalog, lone_schema
+from returnkit.schema.folder import DATA_SUFFIXES, SchemaFolder
+from returnkit.schema.node import Node
+from returnkit.schema.schema import Schema
 from returnkit.text import printable, quote
 
 _LINK = b"120000"
@@ -17,6 +20,19 @@ _LINK = b"120000"
 _GIT_SETTINGS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LITERAL_PATHSPECS": "1"}
 # As when git enters a submodule, settings from its command line stay in force.
 _KEPT_VARIABLES = ("GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT")
+
+
+class _FolderAtRef(SchemaFolder):
+    """A lone schema's folder. A file outside it is taken from git when a reference leads there."""
+
+    def __init__(self, path: str, extract: Callable[[str], None]) -> None:
+        super().__init__(path, is_open=True)
+        self._extract = extract
+
+    def resource(self, node: Node, address: str) -> Node | None:
+        if node.file.path and address and ":" not in address:
+            self._extract(os.path.normpath(os.path.join(os.path.dirname(node.file.path), unquote(address))))
+        return super().resource(node, address)
 
 
 class Snapshot:
@@ -53,6 +69,14 @@ class Snapshot:
         self._extract([os.path.dirname(relative) or "."])
         copy = os.path.join(self._folder, relative)
         return copy if os.path.isfile(copy) else None
+
+    def schema(self, path: str, map_path: str | None) -> Schema:
+        """The old copy of a schema file that `file` found. If a registry held it, references resolve as there."""
+        copy = os.path.join(self._folder, self._relative(path))
+        with suppress(UnusableError):
+            if map_path and (catalog := self.catalog(map_path)) and (schema := catalog.schema_at(copy)):
+                return schema
+        return lone_schema(copy, _FolderAtRef(os.path.dirname(copy), self._extract_copy))
 
     def relocated(self, problem: Problem) -> Problem:
         """A problem in an old copy, under the name that git knows it by."""
@@ -109,6 +133,10 @@ class Snapshot:
     def _relative(self, path: str) -> str:
         folder, name = os.path.split(os.path.abspath(path))
         return os.path.relpath(os.path.join(os.path.realpath(folder), name), self.top).replace(os.sep, "/")
+
+    def _extract_copy(self, copy: str) -> None:
+        if not os.path.lexists(copy):
+            self._extract([os.path.relpath(copy, self._folder).replace(os.sep, "/")])
 
     def _extract(self, paths: Iterable[str]) -> None:
         for name, mode, blob in self._data_files(paths):

@@ -82,7 +82,7 @@ class _Sides(ExitStack):
             message = f"there is no schema or registry at {where} in this commit"
             raise UnusableError([Problem(code="git", file=ref, message=message)])
         catalog = taken.catalog(path) if _is_map(copy) else None
-        return catalog or lone_schema(copy)
+        return catalog or taken.schema(path, find_map(None, os.path.dirname(path)))
 
 
 def _is_map(path: str) -> bool:

@@ -132,9 +132,9 @@ def looks_like_path(schema: str) -> bool:
     return syntax_of(schema) is not None or "/" in schema or os.sep in schema
 
 
-def lone_schema(path: str) -> Schema:
+def lone_schema(path: str, folder: SchemaFolder | None = None) -> Schema:
     """A schema file outside any map. Its references resolve in its own folder, or by a relative path."""
-    return _unlisted(SchemaFolder(os.path.dirname(path), is_open=True), path)
+    return _unlisted(folder or SchemaFolder(os.path.dirname(path), is_open=True), path)
 
 
 def _unlisted(folder: SchemaFolder, path: str, fields: Fields = HANDOVER) -> Schema:
