@@ -212,7 +212,7 @@ def test_definitions_are_still_compared_when_their_file_gains_a_rule():
 
 
 def test_a_respelt_value_is_a_rename():
-    old, new = (holding(s={"enum": own}) for own in (["in_progress", "ok", 1], ["in-progress", "ok", "late"]))
+    old, new = (holding(s={"enum": own}) for own in (["in_progress", "ok"], ["in-progress", "ok", "late"]))
     assert changes(old, new)[0] == 'major: the value "in_progress" of s is probably renamed to "in-progress"'
     assert [change for change in changes(old, new) if "progress" in change or "late" in change][1:] == [
         "minor: s now also allows late"
@@ -234,3 +234,23 @@ def test_a_free_field_that_gets_a_list_of_values_is_one_change():
 def test_a_format_that_the_pattern_implies_is_no_change():
     uuid = TEXT | {"pattern": "^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"}
     assert compare(version_of(uuid), version_of(uuid | {"format": "uuid"})).bump == "patch"
+
+
+def test_an_object_that_is_split_by_its_tag_is_compared_with_each_branch():
+    whole = holding(["op"], op={"enum": ["a", "b"]}, x=TEXT)
+    split = tagged(a=holding(["x"], x=TEXT), b=holding(x=TEXT))
+    assert changes(whole, split) == ["major: the a branch now requires x"]
+    assert changes(split, whole) == ["major: the a branch no longer requires x"]
+
+
+def test_a_branch_that_takes_any_tag_is_major():
+    old = tagged(a=holding(), b=holding())
+    other = holding(["op"], op=TEXT | {"not": {"enum": ["a", "b"]}})
+    assert compare(version_of(old), version_of({"oneOf": [*old["oneOf"], other]})).bump == "major"
+
+
+def test_a_new_branch_that_breaks_readers_says_why():
+    old = {"a": holding(["x"], x=TEXT), "b": holding(["x"], x=TEXT)}
+    assert changes(tagged(**old), tagged(**old, c=holding(["x"], x=WHOLE))) == [
+        "major: op now also allows c, which changes a field that every branch had"
+    ]

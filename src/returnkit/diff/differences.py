@@ -221,18 +221,10 @@ class Differences:
                 found.append(self._make("allowed", side, edit))
             elif lost:
                 parts = [(kind, terms.of_kinds(kind)) for kind in lost]
-                # If anything was allowed, "is now limited to" says it all.
-                is_echo = (
-                    side == OLD
-                    and len(kinds[OLD]) == len(KINDS)
-                    and bool(pair.limited[NEW])
-                    and not pair.open_kinds
-                )
-                found.append(
-                    self._make(
-                        "type", side, edit, parts=parts, detail=change, guarantee=NOTHING, is_echo=is_echo
-                    )
-                )
+                own = self._make("type", side, edit, parts=parts, detail=change, guarantee=NOTHING)
+                # Between anything and a list of values, "limited to" says it all.
+                is_said = len(kinds[side]) == len(KINDS) and pair.limited[1 - side] and not pair.open_kinds
+                found.append(replace(own, is_echo=bool(is_said)))
         is_replaced = len(found) == 2 and set(kinds[OLD]).isdisjoint(set(kinds[NEW]) - {"null"})
         yield from [replace(found[OLD], otherwise=[found[NEW]])] if is_replaced else found
 
@@ -378,8 +370,9 @@ class Differences:
                 fields = [] if matching.is_paired(form) else list(self._fields_of(form, side))
                 topic, detail = self._about_form(choice, form, side)
                 edit = _places(form.nodes)
+                kept = NOTHING if side == NEW and matching.frees_the_tag(form) else guarantee
                 yield self._make(
-                    topic, side, edit, test=test, detail=detail, guarantee=guarantee, otherwise=fields
+                    topic, side, edit, test=test, detail=detail, guarantee=kept, otherwise=fields
                 )
 
     def _about_form(self, choice: Choice, form: View, side: int) -> tuple[Topic, Any]:

@@ -90,8 +90,11 @@ class Matching:
         self.key = None if self.tag else _key_of([*self.forms[0], *self.forms[1]], max(map(len, self.forms)))
         """Without a tag, a field that most forms limit to values or a pattern of their own."""
         self._alike: dict[tuple[frozenset[Kind], int], list[View]] = {}
+        self.is_split = False
+        """One object of a version is paired with several tagged forms of the other."""
         self.pairs: list[tuple[View, View]] = []
         self._covered: dict[View, set[Kind]] = {form: set() for form in self.kinds}
+        self._match_split()
         for key in (self._name_and_term, translator.view, self._marks_or_none, name_of):
             self._match_by(key)
         self._match_similar()
@@ -100,6 +103,13 @@ class Matching:
 
     def tag_value(self, form: View) -> Any:
         return form.constants.get(self.tag, ABSENT) if self.tag else ABSENT
+
+    def frees_the_tag(self, form: View) -> bool:
+        """Whether a new form takes any value for a tag that had listed values in every old form."""
+        old = [own for own in self.forms[0] if "object" in self.kinds[own]]
+        if not (self.tag and old and "object" in self.kinds[form]):
+            return False
+        return all(own.at(self.tag).values for own in old) and not listed_values(form.at(self.tag))
 
     def uncovered(self, form: View) -> list[Kind]:
         """The kinds of value for which the form has no counterpart."""
@@ -135,6 +145,19 @@ class Matching:
             self.pairs.append((old, new))
             self._covered[old] |= shared
             self._covered[new] |= shared
+
+    def _match_split(self) -> None:
+        """Pair a version's only object with each of the tagged forms that share out the values of its tag."""
+        objects = [[form for form in own if "object" in self.kinds[form]] for own in self.forms]
+        for side, (own, others) in enumerate((objects, objects[::-1])):
+            values = (self._marks_or_none(own[0]) if self.tag and len(own) == 1 else None) or frozenset()
+            tagged = (form for form in others if self.tag_value(form) is not ABSENT)
+            parts = {canonical(self.tag_value(form)): form for form in tagged}
+            if len(values) > 1 and values <= parts.keys():
+                for value, form in parts.items():
+                    if value in values:
+                        self._pair(*((form, own[0]) if side else (own[0], form)))
+                self.is_split = True
 
     def _match_by(self, key: Callable[[View], Hashable]) -> None:
         waiting: dict[Hashable, list[View]] = {}

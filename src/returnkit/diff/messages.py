@@ -70,6 +70,7 @@ class _Statement:
         self._difference, self._labels, self._path = finding.difference, finding.labels, finding.path
         self._name = subject(self._path)
         self._narrows = finding.difference.side == OLD
+        self._breaks_readers = finding.is_major and finding.is_proven and not self._narrows
         self._must = "must now" if self._narrows else "need no longer"
         self._may = "may no longer" if self._narrows else "may now"
         self._now = "now" if self._narrows else "no longer"
@@ -180,6 +181,8 @@ class _Statement:
     def _tag(self, tag: Steps, value: Any, missing: list[str]) -> tuple[str, str]:
         verb = "is" if len(missing) == 1 else "are"
         ending = f", for which {series(map(bare, missing))} {verb} no longer required" if missing else ""
+        if self._breaks_readers and not missing:
+            ending = ", which changes a field that every branch had"
         return f"{path_name((*self._path, *tag))} {self._allows} {listing([value])}", ending
 
     def _form(self, form: View, key: str | None, others: list[View]) -> str:

@@ -389,14 +389,18 @@ class Alignment:
             kinds = [kind for kind in matching.kinds[views[OLD]] if kind in matching.kinds[views[NEW]]]
             tags = [value for value in map(matching.tag_value, views) if value is not ABSENT]
             condition: Condition | None = None
+            own_guards = guards
             if matching.tag and tags:
                 condition = Tagged(matching.tag, tags[0])
+                if matching.is_split:
+                    has_tag = self.with_tag(matching.tag, tags[0])
+                    own_guards = [self.terms.all_of(guard, has_tag) for guard in guards]
             else:
                 forms = (
                     Form(views[side], matching.alike(views[side], side), matching.key) for side in (NEW, OLD)
                 )
                 condition = next((form for form in forms if len(form.forms) > 1), None)
-            target = self._link_same(pair, views, kinds, around, guards, condition)
+            target = self._link_same(pair, views, kinds, around, own_guards, condition)
             if isinstance(condition, Form) or pair.is_wrapper:
                 target.rivals = pair.views
         for side in SIDES:
