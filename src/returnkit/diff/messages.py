@@ -36,14 +36,7 @@ def message_for(findings: Sequence[Finding]) -> str:
     first = findings[0]
     cases = [conditions_of(finding) for finding in findings if finding.path == first.path]
     if first.difference.topic == "renamed":  # a renamed tag is no condition of its own renaming
-        cases = [
-            [
-                (path, own)
-                for path, own in case
-                if not (isinstance(own, Tagged) and path + own.steps == first.path)
-            ]
-            for case in cases
-        ]
+        cases = [[own for own in case if not own.is_tag_at(first.path)] for case in cases]
     if first.difference.topic == "required" and len(cases) == 1 and cases[0]:
         *outer, (path, last) = cases[0]
         if isinstance(last, Tagged) and path == first.route.path:

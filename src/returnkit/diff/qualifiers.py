@@ -27,6 +27,9 @@ class Placed(NamedTuple):
     path: Steps
     condition: Condition
 
+    def is_tag_at(self, path: Steps) -> bool:
+        return isinstance(self.condition, Tagged) and self.path + self.condition.steps == path
+
 
 def subject(path: Steps) -> str:
     return f"each key of {path_name(path[:-1])}" if path[-1:] == (ANY_KEY,) else path_name(path)
