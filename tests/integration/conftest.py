@@ -44,6 +44,14 @@ def suites():
 
 
 @pytest.fixture(scope="session")
+def schemastore(suites):
+    """The folder of the sample of SchemaStore."""
+    if not (suites / "schemastore").is_dir():
+        pytest.skip("the suites hold no sample of SchemaStore: see docs/contributing.md")
+    return suites / "schemastore"
+
+
+@pytest.fixture(scope="session")
 def node():
     """Require Node and npm."""
     if not (shutil.which("node") and shutil.which("npm")):

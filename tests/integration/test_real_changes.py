@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
 
 import jsonschema_rs
 from integration.json_schema_suite import groups
@@ -17,14 +18,20 @@ from returnkit.registry.catalog import lone_schema
 MIN_SETTLED_SHARE = 0.95
 
 
-def pairs_in(suites):
-    pairs = sorted((suites / "schemastore/pairs").iterdir())
+def pairs_in(schemastore):
+    pairs = sorted((schemastore / "pairs").iterdir())
     assert pairs
     return [(pair.name, pair / "old.json", pair / "new.json") for pair in pairs]
 
 
-def validator(path):
-    return jsonschema_rs.validator_for(json.loads(path.read_bytes()), validate_formats=True, offline=True)
+@cache
+def validator(path, definition=None):
+    schema = json.loads(path.read_bytes())
+    if definition is not None:
+        keyword = "$defs" if definition in schema.get("$defs", ()) else "definitions"
+        schema["allOf"] = [{"$ref": f"#/{keyword}/{definition}"}]
+        schema.pop("type", None)
+    return jsonschema_rs.validator_for(schema, validate_formats=True, offline=True)
 
 
 def check_witnesses(name, diff, old, new):
@@ -33,17 +40,15 @@ def check_witnesses(name, diff, old, new):
     assert [diff[key] is True for key in ("narrows", "widens")] == [
         key in directions for key in ("narrows", "widens")
     ]
-    schema = json.loads(new.read_bytes())
-    if not schema.keys() & {"type", "properties", "$ref", "allOf", "anyOf", "oneOf"}:
-        return  # its witnesses are for single definitions
-    before, after = validator(old), validator(new)
     for change in (change for change in diff["changes"] if "witness" in change):
-        verdicts = before.is_valid(change["witness"]), after.is_valid(change["witness"])
+        verdicts = tuple(
+            validator(path, change.get("definition")).is_valid(change["witness"]) for path in (old, new)
+        )
         assert verdicts == {"narrows": (True, False), "widens": (False, True)}[change["direction"]], name
 
 
-def test_real_changes_are_settled(suites, cli):
-    pairs, unsettled = pairs_in(suites), []
+def test_real_changes_are_settled(schemastore, cli):
+    pairs, unsettled = pairs_in(schemastore), []
     for name, old, new in pairs:
         run = cli("diff", str(old), str(new), "--format", "json")
         if run.status:
@@ -60,8 +65,8 @@ def test_real_changes_are_settled(suites, cli):
     assert settled >= MIN_SETTLED_SHARE * len(pairs), unsettled
 
 
-def test_the_output_does_not_depend_on_the_hash_seed(suites):
-    for _, old, new in sorted(pairs_in(suites), key=lambda pair: pair[2].stat().st_size)[-4:]:
+def test_the_output_does_not_depend_on_the_hash_seed(schemastore):
+    for _, old, new in sorted(pairs_in(schemastore), key=lambda pair: pair[2].stat().st_size)[-4:]:
         command = [sys.executable, "-m", "returnkit", "diff", old, new, "--format", "json"]
         runs = (
             subprocess.run(
@@ -95,9 +100,9 @@ def test_terms_give_the_validators_verdicts_on_the_json_schema_suite(suites):
     assert wrong == []
 
 
-def test_terms_give_the_validators_verdicts_on_real_documents(suites):
+def test_terms_give_the_validators_verdicts_on_real_documents(schemastore):
     checked = 0
-    for path in sorted(suites.glob("schemastore/schemas/*/schema.json")):
+    for path in sorted(schemastore.glob("schemas/*/schema.json")):
         documents = [json.loads(own.read_bytes()) for own in sorted(path.parent.glob("*valid/*.json"))]
         assert list(disagreements(lone_schema(str(path)), documents)) == [], path
         checked += len(documents)

@@ -37,10 +37,9 @@ def test_a_generated_schema_is_covered_from_no_fixtures(cli, schema):
     assert share_reached(cli, schema) >= 0.95
 
 
-def test_nine_in_ten_schemas_of_schemastore_are_covered(cli, suites):
-    schemas = sorted(suites.glob("schemastore/schemas/*/schema.json"))
-    if not schemas:
-        pytest.skip("the suites hold no sample of SchemaStore")
+def test_nine_in_ten_schemas_of_schemastore_are_covered(cli, schemastore):
+    schemas = sorted(schemastore.glob("schemas/*/schema.json"))
+    assert schemas
     shares = [share_reached(cli, schema, sorted(schema.parent.glob("*valid/*"))) for schema in schemas]
     for schema, share in zip(schemas, shares, strict=True):
         print(f"{schema.parent.name}: {share:.1%}")

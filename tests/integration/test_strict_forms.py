@@ -6,8 +6,8 @@ from export.test_strict_llguidance import grammar_of
 
 
 @pytest.fixture
-def folders(suites):
-    found = sorted((suites / "schemastore/schemas").iterdir())
+def folders(schemastore):
+    found = sorted((schemastore / "schemas").iterdir())
     assert found
     return found
 
