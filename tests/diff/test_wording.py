@@ -254,3 +254,16 @@ def test_a_new_branch_that_breaks_readers_says_why():
     assert changes(tagged(**old), tagged(**old, c=holding(["x"], x=WHOLE))) == [
         "major: op now also allows c, which changes a field that every branch had"
     ]
+
+
+@pytest.mark.parametrize(
+    ("holder", "pointer"),
+    [
+        (lambda schema: {"components": {"schemas": {"Id": schema}}}, "/components"),
+        (lambda schema: {"$defs": {"v2": {"Id": schema}}}, "/$defs/v2/Id"),
+    ],
+)
+def test_changed_schemas_under_a_key_that_is_no_keyword_get_a_warning(holder, pointer):
+    [warning] = compare(version_of(holder(TEXT)), version_of(holder(WHOLE))).warnings
+    assert (warning.code, warning.pointer) == ("not-compared", pointer)
+    assert not compare(version_of(holder(TEXT)), version_of(holder(TEXT) | {"title": "New"})).warnings

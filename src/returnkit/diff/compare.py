@@ -20,6 +20,7 @@ from returnkit.diff.prover import GaveUpError, Prover
 from returnkit.diff.terms import ANYTHING, Term, Terms, negation
 from returnkit.diff.translation import Translator, has_rules
 from returnkit.problems import Problem
+from returnkit.schema.keywords import ANNOTATIONS, SIGNS_OF_A_SCHEMA
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.schema.view import View
 from returnkit.text import bare, printable, quote
@@ -31,6 +32,7 @@ from returnkit.wording.paths import ANY_ITEM, path_name
 # By the version that accepts the witness.
 _DIRECTIONS: tuple[Direction, Direction] = ("narrows", "widens")
 _HURTS: tuple[Consumer, Consumer] = ("writers", "readers")
+_KEYWORDS = SIGNS_OF_A_SCHEMA | ANNOTATIONS
 
 
 def compare(old: Version, new: Version) -> Diff:
@@ -78,7 +80,8 @@ class _Comparison:
             changes.append(_unproven("the schemas combine in too many ways to list every change"))
         changes.sort(key=lambda change: change.bump != "major")
         narrows, widens = (self._answer(side, changes) for side in SIDES)
-        return Diff(changes or list(self._rewordings()), narrows, widens, list(self._default_warnings()))
+        warnings = [*self._default_warnings(), *self._uncompared_warnings()]
+        return Diff(changes or list(self._rewordings()), narrows, widens, warnings)
 
     def _answer(self, side: int, changes: list[Change]) -> bool | None:
         if any(change.direction == _DIRECTIONS[side] for change in changes):
@@ -198,6 +201,25 @@ class _Comparison:
                     "no verdict changes, but a consumer that fills in defaults will act otherwise"
                 )
                 yield new.problem("default-changed", message, "default", level="warning")
+
+    def _uncompared_warnings(self) -> Iterator[Problem]:
+        """A warning where a subschema with no rules holds changed schemas under a key that is no keyword."""
+        old, new = ({None: own.schema.root, **own.definitions} for own in self._versions)
+        for name, node in new.items():
+            if name not in old or has_rules(node) or (name is not None and not self._by_definition):
+                continue
+            for key, value in node.keywords.items():
+                is_changed = not equal(old[name].keywords.get(key), value)
+                if key not in _KEYWORDS and is_changed and _holds_a_schema(value):
+                    message = (
+                        f"{quote(key)} has changed, but it is no keyword, so the bump covers only "
+                        "what a $ref leads to there\nto compare all its schemas, move them to $defs"
+                    )
+                    yield node.problem("not-compared", message, key, level="warning")
+
+
+def _holds_a_schema(value: Any) -> bool:
+    return isinstance(value, dict) and ("type" in value or any(map(_holds_a_schema, value.values())))
 
 
 def _statement(finding: Finding) -> Hashable:

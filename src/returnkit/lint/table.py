@@ -152,6 +152,7 @@ _OTHER_WARNINGS = (
     "no-block",
     "no-expectation",
     "no-second-verdict",
+    "not-compared",
     "other-block",
     "overlap",
     "reasoning-tag",

@@ -37,7 +37,10 @@ def as_markdown(diff: DiffResult) -> str:
             blocks += [f"### {title}", "\n".join(map(_markdown_item, changes))]
     if diff.problems:
         items = (f"- {_escaped(warning.message.splitlines()[0])}." for warning in diff.problems)
-        blocks += ["### Defaults", "\n".join(items)]
+        blocks += [
+            "### Defaults" if all(own.code == "default-changed" for own in diff.problems) else "### Warnings",
+            "\n".join(items),
+        ]
     return "\n\n".join(blocks if diff.changes else [*blocks, "No changes."])
 
 
