@@ -229,6 +229,12 @@ def test_a_split_that_would_explode_falls_back_and_says_so(strict):
         ("anthropic", TEXT | {"pattern": "^a{1,500}$"}, "pattern", "/^a{1,500}$/"),
         ("gemini", TEXT | {"pattern": "^j-"}, "pattern", "Must match /^j-/."),
         ("gemini", {"const": True}, "const", "Must be true."),
+        (
+            "gemini",
+            {"type": "object", "patternProperties": {"^x-": TEXT}},
+            "patternProperties",
+            "whose name matches /^x-/, that field must be a string.",
+        ),
         ("gemini", {"type": "number", "exclusiveMinimum": 0}, "exclusiveMinimum", "Must be more than 0."),
         ("openai", TEXT | {"format": "uri"}, "format", "Must be a valid uri"),
         ("openai", TEXT | {"pattern": "^(?!x)"}, "pattern", "/^(?!x)/"),

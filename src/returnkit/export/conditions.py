@@ -152,9 +152,10 @@ class ClauseWriter:
             elif clauses := self.clauses(schema.view(items), at.items(start)):
                 yield ForEach(f"item of {at.subject}", clauses)
         for pattern, field in node.rule_children("patternProperties").items():
-            matching = at.inside(Subject(matching_fields_name(path, pattern)))
+            matching = at.inside(Subject(matching_fields_name(path, pattern), "that field"))
             if clauses := self.clauses(schema.view(field), matching):
-                yield ForEach(f"field of {at.subject} whose name matches", clauses)
+                name = matching_fields_name("", pattern)
+                yield ForEach(f"field of {at.subject} whose name matches {name}", clauses)
         if others := node.rule_child("additionalProperties"):
             names = [member_name("", name) for name in node.rules.get("properties", ())]
             names += (matching_fields_name("", key) for key in node.rules.get("patternProperties", ()))
