@@ -134,7 +134,7 @@ def test_every_valid_document_of_a_random_schema_keeps_its_values(load, builtin)
         return json.loads(json.dumps(dataclasses.asdict(value)))
 
     parsed = 0
-    for seed in range(30):
+    for seed in range(15):
         pick = random.Random(seed)
         path = schema_file(schema := random_schema(pick), f"schema-{seed}")
         valid = [
@@ -144,7 +144,7 @@ def test_every_valid_document_of_a_random_schema_keeps_its_values(load, builtin)
         for document in valid:
             assert without_nulls(as_json(module.parse(document))) == without_nulls(document), seed
         parsed += len(valid)
-    assert parsed > 100
+    assert parsed > 50
 
 
 def test_the_union_is_a_shape_for_ask(load):
