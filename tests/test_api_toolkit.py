@@ -60,7 +60,8 @@ def test_results_are_frozen_plain_values_and_nothing_prints(registry, newer, cap
 @pytest.mark.parametrize("form", FORMS)
 def test_export_gives_what_the_command_prints(cli, builtin, form):
     out = cli("export", "probe", "--as", form).out
-    assert builtin.export("probe", form) == (out.removesuffix("\n") if form == "prompt" else json.loads(out))
+    is_text = form in ("prompt", "python", "typescript")
+    assert builtin.export("probe", form) == (out.removesuffix("\n") if is_text else json.loads(out))
 
 
 def test_an_export_is_the_callers_own_copy(registry):
@@ -102,7 +103,7 @@ def test_export_takes_a_status_and_can_refuse_to_lose_rules(project):
         (lambda r: r.gate(min_coverage=float("nan")), ValueError, "from 0 to 100"),
         (lambda r: r.gate(min_coverage="80"), TypeError, "must be a number"),
         (lambda r: r.gate(since=1), TypeError, "a git ref"),
-        (lambda r: r.gate(since="no-such-ref"), UnusableError, "git ref"),
+        (lambda r: r.gate(since="no-such-ref"), UnusableError, "as a ref"),
         (lambda r: r.diff("absent"), UnusableError, "no registry map"),
         (lambda r: r.diff(None), TypeError, "a Registry or the path of one"),
     ],

@@ -101,10 +101,12 @@ def test_a_schema_file_needs_no_sound_map_nearby(cli):
         (["--max-problems", "0"], "1 or more"),
     ],
 )
-def test_an_unusable_call_exits_2_before_any_output(cli, flags, cause):
+def test_an_unusable_call_exits_2_before_any_result(cli, flags, cause):
     run = cli("validate", "absent.md", "--format", "json", *flags)
-    assert (run.status, run.out) == (2, "")
+    assert run.status == 2
     assert cause in run.err
+    is_usage_error = run.err.startswith("usage:")
+    assert run.out == "" if is_usage_error else cause in json.loads(run.out)["problems"][0]["message"]
 
 
 def test_the_limits_have_flags(cli):

@@ -47,7 +47,8 @@ def test_a_lookbehind_a_backreference_and_a_huge_count_are_not_supported(pattern
     assert automaton(pattern) is None
 
 
-def test_a_search_that_would_blow_up_stops():
+def test_a_search_that_would_blow_up_stops(monkeypatch):
+    monkeypatch.setattr("returnkit.generate.automata._MOST_STEPS", 5000)
     with pytest.raises(SearchLimitError):
         only_in("^[ab]*a[ab]{30}$", "^[ab]*a[ba]{30}$")
 

@@ -29,3 +29,13 @@ def test_only_what_the_map_names_is_allowed(cli, command, keywords, codes):
     )
     problems = json.loads(cli(*command, "--format", "json").out)["problems"]
     assert [problem["code"] for problem in problems if problem["file"].endswith("a.json")] == codes
+
+
+@pytest.mark.parametrize(("reference", "status"), [("#who", 0), ("#nobody", 1)])
+def test_an_allowed_draft_resolves_references_by_its_own_rules(cli, reference, status):
+    definitions = {"who": {"id": "#who", "type": "string"}}
+    draft = "http://json-schema.org/draft-04/schema#"
+    write("schemas/a.json", {"$schema": draft, "allOf": [{"$ref": reference}], "definitions": definitions})
+    head = "format: 1\nversion: 1.0.0\nlint: {allow: {drafts: [draft-04]}}\n"
+    write("schemas/registry.yaml", head + "schemas: {a: {file: a.json}}\n")
+    assert cli("lint", "schemas/a.json").status == status

@@ -19,7 +19,7 @@ def with_allowances(found: Iterable[Finding], schema: Schema, allowed: Allowed) 
     """`found` without what is allowed. Files in an allowed draft are also checked for unknown keywords."""
     older = (node for node in schema.nodes if node.file.draft in allowed.drafts)
     unknown = (one for node in older for one in _unknown_to_the_draft(node))
-    return [one for one in (*found, *unknown) if not _is_allowed(one, allowed)]
+    return [one for one in (*found, *unknown) if not _is_allowed(one, schema, allowed)]
 
 
 def keyword_of(one: Finding) -> str | None:
@@ -28,10 +28,13 @@ def keyword_of(one: Finding) -> str | None:
     return next((key for key in one.node.keywords if to_pointer((*one.node.steps, key)) == at), None)
 
 
-def _is_allowed(one: Finding, allowed: Allowed) -> bool:
+def _is_allowed(one: Finding, schema: Schema, allowed: Allowed) -> bool:
     code = one.problem.code
     if code == "metaschema":
         return one.node.file.draft in allowed.drafts and keyword_of(one) == "$schema"
+    if code == "reference":  # Ajv's build for 2020-12 knows neither draft-04's `id` nor an older metaschema
+        resolves = keyword_of(one) == "$ref" and one.problem not in schema.problems
+        return resolves and one.node.file.draft in allowed.drafts
     if code in ("unknown-format", "unchecked-format"):
         return one.node.keywords["format"] in allowed.formats
     return code == "unknown-keyword" and keyword_of(one) in allowed.keywords
