@@ -112,7 +112,7 @@ class GateResult(CheckResult):
     @property
     def percentage(self) -> float | None:
         """The share of the rules that are tested, rounded down. None unless coverage was measured."""
-        return None if self.tested is None or self.total is None else _percentage(self.tested, self.total)
+        return None if self.tested is None or self.total is None else percentage_of(self.tested, self.total)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,7 +127,7 @@ class SchemaCoverage:
     @property
     def percentage(self) -> float:
         """The share of the rules that are tested, rounded down."""
-        return _percentage(self.tested, self.total)
+        return percentage_of(self.tested, self.total)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -158,7 +158,7 @@ class CoverageResult(CheckResult):
     @property
     def percentage(self) -> float:
         """The share of the rules that are tested, rounded down."""
-        return _percentage(self.tested, self.total)
+        return percentage_of(self.tested, self.total)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -208,6 +208,6 @@ class DiffResult(_Base):
         return self.bump == "major"
 
 
-def _percentage(tested: int, total: int) -> float:
+def percentage_of(tested: int, total: int) -> float:
     """Rounded down to a tenth, so that 100 means every rule."""
     return tested * 1000 // total / 10 if total else 100.0

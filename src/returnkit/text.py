@@ -105,8 +105,8 @@ def near_miss(word: str, candidates: Iterable[str]) -> str | None:
 def _near_miss(word: str, candidates: tuple[str, ...]) -> str | None:
     from difflib import get_close_matches
 
-    letters = _letters(word)
-    by_letters = {_letters(name): name for name in candidates}
+    letters = letters_of(word)
+    by_letters = {letters_of(name): name for name in candidates}
     close = get_close_matches(letters, by_letters, n=5, cutoff=_LEAST_SIMILARITY) if letters else []
     close = [other for other in close if other == letters or not _differs_in_meaning(word, by_letters[other])]
     is_tie = len(close) > 1 and _similarity(letters, close[0]) == _similarity(letters, close[1])
@@ -121,13 +121,13 @@ def _differs_in_meaning(one: str, other: str) -> bool:
     numbers = _NUMBER.findall(one), _NUMBER.findall(other)
     if all(numbers) and numbers[0] != numbers[1]:
         return True
-    words, others = ([word.casefold() for word in _WORD.findall(name)] for name in (one, other))
+    words, others = words_in(one), words_in(other)
     if _NEGATING_WORDS.intersection(words) != _NEGATING_WORDS.intersection(others):
         return True
     pairs = list(zip(words, others, strict=True)) if len(words) == len(others) else []
     if len(pairs) > 1 and any(_similarity(*pair) < 0.5 for pair in pairs):
         return True
-    return any(_negates(a, b) or _negates(b, a) for a, b in [(_letters(one), _letters(other)), *pairs])
+    return any(_negates(a, b) or _negates(b, a) for a, b in [(letters_of(one), letters_of(other)), *pairs])
 
 
 def _negates(word: str, other: str) -> bool:
@@ -151,7 +151,13 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> str:
     return "" if meant is None else f"\ndid you mean {quote(meant)}?"
 
 
-def _letters(word: str) -> str:
+def words_in(name: str) -> list[str]:
+    """The words of a name such as `filesChanged` or `exit_code`, in lower case."""
+    return [word.casefold() for word in _WORD.findall(name)]
+
+
+def letters_of(word: str) -> str:
+    """A name without its case and punctuation."""
     return "".join(filter(str.isalnum, word.casefold()))
 
 

@@ -5,20 +5,11 @@ from typing import Any
 
 from returnkit.diff.terms import KINDS, NOTHING, Kind
 from returnkit.diff.translation import Translator
-from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, HOLD_SUBSCHEMAS, UNIONS
+from returnkit.schema.keywords import DEFINITIONS, UNIONS
 from returnkit.schema.view import Union, View, find_tag
 from returnkit.values import ABSENT, Steps, canonical, distinct
 
-_RULES_OF_ITS_OWN = (ASSERTIONS | HOLD_SUBSCHEMAS | {"required", "dependentRequired"}) - {
-    "type",
-    "allOf",
-    *UNIONS,
-}
 _FEWEST_KEYED = 3
-
-
-def is_only_a_union(view: View) -> bool:
-    return len(view.unions) == 1 and not view.all(*_RULES_OF_ITS_OWN)
 
 
 def nested_unions(union: Union) -> list[Union]:
@@ -26,14 +17,14 @@ def nested_unions(union: Union) -> list[Union]:
     found = {(union.holder, union.keyword): union}
     pending = [union]
     for outer in pending:
-        for inner in (branch.unions[0] for branch in outer.branches if is_only_a_union(branch)):
+        for inner in (branch.unions[0] for branch in outer.branches if branch.is_only_a_union):
             if found.setdefault((inner.holder, inner.keyword), inner) is inner:
                 pending.append(inner)
     return pending
 
 
 def forms_of(union: Union) -> list[View]:
-    return [branch for own in nested_unions(union) for branch in own.branches if not is_only_a_union(branch)]
+    return [branch for own in nested_unions(union) for branch in own.branches if not branch.is_only_a_union]
 
 
 def listed_values(view: View) -> list[Any]:

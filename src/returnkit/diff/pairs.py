@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
-from returnkit.diff.forms import Matching, forms_of, is_only_a_union, listed_values
+from returnkit.diff.forms import Matching, forms_of, listed_values
 from returnkit.diff.prover import Prover
 from returnkit.diff.terms import ANYTHING, KINDS, NOTHING, Kind, Term, negation
 from returnkit.diff.translation import Translator
@@ -344,7 +344,7 @@ class Alignment:
         unions = [view.unions for view in pair.views]
         for side in SIDES:
             if (
-                is_only_a_union(pair.views[side])
+                pair.views[side].is_only_a_union
                 and not unions[1 - side]
                 and pair.terms[1 - side] is not ANYTHING
             ):

@@ -17,7 +17,7 @@ from returnkit.schema.keywords import ANNOTATIONS, ASSERTIONS, UNIONS, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.schema.view import Conditional, Selection, Union, View, find_discriminator
-from returnkit.text import count, field_name, in_full, printable
+from returnkit.text import count, field_name, in_full, letters_of, printable
 from returnkit.validation.engine import Engine
 from returnkit.values import Steps, distinct
 from returnkit.wording.describe import alternatives, describe_kind, one_of
@@ -347,14 +347,10 @@ def _as_sentence(text: str) -> str:
 def _with_title(entry: Entry, view: View, name: str) -> Entry:
     """Use a field's title for want of a description, unless the title only repeats its name."""
     title = view.starts[0].rules.get("title", "") if view.starts else ""
-    is_informative = " " in title and _letters(title) != _letters(name)
+    is_informative = " " in title and letters_of(title) != letters_of(name)
     if not is_informative or view.first("description"):
         return entry
     return replace(entry, description=f"{_as_sentence(title)} {entry.description}".rstrip())
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
 
 
 def _unevaluated_limits(view: View) -> list[Keywords]:

@@ -1,6 +1,6 @@
 """The steps of reading a Markdown report, which `report` puts in order.
 
-They judge whether unlabelled text looks like data, strip leading reasoning and an outer `markdown` fence,
+They decide whether unlabelled text looks like data, strip leading reasoning and an outer `markdown` fence,
 find JSON objects in prose, and read a fence after checking that it was not cut off.
 """
 

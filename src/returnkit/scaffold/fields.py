@@ -6,12 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from returnkit.schema.schema import HANDOVER, Fields, Schema
 from returnkit.schema.view import View
+from returnkit.text import words_in
 from returnkit.values import Steps
 
 # The usual last words of such a field's name, the likeliest first.
 _ROLE_WORDS = ("role", "agent", "subagent", "worker", "kind", "type", "schema")
 _STATUS_WORDS = ("status", "outcome", "verdict", "result", "decision", "state")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _VERSION = re.compile(r"[vV]?[0-9][0-9.-]*")
 
 Declared = Mapping[Steps, Sequence[str]]
@@ -94,4 +94,4 @@ def _role_rank(path: Steps, declared: Sequence[Declared]) -> tuple[bool, int, in
 
 
 def _words(path: Steps) -> list[str]:
-    return [word.lower() for word in _WORD.findall(str(path[-1]))] or [""]
+    return words_in(str(path[-1])) or [""]

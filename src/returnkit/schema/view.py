@@ -11,7 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from returnkit.schema import json_types, patterns
 from returnkit.schema.json_types import Types
-from returnkit.schema.keywords import ANNOTATIONS, ASSERTIONS, DEPENDENCIES, REFERENCES, UNIONS
+from returnkit.schema.keywords import (
+    ANNOTATIONS,
+    ASSERTIONS,
+    DEPENDENCIES,
+    HOLD_SUBSCHEMAS,
+    REFERENCES,
+    UNIONS,
+)
 from returnkit.schema.node import Node
 from returnkit.values import Steps, canonical, difference, distinct, get, intersection
 
@@ -22,7 +29,11 @@ T = TypeVar("T")
 
 BRANCHES = (*UNIONS, "not", "if", "then", "else")
 
-_BESIDE_A_UNION = (*ASSERTIONS, "required", "properties", "items", "not", "if")
+_RULES_BESIDE_A_UNION = (ASSERTIONS | HOLD_SUBSCHEMAS | {"required", "dependentRequired"}) - {
+    "type",
+    "allOf",
+    *UNIONS,
+}
 _CONDITIONAL = frozenset({"if", *DEPENDENCIES})
 _DEEPEST_UNION = 8  # deeper ones could only narrow the answer, and in a malformed schema they may never end
 _DEEPEST_CONTRADICTION = 3
@@ -69,7 +80,7 @@ class Union:
             if (branch := pending.pop()) in seen or branch.matches_nothing:
                 continue
             seen.add(branch)
-            if len(branch.unions) == 1 and not branch.all(*_BESIDE_A_UNION):
+            if branch.is_only_a_union and not branch.all("type"):
                 pending += reversed(branch.unions[0].branches)
             else:
                 found[branch] = None
@@ -303,6 +314,11 @@ class View:
     @cached_property
     def unions(self) -> list[Union]:
         return [union for node in self.nodes for union in self.schema.unions_of(node)]
+
+    @property
+    def is_only_a_union(self) -> bool:
+        """Whether it has one union, and besides that no rule other than `type`."""
+        return len(self.unions) == 1 and not self.all(*_RULES_BESIDE_A_UNION)
 
     @cached_property
     def conditionals(self) -> list[Conditional]:

@@ -104,8 +104,9 @@ class _Batch(Generic[Rendered]):
         is_small = len(reports) <= _FEW_REPORTS and sum(map(_size, reports)) <= _FEW_BYTES
         if is_small and not self._inputs.streams:
             return 1
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        return cores if self._json_lines else min(cores, max(len(reports) // _LARGEST_PART, 2))
+        from returnkit.validation.workers import cores
+
+        return cores() if self._json_lines else min(cores(), max(len(reports) // _LARGEST_PART, 2))
 
     def _parts(self) -> Iterator[_Part]:
         size = min(len(self._reports) // (self._jobs * _PARTS_FOR_EACH_JOB) + 1, _LARGEST_PART)

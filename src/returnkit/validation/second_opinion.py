@@ -19,7 +19,7 @@ from returnkit.schema.keywords import METASCHEMAS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.validation.engine import address, checked_formats, link
-from returnkit.values import members
+from returnkit.values import size_of
 
 _REPEATED_GROUP = lazy_re.compile(r"\)[*+{]")
 _SAFE_LENGTH = 20
@@ -61,7 +61,7 @@ class SecondOpinion:
 
         Raises `NoVerdictError` if the library fails, or runs out of its budget of steps.
         """
-        budget = self._steps + _STEPS_PER_VALUE * _count_values(value)
+        budget = self._steps + _STEPS_PER_VALUE * size_of(value)
         _steps_left.set(iter(range(budget)))
         try:
             validator = self._validator.evolve(schema={"$ref": address(node)}) if node else self._validator
@@ -70,13 +70,6 @@ class SecondOpinion:
             raise NoVerdictError(f"it ran out of its budget of {budget:,} steps") from None
         except (re.error, RecursionError, ArithmeticError, referencing.exceptions.Unresolvable) as error:
             raise NoVerdictError(str(error)) from None
-
-
-def _count_values(value: Any) -> int:
-    found = [value]
-    for holder in found:
-        found += (member for _, member in members(holder))
-    return len(found)
 
 
 @cache

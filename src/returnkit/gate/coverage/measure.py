@@ -13,7 +13,7 @@ from returnkit.gate.coverage.samples import Sample, Samples
 from returnkit.gate.suite import FixtureRun, Validators
 from returnkit.generate.witnesses import Route, all_routes
 from returnkit.problems import Problem, has_errors
-from returnkit.results import OnProgress
+from returnkit.results import OnProgress, percentage_of
 from returnkit.schema.node import Node, SchemaFile
 from returnkit.validation.engine import Engine
 from returnkit.values import size_of
@@ -129,7 +129,7 @@ class Coverage:
     @property
     def percentage(self) -> str:
         """Rounded down, so that 100% means every rule."""
-        return f"{self.tested * 1000 // self.total / 10:g}%" if self.total else "100%"
+        return f"{percentage_of(self.tested, self.total):g}%"
 
     @property
     def untested(self) -> list[Mutation]:
