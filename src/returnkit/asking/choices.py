@@ -34,6 +34,8 @@ class Choice:
         self._members = dict(zip(labels, members, strict=True))
         self.identity = json.dumps(values)
         self.schema = _schema_of(values)
+        if self._legend:
+            self.schema["description"] = self._legend
 
     @classmethod
     def of_strings(cls, members: Sequence[object]) -> "Choice":
@@ -63,12 +65,17 @@ class Choice:
 
     def instructions(self, syntax: Syntax | None) -> str:
         lines = ["Answer with exactly one of these lines, and nothing else:", *self._members]
+        return "\n".join(filter(None, [*lines, self._legend]))
+
+    @property
+    def _legend(self) -> str:
+        """A sentence that names the members of an `Enum` whose values are not words. Otherwise empty."""
         meanings = [
             f"{label} means {member.name}"
             for label, member in self._members.items()
             if isinstance(member, Enum) and not isinstance(member.value, str)
         ]
-        return "\n".join([*lines, f"Here, {series(meanings)}."] if meanings else lines)
+        return f"Here, {series(meanings)}." if meanings else ""
 
     def read(self, answer: Answer, name: str, syntax: Syntax | None = None) -> Parsed:
         try:

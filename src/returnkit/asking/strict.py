@@ -14,7 +14,7 @@ from returnkit.problems import UnreadableError
 from returnkit.reading.document import Document
 
 _MOST_CACHED = 256
-_forms: dict[tuple[str, str], MadeForm] = {}  # by shape and dialect, since making one takes time
+_forms: dict[tuple[str, str, str], MadeForm] = {}  # by shape and dialect, since making one takes time
 
 
 class StrictShape:
@@ -24,10 +24,12 @@ class StrictShape:
         self.dialect = dialect
         self._plain = shape
         self._json = shape if isinstance(shape, JsonValue) else schema_shape(shape.schema, None)
-        if (form := _forms.get((shape.identity, dialect))) is None:
+        # An identity ignores the order of fields, which decides what a model writes first.
+        key = (shape.identity, json.dumps(shape.schema), dialect)
+        if (form := _forms.get(key)) is None:
             if len(_forms) >= _MOST_CACHED:
                 _forms.clear()
-            form = _forms[shape.identity, dialect] = make_form(self._json.contract, DIALECTS[dialect])
+            form = _forms[key] = make_form(self._json.contract, DIALECTS[dialect])
         self._form = form
 
     @property
