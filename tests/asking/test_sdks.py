@@ -6,6 +6,7 @@ import runpy
 import socket
 import threading
 from decimal import Decimal
+from enum import Enum
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -80,14 +81,16 @@ class Handler(BaseHTTPRequestHandler):
         reply = Failure(400, {"message": "; ".join(faults)}) if faults else self.server.replies.pop(0)
         if isinstance(reply, Failure):
             return self.respond(reply.status, {"error": {"message": "Scripted failure.", **reply.fields}})
+        if isinstance(reply, bytes):
+            return self.respond(200, reply)
         if not isinstance(reply, Said):
             reply = Said(json.dumps(Writer(form).write(reply)))
         return self.respond(200, (anthropic_message if dialect == "anthropic" else chat_completion)(reply))
 
     def respond(self, status, value):
-        body = json.dumps(value).encode()
+        body = value if isinstance(value, bytes) else json.dumps(value).encode()
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", "text/html" if body is value else "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -178,6 +181,24 @@ class Price(BaseModel):
 )
 def test_any_shape_gives_its_value(model, shape, document, value):
     assert ask(model(document), "Go.", shape, corrections=0) == value
+
+
+def test_the_model_is_told_what_the_numbers_of_an_enum_mean(model, server):
+    risk = Enum("Risk", ["LOW", "HIGH"])
+    assert ask(model(2), "Go.", risk) is risk.HIGH
+    assert "1 means LOW and 2 means HIGH" in json.dumps(server.requests[0])
+
+
+@only_openai
+def test_the_form_keeps_the_order_of_each_shapes_fields(model, server):
+    for names in (["verdict", "reason"], ["reason", "verdict"]):
+        ask(model({}), "Go.", {"type": "object", "properties": {name: {"type": "string"} for name in names}})
+        assert list(server.requests[-1]["response_format"]["json_schema"]["schema"]["properties"]) == names
+
+
+def test_a_server_that_is_not_the_api_is_named_as_the_cause(model):
+    with pytest.raises(BackendError, match='check base_url: "<html>'):
+        ask(model(b"<html>Welcome</html>"), "Go.", bool)
 
 
 def test_a_generated_union_is_a_shape(model, scripted):

@@ -128,8 +128,21 @@ def test_a_check_sees_only_values_of_the_shape_and_is_corrected(scripted, check)
 def test_a_fault_in_a_check_is_the_callers_own(scripted):
     with pytest.raises(TypeError, match="as text, not bool"):
         ask(scripted("n: 1"), "Count.", COUNT, check=lambda value: value["n"] > 5)
+    with pytest.raises(TypeError, match="as text, not dict"):
+        ask(scripted("n: 1"), "Count.", COUNT, check=lambda value: {"n": "is too small"})
     with pytest.raises(KeyError):
         ask(scripted("n: 1"), "Count.", COUNT, check=lambda value: value["m"], or_none=True)
+
+
+def test_a_turn_whose_check_raises_is_announced_with_its_usage():
+    def backend(_):
+        report_usage(cost=0.5)
+        return "n: 1"
+
+    turns = []
+    with pytest.raises(KeyError):
+        ask(backend, "Count.", COUNT, check=lambda value: value["m"], on_turn=turns.append)
+    assert (codes(turns), turns[0].usage.cost) == ([["check"]], 0.5)
 
 
 @pytest.mark.parametrize(("shape", "value"), [(None, "2"), (COUNT, {"n": 2})])
@@ -159,6 +172,15 @@ def test_the_answer_is_the_assigned_file_and_never_the_reply():
     assert codes(turns) == [["missing"], ["type"], []]
     assert str(turns[1].problems[0]).startswith("out/r.md:4:4: ")
     assert turns[2].text == fenced("n: 1\n")
+
+
+def test_a_function_that_writes_the_file_need_not_return_anything():
+    def agent(_):
+        write("r.yaml", "n: 1")
+
+    assert ask(agent, "Count.", COUNT, file="r.yaml") == {"n": 1}
+    with pytest.raises(BackendError, match="must be str or bytes, not NoneType"):
+        ask(agent, "Count.", COUNT)
 
 
 def test_a_file_from_before_the_turn_is_no_answer_and_is_left_alone():

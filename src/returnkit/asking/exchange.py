@@ -131,7 +131,7 @@ class _Exchange:
         with collecting_usage() as reports:
             try:
                 answer, parsed = await self._deadline.wait_for(self._answer(send, message, name))
-            except (BackendError, TimeoutError) as error:
+            except Exception as error:
                 if reports:  # it has been paid for, so whoever keeps a budget must hear of it
                     problem = Problem(code=_code_of(error), file=name, message=str(error))
                     await self._announce(Turn("", (problem,), total(reports), number))
@@ -181,7 +181,9 @@ class _Exchange:
 
 
 def _code_of(error: Exception) -> str:
-    return "refusal" if isinstance(error, BackendError) and error.refused else "backend"
+    if isinstance(error, BackendError):
+        return "refusal" if error.refused else "backend"
+    return "backend" if isinstance(error, TimeoutError) else "check"  # the caller's own code raised it
 
 
 def _failed(code: str, name: str, message: str) -> Parsed:

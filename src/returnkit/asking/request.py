@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,10 +68,10 @@ class Request:
 async def _messages_in(findings: object) -> list[str]:
     if isinstance(findings, AsyncIterable):
         items = [item async for item in findings]
+    elif isinstance(findings, Iterable) and not isinstance(findings, str | bytes | Mapping):
+        items = list(findings)
     else:
-        items = (
-            list(findings) if isinstance(findings, Iterable) and not isinstance(findings, str) else [findings]
-        )
+        items = [findings]
     for item in items:
         if not isinstance(item, str | None):  # False could mean "nothing is wrong" as well as "it fails"
             raise TypeError(f"check must return or yield what is wrong as text, not {type(item).__name__}")

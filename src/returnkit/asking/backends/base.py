@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
+from returnkit.asking.errors import NoMessageError, backend_error_from
 from returnkit.asking.parsed import as_text
 from returnkit.asking.threads import call
 from returnkit.problems import Problem
@@ -103,7 +104,10 @@ class StatelessBackend:
 async def answer_from(send: Send, message: str) -> str | bytes:
     answer = await call(send, message)
     if not isinstance(answer, str | bytes):
-        raise TypeError(f"an answer must be str or bytes, not {type(answer).__name__}")
+        error = TypeError(f"an answer must be str or bytes, not {type(answer).__name__}")
+        if answer is None:
+            raise NoMessageError(*backend_error_from(error).args) from error
+        raise error
     return answer
 
 

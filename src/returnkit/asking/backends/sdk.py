@@ -67,6 +67,10 @@ class SdkBackend(StrictBackend):
                 if is_strict and not history and self._may_be_about_the_schema(error):
                     raise SchemaRejectedError(printable(str(error))) from error
                 raise _failure(error) from error
+            if isinstance(response, str):  # both SDKs return a body that is not JSON as it is
+                raise BackendError(
+                    f"the server did not answer as the API does; check base_url: {quote(response)}"
+                )
             text = self._text(response)
             # The APIs reject a message with no text.
             history[:] = [*messages, {"role": "assistant", "content": text.strip() or "(nothing)"}]
