@@ -14,6 +14,7 @@ from returnkit import lazy_re
 from returnkit.problems import UnreadableError
 from returnkit.reading.files import read_bytes
 from returnkit.reading.source import decode
+from returnkit.registry.citations import find_citations
 
 PATH = "\ue000"
 """The placeholder for another path in the text around a mention."""
@@ -46,9 +47,8 @@ _ITEM_MARKER = lazy_re.compile(r"(?:[-*+]|\d+[.)])?")
 _CONTEXT = 400
 
 
-# For recognising citations and brief files.
+# For recognising brief files.
 _MAX_FILES = 20
-_CITATION = lazy_re.compile(r"(?<![\w.-])_{0,2}(\w[\w.-]{0,200})\.schema\.json(?![A-Za-z0-9])")
 _BRIEF_WORD = lazy_re.compile(
     r"(?<![a-z])(?:brief(?:ing)?|instruction|task|assignment|prompt|dispatch|direction)s?(?![a-z])", re.I
 )
@@ -131,7 +131,7 @@ def read_brief(prompt: str, folders: Sequence[str]) -> Brief:
 
 
 def citations_in(texts: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(name for text in texts for name in _CITATION.findall(text)))
+    return list(dict.fromkeys(citation[1] for text in texts for citation in find_citations(text)))
 
 
 def without_briefing(prompt: str) -> str:

@@ -11,6 +11,7 @@ from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.files import display_name
 from returnkit.reading.report import read_data_file
 from returnkit.registry.catalog import Catalog
+from returnkit.registry.citations import cited_schemas
 from returnkit.registry.locating import upward
 from returnkit.registry.map import AgentContract
 from returnkit.registry.pipeline import DispatchContract, StateField, Work
@@ -18,8 +19,6 @@ from returnkit.text import field_name, listing, quote
 from returnkit.values import field_or_none
 
 _LEADING_MARKERS = lazy_re.compile(r"\s*(?:\[[^\]]*\]\s*)*")
-# Scripts from Hebrew on may join a word to a Latin name with no space.
-_JOINED_WORD = lazy_re.compile(r"^.*[^\x00-\u058f]-?")
 
 MODES = ("standard", "depth")
 
@@ -80,15 +79,6 @@ def agent_role(catalog: Catalog, agent_type: str) -> str | None:
     roles = catalog.map.roles
     matches = (role for role in roles if re.search(rf"(?:^|[:_/-]){re.escape(role.lower())}$", given))
     return max(matches, key=len, default=None)
-
-
-def cited_schemas(catalog: Catalog, citations: Iterable[str]) -> list[str]:
-    """Return the registry's schemas among `citations`, matched by their names in the map or by file name."""
-    entries = catalog.map.schemas.values()
-    known = {os.path.basename(entry.file).removesuffix(".schema.json"): entry.name for entry in entries}
-    known |= {entry.name: entry.name for entry in entries}
-    names = (name if name in known or name.isascii() else _JOINED_WORD.sub("", name) for name in citations)
-    return list(dict.fromkeys(known[name] for name in names if name in known))
 
 
 def described_schema(catalog: Catalog, description: str) -> str | None:
