@@ -4,11 +4,19 @@ Only orders that leave no doubt count. A brief that says it any other way, or in
 nothing, and `returns` goes by what the agent wrote.
 """
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 
 from returnkit import lazy_re
 from returnkit.hook.brief import PATH, SCHEMA, Mention, has_extension, mentions, without_examples
+
+_PLACEHOLDER = lazy_re.compile(
+    r"<[^<>]*>|\$?\{+[^{}]*\}+|\$\w+|\[[^][/]+\](?=[^/]*$)|%[sd]"
+    r"|(?<![A-Za-z])(?:[A-Z]+_)*(?:ID|NAME|SLUG|DATE|TIMESTAMP)(?![A-Za-z])"
+)
+_DIGITS = lazy_re.compile(r"(?<![A-Za-z])(?:([A-Z])\1+)+(?![A-Za-z])")
+"""A placeholder for a date or a number, such as YYYYMMDD or NNN."""
 
 _REPORT_LINE = lazy_re.compile(
     r"^[ \t>*_#-]*(?:\d+[.)] +)?[*_]*report[*_]*[ \t]*:[*_]*[ \t]*(\S.*)$", re.I | re.M
@@ -41,7 +49,14 @@ _NOT_BINDING = lazy_re.compile(
     r"|(?:writes|saves|reads|collects|takes)|e\.g|for (?:example|instance))\b|'ll\b|n't\b(?! forget)|^>|\""
 )
 _CONDITION = lazy_re.compile(r"\b(?:if|unless|only when|or (?:else|reply|return|give|in your))\b")
+_IN_A_FOLDER = lazy_re.compile(
+    rf",? ?(?:in|inside|under) (?:the )?(?:{PATH}|(?:\S+ )?(?:folder|directory)\b)"
+)
 _ALTERNATIVE = lazy_re.compile(rf"{PATH},? or(?: (?:to|in|as))?$")
+_ASKS_FOR_THE_MESSAGE = lazy_re.compile(
+    r"(?m)(?:^|[.,] )(?:[Tt]hen )?(?:[Rr]eturn|[Gg]ive|[Pp]ut) your (?:report|return|handover) "
+    r"(?:inline|(?:in|as) (?:your|the) (?:final |last )?(?:message|reply|response))"
+)
 _IN_THE_MESSAGE = lazy_re.compile(
     r"(?i)\b(?:report|return|handover|json|yaml)\b[^.\n]{0,60}"
     r"\b(?:inline|(?:in|as) your (?:final |last )?(?:message|reply|response))"
@@ -67,7 +82,17 @@ def ordered_paths(texts: Sequence[str]) -> list[str]:
 
 def is_template(path: str) -> bool:
     """Return whether a path stands for several, as a folder does, or `out/<name>.md`."""
-    return path.endswith("/") or any(char in path for char in "<{*$")
+    if path.endswith("/") or any(char in path for char in "<{*$"):
+        return True
+    name = os.path.basename(path)  # a real folder, such as /home/JJ, may look like a placeholder
+    return not re.fullmatch(r"[a-z0-9._-]*", name) and bool(_PLACEHOLDER.search(name) or _DIGITS.search(name))
+
+
+def as_pattern(template: str) -> str:
+    """Return the glob pattern for the files that a template stands for."""
+    pattern = _PLACEHOLDER.sub("*", template).replace("[", "[[]") + ("*" if template.endswith("/") else "")
+    # The letter is allowed too, since a real name may look like such a placeholder.
+    return _DIGITS.sub(lambda digits: f"[0-9{digits[0][0]}]*", pattern)
 
 
 def _line_paths(text: str) -> Iterator[str]:
@@ -85,15 +110,23 @@ def _line_paths(text: str) -> Iterator[str]:
 def _ordered_paths(text: str) -> Iterator[str]:
     is_ordered = False
     for mention in mentions(text):
-        is_ordered = is_ordered if _ALTERNATIVE.search(mention.before) else _is_ordered(mention)
+        if not _ALTERNATIVE.search(mention.before):
+            is_ordered = _is_ordered(mention) and not _is_other_work(mention, text)
         if is_ordered:
             yield mention.path
+
+
+def _is_other_work(mention: Mention, text: str) -> bool:
+    """Return whether "the report" is a product of the task, because the agent's own is due in its message."""
+    return "your " not in mention.before and _ASKS_FOR_THE_MESSAGE.search(text) is not None
 
 
 def _is_ordered(mention: Mention) -> bool:
     words = mention.before
     if not (has_extension(mention.path) or mention.is_set_off or words.endswith(("to", "under"))):
         return False  # "as JSON/YAML"
+    if "/" not in mention.path and _IN_A_FOLDER.match(mention.after):
+        return False  # only the file's name, not its path
     clauses = _AND.sub(", write ", words) if " and " in words else words
     if not (_ORDER.search(clauses) or _STATEMENT.fullmatch(words)):
         return False

@@ -7,15 +7,17 @@ from contextlib import suppress
 
 from returnkit import lazy_re
 from returnkit.hook.brief import has_extension, locate
-from returnkit.hook.destination import is_template
+from returnkit.hook.destination import as_pattern, is_template
 from returnkit.hook.turn import Turn
 from returnkit.reading.files import REPORT_EXTENSIONS
 from returnkit.registry.map import path_ends_with
 
 _EXTENSIONS = (*REPORT_EXTENSIONS, ".out", ".report", ".log")
 _ENDING = lazy_re.compile(rf"(?i)\.(?:{'|'.join(ending[1:] for ending in _EXTENSIONS)})(?![a-z0-9])")
-_PLACEHOLDER = lazy_re.compile(r"<[^<>]*>|\$?\{+[^{}]*\}+|\$\w+")
-_WORD = lazy_re.compile(r"(?:<[\w -]+>|[\w.~$*{}/-])+")
+_WORD = lazy_re.compile(r"(?:<[\w -]+>|\[[\w -]+\](?!\()|[\w.~$*%{}/-])+")
+# Scripts from Hebrew on may join words to a path with no space.
+_JOINED_WORDS = lazy_re.compile(r"^[^\x00-\u058f]+(?=[\x00-.0-\u058f])|[^\x00-\u058f]+$")
+_TICKED_NAME = lazy_re.compile(r"`(\w[\w.-]{0,100})`")
 _URL = lazy_re.compile(r"://[!-~]+")  # on Windows, looking for //host/file would use the network
 _LONGEST_PATH = 300
 _MOST_SPACES = 3
@@ -26,9 +28,10 @@ def written_files(texts: Sequence[str], turn: Turn) -> list[str]:
     text = _URL.sub(" ", "\n".join(texts))
     named = [locate(path, turn.folders) for path in _existing_paths(text, turn.folders)]
     named += [path for path in turn.targets if os.path.basename(path) in text]
-    words = (word.rstrip(".") for word in _WORD.findall(text) if "/" in word or "*." in word)
-    for path in dict.fromkeys(word for word in words if len(word) <= _LONGEST_PATH and word.strip("./*")):
-        if not is_template(path):
+    for path in dict.fromkeys(_possible_paths(text)):
+        if os.path.isdir(locate(path, turn.folders)):
+            named += narrowed(files_like(path.rstrip("/") + "/", turn), turn, texts)
+        elif not is_template(path):
             named.append(locate(path, turn.folders))
         elif "**" not in path:  # that is bold text, or a whole tree, which takes too long to search
             named += narrowed(files_like(path, turn), turn, texts)
@@ -37,8 +40,7 @@ def written_files(texts: Sequence[str], turn: Turn) -> list[str]:
 
 def files_like(template: str, turn: Turn) -> list[str]:
     """Return the files that fit a template or lie in a folder, and that the agent wrote."""
-    pattern = _PLACEHOLDER.sub("*", template) + ("*" if template.endswith("/") else "")
-    pattern = pattern.replace("[", "[[]")
+    pattern = as_pattern(template)
     # A placeholder may stand for several folders, which only the agent's own calls can show.
     own = [path for path in turn.targets if path_ends_with(path, pattern)]
     return only_written([*own, *files_matching(pattern, turn)], turn)
@@ -73,6 +75,15 @@ def narrowed(paths: list[str], turn: Turn, texts: Sequence[str]) -> list[str]:
 def may_be_a_report(path: str) -> bool:
     name = path.lower()
     return (name.endswith(_EXTENSIONS) or not has_extension(name)) and not name.endswith(".schema.json")
+
+
+def _possible_paths(text: str) -> Iterator[str]:
+    """Yield each word that may be a path, a folder or a template."""
+    yield from _TICKED_NAME.findall(text)
+    for word in (word.rstrip(".") for word in _WORD.findall(text)):
+        if ("/" in word or "*." in word) and len(word) <= _LONGEST_PATH:
+            paths = [word] if word.isascii() else [word, _JOINED_WORDS.sub("", word)]
+            yield from (path for path in paths if path.strip("./*"))
 
 
 def _existing_paths(text: str, folders: Sequence[str]) -> Iterator[str]:

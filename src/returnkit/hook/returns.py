@@ -78,12 +78,12 @@ class Chooser:
         if declared.pattern:
             return self._none_like(declared.pattern)
         if places and not all(map(is_template, places)):
-            return _unsettled(places)
+            return self._unsettled(places)
         named = [*texts, self._message, *self._turn.targets] if is_brief_hidden else texts
         files = written_files(named, self._turn)
         meant: list[str | None] = [*filter(self._is_meant, files)]
         if places:  # only a template, which the brief may have filled in with other words
-            return self._one_of(meant) if meant else _unsettled(places)
+            return self._one_of(meant) if meant else self._unsettled(places)
         if meant:
             return self._one_of([*meant, *filter(self._is_meant, [None])])
         return Choice(FINAL_MESSAGE, remarks=list(self._remarks_on_files(files, named)))
@@ -101,6 +101,8 @@ class Chooser:
         if path := next((path for path in places if turn.wrote(path) is not False), None):
             return Choice(name, path)
         path = locate(name, turn.folders)
+        if os.path.isdir(path) and (files := self._declared_files(Declared([f"{name}/"]), [])):
+            return self._one_of(list(filter(self._is_meant, files)) or files)
         if os.path.lexists(path) and not os.path.isfile(path):
             return Choice(name, path)  # reading it says what it is
         if not os.path.isfile(path):
@@ -140,6 +142,14 @@ class Chooser:
             problem = Problem(code="stale", file=pattern, message=message)
         attempts = [path for path in self._turn.targets if path_ends_with(path, pattern)]
         return Choice(pattern, missing=problem, remarks=list(self._refusals(attempts)))
+
+    def _unsettled(self, places: Sequence[str]) -> Choice:
+        ambiguity = (
+            f"its brief is ambiguous about which file is the report: {_quoted(places, 'or')}, and the agent "
+            'wrote no such file in this turn. Give it a line "Report: PATH".'
+        )
+        refused = [path for path in self._turn.targets if self._turn.refusal(path)]
+        return Choice(None, ambiguity=ambiguity, remarks=list(self._refusals(refused)))
 
     def _one_of(self, paths: Sequence[str | None]) -> Choice:
         """Choose the first, unless their documents differ."""
@@ -225,14 +235,6 @@ def _has_a_field(text: str, view: View, is_broken_data: bool) -> bool:
     return (
         re.search(rf"""(?m)^[ \t>-]*["']?(?:{key})["']?:|[{{,]\s*["']?(?:{key})["']\s*:""", text) is not None
     )
-
-
-def _unsettled(places: Sequence[str]) -> Choice:
-    ambiguity = (
-        f"its brief is ambiguous about which file is the report: {_quoted(places, 'or')}, and the agent wrote "
-        'no such file in this turn. Give it a line "Report: PATH".'
-    )
-    return Choice(None, ambiguity=ambiguity)
 
 
 def _quoted(names: Sequence[str], conjunction: str) -> str:

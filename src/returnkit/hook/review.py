@@ -17,7 +17,7 @@ from returnkit.validation.selection import schema_for
 NO_STOP = (
     "the agent ended without the stop at which returns are reviewed, as when it runs out of turns or fails"
 )
-_VALID_MESSAGE = "The final message holds a valid document, but the report is declared to be that file."
+_VALID_MESSAGE = "The final message holds a valid document, but the report is declared to be a file."
 
 
 class Skip(NamedTuple):
@@ -81,7 +81,11 @@ def run_review(checker: Checker, plan: Review, message: str, turn: Turn) -> Revi
     chooser = Chooser(checker, plan.schemas, turn, message)
     choice = chooser.choose(plan.declared, plan.brief.texts, is_brief_hidden=plan.dispatch.is_hidden)
     if choice.source is None:
-        return plan._replace(content=message, skipped=Skip("ambiguous", choice.ambiguity or ""))
+        remarks = list(choice.remarks)
+        if plan.declared.places and chooser.is_message_valid():
+            remarks.append(_VALID_MESSAGE)
+        reason = " ".join([choice.ambiguity or "", *remarks])
+        return plan._replace(content=message, skipped=Skip("ambiguous", reason))
     review = plan._replace(source=choice.source, remarks=choice.remarks)
     try:
         if choice.missing:

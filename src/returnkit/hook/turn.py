@@ -27,6 +27,16 @@ class Call(NamedTuple):
     has_result: bool = True
     at: float | None = None
 
+    @property
+    def is_shell(self) -> bool:
+        """Whether `command` is a shell command, as opposed to another tool's input, such as a prompt."""
+        return bool(self.command) and not self.command.startswith('{"')
+
+    @property
+    def may_write(self) -> bool:
+        """Whether `command` may write files that it does not name."""
+        return bool(self.command) and not _ONLY_READS.fullmatch(self.command)
+
 
 class Activity(NamedTuple):
     """What a host's records show of a subagent's work."""
@@ -68,10 +78,12 @@ class Turn:
             return False
         if own:
             return True
-        could_write = any(call.command and not _ONLY_READS.fullmatch(call.command) for call in self._calls)
-        if self._activity.is_complete and not could_write:
+        if self._activity.is_complete and not any(call.may_write for call in self._calls):
             return False
         if any(call.error is None and self._targets(call, path) for call in self._others):
+            return False
+        scripts = (call.command for call in self._others if call.may_write and call.is_shell)
+        if not self.names(path) and any(os.path.basename(path) in command for command in scripts):
             return False
         return None if self._started is None else True
 
@@ -117,8 +129,7 @@ class Turn:
 
     def _outputs(self, call: Call) -> list[str]:
         paths = [call.path] if call.path else []
-        is_json = call.command.startswith('{"')  # another tool's input, such as a prompt
-        if not is_json and (">" in call.command or "tee " in call.command):
+        if call.is_shell and (">" in call.command or "tee " in call.command):
             paths += map("".join, _REDIRECTION.findall(call.command))
         return [os.path.normpath(os.path.join(self.folders[0], path)) for path in paths if "\0" not in path]
 

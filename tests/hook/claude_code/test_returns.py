@@ -213,3 +213,52 @@ def test_a_return_that_is_not_valid_unicode_is_logged(session):
     session.flags = ["--log", "log.jsonl", "--log-returns"]
     session.review("No citation.", "\ud800")
     assert log_lines()[0]["text"] == "\ud800"
+
+
+@pytest.mark.parametrize(
+    ("brief", "path"),
+    [
+        ("Write your report to out/YYYY-MM-DD-cart.md.", "out/2026-03-01-cart.md"),
+        ("Write your report to out/probe-NNN.md.", "out/probe-004.md"),
+        ("Write your report to out/JOURNEY_ID.md.", "out/j-cart.md"),
+        ("Write your report to out/AA.md.", "out/AA.md"),
+        ("Report: out/[journey].md", "out/j-cart.md"),
+        ("Report: out/%s.md", "out/j-cart.md"),
+        ("Write your report to out/probes.", "out/probes/cart.md"),
+        ("Write your report to the out/probes directory.", "out/probes/cart.md"),
+        ("Write your report to cart.md in the folder out/probes/.", "out/probes/cart.md"),
+        ("Speichere den Bericht als out/JJJJ-MM-TT.md.", "out/2026-03-01.md"),
+        ("Schrijf je rapport in de map `uitvoer`.", "uitvoer/cart.md"),
+        ("把报告写入reports/目录下。", "reports/cart.md"),
+    ],
+)
+def test_a_placeholder_or_a_folder_names_the_file_that_the_agent_wrote(session, brief, path):
+    assert f'File: "{path}"' in session.review(f"{CITES}\n{brief}", files={path: BAD})
+
+
+def test_a_name_in_capitals_does_not_stand_for_any_file(session):
+    assert session.review(f"{CITES}\nReport: out/AA.md", files={"out/other.md": GOOD})
+
+
+def test_a_report_that_the_task_produces_is_not_the_return(session):
+    brief = f"{CITES}\n1. Click Export.\n2. Save the report as q3.json.\nReturn your handover in the final message."
+    assert session.review(brief, GOOD, {"q3.json": '{"total": 3}'}) is None
+
+
+def test_an_unwritten_template_gets_the_same_remarks_as_an_unwritten_file(session):
+    session.dispatch(f"{CITES}\nReport: out/<id>.md")
+    session.call("Write", {"file_path": "out/a.md"}, error="Permission denied.")
+    session.stop(GOOD)
+    note = session.notify()
+    assert 'write to "out/a.md" was refused' in note
+    assert "The final message holds a valid document" in note
+
+
+def test_a_file_that_only_another_agents_command_names_is_not_this_ones(session, write_now):
+    session.dispatch(DECLARES)
+    session.dispatch("Build it.", "a2")
+    session.call("Bash", {"command": "python report.py --out out/r.md"}, "a2")
+    write_now("out/r.md", GOOD)
+    session.call("Bash", {"command": "make"})
+    session.stop()
+    assert "this agent did not write it" in session.notify()
