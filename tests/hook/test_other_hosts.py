@@ -169,3 +169,9 @@ def test_fields_of_the_wrong_type_break_nothing(hook, host, event):
 def test_an_unknown_host_is_reported(hook):
     event = {"session_id": "s", "hook_event_name": "PostToolUse", "tool_name": "Agent"}
     assert "invalid choice" in hook(event, "--host", "vim")["hookSpecificOutput"]["additionalContext"]
+
+
+def test_doctor_does_not_say_that_an_unapproved_hook_works(cli):
+    cli("hook", "install", "--host", "pi")
+    run = cli("hook", "doctor")
+    assert (run.status, run.out.splitlines()[-1][:22]) == (0, "Passed with 1 warning:")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import sysconfig
@@ -121,7 +122,8 @@ class Doctor:
 
     @property
     def _run_install(self) -> str:
-        return f'run "{self._install}"' + (", with the flags that you want" if self.flags else "")
+        flags = f", with the flags that you want (it has {shlex.join(self.flags)})" if self.flags else ""
+        return f'run "{self._install}"{flags}'
 
     def _catalog(self, settings: Settings) -> Catalog:
         return Catalog(find_map(settings.registry, self._project, relative_to=self._project)).usable()

@@ -113,16 +113,21 @@ def _doctor(args: Namespace) -> int:
         name: Doctor(HOSTS[name](), args.project, _command_line("install", name, args.project))
         for name in ([args.host] if args.host else HOSTS)
     }
-    errors = 0
+    levels = []
     for name in [name for name, doctor in doctors.items() if doctor.is_in_use] or list(doctors)[:1]:
         doctor = doctors[name]
         settings, flag_error = parse_flags(doctor.flags, args.project)
         print(f"{HOSTS[name]().TITLE}:")
         for finding in doctor.findings(settings, flag_error):
-            errors += finding.level == "error"
+            levels.append(finding.level)
             _print(_finding_lines(finding))
         _print(_agent_lines(doctor.agents(settings)))
-    print(f"Failed with {count(errors, 'error')}." if errors else "Passed: the hook works.")
+    if errors := levels.count("error"):
+        print(f"Failed with {count(errors, 'error')}.")
+    elif warnings := levels.count("warning"):
+        print(f"Passed with {count(warnings, 'warning')}: the command works, but see above.")
+    else:
+        print("Passed: the hook works.")
     return 1 if errors else 0
 
 
