@@ -13,7 +13,7 @@ from returnkit.hook.brief import PATH, SCHEMA, Mention, has_extension, mentions,
 
 _PLACEHOLDER = lazy_re.compile(
     r"<[^<>]*>|\$?\{+[^{}]*\}+|\$\w+|\[[^][/]+\](?=[^/]*$)|%[sd]"
-    r"|(?<![A-Za-z])(?:[A-Z]+_)*(?:ID|NAME|SLUG|DATE|TIMESTAMP)(?![A-Za-z])"
+    r"|(?<![A-Za-z])(?:[A-Z]+_)*(?:ID|NAME|SLUG|DATE|TIMESTAMP|DIR)(?![A-Za-z])"
 )
 _DIGITS = lazy_re.compile(r"(?<![A-Za-z])(?:([A-Z])\1+)+(?![A-Za-z])")
 """A placeholder for a date or a number, such as YYYYMMDD or NNN."""
@@ -50,7 +50,7 @@ _NOT_BINDING = lazy_re.compile(
 )
 _CONDITION = lazy_re.compile(r"\b(?:if|unless|only when|or (?:else|reply|return|give|in your))\b")
 _IN_A_FOLDER = lazy_re.compile(
-    rf",? ?(?:in|inside|under) (?:the )?(?:{PATH}|(?:\S+ )?(?:folder|directory)\b)"
+    rf",? ?\(?(?:in|inside|under) (?:the )?(?:{PATH}|(?:\S+ )?(?:folder|directory)\b)"
 )
 _ALTERNATIVE = lazy_re.compile(rf"{PATH},? or(?: (?:to|in|as))?$")
 _ASKS_FOR_THE_MESSAGE = lazy_re.compile(
@@ -84,8 +84,10 @@ def is_template(path: str) -> bool:
     """Return whether a path stands for several, as a folder does, or `out/<name>.md`."""
     if path.endswith("/") or any(char in path for char in "<{*$"):
         return True
-    name = os.path.basename(path)  # a real folder, such as /home/JJ, may look like a placeholder
-    return not re.fullmatch(r"[a-z0-9._-]*", name) and bool(_PLACEHOLDER.search(name) or _DIGITS.search(name))
+    # The folders of an absolute path are real, even if one looks like a placeholder, as in /home/JJ.
+    part = os.path.basename(path) if os.path.isabs(path) else path
+    is_plain = re.fullmatch(r"[a-z0-9./_-]*", part)  # the usual case, which spares compiling the patterns
+    return not is_plain and bool(_PLACEHOLDER.search(part) or _DIGITS.search(part))
 
 
 def as_pattern(template: str) -> str:

@@ -14,7 +14,7 @@ from returnkit.registry.map import path_ends_with
 
 _EXTENSIONS = (*REPORT_EXTENSIONS, ".out", ".report", ".log")
 _ENDING = lazy_re.compile(rf"(?i)\.(?:{'|'.join(ending[1:] for ending in _EXTENSIONS)})(?![a-z0-9])")
-_WORD = lazy_re.compile(r"(?:<[\w -]+>|\[[\w -]+\](?!\()|[\w.~$*%{}/-])+")
+_WORD = lazy_re.compile(r"(?:<[\w -]+>|\{[\w -]+\}|\[[\w -]+\](?!\()|[\w.~$*%{}/-])+")
 # Scripts from Hebrew on may join words to a path with no space.
 _JOINED_WORDS = lazy_re.compile(r"^[^\x00-\u058f]+(?=[\x00-.0-\u058f])|[^\x00-\u058f]+$")
 _TICKED_NAME = lazy_re.compile(r"`(\w[\w.-]{0,100})`")
