@@ -18,7 +18,8 @@ from returnkit.validation.faults import Branch, Condition, Fault, Reason, Rule, 
 from returnkit.validation.unions import reduce_union
 from returnkit.values import Steps, members
 
-_FAULTS_TO_JUDGE_A_BRANCH = 20
+_FAULTS_TO_COMPARE_BRANCHES = 20
+_OF_OTHER_MEMBERS = frozenset({"patternProperties", "additionalProperties", "prefixItems", "items"})
 _MANY_BRANCHES = 5
 _PLAIN_CONDITIONAL = frozenset({"if", "then", "title", "description", "$comment"})
 
@@ -212,7 +213,7 @@ class Explainer:
         return named
 
     def _first_faults(self, branch: Rule, place: _Place) -> list[Fault]:
-        return list(islice(self.faults([branch], place.value, place.steps), _FAULTS_TO_JUDGE_A_BRANCH))
+        return list(islice(self.faults([branch], place.value, place.steps), _FAULTS_TO_COMPARE_BRANCHES))
 
     def _apply_to_object(self, rule: Rule, keywords: dict[str, Any], place: _Place) -> None:
         place.require(keywords.get("required", ()), "required", rule)
@@ -263,9 +264,12 @@ def _union_fault(rule: Rule, union: Union, branches: list[Rule], place: _Place) 
 
 
 def _select_members(rule: Rule) -> Selector:
-    depth = len(rule.node.steps)
+    depth, rules = len(rule.node.steps), rule.node.rules
+    only_declared = rules.get("properties", ()) if _OF_OTHER_MEMBERS.isdisjoint(rules) else None
 
-    def select(step: str | int) -> list[Rule]:
+    def select(step: str | int) -> Sequence[Rule]:
+        if only_declared is not None and step not in only_declared:  # the usual case, so it is kept quick
+            return ()
         # A `false` for all other members is blamed on its keyword, and one for a named member on itself.
         return [
             rule.at(child, str(child.steps[-1])) if len(child.steps) == depth + 1 else rule.at(child)
