@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from returnkit.diff.evidence import Version
+from returnkit.diff.evidence import SchemaVersion
 from returnkit.problems import UnreadableError
 from returnkit.reading.report import read_document
 from returnkit.reading.source import decode
@@ -149,4 +149,4 @@ def random_schema(generator, depth=3):
 
 
 def version_of(schema):
-    return Version(contract_for(schema).schema)
+    return SchemaVersion(contract_for(schema).schema)

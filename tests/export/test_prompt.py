@@ -7,14 +7,14 @@ from export.helpers import BUILTIN, schema_of, verdicts
 
 from returnkit.export.bundle import bundle
 from returnkit.export.forms import prompt
-from returnkit.export.forms.base import Request
+from returnkit.export.forms.base import ExportRequest
 from returnkit.text import as_json
 
 STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 
 
 def prompt_of(schema):
-    text = prompt.make(Request(None, schema_of(schema), None)).text
+    text = prompt.make(ExportRequest(None, schema_of(schema), None)).text
     assert verdicts(schema, [json.loads(text.rpartition("```json")[2].rstrip("`"))]) == [True]
     return text
 
@@ -164,7 +164,7 @@ def test_the_prompt_of_a_one_field_schema_is_shorter_than_its_bundle():
 @pytest.mark.parametrize("name", BUILTIN.map.schemas)
 def test_a_built_in_prompt_is_shorter_than_its_bundle_as_compact_json(name):
     schema = BUILTIN.schema(name)
-    text = prompt.make(Request(BUILTIN, schema, None)).text
+    text = prompt.make(ExportRequest(BUILTIN, schema, None)).text
     assert len(text) < len(json.dumps(bundle(schema), separators=(",", ":")))
 
 

@@ -9,10 +9,10 @@ from functools import cache
 import jsonschema_rs
 from integration.json_schema_suite import groups
 
-from returnkit.diff.evidence import Version
+from returnkit.diff.evidence import SchemaVersion
 from returnkit.diff.prover import Prover
-from returnkit.diff.terms import Terms, negation
-from returnkit.diff.translation import Translator
+from returnkit.diff.terms import TermFactory, negation
+from returnkit.diff.translation import TermTranslator
 from returnkit.registry.catalog import lone_schema
 
 MIN_SETTLED_SHARE = 0.95
@@ -79,8 +79,8 @@ def test_the_output_does_not_depend_on_the_hash_seed(schemastore):
 
 def disagreements(schema, documents):
     """The documents on which a schema's term differs from the validator, or that refute a proof about it."""
-    terms, version = Terms(), Version(schema)
-    term = Translator(terms, [(version, schema.root)]).view(schema.root_view)
+    terms, version = TermFactory(), SchemaVersion(schema)
+    term = TermTranslator(terms, [(version, schema.root)]).view(schema.root_view)
     for document in documents:
         own = term if version.engine.accepts(document) else negation(term)
         if not terms.holds(own, document) or Prover(terms).is_empty(

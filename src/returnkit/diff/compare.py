@@ -11,14 +11,14 @@ from typing import Any
 
 from returnkit.diff.changes import Change, Consumer, Diff, Direction
 from returnkit.diff.differences import Differences
-from returnkit.diff.evidence import Version
-from returnkit.diff.findings import Finding, Investigator
+from returnkit.diff.evidence import SchemaVersion
+from returnkit.diff.findings import DiffFinding, Investigator
 from returnkit.diff.messages import message_for
-from returnkit.diff.pairs import ANY_KEY, NEW, OLD, SIDES, Alignment, Pair, Route
+from returnkit.diff.pairs import ANY_KEY, NEW, OLD, SIDES, Alignment, Pair, PairRoute
 from returnkit.diff.policy import Policy
 from returnkit.diff.prover import GaveUpError, Prover
-from returnkit.diff.terms import ANYTHING, Term, Terms, negation
-from returnkit.diff.translation import Translator, has_rules
+from returnkit.diff.terms import ANYTHING, Term, TermFactory, negation
+from returnkit.diff.translation import TermTranslator, has_rules
 from returnkit.problems import Problem
 from returnkit.schema.keywords import ANNOTATIONS, SIGNS_OF_A_SCHEMA
 from returnkit.schema.patterns import PatternLimitError
@@ -35,7 +35,7 @@ _HURTS: tuple[Consumer, Consumer] = ("writers", "readers")
 _KEYWORDS = SIGNS_OF_A_SCHEMA | ANNOTATIONS
 
 
-def compare(old: Version, new: Version) -> Diff:
+def compare(old: SchemaVersion, new: SchemaVersion) -> Diff:
     if _contents(old) == _contents(new):
         return Diff([])
     try:
@@ -49,7 +49,7 @@ def compare(old: Version, new: Version) -> Diff:
 
 
 class _Comparison:
-    def __init__(self, old: Version, new: Version) -> None:
+    def __init__(self, old: SchemaVersion, new: SchemaVersion) -> None:
         self._versions = old, new
         self._by_definition = any(own.definitions and not has_rules(own.schema.root) for own in (old, new))
         starts = [(version, version.schema.root) for version in self._versions]
@@ -58,8 +58,8 @@ class _Comparison:
             starts += ((version, node) for version in self._versions for node in version.definitions.values())
             for name in (name for name in new.definitions if name in old.definitions):
                 roots[name] = old.schema.view(old.definitions[name]), new.schema.view(new.definitions[name])
-        self._terms = Terms()
-        self._translator = Translator(self._terms, starts)
+        self._terms = TermFactory()
+        self._translator = TermTranslator(self._terms, starts)
         examples = dict.fromkeys([*self._translator.examples, *_strings_in(list(new.samples))])
         self._alignment = Alignment(self._translator, Prover(self._terms, list(examples)), roots)
         self._policy = Policy(self._alignment)
@@ -118,7 +118,7 @@ class _Comparison:
 
     def _unexplained(self, root: Pair, term: Term, side: int, *, is_major: bool) -> Iterator[Change]:
         """A change that is known only by its witness. It is named after the place where the validator rejects that."""
-        path = Route(root).path
+        path = PairRoute(root).path
         try:
             asked = self._terms.all_of(self._investigator.only_in(root, side), term)
             witness = self._investigator.witness(root, asked, side)
@@ -222,15 +222,15 @@ def _holds_a_schema(value: Any) -> bool:
     return isinstance(value, dict) and ("type" in value or any(map(_holds_a_schema, value.values())))
 
 
-def _statement(finding: Finding) -> Hashable:
+def _statement(finding: DiffFinding) -> Hashable:
     """Equal for findings that say the same thing about their places, in any schema."""
     return finding.difference.key, canonical(finding.labels), finding.is_major, finding.is_proven
 
 
-def _grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
+def _grouped(findings: Iterable[DiffFinding]) -> list[list[DiffFinding]]:
     """The findings that say the same thing, and either come from one edit or are at one path."""
-    groups: list[list[Finding]] = []
-    known: dict[Hashable, list[Finding]] = {}
+    groups: list[list[DiffFinding]] = []
+    known: dict[Hashable, list[DiffFinding]] = {}
     for finding in findings:
         statement = _statement(finding)
         keys = (statement, finding.difference.edit), (statement, finding.path)
@@ -242,12 +242,12 @@ def _grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
     return groups
 
 
-def _remoteness(finding: Finding) -> tuple[int, ...]:
+def _remoteness(finding: DiffFinding) -> tuple[int, ...]:
     """Lowest for the finding that a message should name."""
     return finding.witness is None, ANY_KEY in finding.path, len(finding.path), len(finding.route.links)
 
 
-def _change(group: Sequence[Finding]) -> Change:
+def _change(group: Sequence[DiffFinding]) -> Change:
     first = min(group, key=_remoteness)
     # A change to one definition is not repeated for those that use it.
     findings = sorted((own for own in group if own.route.root is first.route.root), key=_remoteness)
@@ -270,7 +270,7 @@ def _change(group: Sequence[Finding]) -> Change:
     )
 
 
-def _contents(version: Version) -> list[str]:
+def _contents(version: SchemaVersion) -> list[str]:
     return [canonical(file.root.value) for file in version.schema.files]
 
 

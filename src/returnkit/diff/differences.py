@@ -9,7 +9,7 @@ from functools import partial, reduce
 from typing import Any, Literal, NamedTuple
 
 from returnkit.diff.forms import forms_of, listed_values, nested_unions
-from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Choice, Condition, Pair
+from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Condition, Pair, UnionPair
 from returnkit.diff.policy import Policy, required_by_all
 from returnkit.diff.terms import ANYTHING, KINDS, NOTHING, Kind, Term, kind_of, negation
 from returnkit.schema.keywords import DEPENDENCIES
@@ -353,7 +353,7 @@ class Differences:
                     guarantee=self._policy.guarantees(other.outcome),
                 )
 
-    def _forms(self, choice: Choice, side: int) -> Iterator[Difference]:
+    def _forms(self, choice: UnionPair, side: int) -> Iterator[Difference]:
         """Values that take none of the rejecting version's forms, apart from those that a pair of forms explains."""
         pair, terms, matching = self._pair, self._terms, choice.matching
         own, other = choice.unions[side], choice.unions[1 - side]
@@ -375,7 +375,7 @@ class Differences:
                     topic, side, edit, test=test, detail=detail, guarantee=kept, otherwise=fields
                 )
 
-    def _about_form(self, choice: Choice, form: View, side: int) -> tuple[Topic, Any]:
+    def _about_form(self, choice: UnionPair, form: View, side: int) -> tuple[Topic, Any]:
         """A form is known by its tag, if the other version distinguishes its objects by the same tag."""
         matching = choice.matching
         others = matching.forms[1 - side]
@@ -386,7 +386,7 @@ class Differences:
         missing = [name for name in required_by_all(objects) if name not in present] if side == NEW else []
         return "tag", (matching.tag, matching.tag_value(form), missing)
 
-    def _one_sided(self, choice: Choice, union: Union, side: int, guarantee: Term) -> Iterator[Difference]:
+    def _one_sided(self, choice: UnionPair, union: Union, side: int, guarantee: Term) -> Iterator[Difference]:
         """A union that only the rejecting version has."""
         pair, terms, matching = self._pair, self._terms, choice.matching
         forms, outside = matching.forms[1 - side], self._alignment.outside(choice, pair, 1 - side)
@@ -408,7 +408,7 @@ class Differences:
             if is_own and not self._alignment.declares(self._pair, 1 - side, name):
                 yield replace(self._declaration(side, name), edit=_places(form.nodes))
 
-    def _overlaps(self, choice: Choice, side: int) -> Iterator[Difference]:
+    def _overlaps(self, choice: UnionPair, side: int) -> Iterator[Difference]:
         own, other = choice.unions[side], choice.unions[1 - side]
         was_exclusive = own is not None and any(union.keyword == "oneOf" for union in nested_unions(own))
         for union in nested_unions(other) if other else ():

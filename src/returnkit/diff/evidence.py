@@ -15,7 +15,7 @@ from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 from returnkit.values import to_pointer
 
 
-class Version:
+class SchemaVersion:
     """One side of a comparison. `samples` are valid documents. Raises `UnusableError` for an unsound schema."""
 
     def __init__(self, schema: Schema, samples: Sequence[Any] = ()) -> None:

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from returnkit.diff.differences import DECLARATIONS, Difference
-from returnkit.diff.evidence import Version
-from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Pair, Route
+from returnkit.diff.evidence import SchemaVersion
+from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Pair, PairRoute
 from returnkit.diff.policy import Policy
 from returnkit.diff.prover import GaveUpError
 from returnkit.diff.terms import ANYTHING, NOTHING, Term, negation
@@ -25,11 +25,11 @@ class Witness(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class DiffFinding:
     """A difference at one of the places where it shows."""
 
     difference: Difference
-    route: Route
+    route: PairRoute
     is_major: bool
     labels: tuple[Any, ...] = ()
     """Those of the difference's parts that show there."""
@@ -45,7 +45,9 @@ class Finding:
 
 
 class Investigator:
-    def __init__(self, versions: tuple[Version, Version], alignment: Alignment, policy: Policy) -> None:
+    def __init__(
+        self, versions: tuple[SchemaVersion, SchemaVersion], alignment: Alignment, policy: Policy
+    ) -> None:
         self._versions, self._policy = versions, policy
         self._terms, self._prover = alignment.terms, alignment.prover
         self.differing = [
@@ -55,7 +57,7 @@ class Investigator:
             for side in SIDES
         ]
         """For each version, the roots at which it may accept a value that the other rejects."""
-        self._echoes: list[tuple[Difference, Finding | None]] = []
+        self._echoes: list[tuple[Difference, DiffFinding | None]] = []
         """The differences that were passed over, each with the finding that already describes its edit."""
         self._shown: set[tuple[Hashable, Steps]] = set()
 
@@ -63,7 +65,7 @@ class Investigator:
         """The values that the version on `side` accepts and the other rejects."""
         return self._terms.all_of(pair.terms[side], negation(pair.terms[1 - side]))
 
-    def findings(self, difference: Difference) -> list[Finding]:
+    def findings(self, difference: Difference) -> list[DiffFinding]:
         """Where a difference shows, or may show. Empty if it provably makes no change of its own."""
         if difference.is_echo:
             self._echoes.append((difference, None))
@@ -80,7 +82,7 @@ class Investigator:
         self._echoes += ((other, findings[0]) for other in pending if other.topic not in DECLARATIONS)
         return findings
 
-    def echo(self, side: int) -> Finding | None:
+    def echo(self, side: int) -> DiffFinding | None:
         """One of the differences that were passed over, with a witness that the version on `side` accepts."""
         for echo, source in self._echoes:
             if echo.side == side and (finding := self._first_finding(echo)):
@@ -106,17 +108,17 @@ class Investigator:
             found = self._prover.example(term)
         raise GaveUpError
 
-    def _routes(self, difference: Difference) -> list[Route]:
+    def _routes(self, difference: Difference) -> list[PairRoute]:
         return [route for route in difference.pair.routes if route.root in self.differing[difference.side]]
 
     def _test(self, difference: Difference) -> Term:
         parts = [test for _, test in difference.parts]
         return self._terms.any_of(*parts) if parts else difference.test
 
-    def _of_rule(self, difference: Difference) -> list[Finding]:
+    def _of_rule(self, difference: Difference) -> list[DiffFinding]:
         routes = self._routes(difference)
         local = self._terms.all_of(self.only_in(difference.pair, difference.side), self._test(difference))
-        findings: list[Finding] = []
+        findings: list[DiffFinding] = []
         for route in routes if routes and not self._prover.is_empty(local) else ():
             limit = self._policy.without_new_fields(route.root) if difference.side == OLD else ANYTHING
             is_shown = any(finding.is_proven for finding in findings)
@@ -124,10 +126,10 @@ class Investigator:
                 findings.append(finding)
         return [finding for finding in findings if finding.is_proven] or findings
 
-    def _of_declaration(self, difference: Difference) -> list[Finding]:
+    def _of_declaration(self, difference: Difference) -> list[DiffFinding]:
         """A change to what is declared, with the witness of the first of its echoes that has one."""
         is_major = difference.topic in ("removed", "renamed")
-        findings = [Finding(difference, route, is_major) for route in difference.pair.routes]
+        findings = [DiffFinding(difference, route, is_major) for route in difference.pair.routes]
         statement = difference.key, findings[0].path
         if statement in self._shown and not difference.needs_witness:
             return findings  # as in each branch of a union, which makes one change
@@ -138,7 +140,7 @@ class Investigator:
             ]
         return [] if difference.needs_witness else findings
 
-    def _first_finding(self, echo: Difference) -> Finding | None:
+    def _first_finding(self, echo: Difference) -> DiffFinding | None:
         """An echo at the first place where it has a witness."""
         pair, side = echo.pair, echo.side
         for route in self._routes(echo):
@@ -151,8 +153,14 @@ class Investigator:
         return None
 
     def _finding(
-        self, difference: Difference, route: Route, local: Term, limit: Term, *, needs_witness: bool = True
-    ) -> Finding | None:
+        self,
+        difference: Difference,
+        route: PairRoute,
+        local: Term,
+        limit: Term,
+        *,
+        needs_witness: bool = True,
+    ) -> DiffFinding | None:
         """`local` describes the value at the end of the route, and `limit` the whole document."""
         terms, side, guarantee = self._terms, difference.side, difference.guarantee
 
@@ -170,16 +178,18 @@ class Investigator:
             if not is_major and breaking is not ANYTHING:
                 found = find(ANYTHING)
         except GaveUpError:
-            return Finding(difference, route, is_major=True, labels=labels, is_proven=False)
+            return DiffFinding(difference, route, is_major=True, labels=labels, is_proven=False)
         if found is ABSENT:
             return None
         if 1 < len(labels) <= _MOST_PARTS_CHECKED:
             labels = tuple(
                 label for label, test in difference.parts if not self._prover.is_empty(question(test))
             )
-        return Finding(difference, route, is_major, labels, Witness(found, side) if needs_witness else None)
+        return DiffFinding(
+            difference, route, is_major, labels, Witness(found, side) if needs_witness else None
+        )
 
-    def _along(self, route: Route, term: Term, side: int) -> Term:
+    def _along(self, route: PairRoute, term: Term, side: int) -> Term:
         """The documents that only one version accepts because of a value at the end of `route` that meets `term`."""
         for link in reversed(route.links if term is not NOTHING else ()):
             inner = self._terms.all_of(term, self._terms.of_kinds(*link.target.kinds))

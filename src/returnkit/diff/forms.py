@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 from returnkit.diff.terms import KINDS, NOTHING, Kind
-from returnkit.diff.translation import Translator
+from returnkit.diff.translation import TermTranslator
 from returnkit.schema.keywords import DEFINITIONS, UNIONS
 from returnkit.schema.view import Union, View, find_tag
 from returnkit.values import ABSENT, Steps, canonical, distinct
@@ -62,11 +62,11 @@ def _key_of(forms: Sequence[View], width: int) -> str | None:
     return best if best is not None and len(found[best]) >= max(_FEWEST_KEYED, width * 2 / 3) else None
 
 
-class Matching:
+class FormMatching:
     """Pairs each old form with the new one that it most likely became. Forms that list values are left out."""
 
     def __init__(
-        self, translator: Translator, old: list[View], new: list[View], kinds: Sequence[Kind]
+        self, translator: TermTranslator, old: list[View], new: list[View], kinds: Sequence[Kind]
     ) -> None:
         self._translator = translator
         self.kinds: dict[View, list[Kind]] = {}

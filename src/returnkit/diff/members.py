@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from returnkit.diff.terms import ANYTHING, Term, Terms, negation
+from returnkit.diff.terms import ANYTHING, Term, TermFactory, negation
 from returnkit.values import ABSENT
 
 Solve = Callable[[Term], Any]
@@ -21,10 +21,10 @@ class ConflictError(Exception):
         self.atoms = atoms
 
 
-class _Builder:
+class _ContainerBuilder:
     """`build` raises `ConflictError` only on a proof. If it gives up, it returns a value that fails the atoms."""
 
-    def __init__(self, terms: Terms, solve: Solve, atoms: Sequence[Term]) -> None:
+    def __init__(self, terms: TermFactory, solve: Solve, atoms: Sequence[Term]) -> None:
         self.terms, self.solve, self.atoms = terms, solve, atoms
         self._by_operator: dict[tuple[str, bool], list[Term]] = {}
         self.on_member: dict[Any, list[Term]] = {}
@@ -54,7 +54,7 @@ class _Builder:
         return self.terms.all_of(*map(_asked, atoms), *more)
 
 
-class ObjectBuilder(_Builder):
+class ObjectBuilder(_ContainerBuilder):
     def build(self) -> dict[str, Any]:
         if len(self.present) > self.most:
             raise ConflictError([*self.broken("size"), *self.broken("field")])
@@ -129,7 +129,7 @@ class ObjectBuilder(_Builder):
             keys = terms.all_of(keys, negation(tried))
 
 
-class ListBuilder(_Builder):
+class ListBuilder(_ContainerBuilder):
     def build(self) -> list[Any]:
         starts = [atom.args[0] for atom in self.met("items")]
         starts += (atom.args[0].args[0] for atom in self.broken("items"))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from returnkit.diff.differences import KindChange
-from returnkit.diff.findings import Finding
-from returnkit.diff.pairs import ANY_KEY, NEW, OLD, Tagged
+from returnkit.diff.findings import DiffFinding
+from returnkit.diff.pairs import ANY_KEY, NEW, OLD, TaggedForm
 from returnkit.diff.qualifiers import (
     condition_in_words,
     conditions_of,
@@ -31,7 +31,7 @@ _FEW_KINDS = 3
 _LONG_PATTERN = 60
 
 
-def message_for(findings: Sequence[Finding]) -> str:
+def message_for(findings: Sequence[DiffFinding]) -> str:
     """One sentence for findings that say the same thing. It names the place of the first."""
     first = findings[0]
     cases = [conditions_of(finding) for finding in findings if finding.path == first.path]
@@ -39,15 +39,15 @@ def message_for(findings: Sequence[Finding]) -> str:
         cases = [[own for own in case if not own.is_tag_at(first.path)] for case in cases]
     if first.difference.topic == "required" and len(cases) == 1 and cases[0]:
         *outer, (path, last) = cases[0]
-        if isinstance(last, Tagged) and path == first.route.path:
+        if isinstance(last, TaggedForm) and path == first.route.path:
             verb = "now requires" if first.difference.side == OLD else "no longer requires"
             branch = f"the {bare(last.value)} branch" + (f" of {subject(path)}" if path else "")
             return f"{branch} {verb} {bare(first.difference.name)}{in_case(outer)}{_elsewhere(findings)}"
-    statement, ending = _Statement(first).words()
+    statement, ending = _SentenceWriter(first).words()
     return statement + for_members(first) + in_cases(cases) + ending + _elsewhere(findings)
 
 
-def _elsewhere(findings: Sequence[Finding]) -> str:
+def _elsewhere(findings: Sequence[DiffFinding]) -> str:
     _, *others = map(subject, dict.fromkeys(finding.path for finding in findings))
     if len(others) > _MOST_OTHER_PATHS or any(
         finding.difference.pair.has_more_routes for finding in findings
@@ -56,10 +56,10 @@ def _elsewhere(findings: Sequence[Finding]) -> str:
     return f", and likewise at {series(others)}" if others else ""
 
 
-class _Statement:
+class _SentenceWriter:
     """The words for one finding: a statement, and an ending that follows any conditions."""
 
-    def __init__(self, finding: Finding) -> None:
+    def __init__(self, finding: DiffFinding) -> None:
         self._difference, self._labels, self._path = finding.difference, finding.labels, finding.path
         self._name = subject(self._path)
         self._narrows = finding.difference.side == OLD

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
-from returnkit.diff.forms import Matching, forms_of, listed_values
+from returnkit.diff.forms import FormMatching, forms_of, listed_values
 from returnkit.diff.prover import Prover
 from returnkit.diff.terms import ANYTHING, KINDS, NOTHING, Kind, Term, negation
-from returnkit.diff.translation import Translator
+from returnkit.diff.translation import TermTranslator
 from returnkit.schema.keywords import DEPENDENCIES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.schema.view import Union, View
@@ -35,14 +35,14 @@ Enclose = Callable[[Term, int], Term]
 """From a term on an inner value, and the side that accepts, to a term on the outer value."""
 
 
-class Tagged(NamedTuple):
+class TaggedForm(NamedTuple):
     """The branch of a union in which the field at `steps` has this value."""
 
     steps: Steps
     value: Any
 
 
-class Form(NamedTuple):
+class UntaggedForm(NamedTuple):
     """A branch of a union that has no tag."""
 
     view: View
@@ -52,7 +52,7 @@ class Form(NamedTuple):
     """The field whose rules distinguish the forms, if there is one."""
 
 
-class Test(NamedTuple):
+class ConditionTest(NamedTuple):
     """An `if`, or the name of a field that sets off a dependency, and whether it is met."""
 
     subject: View | str
@@ -61,13 +61,13 @@ class Test(NamedTuple):
     """The fields that the value has anyway."""
 
 
-Condition = Tagged | Form | Test
+Condition = TaggedForm | UntaggedForm | ConditionTest
 
 
-class Case(NamedTuple):
+class ConditionalCase(NamedTuple):
     """What one version asks under one condition."""
 
-    test: Test
+    test: ConditionTest
     term: Term
     outcome: View
     requires: tuple[str, ...]
@@ -85,7 +85,7 @@ class Link(NamedTuple):
     """The pattern that the keys match, or the index of the first item, where `step` means only some members."""
 
 
-class Route(NamedTuple):
+class PairRoute(NamedTuple):
     root: "Pair"
     links: tuple[Link, ...] = ()
 
@@ -95,11 +95,11 @@ class Route(NamedTuple):
         return (*start, *(link.step for link in self.links if link.step is not None))
 
 
-class Choice(NamedTuple):
+class UnionPair(NamedTuple):
     """A union of each version. A version that has none takes one form, or none if it has rules beside the union."""
 
     unions: tuple[Union | None, Union | None]
-    matching: Matching
+    matching: FormMatching
 
 
 @dataclass(eq=False)
@@ -124,10 +124,10 @@ class Pair:
     """For each version, the fields that only it declares."""
     new_names: list[str] = field(default_factory=list)
     """The names that an old document with only declared fields cannot have."""
-    choices: list[Choice] = field(default_factory=list)
-    cases: list[tuple[Case | None, Case | None]] = field(default_factory=list)
+    choices: list[UnionPair] = field(default_factory=list)
+    cases: list[tuple[ConditionalCase | None, ConditionalCase | None]] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
-    routes: list[Route] = field(default_factory=list)
+    routes: list[PairRoute] = field(default_factory=list)
     """The shortest few, none of which passes through a pair twice."""
     has_more_routes: bool = False
 
@@ -140,7 +140,7 @@ class Alignment:
     """All the pairs of two versions. `roots` has the two views of the document, under None, or of each definition."""
 
     def __init__(
-        self, translator: Translator, prover: Prover, roots: dict[str | None, tuple[View, View]]
+        self, translator: TermTranslator, prover: Prover, roots: dict[str | None, tuple[View, View]]
     ) -> None:
         self.translator, self.prover, self.terms = translator, prover, translator.terms
         self.pairs: list[Pair] = []
@@ -359,7 +359,7 @@ class Alignment:
                 forms_of(union) if union else [view] * pair.is_wrapper
                 for union, view in zip(both, pair.views, strict=True)
             ]
-            choice = Choice(both, Matching(self.translator, forms[OLD], forms[NEW], pair.open_kinds))
+            choice = UnionPair(both, FormMatching(self.translator, forms[OLD], forms[NEW], pair.open_kinds))
             pair.choices.append(choice)
             self._link_forms(pair, choice)
 
@@ -367,12 +367,12 @@ class Alignment:
         """At least one branch holds."""
         return self.terms.any_of(*map(self.translator.view, union.branches))
 
-    def outside(self, choice: Choice, pair: Pair, side: int) -> Term:
+    def outside(self, choice: UnionPair, pair: Pair, side: int) -> Term:
         """The value takes none of one version's forms."""
         union = choice.unions[side]
         return negation(self._union_term(union) if union else pair.terms[side])
 
-    def _link_forms(self, pair: Pair, choice: Choice) -> None:
+    def _link_forms(self, pair: Pair, choice: UnionPair) -> None:
         matching = choice.matching
         around = [
             (*own, view.with_branches(_CONDITIONALS)) if union or not pair.is_wrapper else own
@@ -391,17 +391,18 @@ class Alignment:
             condition: Condition | None = None
             own_guards = guards
             if matching.tag and tags:
-                condition = Tagged(matching.tag, tags[0])
+                condition = TaggedForm(matching.tag, tags[0])
                 if matching.is_split:
                     has_tag = self.with_tag(matching.tag, tags[0])
                     own_guards = [self.terms.all_of(guard, has_tag) for guard in guards]
             else:
                 forms = (
-                    Form(views[side], matching.alike(views[side], side), matching.key) for side in (NEW, OLD)
+                    UntaggedForm(views[side], matching.alike(views[side], side), matching.key)
+                    for side in (NEW, OLD)
                 )
                 condition = next((form for form in forms if len(form.forms) > 1), None)
             target = self._link_same(pair, views, kinds, around, own_guards, condition)
-            if isinstance(condition, Form) or pair.is_wrapper:
+            if isinstance(condition, UntaggedForm) or pair.is_wrapper:
                 target.rivals = pair.views
         for side in SIDES:
             for form in matching.forms[side]:
@@ -409,7 +410,7 @@ class Alignment:
                     self._note_unpaired(pair, choice, side, form, around)
 
     def _note_unpaired(
-        self, pair: Pair, choice: Choice, side: int, form: View, around: Sequence[Iterable[View]]
+        self, pair: Pair, choice: UnionPair, side: int, form: View, around: Sequence[Iterable[View]]
     ) -> None:
         """Note the new fields of an unpaired form. If the other version has no union, a tag is a condition."""
         tag, value = choice.matching.tag, choice.matching.tag_value(form)
@@ -425,7 +426,7 @@ class Alignment:
         ):
             views = [form if own == side else pair.views[own].schema.view() for own in SIDES]
             guard = self.terms.all_of(self.with_tag(tag, value), self.outside(choice, pair, side))
-            self._link_same(pair, views, ("object",), around, (guard, guard), Tagged(tag, value))
+            self._link_same(pair, views, ("object",), around, (guard, guard), TaggedForm(tag, value))
 
     def with_tag(self, tag: Steps, value: Any) -> Term:
         term = self.terms.among([value])
@@ -475,9 +476,9 @@ class Alignment:
                 test = next(case.test for case in reversed(both) if case)
                 self._link_same(pair, views, pair.open_kinds, around, (guard, guard), test)
 
-    def _cases(self, view: View) -> dict[Term, Case]:
+    def _cases(self, view: View) -> dict[Term, ConditionalCase]:
         """The view's conditionals by their conditions, each `else` as a case of its own."""
-        cases: dict[Term, Case] = {}
+        cases: dict[Term, ConditionalCase] = {}
         for conditional in view.conditionals:
             if isinstance(conditional.test, str):
                 subject: View | str = conditional.test
@@ -489,7 +490,10 @@ class Alignment:
                 if node or (is_met and conditional.requires):
                     term = met if is_met else negation(met)
                     case = cases.get(
-                        term, Case(Test(subject, is_met, view.required), term, view.schema.view(), ())
+                        term,
+                        ConditionalCase(
+                            ConditionTest(subject, is_met, view.required), term, view.schema.view(), ()
+                        ),
                     )
                     outcome = case.outcome.plus(node) if node else case.outcome
                     cases[term] = case._replace(
@@ -498,7 +502,7 @@ class Alignment:
         return cases
 
     def _find_routes(self) -> None:
-        pending = [(root, Route(root)) for root in self.roots]
+        pending = [(root, PairRoute(root)) for root in self.roots]
         for pair, route in pending:
             if len(pair.routes) == _MOST_ROUTES:
                 pair.has_more_routes = True
@@ -507,7 +511,7 @@ class Alignment:
             passed = {pair, *(link.source for link in route.links)}
             for link in pair.links:
                 if link.target not in passed and not link.target.is_root:
-                    pending.append((link.target, Route(route.root, (*route.links, link))))
+                    pending.append((link.target, PairRoute(route.root, (*route.links, link))))
         crowded = [pair for pair in self.pairs if pair.has_more_routes]
         for pair in crowded:
             for link in pair.links:

@@ -13,7 +13,7 @@ from typing import Any
 
 from returnkit.diff.members import ConflictError, ListBuilder, ObjectBuilder
 from returnkit.diff.scalars import find_scalar
-from returnkit.diff.terms import ANYTHING, KINDS, NOTHING, Kind, Term, Terms, negation
+from returnkit.diff.terms import ANYTHING, KINDS, NOTHING, Kind, Term, TermFactory, negation
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.values import ABSENT
 
@@ -29,7 +29,7 @@ _FRAMES_FOR_A_MEMBER = 7
 
 _Reasons = int
 """A set of choices, with one bit for each level of the search."""
-_Choice = tuple[Term, Iterable[Term], _Reasons]
+_Disjunction = tuple[Term, Iterable[Term], _Reasons]
 """A term, the options of which one must hold, and the reasons why."""
 
 
@@ -38,7 +38,7 @@ class GaveUpError(Exception):
 
 
 class Prover:
-    def __init__(self, terms: Terms, examples: Sequence[str] = ()) -> None:
+    def __init__(self, terms: TermFactory, examples: Sequence[str] = ()) -> None:
         """`examples` are strings to try where no string can be worked out for a pattern or a format."""
         self.terms = terms
         self._examples = examples
@@ -105,7 +105,7 @@ class Prover:
             return ABSENT
         self._open[question], mark = False, len(self._provisional)
         self.depth += _FRAMES_FOR_A_MEMBER
-        value, _ = _Search(self, kind).assume(term, 0, 0)
+        value, _ = _KindSearch(self, kind).assume(term, 0, 0)
         self.depth -= _FRAMES_FOR_A_MEMBER
         if self._open.pop(question) and value is not ABSENT:
             self._forget(mark)
@@ -134,7 +134,7 @@ class Prover:
         return self._scalars[key]
 
 
-class _Search:
+class _KindSearch:
     """The search for one value of one kind."""
 
     def __init__(self, prover: Prover, kind: Kind) -> None:
@@ -228,7 +228,7 @@ class _Search:
     def _meets_all(self, value: Any) -> bool:
         return self._terms.holds(next(iter(self._assumed)), value)
 
-    def _failed_choice(self, value: Any) -> _Choice | None:
+    def _failed_choice(self, value: Any) -> _Disjunction | None:
         """The choice to settle next, if `value` fails any."""
         best = overlap = None
         self._prover.spend(len(self._choices))

@@ -3,9 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from returnkit.diff.findings import Finding
+from returnkit.diff.findings import DiffFinding
 from returnkit.diff.forms import name_of
-from returnkit.diff.pairs import ANY_KEY, SIDES, Condition, Form, Link, Route, Tagged, Test
+from returnkit.diff.pairs import (
+    ANY_KEY,
+    SIDES,
+    Condition,
+    ConditionTest,
+    Link,
+    PairRoute,
+    TaggedForm,
+    UntaggedForm,
+)
 from returnkit.diff.terms import NOTHING
 from returnkit.schema.keywords import ASSERTIONS
 from returnkit.schema.view import View
@@ -21,51 +30,51 @@ _DEEPEST_CONDITION = 6
 _LONGEST_NAME = 40
 
 
-class Placed(NamedTuple):
+class PlacedCondition(NamedTuple):
     """A condition, with the path of the value that it is about."""
 
     path: Steps
     condition: Condition
 
     def is_tag_at(self, path: Steps) -> bool:
-        return isinstance(self.condition, Tagged) and self.path + self.condition.steps == path
+        return isinstance(self.condition, TaggedForm) and self.path + self.condition.steps == path
 
 
 def subject(path: Steps) -> str:
     return f"each key of {path_name(path[:-1])}" if path[-1:] == (ANY_KEY,) else path_name(path)
 
 
-def conditions_of(finding: Finding) -> list[Placed]:
+def conditions_of(finding: DiffFinding) -> list[PlacedCondition]:
     """The conditions on the way to a finding, less each form that the path already implies."""
-    found: list[Placed] = []
-    path = Route(finding.route.root).path
+    found: list[PlacedCondition] = []
+    path = PairRoute(finding.route.root).path
     for link in finding.route.links:
         if link.step is not None:
             found = [own for own in found if not (own.path == path and _is_implied(own.condition, link.step))]
             path += (link.step,)
         elif link.condition:
-            found.append(Placed(path, link.condition))
+            found.append(PlacedCondition(path, link.condition))
     if finding.difference.condition:
-        found.append(Placed(path, finding.difference.condition))
+        found.append(PlacedCondition(path, finding.difference.condition))
     return found
 
 
 def _is_implied(condition: Condition, step: str | int) -> bool:
     """Whether only one form has the field that the path goes on to."""
-    if not isinstance(condition, Form) or step not in condition.view.fields:
+    if not isinstance(condition, UntaggedForm) or step not in condition.view.fields:
         return False
     return sum(step in form.with_branches().fields for form in condition.forms) == 1
 
 
-def in_cases(cases: Sequence[list[Placed]]) -> str:
+def in_cases(cases: Sequence[list[PlacedCondition]]) -> str:
     """Words for something that holds under each of several lists of conditions."""
     if not all(cases):
         return ""
     outer = {in_case(case[:-1]) for case in cases}
     last = [case[-1] for case in cases]
     if len(cases) > 1 and len(outer) == 1:
-        forms = {own.condition.view: own.condition for own in last if isinstance(own.condition, Form)}
-        tags = [own.condition for own in last if isinstance(own.condition, Tagged)]
+        forms = {own.condition.view: own.condition for own in last if isinstance(own.condition, UntaggedForm)}
+        tags = [own.condition for own in last if isinstance(own.condition, TaggedForm)]
         if (
             len(tags) == len(last)
             and len({(own.path, tag.steps) for own, tag in zip(last, tags, strict=True)}) == 1
@@ -79,13 +88,13 @@ def in_cases(cases: Sequence[list[Placed]]) -> str:
     return ", and".join(words[:_MOST_LISTED]) + more
 
 
-def in_case(conditions: Sequence[Placed], *more_facts: str) -> str:
+def in_case(conditions: Sequence[PlacedCondition], *more_facts: str) -> str:
     """Such as ` in the Retry form when s is "x"`. Of several forms, the innermost is named."""
     form, facts, exceptions = "", [], []
     for path, condition in conditions:
-        if isinstance(condition, Form):
+        if isinstance(condition, UntaggedForm):
             form = f" in {form_name(condition.view, condition.key)}"
-        elif isinstance(condition, Tagged):
+        elif isinstance(condition, TaggedForm):
             facts.append(f"{path_name((*path, *condition.steps))} is {one_of([condition.value])}")
         elif condition.is_met:
             facts.append(condition_in_words(condition, path))
@@ -97,7 +106,7 @@ def in_case(conditions: Sequence[Placed], *more_facts: str) -> str:
     return form + when + unless
 
 
-def for_members(finding: Finding) -> str:
+def for_members(finding: DiffFinding) -> str:
     """Which keys or items are meant, where `*` or `[]` stands for only some."""
     words = []
     for link in finding.route.links:
@@ -133,7 +142,7 @@ def short_name(form: View) -> str | None:
     return name if name and len(name) <= _LONGEST_NAME else None
 
 
-def condition_in_words(test: Test, path: Steps) -> str:
+def condition_in_words(test: ConditionTest, path: Steps) -> str:
     if isinstance(test.subject, str):
         return f"{path_name((*path, test.subject))} is present"
     facts = series(_facts_or_kind(test.subject, path, test.required, _DEEPEST_CONDITION))

@@ -7,7 +7,7 @@ from typing import Any
 
 from returnkit.diff.changes import BUMPS, Change, Diff, any_of, by_cause
 from returnkit.diff.compare import compare
-from returnkit.diff.evidence import Version
+from returnkit.diff.evidence import SchemaVersion
 from returnkit.problems import Problem, in_file_order
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.map import Entry, RegistryMap
@@ -23,7 +23,7 @@ def compare_registries(
     diffs = []
     for name in names:
         own = samples.get(name, ()) if samples else ()
-        diffs.append(compare(Version(old.schema(name), own), Version(new.schema(name), own)))
+        diffs.append(compare(SchemaVersion(old.schema(name), own), SchemaVersion(new.schema(name), own)))
     in_schemas = _one_for_each_edit(change for diff in diffs for change in diff.changes)
     changes = [
         *_listing_changes(old.map, new.map),

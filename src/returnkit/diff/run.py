@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from returnkit.diff.changes import Change, Diff, covers, needed_bump, next_version
 from returnkit.diff.compare import compare
-from returnkit.diff.evidence import Version
+from returnkit.diff.evidence import SchemaVersion
 from returnkit.diff.git import Snapshot, snapshot
 from returnkit.diff.registries import compare_registries
 from returnkit.problems import Problem, UnreadableError, UnusableError
@@ -46,7 +46,7 @@ def diff_sides(old: str, new: str, registry: str | None = None) -> DiffResult:
         if isinstance(before, Catalog) and isinstance(after, Catalog):
             result = diff_registries(before, after)
         elif isinstance(before, Schema) and isinstance(after, Schema):
-            result = _result(compare(Version(before), Version(after)), None)
+            result = _result(compare(SchemaVersion(before), SchemaVersion(after)), None)
         else:
             message = "one side is a registry and the other a schema file"
             raise UnusableError([Problem(code="diff", file=new, message=message)])

@@ -7,7 +7,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from returnkit.diff.terms import Kind, Term, Terms, kind_of
+from returnkit.diff.terms import Kind, Term, TermFactory, kind_of
 from returnkit.generate import automata
 from returnkit.generate.candidates import candidates
 from returnkit.generate.texts import pattern_implies_format, stretched
@@ -54,7 +54,7 @@ _WIDER_FORMATS = {
 _MOST_TRIED = 50
 
 
-class _Rules:
+class _ScalarRules:
     """The atoms of one question, sorted by what they ask."""
 
     def __init__(self, atoms: Sequence[Term]) -> None:
@@ -73,10 +73,10 @@ class _Rules:
         return int(max(least, default=0)), int(min(most)) if most else None
 
 
-def find_scalar(terms: Terms, kind: Kind, atoms: Sequence[Term], examples: Sequence[str]) -> Any:
+def find_scalar(terms: TermFactory, kind: Kind, atoms: Sequence[Term], examples: Sequence[str]) -> Any:
     """A value that meets all `atoms`. `ABSENT` if provably none does, and otherwise a value that fails them."""
 
-    rules = _Rules(atoms)
+    rules = _ScalarRules(atoms)
     banned = set(map(canonical, rules.banned))
     others = [atom for atom in atoms if not (atom.op == "not" and atom.args[0].op == "enum")]
 
@@ -105,7 +105,7 @@ def find_scalar(terms: Terms, kind: Kind, atoms: Sequence[Term], examples: Seque
     return plainest
 
 
-def _candidates(kind: Kind, rules: _Rules, examples: Sequence[str]) -> Iterator[Any]:
+def _candidates(kind: Kind, rules: _ScalarRules, examples: Sequence[str]) -> Iterator[Any]:
     written = [{keyword: value} for keyword, value in (*rules.met, *rules.broken)]
     found = candidates(literal_schema("rules", {"allOf": [True, *written]}, "rules").root_view)
     yield from found
@@ -124,7 +124,7 @@ def _candidates(kind: Kind, rules: _Rules, examples: Sequence[str]) -> Iterator[
             yield from (point + sign * step for point in points for sign in (1, -1))
 
 
-def _formats_clash(rules: _Rules) -> bool:
+def _formats_clash(rules: _ScalarRules) -> bool:
     """Whether a format that must be broken follows from a format or a pattern that must be met."""
     broken = rules.values("format", met=False)
     if any(wider in broken for name in rules.values("format") for wider in _WIDER_FORMATS.get(name, ())):
@@ -134,7 +134,7 @@ def _formats_clash(rules: _Rules) -> bool:
     )
 
 
-def _strings(rules: _Rules, for_formats: dict[str, str]) -> list[str]:
+def _strings(rules: _ScalarRules, for_formats: dict[str, str]) -> list[str]:
     """A few strings for the rules that automata can express, with a pattern in place of each format.
 
     Other rules are left out, so if there is no string for these, there is none for all.
@@ -162,7 +162,7 @@ def _strings(rules: _Rules, for_formats: dict[str, str]) -> list[str]:
     return found
 
 
-def _has_no_number(kind: Kind, rules: _Rules) -> bool:
+def _has_no_number(kind: Kind, rules: _ScalarRules) -> bool:
     parts: list[Any] = [{"type": kind}, *({keyword: value} for keyword, value in rules.met)]
     parts += ({"not": {keyword: value}} for keyword, value in rules.broken)
     parts += [{"not": {"type": "integer"}}] if kind == "number" else []

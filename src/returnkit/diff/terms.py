@@ -34,7 +34,7 @@ Kind = Literal["string", "integer", "boolean", "null", "object", "array", "numbe
 KINDS: tuple[Kind, ...] = ("string", "integer", "boolean", "null", "object", "array", "number")
 NUMBERS: tuple[Kind, ...] = ("integer", "number")
 
-Test = Callable[[Any], bool]
+Predicate = Callable[[Any], bool]
 
 _KIND_OF_OPERATOR = {"field": "object", "fields": "object"} | dict.fromkeys(
     ("item", "items", "matches", "unique"), "array"
@@ -77,7 +77,7 @@ def kinds_named(names: str | Iterable[str]) -> list[Kind]:
     return [kind for kind in KINDS if kind in names or (kind == "integer" and "number" in names)]
 
 
-class Terms:
+class TermFactory:
     """Builds and evaluates the terms of one comparison."""
 
     def __init__(self) -> None:

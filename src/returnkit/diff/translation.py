@@ -10,8 +10,8 @@ from functools import cache, lru_cache, partial
 from itertools import count, islice
 from typing import Any, NamedTuple
 
-from returnkit.diff.evidence import Version
-from returnkit.diff.terms import ANYTHING, NOTHING, Kind, Term, Terms, Test, kinds_named, negation
+from returnkit.diff.evidence import SchemaVersion
+from returnkit.diff.terms import ANYTHING, NOTHING, Kind, Predicate, Term, TermFactory, kinds_named, negation
 from returnkit.schema import patterns
 from returnkit.schema.keywords import (
     ASSERTIONS,
@@ -45,7 +45,7 @@ _IDLE_RULES: list[tuple[str, Any]] = [
 class _Vertex:
     """One subschema, under one binding of the dynamic anchors."""
 
-    def __init__(self, version: Version, node: Node, scope: Scope) -> None:
+    def __init__(self, version: SchemaVersion, node: Node, scope: Scope) -> None:
         self.version, self.node, self.scope = version, node, scope
         self.plain: dict[str, Any] = {}
         """The rules that hold no subschema. A reference is here if it leads to a metaschema."""
@@ -71,15 +71,15 @@ class _Evaluator(NamedTuple):
     vertex: _Vertex
 
 
-class Translator:
-    def __init__(self, terms: Terms, roots: Sequence[tuple[Version, Node]]) -> None:
+class TermTranslator:
+    def __init__(self, terms: TermFactory, roots: Sequence[tuple[SchemaVersion, Node]]) -> None:
         self.terms = terms
-        self._vertices: dict[tuple[Version, Node, Scope], _Vertex] = {}
+        self._vertices: dict[tuple[SchemaVersion, Node, Scope], _Vertex] = {}
         self._by_node: dict[tuple[int, Node], _Vertex] = {}
         self._pending: list[_Vertex] = []
         self._of_group: dict[int, Term] = {}
         self._of_view: dict[View, Term] = {}
-        self._variants: dict[Version, tuple[Version, Callable[[Node], bool]]] = {}
+        self._variants: dict[SchemaVersion, tuple[SchemaVersion, Callable[[Node], bool]]] = {}
         for version, node in roots:
             self._vertex(version, node, version.schema.enter(version.schema.root))
         for vertex in self._pending:  # the list grows while it is read
@@ -96,7 +96,9 @@ class Translator:
             self._of_view[view] = self.terms.all_of(*map(self._term, filter(None, vertices)))
         return self._of_view[view]
 
-    def variant(self, version: Version, original: Version, differs: Callable[[Node], bool]) -> Term:
+    def variant(
+        self, version: SchemaVersion, original: SchemaVersion, differs: Callable[[Node], bool]
+    ) -> Term:
         """The term for the root of one more version, whose subschemas are those of `original` unless they differ."""
         self._variants[version] = original, differs
         first = len(self._pending)
@@ -122,7 +124,7 @@ class Translator:
         taken = [self.terms.among(names), *map(self.pattern, key_patterns)]
         return self.terms.all_of(*map(negation, taken))
 
-    def _vertex(self, version: Version, node: Node, outer: Scope) -> _Vertex:
+    def _vertex(self, version: SchemaVersion, node: Node, outer: Scope) -> _Vertex:
         """The vertex for a node. One that only passes on to another subschema gets the vertex of that."""
         if version in self._variants and not self._variants[version][1](node):
             version = self._variants[version][0]
@@ -357,7 +359,7 @@ def _examples(node: Node) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def _keyword_test(keyword: str, value_as_json: str) -> Test:
+def _keyword_test(keyword: str, value_as_json: str) -> Predicate:
     @cache
     def engine() -> Engine:
         draft = METASCHEMAS["draft-07" if keyword in _CONTENT else "2020-12"]

@@ -40,7 +40,7 @@ def claude_code_form(schema: Schema) -> ClaudeCodeForm:
     if isinstance(bundled.schema.root.value, bool):
         form = {} if bundled.schema.root.value else dict(_NOTHING)
     else:
-        translator = _Translator(bundled)
+        translator = _Draft07Translator(bundled)
         form = translator.run()
         lost += translator.lost
         if "object" in form.get("type", "object") and _declares_an_object(bundled.schema.root_view):
@@ -55,7 +55,7 @@ def _declares_an_object(view: View) -> bool:
     return any(all(map(_declares_an_object, union.branches)) for union in view.unions)
 
 
-class _Translator:
+class _Draft07Translator:
     def __init__(self, bundled: Bundle) -> None:
         self.lost: list[Problem] = []
         self._bundle = bundled

@@ -24,7 +24,7 @@ class Subject:
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class SimpleClause:
     subject: Subject
     phrases: tuple[Phrase, ...]
     is_required: bool = False
@@ -53,7 +53,7 @@ class IfPresent:
         if not is_demand:
             return f"({joined(self.clauses, False)}, or {self.subject} is absent)"
         first = self.clauses[0]
-        if len(self.clauses) == 1 and isinstance(first, Statement) and first.subject == self.subject:
+        if len(self.clauses) == 1 and isinstance(first, SimpleClause) and first.subject == self.subject:
             return f"{self.subject}, if present, {first.predicate(True)}"
         return f"(if {self.subject} is present, then {joined(self.clauses, True)})"
 
@@ -101,7 +101,7 @@ class Implication:
         return f"{condition(self.test, is_else=self.is_else)} {joined(self.outcome, is_demand)}"
 
 
-Clause = Statement | IfPresent | ForEach | Either | Not | Implication
+Clause = SimpleClause | IfPresent | ForEach | Either | Not | Implication
 
 
 def condition(test: Sequence[Clause], *, is_else: bool) -> str:
@@ -114,7 +114,7 @@ def condition(test: Sequence[Clause], *, is_else: bool) -> str:
 def sentence(clause: Clause) -> str:
     """A clause as a demand that stands alone. A field's name keeps its case, even at the start."""
     text = clause.words(True)
-    starts_with_a_path = isinstance(clause, Statement | IfPresent) and not clause.subject.noun
+    starts_with_a_path = isinstance(clause, SimpleClause | IfPresent) and not clause.subject.noun
     return f"{text if starts_with_a_path else capitalized(text)}."
 
 
@@ -129,7 +129,7 @@ def joined(clauses: Sequence[Clause], is_demand: bool) -> str:
         for clause in clauses
     ]
     is_simple = all(
-        isinstance(c, Statement) and len(c.phrases) + (is_demand and c.is_required) == 1 for c in clauses
+        isinstance(c, SimpleClause) and len(c.phrases) + (is_demand and c.is_required) == 1 for c in clauses
     )
     return series(texts) if is_simple else ", and ".join(texts)
 

@@ -11,7 +11,7 @@ from returnkit.export.clauses import (
     IfPresent,
     Implication,
     Not,
-    Statement,
+    SimpleClause,
     Subject,
     grouped,
 )
@@ -25,7 +25,7 @@ from returnkit.wording.paths import ANY_FIELD, ANY_ITEM, later_items_name, match
 from returnkit.wording.rules import NOT_PRESENT, PRESENT, Phrase, phrase_for
 
 
-class Context(NamedTuple):
+class ClauseContext(NamedTuple):
     """Where a description has got to."""
 
     subject: Subject
@@ -33,39 +33,39 @@ class Context(NamedTuple):
     """What has been said of the value already, and need not be repeated."""
     depth: int = 0
 
-    def member(self, step: str | int) -> "Context":
+    def member(self, step: str | int) -> "ClauseContext":
         return self.inside(Subject(member_name(self.subject.path, step)), self.known.member(step))
 
-    def inside(self, subject: Subject, known: View | None = None) -> "Context":
-        return Context(subject, known or self.known.schema.view(), self.depth + 1)
+    def inside(self, subject: Subject, known: View | None = None) -> "ClauseContext":
+        return ClauseContext(subject, known or self.known.schema.view(), self.depth + 1)
 
-    def items(self, start: int = 0) -> "Context":
+    def items(self, start: int = 0) -> "ClauseContext":
         """The context of a list's items from the index `start` on."""
         known = [] if self.known.all("prefixItems") else self.known.children("items")
         path = self.subject.path
         subject = Subject(later_items_name(path, start)) if path or start else Subject("item", "the item")
         return self.inside(subject, self.known.schema.view(*known))
 
-    def local(self) -> "Context":
+    def local(self) -> "ClauseContext":
         """The context of a rule that is printed below its value, and so names fields from there."""
         if not self.subject.path:
             return self
         noun = "this object" if self.known.declared_types == ["object"] else "this value"
         return self._replace(subject=Subject("", noun))
 
-    def deeper(self) -> "Context":
+    def deeper(self) -> "ClauseContext":
         """The context of a branch or a condition on the same value."""
         return self._replace(depth=self.depth + 1)
 
-    def says(self, *phrases: Phrase) -> Statement:
-        return Statement(self.subject, phrases)
+    def says(self, *phrases: Phrase) -> SimpleClause:
+        return SimpleClause(self.subject, phrases)
 
 
 class ClauseWriter:
     def __init__(self, types: NamedTypes) -> None:
         self._types = types
 
-    def clauses(self, view: View, at: Context) -> tuple[Clause, ...]:
+    def clauses(self, view: View, at: ClauseContext) -> tuple[Clause, ...]:
         """All that a view says. Empty if it accepts whatever is known to be there."""
         if view.is_impossible:
             return (at.says(NOT_PRESENT),)
@@ -81,20 +81,20 @@ class ClauseWriter:
             found += self.conditional(conditional, at)
         return _merged([*found, *self.other_rules(own, at)])
 
-    def union(self, union: Union, at: Context) -> tuple[Clause, ...]:
+    def union(self, union: Union, at: ClauseContext) -> tuple[Clause, ...]:
         options = [self.clauses(branch, at) for branch in union.branches if not branch.is_impossible]
         if len(options) == 1:
             return options[0]
         is_exclusive = union.keyword == "oneOf"
         return (Either(tuple(options), is_exclusive),) if is_exclusive or all(options) else ()
 
-    def test(self, conditional: Conditional, at: Context) -> tuple[Clause, ...]:
+    def test(self, conditional: Conditional, at: ClauseContext) -> tuple[Clause, ...]:
         """What must hold for a conditional's `then` to apply. Empty if that always holds."""
         if isinstance(conditional.test, str):
             return (at.member(conditional.test).says(PRESENT),)
         return self.clauses(conditional.schema.view(conditional.test), at)
 
-    def conditional(self, conditional: Conditional, at: Context) -> Iterator[Clause]:
+    def conditional(self, conditional: Conditional, at: ClauseContext) -> Iterator[Clause]:
         test = self.test(conditional, at)
         if conditional.requires:
             yield Implication(test, tuple(at.member(name).says(PRESENT) for name in conditional.requires))
@@ -103,7 +103,7 @@ class ClauseWriter:
                 yield from self.outcome(test, conditional.schema.view(outcome), at, is_else=is_else)
 
     def outcome(
-        self, test: tuple[Clause, ...], view: View, at: Context, *, is_else: bool
+        self, test: tuple[Clause, ...], view: View, at: ClauseContext, *, is_else: bool
     ) -> Iterable[Clause]:
         """The clauses for a `then` or an `else`."""
         if test and view.is_impossible:
@@ -111,7 +111,7 @@ class ClauseWriter:
         clauses = self.clauses(view, at)
         return [Implication(test, clauses, is_else)] if test and clauses else clauses
 
-    def other_rules(self, view: View, at: Context) -> Iterator[Clause]:
+    def other_rules(self, view: View, at: ClauseContext) -> Iterator[Clause]:
         """The clauses for `not`, `contains`, `propertyNames`, the unevaluated members and the metaschema."""
         schema = view.schema
         for node in view.nodes:
@@ -127,7 +127,7 @@ class ClauseWriter:
             if refers_to_metaschema(schema, node):
                 yield at.says(Phrase("be", "a JSON Schema of draft 2020-12"))
 
-    def _fields(self, view: View, at: Context) -> Iterator[Clause]:
+    def _fields(self, view: View, at: ClauseContext) -> Iterator[Clause]:
         for name in dict.fromkeys([*view.required, *view.fields]):
             field = at.member(name)
             clauses = self.clauses(view.member(name), field) if name in view.fields else ()
@@ -140,7 +140,7 @@ class ClauseWriter:
             elif clauses:
                 yield IfPresent(field.subject, clauses)
 
-    def other_members(self, node: Node, at: Context) -> Iterator[Clause]:
+    def other_members(self, node: Node, at: ClauseContext) -> Iterator[Clause]:
         schema, path = at.known.schema, at.subject.path
         for index, item in node.rule_children("prefixItems").items():
             if clauses := self.clauses(schema.view(item), at.member(index)):
@@ -167,7 +167,7 @@ class ClauseWriter:
             ):
                 yield ForEach(f"field of {at.subject}{besides}", clauses)
 
-    def _contains(self, node: Node, at: Context) -> Iterator[Clause]:
+    def _contains(self, node: Node, at: ClauseContext) -> Iterator[Clause]:
         least, most = node.rules.get("minContains", 1), node.rules.get("maxContains")
         bounds = [f"at least {count(least, 'item')}"] if least else []
         bounds += [] if most is None else [f"at most {count(most, 'item')}"]
@@ -175,14 +175,14 @@ class ClauseWriter:
             test = self.clauses(at.known.schema.view(node.child("contains")), at.items())
             yield at.says(Phrase("have", series(bounds) + (f" where {grouped(test, False)}" if test else "")))
 
-    def _field_names(self, view: View, at: Context) -> Iterable[Clause]:
+    def _field_names(self, view: View, at: ClauseContext) -> Iterable[Clause]:
         if view.is_impossible:
             return [at.says(Phrase("have", "no fields"))]
         if all(node.rules.keys() - ANNOTATIONS <= {"type"} for node in view.nodes) and "string" in view.types:
             return []
         return self.clauses(view, at.inside(Subject("", f"each field name in {at.subject}")))
 
-    def _unevaluated(self, node: Node, at: Context) -> Iterator[Clause]:
+    def _unevaluated(self, node: Node, at: ClauseContext) -> Iterator[Clause]:
         for keyword, noun in (("unevaluatedProperties", "field"), ("unevaluatedItems", "item")):
             if not (rest := node.rule_child(keyword)):
                 continue
@@ -210,10 +210,10 @@ def _merged(clauses: Iterable[Clause]) -> tuple[Clause, ...]:
     """The clauses without repeats or empty statements, and with one statement for a run about one subject."""
     merged: list[Clause] = []
     for clause in dict.fromkeys(clauses):
-        if not isinstance(clause, Statement):
+        if not isinstance(clause, SimpleClause):
             merged.append(clause)
-        elif merged and isinstance(last := merged[-1], Statement) and last.subject == clause.subject:
-            merged[-1] = Statement(
+        elif merged and isinstance(last := merged[-1], SimpleClause) and last.subject == clause.subject:
+            merged[-1] = SimpleClause(
                 last.subject, last.phrases + clause.phrases, last.is_required or clause.is_required
             )
         elif clause.phrases:
@@ -221,26 +221,26 @@ def _merged(clauses: Iterable[Clause]) -> tuple[Clause, ...]:
     return tuple(merged)
 
 
-def _with_presence(field: Context, clauses: tuple[Clause, ...]) -> tuple[Clause, ...]:
+def _with_presence(field: ClauseContext, clauses: tuple[Clause, ...]) -> tuple[Clause, ...]:
     """The clauses about a required field, with its presence among them."""
     first = clauses[0] if clauses else None
     if (
-        isinstance(first, Statement)
+        isinstance(first, SimpleClause)
         and first.phrases[0].verb != "not be"
         and NOT_PRESENT not in first.phrases
     ):
         # What is said of the field, or of a required field inside it, can only hold if the field is there.
         if first.subject != field.subject:
             return clauses
-        return (Statement(first.subject, first.phrases, is_required=True), *clauses[1:])
+        return (SimpleClause(first.subject, first.phrases, is_required=True), *clauses[1:])
     return _merged([field.says(PRESENT), *clauses])
 
 
 def _negated(test: tuple[Clause, ...]) -> Clause:
     only = test[0]
-    if len(test) > 1 or not isinstance(only, Statement) or len(only.phrases) > 1:
+    if len(test) > 1 or not isinstance(only, SimpleClause) or len(only.phrases) > 1:
         return Not(test)
     phrase = only.phrases[0]
     if phrase in (PRESENT, NOT_PRESENT):
-        return Statement(only.subject, (NOT_PRESENT if phrase == PRESENT else PRESENT,))
-    return Statement(only.subject, (Phrase("not be", phrase.rest),)) if phrase.verb == "be" else Not(test)
+        return SimpleClause(only.subject, (NOT_PRESENT if phrase == PRESENT else PRESENT,))
+    return SimpleClause(only.subject, (Phrase("not be", phrase.rest),)) if phrase.verb == "be" else Not(test)

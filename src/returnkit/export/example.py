@@ -33,7 +33,7 @@ def example(
         message = f"{quote(schema.name)} has no status {quote(status)}; it has {listing(schema.statuses)}"
         message += did_you_mean(status, schema.statuses)
         raise UnusableError([Problem(code="unknown-status", file=schema.root.file.name, message=message)])
-    document = _Search(catalog, schema, status).best(fixtures)
+    document = _ExampleSearch(catalog, schema, status).best(fixtures)
     if document is ABSENT:
         raise UnusableError([_no_example(schema, status)])
     return document
@@ -49,7 +49,7 @@ def _no_example(schema: Schema, status: str | None) -> Problem:
     return Problem(code="no-example", file=schema.root.file.name, message=message)
 
 
-class _Search:
+class _ExampleSearch:
     def __init__(self, catalog: Catalog | None, schema: Schema, status: str | None) -> None:
         self.schema, self.status = schema, status
         # A file from elsewhere may share its name with a listed schema.

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from returnkit.export.bundle import Keywords, bundle, reopened
 from returnkit.export.clauses import Clause, Subject, capitalized, condition, sentence
-from returnkit.export.conditions import ClauseWriter, Context
+from returnkit.export.conditions import ClauseContext, ClauseWriter
 from returnkit.export.losses import for_the_rest
 from returnkit.export.named_types import NamedTypes, Remainder
 from returnkit.schema import json_types
@@ -33,7 +33,7 @@ _PLURALS = {TYPE_NOUNS[name]: plural for name, plural in PLURAL_NOUNS.items()}
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class OutlineEntry:
     """One line of an outline, with the lines below it."""
 
     role: Literal["field", "members", "form", "rule", "type"] = "type"
@@ -47,7 +47,7 @@ class Entry:
     """Such as "a list of strings". Empty where an outer entry has said it all."""
     description: str = ""
     """The author's text as it stands: escape it for the medium."""
-    entries: tuple["Entry", ...] = ()
+    entries: tuple["OutlineEntry", ...] = ()
     is_closed: bool = False
     """Whether the object may have only the fields in `entries`, and its tag."""
     type_names: tuple[str, ...] = ()
@@ -57,7 +57,7 @@ class Entry:
     def has_fields(self) -> bool:
         return any(entry.role == "field" for entry in self.entries)
 
-    def walk(self) -> Iterator["Entry"]:
+    def walk(self) -> Iterator["OutlineEntry"]:
         yield self
         for entry in self.entries:
             yield from entry.walk()
@@ -69,11 +69,11 @@ class Overview:
     """Empty if the schema has none."""
     description: str
     statuses: list[str]
-    document: Entry
+    document: OutlineEntry
     """It has a name only if it is recursive. Its `kind` is empty for an object that its entries describe."""
-    rules: list[Entry]
+    rules: list[OutlineEntry]
     """The document's own rules. Those of an inner value are among that value's entries."""
-    types: list[Entry]
+    types: list[OutlineEntry]
     """The shared and recursive parts, each described once."""
 
 
@@ -84,10 +84,10 @@ def overview(schema: Schema) -> Overview:
     rules = [entry for entry in document.entries if entry.role == "rule"]
     others = tuple(entry for entry in document.entries if entry.role != "rule")
     if document.kind == _NOT_ALLOWED:
-        rules.append(Entry("rule", "No document is valid."))
+        rules.append(OutlineEntry("rule", "No document is valid."))
     if schema.max_bytes is not None:
         size = count(schema.max_bytes, "byte")
-        rules.append(Entry("rule", f"The document must be at most {size} as compact JSON."))
+        rules.append(OutlineEntry("rule", f"The document must be at most {size} as compact JSON."))
     is_obvious = document.kind == _NOT_ALLOWED or (document.kind == TYPE_NOUNS["object"] and others)
     return Overview(
         title=bundled.root.rules.get("title", ""),
@@ -109,7 +109,7 @@ class _Outliner:
     def _engine(self) -> Engine:
         return Engine(self._schema, formats=True)
 
-    def run(self) -> tuple[Entry, list[Entry]]:
+    def run(self) -> tuple[OutlineEntry, list[OutlineEntry]]:
         """The document and the named types."""
         whole = self._schema.root_view
         # pydantic writes a recursive model as a lone reference to its definition.
@@ -126,13 +126,13 @@ class _Outliner:
                 ), types
             self._types.restart()
 
-    def _definition(self, name: str, view: View, noun: str) -> Entry:
-        return replace(self._outline(view, Context(Subject("", noun), self._schema.view())), name=name)
+    def _definition(self, name: str, view: View, noun: str) -> OutlineEntry:
+        return replace(self._outline(view, ClauseContext(Subject("", noun), self._schema.view())), name=name)
 
-    def _outline(self, view: View, at: Context) -> Entry:
+    def _outline(self, view: View, at: ClauseContext) -> OutlineEntry:
         """What a view adds to what is known of a value. The caller gives the entry its role and name."""
         if view.is_impossible:
-            return Entry(path=at.subject.path, kind=_NOT_ALLOWED)
+            return OutlineEntry(path=at.subject.path, kind=_NOT_ALLOWED)
         own = self._types.split(view, at.depth)
         here = at._replace(known=at.known.plus(*view.starts))
         entry = self._listed_values(view, here) if own.values is not None else self._structure(own, here)
@@ -141,15 +141,15 @@ class _Outliner:
         texts = [*self._annotations(own), entry.description]
         return replace(entry, path=at.subject.path, description=" ".join(dict.fromkeys(filter(None, texts))))
 
-    def _listed_values(self, view: View, at: Context) -> Entry:
+    def _listed_values(self, view: View, at: ClauseContext) -> OutlineEntry:
         types = json_types.named(*at.known.declared_types or json_types.ANY)
         values = [value for value in view.values or () if type_of(value) in types]
         if any(node.rules.keys() - _LISTS_VALUES for node in view.nodes):
             accepts = self._engine.subschema_accepts
             values = [value for value in values if all(accepts(node, value) for node in view.starts)]
-        return Entry(kind=one_of(values, full=True) if values else _NOT_ALLOWED)
+        return OutlineEntry(kind=one_of(values, full=True) if values else _NOT_ALLOWED)
 
-    def _structure(self, own: Remainder, at: Context) -> Entry:
+    def _structure(self, own: Remainder, at: ClauseContext) -> OutlineEntry:
         """The kind of a value, its members, its forms and its rules."""
         entry = self._with_members(own, at)
         entries, local = list(entry.entries), at.local()
@@ -179,7 +179,7 @@ class _Outliner:
             return True
         return all(self._engine.subschema_accepts(node, None) for node in view.starts)
 
-    def _with_members(self, own: Remainder, at: Context) -> Entry:
+    def _with_members(self, own: Remainder, at: ClauseContext) -> OutlineEntry:
         """The kind of a value, with its fields and items."""
         types = at.known.declared_types or _implied_types(own)
         if "null" in types and len(types) > 1 and not self._takes_null(at.known):
@@ -188,7 +188,7 @@ class _Outliner:
         fields = list(self._fields(own, at)) if "object" in may_be else []
         items = list(self._items(own, at)) if "array" in may_be else []
         is_closed = "object" in may_be and False in own.all("additionalProperties")
-        entry, nouns = Entry(entries=(*fields, *items), is_closed=is_closed), {}
+        entry, nouns = OutlineEntry(entries=(*fields, *items), is_closed=is_closed), {}
         if len(items) == 1 and "object" not in may_be and (plural := _plural(items[0], own)):
             entry = replace(
                 items[0], description=items[0].description and f"Each item: {items[0].description}"
@@ -203,7 +203,7 @@ class _Outliner:
             kind = ""
         return replace(entry, kind=kind, type_names=own.type_names + entry.type_names)
 
-    def _fields(self, own: View, at: Context) -> Iterator[Entry]:
+    def _fields(self, own: View, at: ClauseContext) -> Iterator[OutlineEntry]:
         required = set(at.known.required)
         limits = _unevaluated_limits(own)
         declared_first = [name for name in own.required if name in own.fields]
@@ -216,7 +216,7 @@ class _Outliner:
             )
             entry = _with_title(entry, view, name)
             if not all(_is_spared(name, limit) for limit in limits):
-                entry = Entry(path=entry.path, kind=_NOT_ALLOWED)
+                entry = OutlineEntry(path=entry.path, kind=_NOT_ALLOWED)
             is_required = name in required
             if entry.kind or entry.description or entry.entries or name in own.required:
                 yield replace(entry, role="field", name=member_name("", name), is_required=is_required)
@@ -235,7 +235,7 @@ class _Outliner:
             if entry.kind != _ANY_VALUE or entry.description:
                 yield entry
 
-    def _items(self, own: View, at: Context) -> Iterator[Entry]:
+    def _items(self, own: View, at: ClauseContext) -> Iterator[OutlineEntry]:
         known = max(map(len, own.all("prefixItems")), default=0)
         for index in range(known):
             item = at.inside(Subject(member_name(at.subject.path, index)))
@@ -250,10 +250,10 @@ class _Outliner:
             if entry.kind != _ANY_VALUE or entry.description:
                 yield entry
 
-    def _members(self, name: str, nodes: Sequence[Node], at: Context) -> Entry:
+    def _members(self, name: str, nodes: Sequence[Node], at: ClauseContext) -> OutlineEntry:
         return replace(self._outline(self._schema.view(*nodes), at), role="members", name=name)
 
-    def _choice(self, union: Union, at: Context) -> Entry:
+    def _choice(self, union: Union, at: ClauseContext) -> OutlineEntry:
         """A union: within one kind if that is clear, and otherwise form by form."""
         types = json_types.named(*at.known.declared_types or json_types.ANY)
         branches = [branch for branch in union.branches if branch.types & types and not branch.is_impossible]
@@ -262,7 +262,7 @@ class _Outliner:
         forms = [self._form(branch, tag, at.deeper()) for branch in branches]
         is_exclusive = union.keyword == "oneOf" and not _are_disjoint(branches, tag)
         if not forms:
-            return Entry(kind=_NOT_ALLOWED)
+            return OutlineEntry(kind=_NOT_ALLOWED)
         if len(forms) == 1:
             return forms[0]
         if not tag and (merged := _merged(branches, forms)):
@@ -272,9 +272,9 @@ class _Outliner:
             kind += f", chosen by {field_name(tag)} (required)"
         elif tag:
             kind += f", chosen by {field_name(tag)} (always include it)"
-        return Entry(kind=kind, entries=tuple(forms))
+        return OutlineEntry(kind=kind, entries=tuple(forms))
 
-    def _form(self, branch: View, tag: Steps | None, at: Context) -> Entry:
+    def _form(self, branch: View, tag: Steps | None, at: ClauseContext) -> OutlineEntry:
         entry = replace(self._outline(branch, at), role="form", name="", is_required=False)
         if tag and "object" in branch.types:
             name = f"When {field_name(tag)} is {one_of(branch.at(tag).values or (), full=True)}"
@@ -285,7 +285,7 @@ class _Outliner:
         title = "" if entry.type_names and not entry.entries else " ".join(branch.first("title", "").split())
         return replace(entry, name=printable(title), kind=entry.kind or _ANY_VALUE)
 
-    def _conditional(self, conditional: Conditional, at: Context) -> Iterator[Entry]:
+    def _conditional(self, conditional: Conditional, at: ClauseContext) -> Iterator[OutlineEntry]:
         """A sentence for each outcome that is small, and an outline for each that describes fields of its own."""
         outcomes = [(conditional.then, False), (conditional.otherwise, True)]
         if all(node is None or _is_small(node) for node, _ in outcomes):
@@ -325,11 +325,11 @@ class _Outliner:
             yield f"Default: {in_full(default)}."
 
 
-def _rules(clauses: Iterable[Clause], at: Context) -> Iterator[Entry]:
-    return (Entry("rule", sentence(clause), at.subject.path) for clause in clauses)
+def _rules(clauses: Iterable[Clause], at: ClauseContext) -> Iterator[OutlineEntry]:
+    return (OutlineEntry("rule", sentence(clause), at.subject.path) for clause in clauses)
 
 
-def _also(opening: str, entry: Entry, at: Context) -> Entry:
+def _also(opening: str, entry: OutlineEntry, at: ClauseContext) -> OutlineEntry:
     """A rule that an outline applies to the value as well. `opening` is its condition, if it has one."""
     if entry.kind in ("", _ANY_VALUE, TYPE_NOUNS["object"]) and entry.entries:
         text = "these also apply"
@@ -344,7 +344,7 @@ def _as_sentence(text: str) -> str:
     return f"{text}." if text[-1:].isalnum() and "://" not in text.rpartition(" ")[2] else text
 
 
-def _with_title(entry: Entry, view: View, name: str) -> Entry:
+def _with_title(entry: OutlineEntry, view: View, name: str) -> OutlineEntry:
     """Use a field's title for want of a description, unless the title only repeats its name."""
     title = view.starts[0].rules.get("title", "") if view.starts else ""
     is_informative = " " in title and letters_of(title) != letters_of(name)
@@ -375,7 +375,7 @@ def _implied_types(view: View) -> list[str]:
     return [name for name, keywords in implied.items() if view.all(*keywords)]
 
 
-def _plural(item: Entry, holder: View) -> str | None:
+def _plural(item: OutlineEntry, holder: View) -> str | None:
     """What follows "a list of", if the items are simple enough to be described on their list's line."""
     if holder.all("prefixItems", "contains", "not", "if", *UNIONS):
         return None
@@ -430,7 +430,7 @@ def _are_disjoint(branches: Sequence[View], tag: Steps | None) -> bool:
     return _has_no_repeats(listed) and all(number == 1 for number in types.values())
 
 
-def _merged(branches: Sequence[View], forms: Sequence[Entry]) -> Entry | None:
+def _merged(branches: Sequence[View], forms: Sequence[OutlineEntry]) -> OutlineEntry | None:
     """The forms as one entry, such as "an object, or null". None if it would be unclear which a detail is about."""
     detailed = [form for form in forms if form.entries or form.description or form.is_closed]
     if len(detailed) > 1:
@@ -445,4 +445,4 @@ def _merged(branches: Sequence[View], forms: Sequence[Entry]) -> Entry | None:
             return None
     kind = alternatives(form.kind for form in forms)
     type_names = tuple(name for form in forms for name in form.type_names)
-    return replace(detailed[0] if detailed else Entry(), kind=kind, type_names=type_names)
+    return replace(detailed[0] if detailed else OutlineEntry(), kind=kind, type_names=type_names)

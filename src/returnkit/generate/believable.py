@@ -50,7 +50,9 @@ def believable(builder: Builder, accept: Accept, fixed: Sequence[Fixed] = ({},))
     for room in _ROOMS:
         for fields in fixed:
             with suppress(PatternLimitError, RecursionError, _OutOfStepsError):
-                document = _Writer(builder, is_terse=room <= _TERSE_ROOM).value(root, _Slot(room, fields))
+                document = _DocumentWriter(builder, is_terse=room <= _TERSE_ROOM).value(
+                    root, _DocumentSlot(room, fields)
+                )
                 if document is not ABSENT and accept(document):
                     return document
     return ABSENT
@@ -60,7 +62,7 @@ class _OutOfStepsError(Exception):
     pass
 
 
-class _Slot(NamedTuple):
+class _DocumentSlot(NamedTuple):
     """A place in the document that needs a value."""
 
     room: int
@@ -76,15 +78,17 @@ class _Slot(NamedTuple):
     """The subschemas and unions of the values around it. Meeting them again means that the schema is recursive."""
     depth: int = 0
 
-    def field(self, name: str, room: int) -> "_Slot":
+    def field(self, name: str, room: int) -> "_DocumentSlot":
         fixed = {steps[1:]: value for steps, value in self.fixed.items() if steps[0] == name}
-        return _Slot(room, fixed, (*self.names, name), "", self.variant, self.trail, self.depth + 1)
+        return _DocumentSlot(room, fixed, (*self.names, name), "", self.variant, self.trail, self.depth + 1)
 
-    def item(self, variant: int, room: int, description: str) -> "_Slot":
-        return _Slot(room, {}, self.names, description, self.variant + variant, self.trail, self.depth + 1)
+    def item(self, variant: int, room: int, description: str) -> "_DocumentSlot":
+        return _DocumentSlot(
+            room, {}, self.names, description, self.variant + variant, self.trail, self.depth + 1
+        )
 
 
-class _Writer:
+class _DocumentWriter:
     """Writes each value from the top down, and checks it as soon as it is whole."""
 
     def __init__(self, builder: Builder, *, is_terse: bool) -> None:
@@ -92,7 +96,7 @@ class _Writer:
         self._is_terse = is_terse
         self._steps = 0
 
-    def value(self, view: View, slot: _Slot, chosen: frozenset[Union] = frozenset()) -> Any:
+    def value(self, view: View, slot: _DocumentSlot, chosen: frozenset[Union] = frozenset()) -> Any:
         """A value that `view` accepts, or `ABSENT`. The view has a branch of each union in `chosen` already."""
         self._steps += 1
         if self._steps > _MOST_STEPS:
@@ -124,7 +128,7 @@ class _Writer:
         accepted = list(islice((value for value in values if self._accepts(view, value)), variant + 1))
         return accepted[variant % len(accepted)] if accepted else ABSENT
 
-    def _stated(self, view: View, slot: _Slot) -> Any:
+    def _stated(self, view: View, slot: _DocumentSlot) -> Any:
         """A value that the schema itself gives: an example, a default or a listed value."""
         defaults = (value for value in view.all("default") if not isinstance(value, dict))
         given = [*chain.from_iterable(view.all("examples")), *defaults]
@@ -135,7 +139,7 @@ class _Writer:
             return ABSENT
         return self._first(view, distinct(given), slot.variant)
 
-    def _of_union(self, view: View, union: Union, slot: _Slot, chosen: frozenset[Union]) -> Any:
+    def _of_union(self, view: View, union: Union, slot: _DocumentSlot, chosen: frozenset[Union]) -> Any:
         if union in slot.trail:
             slot = slot._replace(room=0)
         slot = slot._replace(trail=slot.trail | {union})
@@ -152,7 +156,7 @@ class _Writer:
             fallback = value if fallback is ABSENT else fallback
         return fallback
 
-    def _object(self, view: View, slot: _Slot, chosen: frozenset[Union]) -> Any:
+    def _object(self, view: View, slot: _DocumentSlot, chosen: frozenset[Union]) -> Any:
         inner = _entered(view, slot)
         value = self._fields(view, inner)
         if value is ABSENT:
@@ -188,7 +192,7 @@ class _Writer:
             passed_over.append(conditional.otherwise if holds else conditional.then)
         return list(filter(None, applied)), list(filter(None, passed_over))
 
-    def _fields(self, view: View, slot: _Slot) -> Any:
+    def _fields(self, view: View, slot: _DocumentSlot) -> Any:
         """An object with the needed fields and as many others as there is room for, or `ABSENT`."""
         needed = dict.fromkeys([*view.required, *(str(steps[0]) for steps in slot.fixed)])
         least = int(max(view.all("minProperties"), default=0))
@@ -221,7 +225,7 @@ class _Writer:
                 value[name] = field if any(node.rules for node in member.nodes) else "value"
         return value
 
-    def _new_names(self, view: View, slot: _Slot) -> Iterator[str]:
+    def _new_names(self, view: View, slot: _DocumentSlot) -> Iterator[str]:
         """Names for the fields of a map, which the schema does not list."""
         naming = view.schema.view(*view.children("propertyNames"))
         words = singular_words(slot.names[-1]) if slot.names else []
@@ -240,7 +244,7 @@ class _Writer:
             if not view.member(name).is_forbidden and self._accepts(naming, name):
                 yield name
 
-    def _list(self, view: View, slot: _Slot) -> Any:
+    def _list(self, view: View, slot: _DocumentSlot) -> Any:
         wanted = [
             node.child("contains")
             for node in view.nodes
@@ -261,7 +265,7 @@ class _Writer:
             items.append(item)
         return items if self._accepts(view, items) else self._builder.repair(view, items, keep=[()])
 
-    def _scalar(self, view: View, name: str, slot: _Slot) -> Any:
+    def _scalar(self, view: View, name: str, slot: _DocumentSlot) -> Any:
         hints = Hints(slot.names, view.first("description") or slot.description)
         if name == "null":
             return self._first(view, [None])
@@ -280,7 +284,7 @@ class _Writer:
         return self._first(view, chain([first], islice(others, _MOST_VARIANTS)), slot.variant)
 
 
-def _types_to_try(view: View, slot: _Slot) -> list[str]:
+def _types_to_try(view: View, slot: _DocumentSlot) -> list[str]:
     """The declared types, or else those that the rules are about. Null comes last."""
     keywords = {keyword for node in view.nodes for keyword in node.rules}
     implied = [name for name, own in json_types.KEYWORDS_OF_TYPE.items() if not keywords.isdisjoint(own)]
@@ -293,7 +297,7 @@ def _types_to_try(view: View, slot: _Slot) -> list[str]:
     return sorted(dict.fromkeys(names), key=lambda name: name == "null")
 
 
-def _entered(view: View, slot: _Slot) -> _Slot:
+def _entered(view: View, slot: _DocumentSlot) -> _DocumentSlot:
     """The slot for what is inside a list or an object. A recursive one is shown once more, with no extras."""
     own = {node for node in view.nodes if not node.rules.keys().isdisjoint(("properties", "items"))}
     is_repeat = own and own <= slot.trail

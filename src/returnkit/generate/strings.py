@@ -45,7 +45,7 @@ def more_strings_for(pattern: str) -> Iterator[str]:
     tree = _parse(pattern)
     for style in range(_STYLES, _MOST_STYLES) if tree is not None else ():
         with suppress(OverflowError, RecursionError):
-            text = _Writer(style, style.bit_length() // 2).write(tree)
+            text = _MatchWriter(style, style.bit_length() // 2).write(tree)
             for new in (text, f"{text}{style}"):  # the second is for a pattern with an open end
                 if new not in seen and finds(pattern, new):
                     seen.add(new)
@@ -89,15 +89,15 @@ def _likely_member(escape: str) -> str:
 
 
 def _written(tree: Any, style: int, length: int | None) -> Iterator[str]:
-    shortest = _Writer(style, 0).write(tree)
+    shortest = _MatchWriter(style, 0).write(tree)
     if length is None:
         yield shortest
-        yield _Writer(style, 1).write(tree)
+        yield _MatchWriter(style, 1).write(tree)
     elif 0 <= length - len(shortest) <= _LONGEST:
-        yield _Writer(style, length - len(shortest)).write(tree).ljust(length, "a")
+        yield _MatchWriter(style, length - len(shortest)).write(tree).ljust(length, "a")
 
 
-class _Writer:
+class _MatchWriter:
     """`style` picks among alternatives and characters. `spare` characters go to the first repeats with room."""
 
     def __init__(self, style: int, spare: int) -> None:
@@ -131,14 +131,14 @@ class _Writer:
             return self._repeat(*argument)
         # A lookahead such as (?=.*\d) wants its characters somewhere.
         if kind == "ASSERT" and argument[0] > 0:
-            self._demanded += _Writer(0, 0).write(argument[1])
+            self._demanded += _MatchWriter(0, 0).write(argument[1])
         return self._groups.get(argument, "") if kind == "GROUPREF" else ""
 
     def _repeat(self, least: int, most: int, tree: Any) -> str:
         if least > _LONGEST:
             raise OverflowError
         parts = [self.write(tree) for _ in range(least)]
-        width = max(len(_Writer(self._style, 0).write(tree)), 1) if self._spare or self._demanded else 1
+        width = max(len(_MatchWriter(self._style, 0).write(tree)), 1) if self._spare or self._demanded else 1
         while len(parts) < most and (self._spare >= width or (self._demanded and len(parts) < least + 8)):
             self._spare = max(self._spare - width, 0)
             parts.append(self.write(tree))

@@ -30,7 +30,7 @@ class Want(NamedTuple):
     holds: bool
 
 
-class Route(NamedTuple):
+class SubschemaRoute(NamedTuple):
     steps: Steps = ()
     """Where the value is that the subschema applies to."""
     wants: tuple[Want, ...] = ()
@@ -41,10 +41,10 @@ class Route(NamedTuple):
     """The subschema applies to the names in the object at `steps`."""
 
 
-def all_routes(schema: Schema) -> dict[Node, list[Route]]:
+def all_routes(schema: Schema) -> dict[Node, list[SubschemaRoute]]:
     """The shortest few routes to each subschema that validation can reach."""
-    routes: dict[Node, list[Route]] = {}
-    pending = [(schema.root, Route())]
+    routes: dict[Node, list[SubschemaRoute]] = {}
+    pending = [(schema.root, SubschemaRoute())]
     for node, route in pending:
         known = routes.setdefault(node, [])
         if len(known) < _MOST_ROUTES and route not in known:
@@ -53,7 +53,7 @@ def all_routes(schema: Schema) -> dict[Node, list[Route]]:
     return routes
 
 
-def _onward(schema: Schema, node: Node, route: Route) -> Iterator[tuple[Node, Route]]:
+def _onward(schema: Schema, node: Node, route: SubschemaRoute) -> Iterator[tuple[Node, SubschemaRoute]]:
     yield from ((target, route) for key in REFERENCES if (target := schema.target(node, key)))
     if node.file.ignores_siblings_of_ref(node.keywords):
         return
@@ -68,7 +68,10 @@ def _onward(schema: Schema, node: Node, route: Route) -> Iterator[tuple[Node, Ro
             wants = tuple(Want(route.steps, other, holds) for other, holds in wanted)
             trigger = ((*route.steps, child.steps[-1]),) if keyword.startswith("depend") else ()
             is_about_keys = route.is_about_keys or keyword == "propertyNames"
-            yield child, Route(route.steps, route.wants + wants, route.present + trigger, is_about_keys)
+            yield (
+                child,
+                SubschemaRoute(route.steps, route.wants + wants, route.present + trigger, is_about_keys),
+            )
 
 
 def _steps_into(schema: Schema, node: Node, keyword: str, child: Node) -> Sequence[str | int]:
@@ -125,7 +128,7 @@ class WitnessSearch:
         self._old_node, self._new_node = old_node, new_node
         self._view = old.schema.view
 
-    def candidates(self, base: Any, route: Route) -> Iterator[Any]:
+    def candidates(self, base: Any, route: SubschemaRoute) -> Iterator[Any]:
         """Edits of `base` in which the two subschemas differ on a value. The caller validates the whole.
 
         `base` must live as long as the builder, which remembers it by its identity.
@@ -145,7 +148,7 @@ class WitnessSearch:
                     if (repaired := builder.repair(builder.schema.root_view, broken, keep)) is not ABSENT:
                         yield repaired
 
-    def _put_on_route(self, base: Any, route: Route) -> Any:
+    def _put_on_route(self, base: Any, route: SubschemaRoute) -> Any:
         """A document that takes the route, and is otherwise valid as far as it can be."""
         document, keep = self._meet_all(base, route.wants)
         if document is ABSENT:
@@ -211,7 +214,7 @@ class WitnessSearch:
         view = self._view_at(steps[:-1], wants).member(steps[-1]) if steps else self._old.schema.root_view
         return view.plus(*(want.node for want in wants if want.holds and want.steps == steps))
 
-    def _differing_values(self, route: Route, current: Any) -> Iterator[Any]:
+    def _differing_values(self, route: SubschemaRoute, current: Any) -> Iterator[Any]:
         if route.is_about_keys:
             yield from self._with_differing_keys(route, current)
             return
@@ -221,7 +224,7 @@ class WitnessSearch:
                 seen.add(canonical(value))
                 yield value
 
-    def _with_differing_keys(self, route: Route, current: Any) -> Iterator[Any]:
+    def _with_differing_keys(self, route: SubschemaRoute, current: Any) -> Iterator[Any]:
         if not isinstance(current, dict):
             return
         for key in filter(self._versions_differ, ["extra", *candidate_strings(self._view(self._old_node))]):

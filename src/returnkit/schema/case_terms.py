@@ -11,7 +11,7 @@ from returnkit.schema.schema import Schema
 from returnkit.schema.view import Conditional, conditionals_of
 
 
-class Rule(NamedTuple):
+class KeywordRule(NamedTuple):
     """One keyword of a subschema, as draft 2020-12 spells it."""
 
     node: Node
@@ -35,7 +35,7 @@ class HoldsOne:
 @dataclass(frozen=True)
 class Fails:
     node: Node
-    origin: Rule
+    origin: KeywordRule
     """The `if`, `not` or `oneOf` that asks for the failure."""
 
 
@@ -47,7 +47,7 @@ class Has:
 @dataclass(frozen=True)
 class Lacks:
     name: str
-    origin: Rule
+    origin: KeywordRule
     is_assumed: bool = False
     """True if the field is merely undeclared, so that a valid value may still have it."""
 
@@ -66,7 +66,7 @@ class Bound:
 
     keyword: str
     limit: float
-    origin: Rule
+    origin: KeywordRule
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,14 @@ class Excludes:
     """A string that is none of these."""
 
     texts: tuple[str, ...]
-    origin: Rule
+    origin: KeywordRule
 
 
 @dataclass(frozen=True)
 class Unsplit:
     """A rule that the case does not express in full."""
 
-    origin: Rule
+    origin: KeywordRule
     is_too_large: bool = False
     """True if it would give too many cases, and False if no term can say it."""
 
@@ -100,11 +100,11 @@ _OPPOSITES = {
 _NEVER_FAIL_ALONE = ("minContains", "maxContains", "dependentRequired", "dependentSchemas", "dependencies")
 
 
-def rule_of(conditional: Conditional) -> Rule:
+def rule_of(conditional: Conditional) -> KeywordRule:
     if not isinstance(conditional.test, str):
-        return Rule(conditional.holder, "if")
+        return KeywordRule(conditional.holder, "if")
     keyword = "dependentSchemas" if conditional.then else "dependentRequired"
-    return Rule(conditional.holder, keyword, conditional.test)
+    return KeywordRule(conditional.holder, keyword, conditional.test)
 
 
 def applies_to(keyword: str, type_name: str) -> bool:
@@ -148,7 +148,7 @@ def failures(schema: Schema, term: Fails, type_name: str) -> Iterator[Terms]:
         yield from _failing_branches(schema, node, type_name, origin)
 
 
-def _other_values(values: list[Any], type_name: str, origin: Rule) -> Iterator[Terms]:
+def _other_values(values: list[Any], type_name: str, origin: KeywordRule) -> Iterator[Terms]:
     if type_name == "string":
         yield (Excludes(tuple(value for value in values if isinstance(value, str)), origin),)
     elif type_name in ("integer", "number"):
@@ -177,7 +177,7 @@ def _failing_fields(schema: Schema, term: Fails) -> Iterator[Terms]:
             passed += (Has(name),)
 
 
-def _failing_keyword(node: Node, keyword: str, value: Any, origin: Rule) -> Iterator[Terms]:
+def _failing_keyword(node: Node, keyword: str, value: Any, origin: KeywordRule) -> Iterator[Terms]:
     if keyword in _OPPOSITES:
         opposite, step = _OPPOSITES[keyword]
         yield (Bound(opposite, value + step, origin),)
@@ -192,7 +192,7 @@ def _failing_keyword(node: Node, keyword: str, value: Any, origin: Rule) -> Iter
         yield (Unsplit(origin),)
 
 
-def _failing_branches(schema: Schema, node: Node, type_name: str, origin: Rule) -> Iterator[Terms]:
+def _failing_branches(schema: Schema, node: Node, type_name: str, origin: KeywordRule) -> Iterator[Terms]:
     for union in schema.unions_of(node):
         yield tuple(Fails(branch, origin) for branch in union.nodes)
         for index, branch in enumerate(union.nodes if union.keyword == "oneOf" else ()):

@@ -19,8 +19,8 @@ from returnkit.schema.case_terms import (
     Holds,
     HoldsOne,
     Inside,
+    KeywordRule,
     Lacks,
-    Rule,
     Term,
     Terms,
     Unsplit,
@@ -50,10 +50,10 @@ _UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 _CONDITIONAL = ("if", "then", "else", *DEPENDENCIES)
 
 Accepts = Callable[[Node, Any], bool]
-Choice = Union | Conditional | Fails | HoldsOne
+_Branching = Union | Conditional | Fails | HoldsOne
 
 
-class Case:
+class ValueCase:
     """The values of one type for which all of `terms` are true."""
 
     def __init__(self, splitter: "Splitter", type_name: str, terms: Terms) -> None:
@@ -67,8 +67,8 @@ class Case:
     def terms_of(self, kind: type[T]) -> list[T]:
         return [term for term in self.terms if isinstance(term, kind)]
 
-    def plus(self, terms: Terms) -> "Case":
-        return Case(self._splitter, self.type, tuple(dict.fromkeys((*self.terms, *terms))))
+    def plus(self, terms: Terms) -> "ValueCase":
+        return ValueCase(self._splitter, self.type, tuple(dict.fromkeys((*self.terms, *terms))))
 
     @cached_property
     def key(self) -> Hashable:
@@ -101,7 +101,7 @@ class Case:
             return []
         schema = self.view.schema
         references = [
-            Rule(node, key) for node in self.view.nodes for key in unfollowed_references(schema, node)
+            KeywordRule(node, key) for node in self.view.nodes for key in unfollowed_references(schema, node)
         ]
         clashes = [term.origin for term in self.terms_of(Lacks) if term.name in self.required]
         return [*self.terms_of(Unsplit), *map(Unsplit, [*references, *clashes])]
@@ -121,10 +121,12 @@ class Case:
             return False
         return any(key in json_types.APPLIES_TO for node in self.view.nodes for key in node.rules)
 
-    def rules(self, keyword: str) -> list[tuple[Any, Rule]]:
+    def rules(self, keyword: str) -> list[tuple[Any, KeywordRule]]:
         """Each value that a keyword has in this case, with the rule that it comes from."""
         written = [
-            (node.rules[keyword], Rule(node, keyword)) for node in self.view.nodes if keyword in node.rules
+            (node.rules[keyword], KeywordRule(node, keyword))
+            for node in self.view.nodes
+            if keyword in node.rules
         ]
         return written + [
             (term.limit, term.origin) for term in self.terms_of(Bound) if term.keyword == keyword
@@ -250,7 +252,7 @@ class Case:
                 tests.append(conditional.test)
         for union in self.view.unions:
             adds_rules = union.tag is None and "properties" in union.holder.rules
-            if adds_rules or Rule(union.holder, union.keyword) in unsplit:
+            if adds_rules or KeywordRule(union.holder, union.keyword) in unsplit:
                 outcomes += union.nodes
         through = (*UNIONS, "then", "else", *DEPENDENCIES)
         described = schema.view(*outcomes).with_branches(through)
@@ -329,30 +331,30 @@ class Splitter:
         self.largest = 1
         """The most cases that conditionals have given for one value so far."""
         self.root: Terms = (Holds(schema.root),)
-        self._cases: dict[Terms, list[Case]] = {}
+        self._cases: dict[Terms, list[ValueCase]] = {}
         self._open: set[Terms] = set()
         self._steps = 0
 
     def view_of(self, terms: Terms) -> View:
         return self.schema.view(*(term.node for term in terms if isinstance(term, Holds)))
 
-    def cases(self, terms: Terms) -> list[Case]:
-        """The cases of a value, such as `root` or a `Case.field`. Empty if no value passes."""
+    def cases(self, terms: Terms) -> list[ValueCase]:
+        """The cases of a value, such as `root` or a `ValueCase.field`. Empty if no value passes."""
         if terms not in self._cases:
             self._open.add(terms)
             view = self.view_of(terms)
             types = [name for name in _TYPES if name in view.types]
             if "number" in types:
                 types.remove("integer")
-            found: dict[Hashable, Case] = {}
+            found: dict[Hashable, ValueCase] = {}
             for name in types:
-                for case in self._narrow(Case(self, name, ()), terms):
+                for case in self._narrow(ValueCase(self, name, ()), terms):
                     found.setdefault(case.key, case)
             self._cases[terms] = list(found.values())
             self._open.discard(terms)
         return self._cases[terms]
 
-    def meant_cases(self, terms: Terms | None) -> list[Case]:
+    def meant_cases(self, terms: Terms | None) -> list[ValueCase]:
         """The `cases` that are not incidental. None stands for a field that must be absent, and has none."""
         cases = [] if terms is None else self.cases(terms)
         return [case for case in cases if not case.is_incidental] or cases
@@ -380,7 +382,7 @@ class Splitter:
                 return name not in value or self.is_true(inner, value[name])
         return True
 
-    def _narrow(self, case: Case, terms: Terms) -> list[Case]:
+    def _narrow(self, case: ValueCase, terms: Terms) -> list[ValueCase]:
         """The cases that are left when `terms` are true too, with each choice that they bring decided."""
         self._steps += 1
         narrowed = case.plus(terms)
@@ -391,7 +393,7 @@ class Splitter:
             cases = self._decide(cases, choice)
         return cases
 
-    def _decide(self, cases: list[Case], choice: Choice) -> list[Case]:
+    def _decide(self, cases: list[ValueCase], choice: _Branching) -> list[ValueCase]:
         is_lone_union = isinstance(choice, Union | HoldsOne) and len(cases) == 1
         most = _MOST_BRANCHES if is_lone_union else max(self.most_cases, len(cases))
         if self._steps <= _MOST_STEPS:
@@ -403,14 +405,14 @@ class Splitter:
         origin = _origin(choice)
         return [case.plus((Unsplit(origin, is_too_large=True),)) for case in cases] if origin else cases
 
-    def _split(self, case: Case, choice: Choice) -> Iterator[Case]:
+    def _split(self, case: ValueCase, choice: _Branching) -> Iterator[ValueCase]:
         if case.values is not None:
             yield case
             return
         for terms in self._alternatives(case, choice):
             yield from self._narrow(case, terms)
 
-    def _alternatives(self, case: Case, choice: Choice) -> Iterable[Terms]:
+    def _alternatives(self, case: ValueCase, choice: _Branching) -> Iterable[Terms]:
         if isinstance(choice, HoldsOne):
             return [(Holds(node),) for node in choice.nodes]
         if isinstance(choice, Union):
@@ -424,11 +426,11 @@ class Splitter:
             return [()]
         return outcomes(choice)
 
-    def _branches(self, case: Case, union: Union) -> Iterator[Terms]:
+    def _branches(self, case: ValueCase, union: Union) -> Iterator[Terms]:
         is_exclusive = union.keyword == "oneOf" and not (case.type == "object" and _requires_tag(case, union))
         whole = json_types.named(case.type)
         nodes = [node for node, view in zip(union.nodes, union.branches, strict=True) if view.types & whole]
-        origin = Rule(union.holder, union.keyword)
+        origin = KeywordRule(union.holder, union.keyword)
         for node in nodes:
             chosen = (Holds(node),)
             if is_exclusive and self._steps > _MOST_STEPS:
@@ -441,7 +443,7 @@ class Splitter:
             overlapping = (other for other in others if self._may_hold(narrowed, other))
             yield (*chosen, *(Fails(other, origin) for other in overlapping))
 
-    def _may_hold(self, case: Case, node: Node) -> bool:
+    def _may_hold(self, case: ValueCase, node: Node) -> bool:
         """Whether a subschema may hold for a value of a case that still has choices to decide."""
         both = case.plus((Holds(node),))
         if both.values is None:
@@ -452,9 +454,9 @@ class Splitter:
             for other in case.view.nodes
             if SAME_VALUE.isdisjoint(other.rules) and "$ref" not in other.rules
         ]
-        return not Case(self, case.type, tuple(map(Holds, [*plain, node]))).is_empty
+        return not ValueCase(self, case.type, tuple(map(Holds, [*plain, node]))).is_empty
 
-    def _failures(self, case: Case, term: Fails) -> Iterable[Terms]:
+    def _failures(self, case: ValueCase, term: Fails) -> Iterable[Terms]:
         if not self._may_hold(case, term.node):
             return [()]
         if case.type == "object":
@@ -465,7 +467,7 @@ class Splitter:
         # A way that no term can say keeps every value, so the others would add nothing.
         return [(Unsplit(term.origin),)] if (Unsplit(term.origin),) in ways else ways
 
-    def labels(self, cases: Sequence[Case]) -> list[str]:
+    def labels(self, cases: Sequence[ValueCase]) -> list[str]:
         """Words for what sets each case apart from the others, such as its status. They may repeat."""
         facts = [dict(self._facts(case, (), _DEEPEST_LABEL)) for case in cases]
         places = dict.fromkeys([self.schema.paths.status, *(steps for own in facts for steps in own)])
@@ -480,7 +482,7 @@ class Splitter:
                         words[index] += filter(None, [facts[index].get(steps)])
         return [" ".join(own) or _own_name(case, cases) for own, case in zip(words, cases, strict=True)]
 
-    def _facts(self, case: Case, steps: Steps, depth: int) -> Iterator[tuple[Steps, str]]:
+    def _facts(self, case: ValueCase, steps: Steps, depth: int) -> Iterator[tuple[Steps, str]]:
         """The fields that have one value, and then those that are required, whose steps end in an empty name."""
         for name in case.required if case.type == "object" and case.values is None else ():
             terms = case.field(name)
@@ -496,12 +498,12 @@ class Splitter:
             yield (*steps, name, ""), f"with {name}"
 
 
-def is_any_value(cases: Iterable[Case]) -> bool:
+def is_any_value(cases: Iterable[ValueCase]) -> bool:
     """Whether these cases together have every JSON value."""
     return {case.type for case in cases if case.is_free} >= set(_TYPES) - {"integer"}
 
 
-def _new_choices(before: Case, after: Case) -> list[Choice]:
+def _new_choices(before: ValueCase, after: ValueCase) -> list[_Branching]:
     """The choices that `after` adds: unions first, since they are the last to be worth giving up."""
     known, schema = set(before.view.nodes), after.view.schema
     nodes = [node for node in after.view.nodes if node not in known]
@@ -510,27 +512,27 @@ def _new_choices(before: Case, after: Case) -> list[Choice]:
         *(term for term in terms if isinstance(term, HoldsOne)),
         *(union for node in nodes for union in schema.unions_of(node)),
         *(conditional for conditional in after.view.conditionals if conditional.holder not in known),
-        *(Fails(node.child("not"), Rule(node, "not")) for node in nodes if "not" in node.rules),
+        *(Fails(node.child("not"), KeywordRule(node, "not")) for node in nodes if "not" in node.rules),
         *(term for term in terms if isinstance(term, Fails)),
     ]
 
 
-def _own_name(case: Case, cases: Sequence[Case]) -> str:
+def _own_name(case: ValueCase, cases: Sequence[ValueCase]) -> str:
     """The title of the branch that sets a case apart, or else its type."""
     own = (node for node in case.view.nodes if any(node not in other.view.nodes for other in cases))
     title: str | None = next((node.rules["title"] for node in own if "title" in node.rules), None)
     return title or ("other" if all(other.type == case.type for other in cases) else case.type)
 
 
-def _origin(choice: Choice) -> Rule | None:
+def _origin(choice: _Branching) -> KeywordRule | None:
     if isinstance(choice, Union):
-        return Rule(choice.holder, choice.keyword)
+        return KeywordRule(choice.holder, choice.keyword)
     if isinstance(choice, HoldsOne):
         return None
     return choice.origin if isinstance(choice, Fails) else rule_of(choice)
 
 
-def _requires_tag(case: Case, union: Union) -> bool:
+def _requires_tag(case: ValueCase, union: Union) -> bool:
     """Whether a field that is always present keeps the branches apart."""
     tag = union.tag
     if tag is None or len(tag) > 1 or len(union.forms) != len(union.branches):

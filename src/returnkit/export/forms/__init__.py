@@ -8,34 +8,38 @@ from functools import partial
 from typing import NamedTuple
 
 from returnkit.export.forms import bundle, claude_code, example, prompt, strict, typed
-from returnkit.export.forms.base import Exported, Request
+from returnkit.export.forms.base import Exported, ExportRequest
 from returnkit.problems import Problem, UnusableError
 from returnkit.text import quote, series
 from returnkit.validation.checker import Checker
 
 
-class Form(NamedTuple):
-    make: Callable[[Request], Exported]
+class ExportForm(NamedTuple):
+    make: Callable[[ExportRequest], Exported]
     summary: str
     options: tuple[str, ...] = ()
     """Which of `status` and `exact` it takes."""
 
 
 FORMS = {
-    "bundle": Form(bundle.make, "one self-contained schema with the same verdicts"),
-    "prompt": Form(prompt.make, "a brief for a model: fields, rules and an example", ("status",)),
-    "example": Form(example.make, "a valid document", ("status",)),
-    "claude-code": Form(claude_code.make, "the draft-07 schema that claude --json-schema takes", ("exact",)),
-    "openai": Form(partial(strict.make, "openai"), "the schema for OpenAI's strict mode", ("exact",)),
-    "anthropic": Form(
+    "bundle": ExportForm(bundle.make, "one self-contained schema with the same verdicts"),
+    "prompt": ExportForm(prompt.make, "a brief for a model: fields, rules and an example", ("status",)),
+    "example": ExportForm(example.make, "a valid document", ("status",)),
+    "claude-code": ExportForm(
+        claude_code.make, "the draft-07 schema that claude --json-schema takes", ("exact",)
+    ),
+    "openai": ExportForm(partial(strict.make, "openai"), "the schema for OpenAI's strict mode", ("exact",)),
+    "anthropic": ExportForm(
         partial(strict.make, "anthropic"), "the schema for Anthropic's structured output", ("exact",)
     ),
-    "gemini": Form(partial(strict.make, "gemini"), "the schema for Gemini's responseJsonSchema", ("exact",)),
-    "grammar": Form(
+    "gemini": ExportForm(
+        partial(strict.make, "gemini"), "the schema for Gemini's responseJsonSchema", ("exact",)
+    ),
+    "grammar": ExportForm(
         partial(strict.make, "grammar"), "the schema for llama.cpp, vLLM and other engines", ("exact",)
     ),
-    "python": Form(typed.make_python, "a module with a frozen class for each case, and parse"),
-    "typescript": Form(typed.make_typescript, "a module with a discriminated union of the cases"),
+    "python": ExportForm(typed.make_python, "a module with a frozen class for each case, and parse"),
+    "typescript": ExportForm(typed.make_typescript, "a module with a discriminated union of the cases"),
 }
 
 
@@ -55,7 +59,7 @@ def export_schema(
         raise ValueError(f"{option} goes with the form {series(forms_with(option), 'or')}, not {form}")
     schema = checker.contract(name).schema
     try:
-        exported = FORMS[form].make(Request(checker.catalog, schema, status))
+        exported = FORMS[form].make(ExportRequest(checker.catalog, schema, status))
     except RecursionError:
         message = "this schema cannot be exported: its subschemas and references are nested too deeply"
         raise UnusableError([Problem(code="export", file=schema.root.file.name, message=message)]) from None

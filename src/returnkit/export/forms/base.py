@@ -8,7 +8,7 @@ from returnkit.registry.catalog import Catalog
 from returnkit.schema.schema import Schema
 
 
-class Request(NamedTuple):
+class ExportRequest(NamedTuple):
     catalog: Catalog
     schema: Schema
     status: str | None

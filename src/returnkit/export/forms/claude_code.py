@@ -1,12 +1,12 @@
 """The `claude-code` form: the schema that `claude --json-schema` takes."""
 
 from returnkit.export.claude_code import claude_code_form
-from returnkit.export.forms.base import Exported, Request
+from returnkit.export.forms.base import Exported, ExportRequest
 from returnkit.problems import Problem, UnusableError
 from returnkit.text import as_json
 
 
-def make(request: Request) -> Exported:
+def make(request: ExportRequest) -> Exported:
     form, lost = claude_code_form(request.schema)
     if form.get("type") != "object":
         message = (

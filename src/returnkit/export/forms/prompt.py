@@ -6,14 +6,14 @@ from typing import Any
 
 from returnkit.export.bundle import bundle
 from returnkit.export.example import example
-from returnkit.export.forms.base import Exported, Request
-from returnkit.export.overview import Entry, Overview, overview
+from returnkit.export.forms.base import Exported, ExportRequest
+from returnkit.export.overview import OutlineEntry, Overview, overview
 from returnkit.text import as_json, in_full, printable
 
 _WIDEST_EXAMPLE = 100
 
 
-def make(request: Request) -> Exported:
+def make(request: ExportRequest) -> Exported:
     document = example(request.catalog, request.schema, request.status)
     summary = overview(request.schema)
     text = _prompt(summary, document)
@@ -66,13 +66,13 @@ def _outline(summary: Overview, all_closed: bool) -> Iterator[str]:
             yield "\n".join(line for entry in entries for line in _lines(entry, "", all_closed))
 
 
-def _are_all_closed(entries: Sequence[Entry]) -> bool:
+def _are_all_closed(entries: Sequence[OutlineEntry]) -> bool:
     """Whether several objects list their fields and all forbid others, so that one sentence can say it."""
     objects = [entry for entry in entries if entry.has_fields]
     return len(objects) > 2 and all(entry.is_closed for entry in objects)
 
 
-def _lines(entry: Entry, indent: str, all_closed: bool) -> Iterator[str]:
+def _lines(entry: OutlineEntry, indent: str, all_closed: bool) -> Iterator[str]:
     label = entry.name + (" (required)" if entry.is_required else "")
     details = " ".join(filter(None, [entry.kind and f"{entry.kind}.", _one_line(entry.description)]))
     if entry.role == "rule":
@@ -84,7 +84,7 @@ def _lines(entry: Entry, indent: str, all_closed: bool) -> Iterator[str]:
     yield from _below(entry, indent + "  ", all_closed)
 
 
-def _below(entry: Entry, indent: str, all_closed: bool) -> Iterator[str]:
+def _below(entry: OutlineEntry, indent: str, all_closed: bool) -> Iterator[str]:
     for inner in entry.entries:
         if inner.role != "rule":
             yield from _lines(inner, indent, all_closed)

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from returnkit.export.strict import layout
 from returnkit.export.strict.dialects import Dialect
 from returnkit.export.strict.keywords import lacks, scalar_keywords, size_keywords
-from returnkit.export.strict.layout import Array, Field, Object, Part, Scalar, Slot, Text, Wrapper
+from returnkit.export.strict.layout import Array, Field, LayoutSlot, Object, Part, Scalar, Text, Wrapper
 from returnkit.export.strict.losses import Descriptions
 from returnkit.export.strict.patterns import portable
 from returnkit.export.strict.unions import needs_wrappers, wrapped
-from returnkit.schema.case_terms import Holds, HoldsOne, Inside, Lacks, Rule, Terms
-from returnkit.schema.cases import MOST_CASES, Case, Splitter, is_any_value
+from returnkit.schema.case_terms import Holds, HoldsOne, Inside, KeywordRule, Lacks, Terms
+from returnkit.schema.cases import MOST_CASES, Splitter, ValueCase, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.node import Node
 from returnkit.schema.view import View
@@ -26,7 +26,7 @@ _MOST_SLOTS = 20_000
 _TOO_LARGE = "the form would be past the limits of {}"
 
 
-class Plan(NamedTuple):
+class LayoutPlan(NamedTuple):
     """How much of the schema to lay out. Each is lowered in turn until the form is within its dialect's limits."""
 
     most_cases: int = MOST_CASES
@@ -47,7 +47,7 @@ class TooLargeError(Exception):
 class _Frame:
     """An object or a list that is being laid out."""
 
-    case: Case
+    case: ValueCase
     part: Object | Array
     level: int
     lowest: int
@@ -58,14 +58,14 @@ class _Frame:
     """Whether the member that is being laid out is an optional field."""
 
 
-class Builder:
+class LayoutBuilder:
     """A level counts the objects and lists around a value, those that the form adds included."""
 
-    def __init__(self, splitter: Splitter, dialect: Dialect, plan: Plan, words: Descriptions) -> None:
+    def __init__(self, splitter: Splitter, dialect: Dialect, plan: LayoutPlan, words: Descriptions) -> None:
         self._splitter = splitter
         self._dialect = dialect
         self._plan = plan
-        self.lost: dict[tuple[Rule, str], None] = {}
+        self.lost: dict[tuple[KeywordRule, str], None] = {}
         """Each lost rule with its warning's message."""
         self.depth = 0
         self.longest_enum = 0
@@ -89,12 +89,12 @@ class Builder:
             return only
         return Wrapper(layout.RESULT, slot)
 
-    def _slot(self, terms: Terms, level: int) -> Slot:
+    def _slot(self, terms: Terms, level: int) -> LayoutSlot:
         self._slots += 1
         if self._slots > _MOST_SLOTS:
             raise TooLargeError
         view, cases = self._splitter.view_of(terms), self._splitter.meant_cases(terms)
-        slot = Slot([], [text] if (text := view.first("description")) else [], terms)
+        slot = LayoutSlot([], [text] if (text := view.first("description")) else [], terms)
         if terms in self._plan.as_text:
             return self._as_text(slot, view, _TOO_LARGE.format(self._dialect.title))
         if not cases:
@@ -109,7 +109,7 @@ class Builder:
         slot.options += self._scalar_options([case for case in cases if case.type not in _CONTAINERS], slot)
         return slot
 
-    def _obstacle(self, cases: list[Case], level: int) -> str | None:
+    def _obstacle(self, cases: list[ValueCase], level: int) -> str | None:
         """Why these objects and lists cannot be written here as they are, if they cannot."""
         if cases and level + max(self._levels_of(case) for case in cases) > self._plan.depth:
             for frame in self._open.values():
@@ -121,14 +121,14 @@ class Builder:
             return f"{self._dialect.title} has recursion only through optional fields"
         return None
 
-    def _levels_of(self, case: Case) -> int:
+    def _levels_of(self, case: ValueCase) -> int:
         if case.values is not None:
             return max(map(_depth_of, case.values))
         if case.is_map and not self._dialect.has_open_objects:
             return 3 if case.names else 2  # a list of entries, which may be in a field
         return 1
 
-    def _closes_a_required_cycle(self, case: Case) -> bool:
+    def _closes_a_required_cycle(self, case: ValueCase) -> bool:
         chain: set[Part] = set()
         for frame in reversed(self._open.values()):
             if frame.is_in_optional:
@@ -149,7 +149,7 @@ class Builder:
                     pending.append(inner)
         return not chain.isdisjoint(seen)
 
-    def _as_text(self, slot: Slot, view: View, reason: str) -> Slot:
+    def _as_text(self, slot: LayoutSlot, view: View, reason: str) -> LayoutSlot:
         slot.options = [Text()]
         slot.notes += filter(None, ["Write this value as JSON, inside a string.", self._words.of_value(view)])
         self._lose_value(
@@ -160,14 +160,14 @@ class Builder:
     def _lose_value(self, view: View, message: str) -> None:
         frames = list(self._open.values())
         nodes = view.starts or (frames[-1].case.view.starts if frames else ()) or (view.schema.root,)
-        self.lost[Rule(nodes[0], ""), message] = None
+        self.lost[KeywordRule(nodes[0], ""), message] = None
 
-    def _any_value(self, slot: Slot, view: View, level: int) -> Slot:
+    def _any_value(self, slot: LayoutSlot, view: View, level: int) -> LayoutSlot:
         if self._dialect.has_open_objects:
             return slot
         note = "An object or a list, as JSON inside a string."
         slot.options = [Scalar({"type": name}) for name in ("string", "number", "boolean", "null")]
-        slot.options.append(Wrapper(layout.JSON, Slot([Text()], [note])))
+        slot.options.append(Wrapper(layout.JSON, LayoutSlot([Text()], [note])))
         if level >= self._plan.depth:
             return self._as_text(slot, view, _TOO_LARGE.format(self._dialect.title))
         self._reach(level + 1)
@@ -177,7 +177,7 @@ class Builder:
         )
         return slot
 
-    def _scalar_options(self, cases: list[Case], slot: Slot) -> list[Part]:
+    def _scalar_options(self, cases: list[ValueCase], slot: LayoutSlot) -> list[Part]:
         options: list[Part] = []
         for name in dict.fromkeys(case.type for case in cases):
             own = [case for case in cases if case.type == name]
@@ -192,14 +192,14 @@ class Builder:
     def _shared_scalar(self, keywords: dict[str, Any]) -> Scalar:
         return self._scalars.setdefault(repr(keywords), Scalar(keywords))
 
-    def _scalar(self, case: Case, slot: Slot, is_one_of_several: bool) -> Scalar:
+    def _scalar(self, case: ValueCase, slot: LayoutSlot, is_one_of_several: bool) -> Scalar:
         losses = self._unsplit(case)
         keywords = scalar_keywords(case, self._dialect, lambda rule, reason: losses.append((rule, reason)))
         for rule, reason in losses:
             self._lose(rule, reason, case, slot.notes, f"As {case.type}: " if is_one_of_several else "")
         return self._shared_scalar(keywords)
 
-    def _enum(self, cases: list[Case], slot: Slot) -> Scalar:
+    def _enum(self, cases: list[ValueCase], slot: LayoutSlot) -> Scalar:
         values = distinct(value for case in cases for value in case.values or ())
         keywords: dict[str, Any] = {"type": cases[0].type}
         if cases[0].type == "boolean" and not self._dialect.has_boolean_enums:
@@ -211,20 +211,22 @@ class Builder:
             self.longest_enum = max(self.longest_enum, len(values))
         return self._shared_scalar(keywords)
 
-    def _lose_values(self, cases: Sequence[Case], reason: str, notes: list[str]) -> None:
+    def _lose_values(self, cases: Sequence[ValueCase], reason: str, notes: list[str]) -> None:
         for case in cases:
             rules = [rule for keyword in ("const", "enum") for _, rule in case.rules(keyword)]
             for rule in rules or [term.origin for term in case.terms if hasattr(term, "origin")]:
                 self._lose(rule, reason, case, notes)
 
-    def _unsplit(self, case: Case) -> list[tuple[Rule, str]]:
+    def _unsplit(self, case: ValueCase) -> list[tuple[KeywordRule, str]]:
         too_many = "splitting on it would give too many cases"
         if self._plan.most_cases < MOST_CASES:
             too_many = f"with a case for each outcome, {_TOO_LARGE.format(self._dialect.title)}"
         unsaid = f"{self._dialect.title} cannot express what it tests"
         return [(term.origin, too_many if term.is_too_large else unsaid) for term in case.unsplit]
 
-    def _lose(self, rule: Rule, reason: str, case: Case, notes: list[str], opening: str = "") -> None:
+    def _lose(
+        self, rule: KeywordRule, reason: str, case: ValueCase, notes: list[str], opening: str = ""
+    ) -> None:
         """Record a lost rule, and describe it at the value that it is written for, which may enclose `case`."""
         name = "this conditional" if rule.keyword == "if" else rule.node.written_as(rule.keyword)
         self.lost[rule, f"{name} is not enforced: {reason}"] = None
@@ -235,7 +237,7 @@ class Builder:
         if (words := self._words.of_rule(rule)) and opening + words not in notes:
             notes.append(opening + words)
 
-    def _containers(self, cases: list[Case], level: int, slot: Slot) -> list[Part]:
+    def _containers(self, cases: list[ValueCase], level: int, slot: LayoutSlot) -> list[Part]:
         labelled: dict[Part, str] = {}
         for case, label in zip(
             cases, self._splitter.labels(cases) if len(cases) > 1 else ["value"], strict=False
@@ -249,14 +251,14 @@ class Builder:
             wrapped(labelled, is_factored=self._plan.is_factored) if needs_wrappers(cases) else list(labelled)
         )
 
-    def _literal(self, value: Any, case: Case, slot: Slot) -> Part:
+    def _literal(self, value: Any, case: ValueCase, slot: LayoutSlot) -> Part:
         """A part that takes just this value, or as little else as the dialect allows."""
         if isinstance(value, dict):
             return Object(
-                {name: Field(Slot([self._literal(held, case, slot)])) for name, held in value.items()}
+                {name: Field(LayoutSlot([self._literal(held, case, slot)])) for name, held in value.items()}
             )
         if isinstance(value, list):
-            items = [Slot([self._literal(item, case, slot)]) for item in value]
+            items = [LayoutSlot([self._literal(item, case, slot)]) for item in value]
             if "prefixItems" in self._dialect.keywords and len(value) <= self._dialect.largest.get(
                 "maxItems", 10**6
             ):
@@ -265,7 +267,9 @@ class Builder:
             is_flat = not any(isinstance(item, dict | list) for item in value)
             options = [option for item in items for option in item.options]
             return Array(
-                items=Slot(options) if options and is_flat else Slot([Text()], ["JSON inside a string."])
+                items=LayoutSlot(options)
+                if options and is_flat
+                else LayoutSlot([Text()], ["JSON inside a string."])
             )
         if isinstance(value, bool) and not self._dialect.has_boolean_enums:
             self._lose_values([case], lacks(self._dialect, "enum of booleans"), slot.notes)
@@ -277,7 +281,7 @@ class Builder:
         for frame in self._open.values():
             frame.lowest = max(frame.lowest, level)
 
-    def _container(self, case: Case, level: int) -> Object | Array:
+    def _container(self, case: ValueCase, level: int) -> Object | Array:
         if case.key in self._open:
             return self._open[case.key].part
         for done in self._finished.get(case.key, ()):
@@ -296,7 +300,7 @@ class Builder:
         return part
 
     @contextmanager
-    def _opened(self, case: Case, part: Object | Array, level: int) -> Iterator[_Frame]:
+    def _opened(self, case: ValueCase, part: Object | Array, level: int) -> Iterator[_Frame]:
         frame = self._open[case.key] = _Frame(case, part, level, level)
         self._reach(level + self._levels_of(case))
         described = (
@@ -332,7 +336,7 @@ class Builder:
         elif is_bounded and len(positions) < most:
             self._lose_length(frame)
         if not positions:
-            array.items = Slot([Scalar({"type": "null"})])
+            array.items = LayoutSlot([Scalar({"type": "null"})])
         elif "prefixItems" in self._dialect.keywords or not case.prefix_length:
             array.prefix = [self._slot(terms, level) for terms in positions]
             array.items = None if is_bounded else array.prefix.pop()
@@ -364,7 +368,7 @@ class Builder:
         starts = [self._splitter.view_of(terms).starts for terms in positions]
         return (HoldsOne(tuple(nodes[0] for nodes in starts)),) if all(starts) else ()
 
-    def _is_entries(self, case: Case) -> bool:
+    def _is_entries(self, case: ValueCase) -> bool:
         """Whether a whole object is written as a list of entries."""
         return case.is_map and not case.names and not self._dialect.has_open_objects
 
@@ -397,23 +401,23 @@ class Builder:
         if most < (float("inf") if case.is_map else len(fields)):
             self._lose_keywords(frame, "maxProperties")
 
-    def _writable(self, case: Case, name: str) -> Terms | None:
+    def _writable(self, case: ValueCase, name: str) -> Terms | None:
         terms = case.declared_field(name)
         return terms if self._splitter.meant_cases(terms) else None
 
-    def _add_other_fields(self, part: Object, case: Case, names: list[str]) -> None:
+    def _add_other_fields(self, part: Object, case: ValueCase, names: list[str]) -> None:
         notes = ["The other fields, as one JSON object inside a string."]
         for name in names:
             words = self._words.of_value(case.view.member(name))
             notes.append(f"{name} ({'required' if name in case.required else 'optional'}): {words}")
         key = unused_name(layout.OTHER_FIELDS, {name.casefold() for name in case.names})
-        part.fields[key] = Field(Slot([Text()], notes), is_spread=True)
+        part.fields[key] = Field(LayoutSlot([Text()], notes), is_spread=True)
         reason = _TOO_LARGE.format(self._dialect.title)
         for name in names:
             message = f"this field is written as JSON in a string, so its rules are not enforced: {reason}"
             self._lose_value(case.view.member(name), message)
 
-    def _only_key_pattern(self, case: Case) -> str | None:
+    def _only_key_pattern(self, case: ValueCase) -> str | None:
         """The pattern that every key must match, if that is all that is said of keys."""
         holders = [node for node in case.view.nodes if "patternProperties" in node.rules]
         if len(holders) != 1 or case.view.all("propertyNames"):
@@ -445,7 +449,7 @@ class Builder:
             return
         entries = part if self._is_entries(case) else Object()
         entries.is_entries = True
-        key = Slot([])
+        key = LayoutSlot([])
         key.options = self._scalar_options(keys, key) or [Scalar({"type": "string"})]
         if key_pattern is not None:
             key.options = [Scalar({"type": "string", "pattern": key_pattern})]
@@ -456,7 +460,7 @@ class Builder:
         if entries is not part:
             name = unused_name(layout.OTHER_FIELDS, {name.casefold() for name in (*case.names, *part.fields)})
             part.fields[name] = Field(
-                Slot([entries], ["The fields that are not named here."]), is_spread=True
+                LayoutSlot([entries], ["The fields that are not named here."]), is_spread=True
             )
             what = "this object's unnamed fields are"
         reason = f"{self._dialect.title} has no open objects"

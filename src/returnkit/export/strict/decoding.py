@@ -5,7 +5,17 @@ Only what the form added is undone. Whatever else is wrong is kept, for validati
 
 from typing import Any
 
-from returnkit.export.strict.layout import KEY, VALUE, Array, Object, Part, Slot, Text, Wrapper, written_type
+from returnkit.export.strict.layout import (
+    KEY,
+    VALUE,
+    Array,
+    LayoutSlot,
+    Object,
+    Part,
+    Text,
+    Wrapper,
+    written_type,
+)
 from returnkit.problems import UnreadableError, headline
 from returnkit.reading.document import Document, Span
 from returnkit.reading.json_text import read_json
@@ -53,7 +63,7 @@ class _Decoder:
             return (self._entries if part.is_entries else self._object)(part, value, written, steps)
         return value
 
-    def _slot(self, slot: Slot | None, value: Any, written: Steps, steps: Steps) -> Any:
+    def _slot(self, slot: LayoutSlot | None, value: Any, written: Steps, steps: Steps) -> Any:
         self._moved[steps] = written
         options = slot.options if slot else []
         if (wrappers := [option for option in options if isinstance(option, Wrapper)]) and isinstance(
@@ -100,7 +110,7 @@ class _Decoder:
         self._moved.update({(*steps, name): (*written, name) for name in halves if name in value})
         return found
 
-    def _spread(self, slot: Slot, value: Any, written: Steps, steps: Steps) -> dict[str, Any]:
+    def _spread(self, slot: LayoutSlot, value: Any, written: Steps, steps: Steps) -> dict[str, Any]:
         fields = self._slot(slot, value, written, steps)
         if not isinstance(fields, dict):
             raise self._error(f"{_name(written)} must hold an object", written)

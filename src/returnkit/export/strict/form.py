@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from returnkit.export.caveats import lost_size_limit
-from returnkit.export.strict.builder import Builder, Plan, TooLargeError
+from returnkit.export.strict.builder import LayoutBuilder, LayoutPlan, TooLargeError
 from returnkit.export.strict.decoding import decode
 from returnkit.export.strict.dialects import DIALECTS, Dialect, Limit
 from returnkit.export.strict.layout import Object, Wrapper
@@ -101,7 +101,7 @@ def make_form(contract: Contract, dialect: Dialect) -> MadeForm:
         return Splitter(schema, contract.subschema_accepts, most_cases)
 
     words = Descriptions(schema)
-    plan = Plan(depth=dialect.limits.get("depth", Plan().depth))
+    plan = LayoutPlan(depth=dialect.limits.get("depth", LayoutPlan().depth))
     try:
         splitter = splitter_for(plan.most_cases)
         if not splitter.cases(splitter.root):
@@ -121,13 +121,13 @@ def make_form(contract: Contract, dialect: Dialect) -> MadeForm:
 
 
 def _layouts(
-    splitter: Splitter, dialect: Dialect, plan: Plan, words: Descriptions
-) -> Iterator[tuple[Builder, Object | Wrapper | None]]:
+    splitter: Splitter, dialect: Dialect, plan: LayoutPlan, words: Descriptions
+) -> Iterator[tuple[LayoutBuilder, Object | Wrapper | None]]:
     """The layouts that lose the same rules, the simplest first. None stands for one that is far too large."""
     counts_optional = "optional" in dialect.limits
     roots = []
     for is_factored in (False, True) if counts_optional else (False,):
-        builder = Builder(splitter, dialect, plan._replace(is_factored=is_factored), words)
+        builder = LayoutBuilder(splitter, dialect, plan._replace(is_factored=is_factored), words)
         try:
             roots.append((builder, builder.root()))
         except TooLargeError:
@@ -140,8 +140,8 @@ def _layouts(
 
 
 def _smaller(
-    plan: Plan, builder: Builder, splitter: Splitter, excess: set[Limit], to_cut: Terms | None
-) -> Plan:
+    plan: LayoutPlan, builder: LayoutBuilder, splitter: Splitter, excess: set[Limit], to_cut: Terms | None
+) -> LayoutPlan:
     """The next best plan: first without long enums, then with fewer cases, and then with more written as text."""
     if excess <= _OF_VALUES and builder.longest_enum > _SHORT_ENUM:
         return plan._replace(most_values=builder.longest_enum * 3 // 4)

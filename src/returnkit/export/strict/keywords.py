@@ -6,17 +6,17 @@ from typing import Any
 
 from returnkit.export.strict.dialects import Dialect
 from returnkit.export.strict.patterns import any_text_but, portable
-from returnkit.schema.case_terms import Excludes, Rule
-from returnkit.schema.cases import Case
+from returnkit.schema.case_terms import Excludes, KeywordRule
+from returnkit.schema.cases import ValueCase
 from returnkit.text import quote
 from returnkit.validation.engine import checked_formats
 
 Keywords = dict[str, Any]
-Lose = Callable[[Rule, str], None]
+Lose = Callable[[KeywordRule, str], None]
 """Records a lost rule, with the reason."""
 
 
-def scalar_keywords(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
+def scalar_keywords(case: ValueCase, dialect: Dialect, lose: Lose) -> Keywords:
     """For a string or a number whose values are not listed."""
     if case.type == "string":
         return {
@@ -33,7 +33,7 @@ def scalar_keywords(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
     }
 
 
-def size_keywords(case: Case, size: str, dialect: Dialect, lose: Lose) -> Keywords:
+def size_keywords(case: ValueCase, size: str, dialect: Dialect, lose: Lose) -> Keywords:
     """The bounds on a size, which is "Length" or "Items"."""
     found: Keywords = {}
     for keyword, tightest in ((f"min{size}", max), (f"max{size}", min)):
@@ -55,7 +55,9 @@ def lacks(dialect: Dialect, keyword: str) -> str:
     return f"{dialect.title} has no {keyword}"
 
 
-def _bound(case: Case, inclusive: str, exclusive: str, sign: int, dialect: Dialect, lose: Lose) -> Keywords:
+def _bound(
+    case: ValueCase, inclusive: str, exclusive: str, sign: int, dialect: Dialect, lose: Lose
+) -> Keywords:
     """The tightest lower bound if `sign` is 1, and the tightest upper one if it is -1."""
     bounds = [
         (limit, key == exclusive, rule) for key in (inclusive, exclusive) for limit, rule in case.rules(key)
@@ -77,7 +79,7 @@ def _bound(case: Case, inclusive: str, exclusive: str, sign: int, dialect: Diale
     return {}
 
 
-def _multiple(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
+def _multiple(case: ValueCase, dialect: Dialect, lose: Lose) -> Keywords:
     found: Keywords = {}
     for step, rule in case.rules("multipleOf"):
         if step == 1 and case.type == "integer":
@@ -98,8 +100,8 @@ def _digits_of(step: float) -> float:
     return step
 
 
-def _pattern(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
-    wanted: list[tuple[str | None, Rule]] = [*case.rules("pattern")]
+def _pattern(case: ValueCase, dialect: Dialect, lose: Lose) -> Keywords:
+    wanted: list[tuple[str | None, KeywordRule]] = [*case.rules("pattern")]
     exclusions = case.terms_of(Excludes)
     if texts := [text for term in exclusions for text in term.texts]:
         wanted += ((any_text_but(texts), term.origin) for term in exclusions)
@@ -125,7 +127,7 @@ def _pattern(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
     return found
 
 
-def _format(case: Case, dialect: Dialect, lose: Lose) -> Keywords:
+def _format(case: ValueCase, dialect: Dialect, lose: Lose) -> Keywords:
     found: Keywords = {}
     for name, rule in case.rules("format"):
         if rule.keyword == "format" and name not in checked_formats(rule.node.file.draft):

@@ -24,7 +24,7 @@ class Text:
 
 
 @dataclass(eq=False)
-class Slot:
+class LayoutSlot:
     """A place for a value, such as a field or a list's items."""
 
     options: list["Part"]
@@ -41,7 +41,7 @@ class Slot:
 
 @dataclass(eq=False)
 class Field:
-    slot: Slot
+    slot: LayoutSlot
     absence: Literal["never", "omitted", "null"] = "never"
     """How it is written when the document lacks it."""
     is_spread: bool = False
@@ -53,7 +53,7 @@ class Field:
 @dataclass(eq=False)
 class Object:
     fields: dict[str, Field] = field(default_factory=dict)
-    rest: Slot | None = None
+    rest: LayoutSlot | None = None
     """What its other fields hold. None if it is closed."""
     is_entries: bool = False
     """Whether it is written as a list of `KEY` and `VALUE` pairs. Then those are its `fields`."""
@@ -62,8 +62,8 @@ class Object:
 
 @dataclass(eq=False)
 class Array:
-    prefix: list[Slot] = field(default_factory=list)
-    items: Slot | None = None
+    prefix: list[LayoutSlot] = field(default_factory=list)
+    items: LayoutSlot | None = None
     keywords: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -73,7 +73,7 @@ class Wrapper:
     """A value inside an object whose only field is `key`."""
 
     key: str
-    slot: Slot
+    slot: LayoutSlot
 
 
 Part = Scalar | Text | Object | Array | Wrapper
@@ -92,7 +92,7 @@ def written_type(part: Part) -> str:
     return "array" if isinstance(part, Array) or (isinstance(part, Object) and part.is_entries) else "object"
 
 
-def slots_of(part: Part) -> Iterator[tuple[Slot, Field | None]]:
+def slots_of(part: Part) -> Iterator[tuple[LayoutSlot, Field | None]]:
     """Each slot directly inside a part, with its field if it has one."""
     if isinstance(part, Wrapper):
         yield part.slot, None

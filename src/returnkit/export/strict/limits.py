@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from returnkit.export.strict.dialects import LONG_ENUM, Dialect, Limit
-from returnkit.export.strict.layout import Field, Part, Slot, Wrapper, is_null, slots_of
+from returnkit.export.strict.layout import Field, LayoutSlot, Part, Wrapper, is_null, slots_of
 from returnkit.schema.case_terms import Terms
 
 _COUNTED: tuple[Limit, ...] = ("optional", "unions")
@@ -64,10 +64,10 @@ def best_to_cut(dialect: Dialect, root: Part) -> Terms | None:
     )
 
 
-def _expanded(root: Part, most: int) -> list[tuple[Slot, Field | None]]:
+def _expanded(root: Part, most: int) -> list[tuple[LayoutSlot, Field | None]]:
     """Each slot as often as it would appear without `$ref`."""
 
-    def walk(part: Part) -> Iterator[tuple[Slot, Field | None]]:
+    def walk(part: Part) -> Iterator[tuple[LayoutSlot, Field | None]]:
         for slot, field in slots_of(part):
             yield slot, field
             for option in slot.options:
@@ -76,7 +76,7 @@ def _expanded(root: Part, most: int) -> list[tuple[Slot, Field | None]]:
     return list(islice(walk(root), most))
 
 
-def _expanded_sizes(slots: list[tuple[Slot, Field | None]]) -> Counter[Limit]:
+def _expanded_sizes(slots: list[tuple[LayoutSlot, Field | None]]) -> Counter[Limit]:
     return Counter(
         {
             "size": len(slots),
@@ -86,7 +86,7 @@ def _expanded_sizes(slots: list[tuple[Slot, Field | None]]) -> Counter[Limit]:
     )
 
 
-def _is_union(slot: Slot, field: Field | None) -> bool:
+def _is_union(slot: LayoutSlot, field: Field | None) -> bool:
     return len(slot.options) > 1 or (field is not None and field.absence == "null" and not slot.takes_null)
 
 

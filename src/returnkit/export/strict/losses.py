@@ -3,10 +3,10 @@
 from functools import cache, partial
 
 from returnkit.export.clauses import Clause, Not, Subject, sentence
-from returnkit.export.conditions import ClauseWriter, Context
+from returnkit.export.conditions import ClauseContext, ClauseWriter
 from returnkit.export.named_types import NamedTypes, Remainder
 from returnkit.problems import Problem
-from returnkit.schema.case_terms import Rule, rule_of
+from returnkit.schema.case_terms import KeywordRule, rule_of
 from returnkit.schema.keywords import REFERENCES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
@@ -19,7 +19,7 @@ _MOST_SUBSCHEMAS = 60
 _SUBJECT = "this value"
 
 
-def warning(rule: Rule, message: str) -> Problem:
+def warning(rule: KeywordRule, message: str) -> Problem:
     """A `lost-rule` warning at the rule's keyword, or at its subschema if it has no such keyword."""
     written = rule.node.written_as(rule.keyword)
     steps = [written, *filter(None, [rule.trigger])] if written in rule.node.keywords else []
@@ -34,7 +34,7 @@ class Descriptions:
         self.of_value = cache(_value_in_words)
 
 
-def _rule_in_words(schema: Schema, rule: Rule) -> str:
+def _rule_in_words(schema: Schema, rule: KeywordRule) -> str:
     """What a rule asks of the value that it stands beside, in whole sentences."""
     node, keyword = rule.node, rule.keyword
     if (keyword, node.rules.get(keyword)) in NOT_WORTH_SAYING:
@@ -54,7 +54,7 @@ def _value_in_words(view: View) -> str:
     return " ".join(map(sentence, clauses))
 
 
-def _clauses(schema: Schema, rule: Rule) -> list[Clause]:
+def _clauses(schema: Schema, rule: KeywordRule) -> list[Clause]:
     writer, at, node = ClauseWriter(_Unnamed()), _context(schema), rule.node
     branching = at._replace(known=schema.view(node))  # a branch need not repeat what is said beside it
     for union in schema.unions_of(node):
@@ -70,8 +70,8 @@ def _clauses(schema: Schema, rule: Rule) -> list[Clause]:
     return list(writer.other_rules(Remainder(schema.view(node), (node,), ()), at))
 
 
-def _context(schema: Schema) -> Context:
-    return Context(Subject("", _SUBJECT), schema.view())
+def _context(schema: Schema) -> ClauseContext:
+    return ClauseContext(Subject("", _SUBJECT), schema.view())
 
 
 class _Omitted(Remainder):

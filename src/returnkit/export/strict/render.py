@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from returnkit.export.bundle import DEFINITION, definition_name
-from returnkit.export.strict.layout import Array, Field, Object, Part, Scalar, Slot, Text, Wrapper
+from returnkit.export.strict.layout import Array, Field, LayoutSlot, Object, Part, Scalar, Text, Wrapper
 from returnkit.text import unused_name
 
 Keywords = dict[str, Any]
@@ -60,7 +60,7 @@ class _Renderer:
             piece.size = len(text) + sum(inner.size for inner in _pieces_in(keywords))
         return self._distinct[text]
 
-    def _slot(self, slot: Slot, name: str, *, or_null: bool = False) -> _Piece:
+    def _slot(self, slot: LayoutSlot, name: str, *, or_null: bool = False) -> _Piece:
         pieces = [self.part(option, name) for option in slot.options]
         if or_null and not slot.takes_null:
             pieces.append(self._shared({"type": "null"}, name))
@@ -94,7 +94,7 @@ class _Renderer:
             return {**_described(part.notes), "type": "array", "items": self._shared(fields, f"{name}-entry")}
         return {**_described(part.notes), **fields}
 
-    def _object(self, fields: dict[str, Field], rest: Slot | None, name: str) -> Keywords:
+    def _object(self, fields: dict[str, Field], rest: LayoutSlot | None, name: str) -> Keywords:
         return {
             "type": "object",
             "properties": {

@@ -4,8 +4,8 @@ import re
 from typing import TypeGuard
 
 from returnkit.export.strict import layout
-from returnkit.export.strict.layout import Field, Object, Part, Slot, Wrapper
-from returnkit.schema.cases import Case
+from returnkit.export.strict.layout import Field, LayoutSlot, Object, Part, Wrapper
+from returnkit.schema.cases import ValueCase
 from returnkit.text import unused_name
 
 _LONGEST_KEY = 60
@@ -18,10 +18,10 @@ def wrapped(labelled: dict[Part, str], *, is_factored: bool) -> list[Part]:
     objects = [part for part in labelled if _is_closed(part)]
     if is_factored and len(objects) == len(labelled) and (factored := _factored(objects, keys)):
         return [factored]
-    return [Wrapper(key, Slot([part])) for key, part in zip(keys, labelled, strict=True)]
+    return [Wrapper(key, LayoutSlot([part])) for key, part in zip(keys, labelled, strict=True)]
 
 
-def needs_wrappers(cases: list[Case]) -> bool:
+def needs_wrappers(cases: list[ValueCase]) -> bool:
     """Whether each object and list of a union goes under a key of its own.
 
     The key tells the decoder which case was written, and OpenAI has refused branches that begin with the same one.
@@ -43,20 +43,22 @@ def _factored(objects: list[Object], keys: list[str]) -> Object | None:
         if inner := _inner_objects([rest.fields.get(name) for rest in rests]):
             common, own = _divided(inner)
             if any(field.absence != "never" for field in common.fields.values()):
-                shared.fields[name] = Field(Slot([common], rests[0].fields[name].slot.notes), is_half=True)
+                shared.fields[name] = Field(
+                    LayoutSlot([common], rests[0].fields[name].slot.notes), is_half=True
+                )
                 for rest, half in zip(rests, own, strict=True):
-                    rest.fields[name] = Field(Slot([half]), is_half=True)
+                    rest.fields[name] = Field(LayoutSlot([half]), is_half=True)
     if not shared.fields or len(objects) < 2:
         return None
-    options: list[Part] = [Wrapper(key, Slot([rest])) for key, rest in zip(keys, rests, strict=True)]
+    options: list[Part] = [Wrapper(key, LayoutSlot([rest])) for key, rest in zip(keys, rests, strict=True)]
     case_key = unused_name(layout.CASE, {name.casefold() for one in objects for name in one.fields})
     fields: dict[str, Field] = {}
     for name in objects[0].fields:
         if name in shared.fields:
             fields[name] = shared.fields[name]
         if name in rests[0].fields:
-            fields.setdefault(case_key, Field(Slot(options), is_spread=True))
-    fields.setdefault(case_key, Field(Slot(options), is_spread=True))
+            fields.setdefault(case_key, Field(LayoutSlot(options), is_spread=True))
+    fields.setdefault(case_key, Field(LayoutSlot(options), is_spread=True))
     return Object(fields, notes=shared.notes)
 
 

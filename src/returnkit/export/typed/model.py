@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from returnkit.export.bundle import Bundle
 from returnkit.problems import Problem, UnusableError, in_file_order
 from returnkit.schema.case_terms import Holds, Terms
-from returnkit.schema.cases import Case, Splitter, is_any_value
+from returnkit.schema.cases import Splitter, ValueCase, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.schema import Schema
 from returnkit.validation.contract import Contract
@@ -28,7 +28,7 @@ class Type:
     scalars: list[str] = field(default_factory=list)
     """JSON type names, for those of which every value is possible."""
     literals: list[Any] = field(default_factory=list)
-    records: list["Record"] = field(default_factory=list)
+    records: list["RecordType"] = field(default_factory=list)
     items: "Type | None" = None
     """For a list of any length."""
     positions: "list[Type] | None" = None
@@ -56,9 +56,9 @@ class Member(NamedTuple):
 
 
 @dataclass(eq=False)
-class Record:
+class RecordType:
     name: str
-    case: Case
+    case: ValueCase
     description: str
     members: list[Member] = field(default_factory=list)
     rest: Type | None = None
@@ -67,7 +67,7 @@ class Record:
     """Only for a case of the whole document."""
 
 
-class Types:
+class TypeModel:
     """The types of one schema. `reserved` holds the names that the generated code uses for other things."""
 
     def __init__(self, source: Schema, reserved: Iterable[str]) -> None:
@@ -77,9 +77,9 @@ class Types:
         bundled.paths = source.paths
         self._splitter = Splitter(bundled, Contract(bundled).subschema_accepts)
         self._taken = set(reserved)
-        self._records: dict[Hashable, Record] = {}
+        self._records: dict[Hashable, RecordType] = {}
         self._warnings: list[Problem] = []
-        self.records: list[Record] = []
+        self.records: list[RecordType] = []
         """Each after those that it holds, except in a cycle."""
         cases = self._splitter.meant_cases(self._splitter.root)
         if not cases:
@@ -97,7 +97,7 @@ class Types:
         """One for each rule that has too many cases to be reflected in the types."""
         return in_file_order(self._warnings)
 
-    def _type(self, cases: Sequence[Case], name: str, depth: int) -> Type:
+    def _type(self, cases: Sequence[ValueCase], name: str, depth: int) -> Type:
         cases = list({case.key: case for case in cases}.values())
         if is_any_value(cases) or depth > _DEEPEST_UNNAMED:
             return Type(is_any=True)
@@ -120,7 +120,7 @@ class Types:
             [case for terms in alternatives for case in self._splitter.meant_cases(terms)], name, depth
         )
 
-    def _add_lists(self, found: Type, lists: list[Case], name: str, depth: int) -> None:
+    def _add_lists(self, found: Type, lists: list[ValueCase], name: str, depth: int) -> None:
         first, length = lists[0], lists[0].prefix_length
         least, most = first.limits("minItems", "maxItems")
         is_closed = most == length or not self._splitter.cases(first.item(length))
@@ -130,7 +130,7 @@ class Types:
             items = (case.item(index) for case in lists for index in range(case.prefix_length + 1))
             found.items = self._type_of(items, name, depth)
 
-    def _record(self, case: Case, siblings: list[Case], base: str, label: str) -> Record:
+    def _record(self, case: ValueCase, siblings: list[ValueCase], base: str, label: str) -> RecordType:
         if case.key in self._records:
             return self._records[case.key]
         defined = [str(node.steps[1]) for node in case.ruling_nodes[:1] if node.steps[:-1] == ("$defs",)]
@@ -142,7 +142,7 @@ class Types:
         else:
             name = self._unused(base + _cap_words(label, ""))
         described = (node.rules["description"] for node in case.ruling_nodes if "description" in node.rules)
-        record = self._records[case.key] = Record(name, case, next(described, ""))
+        record = self._records[case.key] = RecordType(name, case, next(described, ""))
         for key in case.names:
             if self._splitter.meant_cases(terms := case.field(key)):
                 inner = self._type_of(
@@ -158,7 +158,7 @@ class Types:
         self.records.append(record)
         return record
 
-    def _variant(self, case: Case, siblings: list[Case], key: str) -> str:
+    def _variant(self, case: ValueCase, siblings: list[ValueCase], key: str) -> str:
         """What sets a field's object apart from those that it holds in the other cases, for its name."""
         own = self._splitter.meant_cases(case.field(key))
         if len(own) > 1 or not _is_record(own[0]):
@@ -168,7 +168,7 @@ class Types:
         labels = dict(zip(variants, self._splitter.labels(list(variants.values())), strict=True))
         return _cap_words(labels[own[0].key], "") if len(variants) > 1 else ""
 
-    def _status(self, record: Record) -> Member | None:
+    def _status(self, record: RecordType) -> Member | None:
         """The status of a case, if the schema declares it and limits it to scalars."""
         cases, is_required, description = [record.case], True, ""
         for step in map(str, self.source.paths.status):
@@ -192,11 +192,11 @@ class Types:
         return name
 
 
-def _is_record(case: Case) -> bool:
+def _is_record(case: ValueCase) -> bool:
     return case.type == "object" and case.values is None and (bool(case.names) or not case.is_map)
 
 
-def _scalars(cases: Sequence[Case]) -> Type:
+def _scalars(cases: Sequence[ValueCase]) -> Type:
     """The type of those cases that are neither objects nor lists."""
     scalars = [case for case in cases if case.type not in ("object", "array")]
     names = [case.type for case in scalars if case.values is None or case.is_free]

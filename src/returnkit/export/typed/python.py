@@ -6,14 +6,24 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from returnkit.export.typed.model import Member, Record, Type, Types, words_of
+from returnkit.export.typed.model import Member, RecordType, Type, TypeModel, words_of
 from returnkit.schema import uris
 from returnkit.schema.case_terms import Fails, Has, Holds, Inside, Lacks, Term
-from returnkit.schema.cases import Case
+from returnkit.schema.cases import ValueCase
 from returnkit.schema.node import Node
 from returnkit.values import to_pointer
 
-RESERVED = ("Any", "Case", "Json", "Literal", "Mapping", "NoReturn", "Parser", "TypeAlias", *keyword.kwlist)
+RESERVED = (
+    "Any",
+    "Case",
+    "Json",
+    "Literal",
+    "Mapping",
+    "NoReturn",
+    "Parser",
+    "TypeAlias",
+    *keyword.kwlist,
+)
 
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 # In a class body, an attribute would hide the built-in type from the annotations after it.
@@ -22,14 +32,14 @@ _WIDTH = 100
 _INDENT = "    "
 
 
-def python_module(types: Types) -> str:
+def python_module(types: TypeModel) -> str:
     return _Module(types).text()
 
 
 class _Module:
-    def __init__(self, types: Types) -> None:
+    def __init__(self, types: TypeModel) -> None:
         self._types = types
-        self._defined: set[Record] = set()
+        self._defined: set[RecordType] = set()
         self._used = {"Any", "Parser"}
         self._attributes = {record: _attributes(record) for record in types.records}
 
@@ -62,7 +72,7 @@ class _Module:
         standard += line("typing", "Any", "Literal", "NoReturn", "TypeAlias")
         return f"{standard}\n{line('returnkit.typed', 'Case', 'Json', 'Parser')}".rstrip()
 
-    def _class(self, record: Record) -> str:
+    def _class(self, record: RecordType) -> str:
         self._used |= {"dataclass", "Case"}
         lines = [_docstring(record.description, _INDENT), ""] if record.description.strip() else []
         for attribute, member in self._attributes[record].items():
@@ -125,7 +135,7 @@ class _Module:
         return "\n".join([*lines, ")"])
 
 
-def _attributes(record: Record) -> dict[str, Member]:
+def _attributes(record: RecordType) -> dict[str, Member]:
     """A record's members by their Python names. A key that is a usable name already keeps it."""
     status = {"status": record.status} if record.status else {}
     members = [
@@ -159,7 +169,7 @@ def _snake_case(key: str) -> str:
     return name if name.isidentifier() and name[0] != "_" else f"field_{name}".rstrip("_")
 
 
-def _test(case: Case) -> dict[str, Any]:
+def _test(case: ValueCase) -> dict[str, Any]:
     """A schema that tells whether a valid object belongs to a case. Its references lead into the bundle."""
     own: Collection[Term] = [term for term in case.terms if isinstance(term, Has | Lacks | Inside)]
     holding = [Holds(node) for node in case.ruling_nodes if node.steps]

@@ -3,7 +3,7 @@
 import json
 import re
 
-from returnkit.export.typed.model import Member, Record, Type, Types
+from returnkit.export.typed.model import Member, RecordType, Type, TypeModel
 from returnkit.text import printable
 
 RESERVED = ("Array", "Object", "ReadonlyArray")
@@ -12,7 +12,7 @@ _SCALARS = {"string": "string", "integer": "number", "number": "number", "boolea
 _IDENTIFIER = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
 
 
-def typescript_module(types: Types) -> str:
+def typescript_module(types: TypeModel) -> str:
     name, top = types.name, types.root.records
     # TypeScript narrows a union only by its own fields, so a status that lies deeper is copied to the top.
     path = types.source.paths.status
@@ -43,7 +43,7 @@ def typescript_module(types: Types) -> str:
     return "\n\n".join(blocks)
 
 
-def _interface(record: Record, *, with_status: bool) -> str:
+def _interface(record: RecordType, *, with_status: bool) -> str:
     status = [record.status._replace(steps=("status",))] if with_status and record.status else []
     lines = [_member(member) for member in (*status, *record.members)]
     if record.rest:

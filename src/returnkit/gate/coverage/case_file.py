@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any
 
 from returnkit.gate.cases import VALID, has_no_cases
-from returnkit.gate.coverage.origin import Record, has_earlier_name
+from returnkit.gate.coverage.origin import GeneratedDigests, has_earlier_name
 from returnkit.gate.coverage.search import NewCase
 from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.files import display_name, read_bytes
@@ -41,7 +41,7 @@ class CaseFile:
             self._content = read_bytes(path, self._name) if os.path.lexists(path) else _HEADING.encode()
             self._encoding = encoding_of(self._content)
             self._entries = self._read(self._content)
-        self._record = Record(os.path.dirname(path), schema)
+        self._record = GeneratedDigests(os.path.dirname(path), schema)
         self._lines = _LINE.findall(self._content.decode(self._encoding))
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any
 
 from returnkit.gate.coverage.measure import LARGE_FIXTURE, CoveredSchema
 from returnkit.gate.coverage.mutations import Mutation
-from returnkit.gate.coverage.origin import Record
+from returnkit.gate.coverage.origin import GeneratedDigests
 from returnkit.gate.suite import FixtureRun
 from returnkit.generate.search import shrink
 from returnkit.problems import Problem, UnreadableError, UnusableError
@@ -55,7 +55,7 @@ def _create(catalog: Catalog, name: str, file_name: str, value: Any, comment: st
     if os.path.lexists(path):
         return None
     try:
-        Record(folder, name).update(added=[text.splitlines()])
+        GeneratedDigests(folder, name).update(added=[text.splitlines()])
         write_atomically(path, text.encode())
     except OSError as error:
         message = f"this fixture cannot be written: {error.strerror}"
@@ -67,5 +67,7 @@ def is_generated(run: FixtureRun) -> bool:
     """Whether a fixture file is just as it was generated, apart from its line endings."""
     fixture = run.fixture
     with suppress(UnreadableError, UnusableError):
-        return fixture.read().text.splitlines() in Record(os.path.dirname(fixture.path), fixture.schema)
+        return fixture.read().text.splitlines() in GeneratedDigests(
+            os.path.dirname(fixture.path), fixture.schema
+        )
     return False

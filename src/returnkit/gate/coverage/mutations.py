@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from returnkit.generate.witnesses import Route
+from returnkit.generate.witnesses import SubschemaRoute
 from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, EXCLUSIVE_BOUNDS, REFERENCES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.text import bare, field_name
@@ -85,21 +85,21 @@ def _loosened(node: Node, keyword: str) -> Any:
     return ABSENT if moved == bound else moved  # a float too large to tell from its neighbour
 
 
-def rule_name(mutation: Mutation, route: Route | None) -> str:
+def rule_name(mutation: Mutation, route: SubschemaRoute | None) -> str:
     """Such as "size must be at most 9". `route` is None for a subschema that nothing uses."""
     setting = next((_SETTINGS[step] for step in reversed(mutation.node.steps) if step in _SETTINGS), None)
     statement = _statement(mutation, route)
     return f"{statement} ({setting})" if setting and route and route.wants else statement
 
 
-def _subject(route: Route | None) -> str:
+def _subject(route: SubschemaRoute | None) -> str:
     if route is None:
         return "an unused subschema"
     name = field_name(route.steps)
     return f"each key of {name}" if route.is_about_keys else name
 
 
-def _statement(mutation: Mutation, route: Route | None) -> str:
+def _statement(mutation: Mutation, route: SubschemaRoute | None) -> str:
     steps = route.steps if route else ()
     subject, keyword = _subject(route), mutation.keyword
     rule = value_at(mutation.node.value, mutation.steps)

@@ -30,7 +30,7 @@ _EARLIER_NAME = re.compile(
 _SETTING = re.compile(r"(?: \((?:in a condition|under not|conditional)\))?(?:, \d+)?\Z")
 
 
-class Record:
+class GeneratedDigests:
     """The digests of what was generated for one schema in one folder. Raises `UnusableError` if it cannot be read."""
 
     def __init__(self, folder: str, schema: str) -> None:

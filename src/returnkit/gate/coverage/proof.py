@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from returnkit.diff.evidence import Version
+from returnkit.diff.evidence import SchemaVersion
 from returnkit.diff.prover import GaveUpError, Prover
-from returnkit.diff.terms import Terms, negation
-from returnkit.diff.translation import Translator
+from returnkit.diff.terms import TermFactory, negation
+from returnkit.diff.translation import TermTranslator
 from returnkit.gate.coverage.mutant import Mutant, Original
 from returnkit.gate.coverage.mutations import Mutation
 from returnkit.generate.texts import format_implies_pattern, pattern_implies_format
@@ -22,7 +22,7 @@ from returnkit.values import ABSENT
 _STEPS = 30_000
 
 
-class _CheckedVersion(Version):
+class _CheckedVersion(SchemaVersion):
     """A version that is known to be sound, and is compiled already."""
 
     def __init__(self, schema: Schema, engine: Engine) -> None:
@@ -68,8 +68,8 @@ class RuleProver:
         return ABSENT
 
     @cached_property
-    def _translator(self) -> Translator:
-        return Translator(Terms(), [(self._version, self._original.schema.root)])
+    def _translator(self) -> TermTranslator:
+        return TermTranslator(TermFactory(), [(self._version, self._original.schema.root)])
 
 
 def _is_format_twin(rule: Mutation) -> bool:

@@ -58,7 +58,7 @@ class _Visit(NamedTuple):
     guard: _Guard | None
 
 
-class _Plan(NamedTuple):
+class _Applicators(NamedTuple):
     """What a subschema applies, worked out once for all the values that it meets."""
 
     always: list[Node]
@@ -76,7 +76,7 @@ class Samples:
         self._all = list(samples)
         self._indexed = 0
         self._visits: dict[Node, list[_Visit]] = {}
-        self._plans: dict[Node, _Plan] = {}
+        self._plans: dict[Node, _Applicators] = {}
         self._at_union: dict[Union, list[Sample]] = {}
         self._steered_by: dict[Node, list[Union]] = {}
         """For each subschema on the way to a field that may be a tag, the unions whose branch it helps to pick."""
@@ -128,12 +128,12 @@ class Samples:
                     pending += self._onward(node, value, guard, sample)
             self._indexed += 1
 
-    def _plan(self, node: Node) -> _Plan:
+    def _plan(self, node: Node) -> _Applicators:
         if (plan := self._plans.get(node)) is None:
             schema = self._original.schema
             # A `not` that only names fields is reported at those fields, so it is no guard.
             always = (schema.target(node), *node.rule_children("allOf").values(), node.rule_child("not"))
-            plan = self._plans[node] = _Plan(
+            plan = self._plans[node] = _Applicators(
                 list(filter(None, always)),
                 schema.unions_of(node),
                 list(conditionals_of(schema, node)),

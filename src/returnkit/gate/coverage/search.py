@@ -22,7 +22,7 @@ from returnkit.gate.coverage.samples import Sample, Samples
 from returnkit.gate.suite import document_of
 from returnkit.generate.builder import Builder, StepLimitError
 from returnkit.generate.search import shrink
-from returnkit.generate.witnesses import Route, WitnessSearch
+from returnkit.generate.witnesses import SubschemaRoute, WitnessSearch
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.results import OnProgress
 from returnkit.schema.node import SchemaFile
@@ -137,7 +137,7 @@ class CaseFinder:
         for rule in rules:
             found = None
             for subject in islice((user for user in self._coverage.users(rule) if user.bases), _MOST_USERS):
-                if case := _Search(tools(subject), rule).best_case():
+                if case := _CaseSearch(tools(subject), rule).best_case():
                     found = subject.schema.name, case
                     break
             yield found
@@ -163,7 +163,7 @@ class CaseFinder:
         tools = _Tools.of(subject)
         for rule in filter(subject.uses, chain.from_iterable(map(mutations, schema.root_view.nodes))):
             with suppress(UnusableError):
-                if (case := _Search(tools, rule).best_case()) and case.sample.stated:
+                if (case := _CaseSearch(tools, rule).best_case()) and case.sample.stated:
                     self._add(rule, schema.name, case)
                     return
 
@@ -180,7 +180,7 @@ class _Tools(NamedTuple):
         return cls(subject, Builder(subject.schema, subject.engine), RuleProver(subject.original))
 
 
-class _Search:
+class _CaseSearch:
     """The search for one rule's case among the edits of one schema's fixtures."""
 
     def __init__(self, tools: _Tools, rule: Mutation) -> None:
@@ -212,7 +212,7 @@ class _Search:
         for route, base in attempts:
             yield from self._among(self._witnesses.candidates(base.value, route), route, base)
 
-    def _among(self, values: Iterable[Any], route: Route, base: Base) -> Iterator[NewCase]:
+    def _among(self, values: Iterable[Any], route: SubschemaRoute, base: Base) -> Iterator[NewCase]:
         with (
             suppress(PatternLimitError, RecursionError, UnreadableError, StepLimitError),
             self._builder.limited_to(_STEPS_PER_ATTEMPT),
@@ -221,7 +221,7 @@ class _Search:
                 filter(None, (self._case(route, base, value) for value in values)), _MOST_UNCLEAR
             )
 
-    def _bases(self, route: Route) -> list[Base]:
+    def _bases(self, route: SubschemaRoute) -> list[Base]:
         """The fixtures that need the fewest edits to take the route."""
         accepts = self._subject.engine.subschema_accepts
 
@@ -238,7 +238,7 @@ class _Search:
             return sorted(self._subject.bases, key=distance)[:_MOST_BASES]
         return self._subject.bases[:_MOST_BASES]
 
-    def _case(self, route: Route, base: Base, value: Any) -> NewCase | None:
+    def _case(self, route: SubschemaRoute, base: Base, value: Any) -> NewCase | None:
         """The case that turns `base` into `value` or into less, if it tests the rule and both validators agree."""
         is_valid, is_valid_without = verdicts = self._verdicts(value)
         if is_valid and is_valid_without:
