@@ -14,7 +14,7 @@ from returnkit.diff.differences import Differences
 from returnkit.diff.evidence import SchemaVersion
 from returnkit.diff.findings import DiffFinding, Investigator
 from returnkit.diff.messages import message_for
-from returnkit.diff.pairs import ANY_KEY, NEW, OLD, SIDES, Alignment, Pair, PairRoute
+from returnkit.diff.pairs import ANY_KEY, NEW, OLD, SIDES, Alignment, Pair
 from returnkit.diff.policy import Policy
 from returnkit.diff.prover import GaveUpError, Prover
 from returnkit.diff.terms import ANYTHING, Term, TermFactory, negation
@@ -118,7 +118,7 @@ class _Comparison:
 
     def _unexplained(self, root: Pair, term: Term, side: int, *, is_major: bool) -> Iterator[Change]:
         """A change that is known only by its witness. It is named after the place where the validator rejects that."""
-        path = PairRoute(root).path
+        path = root.root_path
         try:
             asked = self._terms.all_of(self._investigator.only_in(root, side), term)
             witness = self._investigator.witness(root, asked, side)

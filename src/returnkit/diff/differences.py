@@ -11,11 +11,13 @@ from typing import Any, Literal, NamedTuple
 from returnkit.diff.forms import forms_of, listed_values, nested_unions
 from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Condition, Pair, UnionPair
 from returnkit.diff.policy import Policy, required_by_all
-from returnkit.diff.terms import ANYTHING, KINDS, NOTHING, Kind, Term, kind_of, negation
+from returnkit.diff.terms import ANYTHING, CONTENT_KEYWORDS, KINDS, NOTHING, Kind, Term, kind_of, negation
 from returnkit.schema.keywords import DEPENDENCIES
 from returnkit.schema.node import Node
 from returnkit.schema.view import Union, View
+from returnkit.text import letters_of
 from returnkit.values import ABSENT, canonical, distinct
+from returnkit.wording.rules import SIZE_UNITS
 
 Topic = Literal[
     "added", "removed", "renamed", "deprecated", "new required", "required", "allowed", "checked", "sometimes allowed",
@@ -31,8 +33,8 @@ _FAMILIES = (
     ("minimum", "exclusiveMinimum"),
     ("maximum", "exclusiveMaximum"),
     ("format", "pattern"),
-    *((keyword,) for keyword in ("multipleOf", "uniqueItems", "contentEncoding", "contentMediaType")),
-    *((bound + unit,) for unit in ("Length", "Items", "Properties") for bound in ("min", "max")),
+    *((keyword,) for keyword in ("multipleOf", "uniqueItems", *CONTENT_KEYWORDS)),
+    *((bound + unit,) for unit in SIZE_UNITS for bound in ("min", "max")),
 )
 _SIMILAR_NAMES = 0.7
 
@@ -197,7 +199,7 @@ class Differences:
         `is_only_match` says that these two have the same rules, and no other removed or added field has them.
         """
         before, after = self._pair.views[OLD].member(old_name), self._pair.views[NEW].member(new_name)
-        old, new = ("".join(filter(str.isalnum, name.casefold())) for name in (old_name, new_name))
+        old, new = letters_of(old_name), letters_of(new_name)
         if old == new:
             return 3
         if self._translator.view(before) is not self._translator.view(after):
@@ -394,7 +396,7 @@ class Differences:
         tags = [value for value in map(matching.tag_value, forms) if value is not ABSENT]
         test = terms.all_of(terms.of_kinds(*kinds), outside)
         if matching.tag and tags and not pair.is_wrapper:  # each of these forms has a pair of its own
-            tagged = (self._alignment.with_tag(matching.tag, value) for value in tags)
+            tagged = (terms.with_tag(matching.tag, value) for value in tags)
             test = terms.all_of(test, *map(negation, tagged))
         elif not pair.is_wrapper:
             yield from (own for form in forms for own in self._fields_of(form, 1 - side))

@@ -16,12 +16,16 @@ from returnkit.values import to_pointer
 
 
 class SchemaVersion:
-    """One side of a comparison. `samples` are valid documents. Raises `UnusableError` for an unsound schema."""
+    """One side of a comparison. `samples` are valid documents. Raises `UnusableError` for an invalid schema.
 
-    def __init__(self, schema: Schema, samples: Sequence[Any] = ()) -> None:
-        check_schema(schema)
+    A caller that has checked and compiled the schema already passes its `engine`, so that neither is repeated.
+    """
+
+    def __init__(self, schema: Schema, samples: Sequence[Any] = (), *, engine: Engine | None = None) -> None:
+        if engine is None:
+            check_schema(schema)
         self.schema = schema
-        self.engine = Engine(schema, formats=True)
+        self.engine = engine or Engine(schema, formats=True)
         self.samples = samples
 
     @cached_property

@@ -29,6 +29,7 @@ _DECLARING = (*UNIONS, *_CONDITIONALS)
 _BASE_PAIRS = 1000
 _PAIRS_PER_SUBSCHEMA = 10
 _MOST_ROUTES = 5
+_MOST_PATTERN_PAIRS = 25
 _MOST_SIMPLE_FIELDS = 3
 
 Enclose = Callable[[Term, int], Term]
@@ -91,8 +92,7 @@ class PairRoute(NamedTuple):
 
     @property
     def path(self) -> Steps:
-        start = () if self.root.definition is None else (self.root.definition,)
-        return (*start, *(link.step for link in self.links if link.step is not None))
+        return (*self.root.root_path, *(link.step for link in self.links if link.step is not None))
 
 
 class UnionPair(NamedTuple):
@@ -130,6 +130,11 @@ class Pair:
     routes: list[PairRoute] = field(default_factory=list)
     """The shortest few, none of which passes through a pair twice."""
     has_more_routes: bool = False
+
+    @property
+    def root_path(self) -> Steps:
+        """What the paths below a root start with: its definition's name, or nothing for the document."""
+        return () if self.definition is None else (self.definition,)
 
     @property
     def differs(self) -> bool:
@@ -286,7 +291,7 @@ class Alignment:
     def _link_other_fields(self, pair: Pair) -> None:
         """Link the rules on each pattern of keys, on the keys that are left, and on the keys themselves."""
         terms, translator = self.terms, self.translator
-        old, new = by_pattern = [_by_pattern(view) for view in pair.views]
+        old, new = map(_by_pattern, pair.views)
         rests = [
             view.schema.view(
                 *(view.children("additionalProperties") or view.children("unevaluatedProperties"))
@@ -314,8 +319,8 @@ class Alignment:
                 link((old[key], new.get(key, rests[NEW])), [key], [] if key in new else came)
             for key in came:
                 link((rests[OLD], new[key]), [key], gone)
-                for other in gone if len(gone) * len(came) <= _MOST_ROUTES**2 else ():
-                    link((by_pattern[OLD][other], new[key]), [key, other], [])
+                for other in gone if len(gone) * len(came) <= _MOST_PATTERN_PAIRS else ():
+                    link((old[other], new[key]), [key, other], [])
         naming = [view.schema.view(*view.children("propertyNames")) for view in pair.views]
         self._link_member(pair, ANY_KEY, naming, lambda inner: negation(terms.fields(inner, NOTHING)))
 
@@ -393,7 +398,7 @@ class Alignment:
             if matching.tag and tags:
                 condition = TaggedForm(matching.tag, tags[0])
                 if matching.is_split:
-                    has_tag = self.with_tag(matching.tag, tags[0])
+                    has_tag = self.terms.with_tag(matching.tag, tags[0])
                     own_guards = [self.terms.all_of(guard, has_tag) for guard in guards]
             else:
                 forms = (
@@ -425,14 +430,8 @@ class Alignment:
             and not choice.unions[1 - side]
         ):
             views = [form if own == side else pair.views[own].schema.view() for own in SIDES]
-            guard = self.terms.all_of(self.with_tag(tag, value), self.outside(choice, pair, side))
+            guard = self.terms.all_of(self.terms.with_tag(tag, value), self.outside(choice, pair, side))
             self._link_same(pair, views, ("object",), around, (guard, guard), TaggedForm(tag, value))
-
-    def with_tag(self, tag: Steps, value: Any) -> Term:
-        term = self.terms.among([value])
-        for step in reversed(tag):
-            term = self.terms.with_member(step, term)
-        return term
 
     def _link_same(
         self,
@@ -480,12 +479,8 @@ class Alignment:
         """The view's conditionals by their conditions, each `else` as a case of its own."""
         cases: dict[Term, ConditionalCase] = {}
         for conditional in view.conditionals:
-            if isinstance(conditional.test, str):
-                subject: View | str = conditional.test
-                met = self.terms.with_member(conditional.test)
-            else:
-                subject = view.schema.view(conditional.test)
-                met = self.translator.view(subject)
+            test, met = conditional.test, self.translator.condition(conditional)
+            subject = test if isinstance(test, str) else view.schema.view(test)
             for is_met, node in ((True, conditional.then), (False, conditional.otherwise)):
                 if node or (is_met and conditional.requires):
                     term = met if is_met else negation(met)

@@ -12,7 +12,7 @@ from returnkit.schema.view import Union, View
 
 class Policy:
     def __init__(self, alignment: Alignment) -> None:
-        self._alignment, self._translator, self._terms = alignment, alignment.translator, alignment.terms
+        self._translator, self._terms = alignment.translator, alignment.terms
         sources: dict[Pair, list[Pair]] = {}
         for link in (link for pair in alignment.pairs for link in pair.links):
             sources.setdefault(link.target, []).append(link.source)
@@ -66,12 +66,7 @@ class Policy:
             yield from (self._translator.rule(view, node, keyword) for keyword in keywords)
             yield from self._of_members(view, node)
         for conditional in view.conditionals:
-            test = conditional.test
-            met = (
-                terms.with_member(test)
-                if isinstance(test, str)
-                else self._translator.view(view.schema.view(test))
-            )
+            met = self._translator.condition(conditional)
             yield terms.implies(met, self._of(view, conditional.then))
             yield terms.implies(negation(met), self._of(view, conditional.otherwise))
         yield from map(self.of_union, view.unions)
@@ -100,8 +95,7 @@ class Policy:
             return terms.any_of(*map(self.guarantees, forms))
         objects = [form for form in forms if "object" in form.types]
         parts = [
-            terms.implies(self._alignment.with_tag(tag, form.constants[tag]), self.guarantees(form))
-            for form in objects
+            terms.implies(terms.with_tag(tag, form.constants[tag]), self.guarantees(form)) for form in objects
         ]
         for name in required_by_all(objects):
             parts.append(

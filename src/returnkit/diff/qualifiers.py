@@ -11,7 +11,6 @@ from returnkit.diff.pairs import (
     Condition,
     ConditionTest,
     Link,
-    PairRoute,
     TaggedForm,
     UntaggedForm,
 )
@@ -47,7 +46,7 @@ def subject(path: Steps) -> str:
 def conditions_of(finding: DiffFinding) -> list[PlacedCondition]:
     """The conditions on the way to a finding, less each form that the path already implies."""
     found: list[PlacedCondition] = []
-    path = PairRoute(finding.route.root).path
+    path = finding.route.root.root_path
     for link in finding.route.links:
         if link.step is not None:
             found = [own for own in found if not (own.path == path and _is_implied(own.condition, link.step))]

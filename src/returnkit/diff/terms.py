@@ -25,8 +25,9 @@ As in JSON Schema, a rule on one kind of value holds of all other kinds.
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, cast
 
+from returnkit.schema import json_types
 from returnkit.schema.keywords import type_of
-from returnkit.values import canonical, distinct
+from returnkit.values import Steps, canonical, distinct
 
 Kind = Literal["string", "integer", "boolean", "null", "object", "array", "number"]
 """The JSON types without their overlap: here "number" means a number that is not whole."""
@@ -34,13 +35,15 @@ Kind = Literal["string", "integer", "boolean", "null", "object", "array", "numbe
 KINDS: tuple[Kind, ...] = ("string", "integer", "boolean", "null", "object", "array", "number")
 NUMBERS: tuple[Kind, ...] = ("integer", "number")
 
+CONTENT_KEYWORDS = ("contentEncoding", "contentMediaType")
+
 Predicate = Callable[[Any], bool]
 
 _KIND_OF_OPERATOR = {"field": "object", "fields": "object"} | dict.fromkeys(
     ("item", "items", "matches", "unique"), "array"
 )
 _MOST_VERDICTS = 200_000
-_STRING_KEYWORDS = ("minLength", "maxLength", "pattern", "format", "contentEncoding", "contentMediaType")
+_STRING_KEYWORDS = ("minLength", "maxLength", "pattern", "format", *CONTENT_KEYWORDS)
 
 
 class Term:
@@ -73,8 +76,8 @@ def kind_of(value: Any) -> Kind:
 
 def kinds_named(names: str | Iterable[str]) -> list[Kind]:
     """The kinds that a `type` keyword allows."""
-    names = {names} if isinstance(names, str) else set(names)
-    return [kind for kind in KINDS if kind in names or (kind == "integer" and "number" in names)]
+    types = json_types.named(names) if isinstance(names, str) else json_types.named(*names)
+    return [kind for kind in KINDS if kind in types]
 
 
 class TermFactory:
@@ -153,6 +156,13 @@ class TermFactory:
     def with_member(self, step: str | int, term: Term = ANYTHING) -> Term:
         """An object or a list that has this field or item, with a value that meets `term`."""
         return negation(self.member(step, negation(term)))
+
+    def with_tag(self, tag: Steps, value: Any) -> Term:
+        """An object that has `value` at the path `tag`."""
+        term = self.among([value])
+        for step in reversed(tag):
+            term = self.with_member(step, term)
+        return term
 
     def fields(self, keys: Term, term: Term) -> Term:
         return ANYTHING if term is ANYTHING or keys is NOTHING else self.make("fields", keys, term)

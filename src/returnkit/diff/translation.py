@@ -5,13 +5,23 @@ across the two versions and through recursion, so what did not change needs no p
 """
 
 import json
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from itertools import count, islice
 from typing import Any, NamedTuple
 
 from returnkit.diff.evidence import SchemaVersion
-from returnkit.diff.terms import ANYTHING, NOTHING, Kind, Predicate, Term, TermFactory, kinds_named, negation
+from returnkit.diff.terms import (
+    ANYTHING,
+    CONTENT_KEYWORDS,
+    NOTHING,
+    Kind,
+    Predicate,
+    Term,
+    TermFactory,
+    kinds_named,
+    negation,
+)
 from returnkit.schema import patterns
 from returnkit.schema.keywords import (
     ASSERTIONS,
@@ -23,11 +33,10 @@ from returnkit.schema.keywords import (
 )
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Scope, literal_schema
-from returnkit.schema.view import View
+from returnkit.schema.view import Conditional, View
 from returnkit.validation.engine import Engine, checked_formats
 from returnkit.values import canonical
 
-_CONTENT = ("contentEncoding", "contentMediaType")
 _ASSERTED_CONTENT = ("base64", "base64url", "base32", "base32hex", "base16", "application/json")
 _PLAIN = ASSERTIONS | {"required", "dependentRequired", "minContains", "maxContains"}
 _SIZES: dict[str, Kind] = {"Items": "array", "Properties": "object"}
@@ -96,6 +105,12 @@ class TermTranslator:
             self._of_view[view] = self.terms.all_of(*map(self._term, filter(None, vertices)))
         return self._of_view[view]
 
+    def condition(self, conditional: Conditional) -> Term:
+        """The term that holds where a conditional's `then`, or a dependency, applies."""
+        if isinstance(conditional.test, str):
+            return self.terms.with_member(conditional.test)
+        return self.view(conditional.schema.view(conditional.test))
+
     def variant(
         self, version: SchemaVersion, original: SchemaVersion, differs: Callable[[Node], bool]
     ) -> Term:
@@ -119,7 +134,7 @@ class TermTranslator:
         pattern = patterns.respell(pattern)
         return self.terms.make("keyword", "pattern", pattern, partial(patterns.matches, pattern), key=pattern)
 
-    def keys_besides(self, names: Any, key_patterns: Any) -> Term:
+    def keys_besides(self, names: Iterable[str], key_patterns: Iterable[str]) -> Term:
         """The keys that are not among `names` and match none of `key_patterns`."""
         taken = [self.terms.among(names), *map(self.pattern, key_patterns)]
         return self.terms.all_of(*map(negation, taken))
@@ -339,7 +354,7 @@ def _counts(node: Node, keyword: str) -> bool:
     """Whether one of the node's rules can change a verdict."""
     if keyword == "format":
         return node.rules[keyword] in checked_formats(node.file.draft)
-    if keyword in _CONTENT:  # the drafts before 2019-09 let validators assert them
+    if keyword in CONTENT_KEYWORDS:  # the drafts before 2019-09 let validators assert them
         return node.file.draft.startswith("draft") and node.rules[keyword] in _ASSERTED_CONTENT
     return (
         keyword in _PLAIN
@@ -362,7 +377,7 @@ def _examples(node: Node) -> list[str]:
 def _keyword_test(keyword: str, value_as_json: str) -> Predicate:
     @cache
     def engine() -> Engine:
-        draft = METASCHEMAS["draft-07" if keyword in _CONTENT else "2020-12"]
+        draft = METASCHEMAS["draft-07" if keyword in CONTENT_KEYWORDS else "2020-12"]
         alone = {"$schema": draft, keyword: json.loads(value_as_json)}
         return Engine(literal_schema(keyword, alone, keyword), formats=True)
 

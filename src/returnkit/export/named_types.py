@@ -124,8 +124,7 @@ class NamedTypes:
         label = None
         if node.steps[:-1] != ("$defs",):
             label = node.rules.get("title") or node.rules.get("format") or self._tag_of(node)
-        words = re.findall(r"[^\W_]+", label or (places or ["document"])[-1])
-        return "".join(word[0].upper() + word[1:] for word in words) or "Definition"
+        return cap_words(label or (places or ["document"])[-1]) or "Definition"
 
     def _tag_of(self, node: Node) -> str:
         """The first values of the tag that picks this branch of a union. Empty for any other subschema."""
@@ -152,6 +151,11 @@ class NamedTypes:
             return text
         described = canonical(node.rules)
         return described if node in self._targets and len(described) > _LONGEST_REPEATED else None
+
+
+def cap_words(text: str) -> str:
+    """A name such as `next-action` as `NextAction`. Empty if it has no letter or digit."""
+    return "".join(word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", text))
 
 
 def _without_annotations(node: Node) -> str:

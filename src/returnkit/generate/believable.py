@@ -121,7 +121,7 @@ class _DocumentWriter:
         return ABSENT
 
     def _accepts(self, view: View, value: Any) -> bool:
-        return value is not ABSENT and all(self._builder.accepts(node, value) for node in view.starts)
+        return value is not ABSENT and self._builder.view_accepts(view, value)
 
     def _first(self, view: View, values: Iterable[Any], variant: int = 0) -> Any:
         """The first value that `view` accepts, or a later one for a later `variant`; or `ABSENT`."""

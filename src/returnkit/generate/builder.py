@@ -30,6 +30,7 @@ _DEEPEST_PLACE = 10
 _MOST_EFFORT = 1500
 _MOST_MATCHES = 200
 _STEPS_TO_EXPLAIN = 20
+_ITEMS_VARIED = 2
 _OF_SIZE = ("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties")
 _FIXED_BY_MEMBERS = ("min", "max", "contains", "unique", "not", "oneOf")
 """Prefixes of the keywords that a list or an object may satisfy by gaining or losing members."""
@@ -83,6 +84,9 @@ class Builder:
         self.spend(1)
         return value is not ABSENT and self.engine.subschema_accepts(node, value)
 
+    def view_accepts(self, view: View, value: Any) -> bool:
+        return all(self.accepts(node, value) for node in view.starts)
+
     def example(self, view: View) -> Any:
         """A small value that `view` accepts, or `ABSENT`."""
         if view not in self._examples:
@@ -106,7 +110,7 @@ class Builder:
         seen = set()
         for start in self._starts(view):
             for value in chain([start], self._others_like(view, start)):
-                if canonical(value) not in seen and all(self.accepts(node, value) for node in view.starts):
+                if canonical(value) not in seen and self.view_accepts(view, value):
                     seen.add(canonical(value))
                     yield value
 
@@ -158,9 +162,7 @@ class Builder:
     def _repair(self, view: View, value: Any, keep: Collection[Steps]) -> Any:
         rules, seen = [Rule(node) for node in view.starts], {canonical(value)}
         for _ in range(_MOST_REPAIRS):
-            is_valid = all(
-                self.accepts(node, value) for node in view.starts
-            )  # far quicker than finding no fault
+            is_valid = self.view_accepts(view, value)  # far quicker than finding no fault
             fault = None if is_valid else next(self._faults(rules, value), None)
             if fault is None:
                 return value
@@ -243,9 +245,6 @@ class Builder:
                     new = put(root, steps, other)
                     if agree_at(new, root, kept_inside):
                         yield new
-
-
-_ITEMS_VARIED = 2
 
 
 class _Variations:

@@ -18,7 +18,11 @@ class _Format(NamedTuple):
     is_sure: bool = False
     """Every string that matches `pattern` has the format."""
     is_exact: bool = False
-    """Besides, no other string has it."""
+    """Only the strings that match `pattern` have the format."""
+
+    @property
+    def anchored(self) -> str:
+        return f"^(?:{self.pattern})$"
 
 
 _DAY = r"(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31"
@@ -72,11 +76,10 @@ def strings_near(
     lengths = [length for length in (least, least - 1, most, most and most + 1) if length and length > 0]
     guesses = [text for example in examples for text in _of_format(example, patterns, lengths)]
     guesses += (text for own in patterns for length in (None, *lengths) for text in strings_for(own, length))
-    if (
-        examples
-    ):  # a pattern beside a format usually follows it closely, so few of its matches break the format
+    # A pattern beside a format usually follows it closely, so few of its matches break the format.
+    if examples:
         guesses += (text for own in patterns for text in islice(more_strings_for(own), _MOST_VARIED))
-    of_formats = [f"^(?:{_FORMATS[name].pattern})$" for name in formats if name in _FORMATS]
+    of_formats = [_FORMATS[name].anchored for name in formats if name in _FORMATS]
     rules = dict.fromkeys([*patterns, *of_formats], True)
     goals = [(rules, least, most), *((rules | {own: False}, least, most) for own in rules)]
     goals += [(rules, least - 1, least - 1)] if least else []
@@ -96,13 +99,13 @@ def stretched(example: str, length: int) -> Iterator[str]:
 def pattern_implies_format(pattern: str, name: str) -> bool:
     """Whether every match of the pattern is proven to have the format."""
     own = _FORMATS.get(name)
-    return bool(own and own.is_sure and _is_within(pattern, f"^(?:{own.pattern})$"))
+    return bool(own and own.is_sure and _is_within(pattern, own.anchored))
 
 
 def format_implies_pattern(name: str, pattern: str) -> bool:
     """Whether every string of the format is proven to match the pattern."""
     own = _FORMATS.get(name)
-    return bool(own and own.is_exact and _is_within(f"^(?:{own.pattern})$", pattern))
+    return bool(own and own.is_exact and _is_within(own.anchored, pattern))
 
 
 @lru_cache(maxsize=256)

@@ -18,6 +18,10 @@ from returnkit.values import ABSENT, Steps, agree_at, canonical, edits_between, 
 
 _MOST_ROUTES = 3
 _MOST_RIVALS = 8
+_MOST_VALUES = 6
+_MOST_VARIATIONS = 600
+_MOST_BREAKS = 4
+_VARIED_DEPTH = 2
 _OF_ANY_FIELD = ("additionalProperties", "unevaluatedProperties")
 _OF_LATER_ITEMS = ("items", "additionalItems", "unevaluatedItems", "contains")
 
@@ -91,7 +95,7 @@ def _steps_into(schema: Schema, node: Node, keyword: str, child: Node) -> Sequen
 
 def _wants(schema: Schema, node: Node, keyword: str, child: Node) -> list[list[tuple[Node, bool]]]:
     """The alternative ways to make a subschema of the same value count. None at all, if it never does."""
-    if keyword in ("anyOf", "oneOf"):
+    if keyword in UNIONS:
         return [[(child, True), *((rival, False) for rival in _rivals(schema, node, keyword, child))]]
     if keyword == "if":
         outcomes = [node.child(outcome) for outcome in ("then", "else") if outcome in node.keywords]
@@ -111,18 +115,10 @@ def _rivals(schema: Schema, node: Node, keyword: str, branch: Node) -> list[Node
     )
 
 
-_MOST_VALUES = 6
-_MOST_VARIATIONS = 600
-_MOST_BREAKS = 4
-_VARIED_DEPTH = 2
-
-
 class WitnessSearch:
     """`old_node` and `new_node` are the two versions of the subschema. `changed` leads from there to what differs."""
 
-    def __init__(
-        self, old: Builder, new: Builder, old_node: Node, new_node: Node, changed: Steps = ()
-    ) -> None:
+    def __init__(self, old: Builder, new: Builder, old_node: Node, new_node: Node, changed: Steps) -> None:
         self._changed = changed
         self._old, self._new = old, new
         self._old_node, self._new_node = old_node, new_node

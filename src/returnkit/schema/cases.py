@@ -30,7 +30,7 @@ from returnkit.schema.case_terms import (
     rule_of,
     unfollowed_references,
 )
-from returnkit.schema.keywords import DEPENDENCIES, SAME_VALUE, UNIONS, type_of
+from returnkit.schema.keywords import DEPENDENCIES, SAME_VALUE, TYPE_NAMES, UNIONS, type_of
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema
 from returnkit.schema.view import Conditional, Union, View, known_member_schemas
@@ -44,7 +44,6 @@ MOST_CASES = 64
 _MOST_BRANCHES = 256  # one union alone only adds cases, where conditionals multiply them
 _MOST_STEPS = 40_000  # for a whole schema; after that, every further rule is left unsplit
 _DEEPEST_LABEL = 2
-_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _ALL_VALUES: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
 _UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 _CONDITIONAL = ("if", "then", "else", *DEPENDENCIES)
@@ -343,7 +342,7 @@ class Splitter:
         if terms not in self._cases:
             self._open.add(terms)
             view = self.view_of(terms)
-            types = [name for name in _TYPES if name in view.types]
+            types = [name for name in TYPE_NAMES if name in view.types]
             if "number" in types:
                 types.remove("integer")
             found: dict[Hashable, ValueCase] = {}
@@ -500,7 +499,7 @@ class Splitter:
 
 def is_any_value(cases: Iterable[ValueCase]) -> bool:
     """Whether these cases together have every JSON value."""
-    return {case.type for case in cases if case.is_free} >= set(_TYPES) - {"integer"}
+    return {case.type for case in cases if case.is_free} >= json_types.ANY - {"integer"}
 
 
 def _new_choices(before: ValueCase, after: ValueCase) -> list[_Branching]:

@@ -19,11 +19,10 @@ from returnkit.schema.keywords import type_of
 from returnkit.schema.node import Node
 from returnkit.schema.view import View
 from returnkit.text import unused_name
-from returnkit.values import distinct
+from returnkit.values import distinct, members
 
 _CONTAINERS = ("object", "array")
 _MOST_SLOTS = 20_000
-_TOO_LARGE = "the form would be past the limits of {}"
 
 
 class LayoutPlan(NamedTuple):
@@ -65,6 +64,7 @@ class LayoutBuilder:
         self._splitter = splitter
         self._dialect = dialect
         self._plan = plan
+        self._too_large = f"the form would be past the limits of {dialect.title}"
         self.lost: dict[tuple[KeywordRule, str], None] = {}
         """Each lost rule with its warning's message."""
         self.depth = 0
@@ -96,7 +96,7 @@ class LayoutBuilder:
         view, cases = self._splitter.view_of(terms), self._splitter.meant_cases(terms)
         slot = LayoutSlot([], [text] if (text := view.first("description")) else [], terms)
         if terms in self._plan.as_text:
-            return self._as_text(slot, view, _TOO_LARGE.format(self._dialect.title))
+            return self._as_text(slot, view, self._too_large)
         if not cases:
             return self._as_text(slot, view, "no value passes them")
         if is_any_value(cases):
@@ -114,7 +114,7 @@ class LayoutBuilder:
         if cases and level + max(self._levels_of(case) for case in cases) > self._plan.depth:
             for frame in self._open.values():
                 frame.is_cut = True
-            return _TOO_LARGE.format(self._dialect.title)
+            return self._too_large
         if self._dialect.recursion == "none" and any(case.key in self._open for case in cases):
             return f"{self._dialect.title} has no recursion"
         if self._dialect.recursion == "optional" and any(map(self._closes_a_required_cycle, cases)):
@@ -169,7 +169,7 @@ class LayoutBuilder:
         slot.options = [Scalar({"type": name}) for name in ("string", "number", "boolean", "null")]
         slot.options.append(Wrapper(layout.JSON, LayoutSlot([Text()], [note])))
         if level >= self._plan.depth:
-            return self._as_text(slot, view, _TOO_LARGE.format(self._dialect.title))
+            return self._as_text(slot, view, self._too_large)
         self._reach(level + 1)
         reason = f"{self._dialect.title} has no schema for any value"
         self._lose_value(
@@ -205,7 +205,7 @@ class LayoutBuilder:
         if cases[0].type == "boolean" and not self._dialect.has_boolean_enums:
             self._lose_values(cases, lacks(self._dialect, "enum of booleans"), slot.notes)
         elif len(values) > (self._plan.most_values or len(values)):
-            self._lose_values(cases, _TOO_LARGE.format(self._dialect.title), slot.notes)
+            self._lose_values(cases, self._too_large, slot.notes)
         elif cases[0].type != "null":
             keywords["enum"] = values
             self.longest_enum = max(self.longest_enum, len(values))
@@ -220,7 +220,7 @@ class LayoutBuilder:
     def _unsplit(self, case: ValueCase) -> list[tuple[KeywordRule, str]]:
         too_many = "splitting on it would give too many cases"
         if self._plan.most_cases < MOST_CASES:
-            too_many = f"with a case for each outcome, {_TOO_LARGE.format(self._dialect.title)}"
+            too_many = f"with a case for each outcome, {self._too_large}"
         unsaid = f"{self._dialect.title} cannot express what it tests"
         return [(term.origin, too_many if term.is_too_large else unsaid) for term in case.unsplit]
 
@@ -412,9 +412,10 @@ class LayoutBuilder:
             notes.append(f"{name} ({'required' if name in case.required else 'optional'}): {words}")
         key = unused_name(layout.OTHER_FIELDS, {name.casefold() for name in case.names})
         part.fields[key] = Field(LayoutSlot([Text()], notes), is_spread=True)
-        reason = _TOO_LARGE.format(self._dialect.title)
+        message = (
+            f"this field is written as JSON in a string, so its rules are not enforced: {self._too_large}"
+        )
         for name in names:
-            message = f"this field is written as JSON in a string, so its rules are not enforced: {reason}"
             self._lose_value(case.view.member(name), message)
 
     def _only_key_pattern(self, case: ValueCase) -> str | None:
@@ -473,5 +474,6 @@ def _is_definition(node: Node) -> bool:
 
 
 def _depth_of(value: Any) -> int:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return 0 if inner is None else 1 + max(map(_depth_of, inner), default=0)
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max((_depth_of(member) for _, member in members(value)), default=0)

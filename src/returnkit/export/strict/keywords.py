@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
+from returnkit.export.bundle import Keywords
 from returnkit.export.strict.dialects import Dialect
 from returnkit.export.strict.patterns import any_text_but, portable
 from returnkit.schema.case_terms import Excludes, KeywordRule
@@ -11,7 +11,6 @@ from returnkit.schema.cases import ValueCase
 from returnkit.text import quote
 from returnkit.validation.engine import checked_formats
 
-Keywords = dict[str, Any]
 Lose = Callable[[KeywordRule, str], None]
 """Records a lost rule, with the reason."""
 

@@ -1,12 +1,12 @@
 """The types of a schema's values, in no particular language. Each case of an object is one record."""
 
-import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from returnkit.export.bundle import Bundle
+from returnkit.export.named_types import cap_words
 from returnkit.problems import Problem, UnusableError, in_file_order
 from returnkit.schema.case_terms import Holds, Terms
 from returnkit.schema.cases import Splitter, ValueCase, is_any_value
@@ -85,7 +85,7 @@ class TypeModel:
         if not cases:
             message = "this schema has no types: no value passes it"
             raise UnusableError([Problem(code="export", file=source.root.file.name, message=message)])
-        self.name = self._unused(_cap_words(source.name))
+        self.name = self._unused(_ascii_name(source.name))
         self._is_one_record = len(cases) == 1 and _is_record(cases[0])
         self._top = {case.key for case in cases}
         self.root = self._type(cases, self.name, 0)
@@ -138,15 +138,15 @@ class TypeModel:
         if self._is_one_record and case.key in self._top:
             name = self.name
         elif defined and is_plain:
-            name = base = self._unused(_cap_words(defined[0]))
+            name = base = self._unused(_ascii_name(defined[0]))
         else:
-            name = self._unused(base + _cap_words(label, ""))
+            name = self._unused(base + _ascii_name(label, ""))
         described = (node.rules["description"] for node in case.ruling_nodes if "description" in node.rules)
         record = self._records[case.key] = RecordType(name, case, next(described, ""))
         for key in case.names:
             if self._splitter.meant_cases(terms := case.field(key)):
                 inner = self._type_of(
-                    [terms], base + self._variant(case, siblings, key) + _cap_words(key, "Field"), 0
+                    [terms], base + self._variant(case, siblings, key) + _ascii_name(key, "Field"), 0
                 )
                 description = self._splitter.view_of(terms or ()).first("description", "")
                 record.members.append(Member((key,), inner, key in case.required, description))
@@ -166,7 +166,7 @@ class TypeModel:
         fields = (inner for other in siblings for inner in self._splitter.meant_cases(other.field(key)))
         variants = {inner.key: inner for inner in fields}
         labels = dict(zip(variants, self._splitter.labels(list(variants.values())), strict=True))
-        return _cap_words(labels[own[0].key], "") if len(variants) > 1 else ""
+        return _ascii_name(labels[own[0].key], "") if len(variants) > 1 else ""
 
     def _status(self, record: RecordType) -> Member | None:
         """The status of a case, if the schema declares it and limits it to scalars."""
@@ -210,12 +210,6 @@ def _scalars(cases: Sequence[ValueCase]) -> Type:
     return Type(scalars=list(dict.fromkeys(names)), literals=literals)
 
 
-def words_of(text: str) -> list[str]:
-    """The words of a name in any of the usual styles, such as `next-action` or `reviewerCycle`."""
-    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
-    return re.findall(r"[^\W_]+", spaced)
-
-
-def _cap_words(text: str, otherwise: str = "Document") -> str:
+def _ascii_name(text: str, otherwise: str = "Document") -> str:
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    return "".join(word[0].upper() + word[1:] for word in words_of(plain)) or otherwise
+    return cap_words(plain) or otherwise

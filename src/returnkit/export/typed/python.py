@@ -1,12 +1,13 @@
 """Generates a Python module with a frozen class for each case. `returnkit.typed` fills them in at run time."""
 
 import keyword
+import re
 import textwrap
 import unicodedata
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from returnkit.export.typed.model import Member, RecordType, Type, TypeModel, words_of
+from returnkit.export.typed.model import Member, RecordType, Type, TypeModel
 from returnkit.schema import uris
 from returnkit.schema.case_terms import Fails, Has, Holds, Inside, Lacks, Term
 from returnkit.schema.cases import ValueCase
@@ -164,7 +165,7 @@ def _variants(name: str) -> Iterator[str]:
 
 def _snake_case(key: str) -> str:
     # Python itself normalises identifiers, so two keys that differ only so must be seen to collide.
-    name = unicodedata.normalize("NFKC", "_".join(words_of(unicodedata.normalize("NFKC", key))).lower())
+    name = unicodedata.normalize("NFKC", "_".join(_words_of(unicodedata.normalize("NFKC", key))).lower())
     name = "".join(char for char in name if f"a{char}".isidentifier())
     return name if name.isidentifier() and name[0] != "_" else f"field_{name}".rstrip("_")
 
@@ -231,3 +232,9 @@ def _docstring(text: str, indent: str) -> str:
         return f'{indent}"""{lines[0]}"""'
     rest = "".join(f"{indent}{line}\n" if line else "\n" for line in lines[1:])
     return f'{indent}"""{lines[0]}\n{rest}{indent}"""'
+
+
+def _words_of(text: str) -> list[str]:
+    """The words of a name in any of the usual styles, such as `next-action` or `reviewerCycle`."""
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", text)
+    return re.findall(r"[^\W_]+", spaced)

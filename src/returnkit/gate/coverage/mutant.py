@@ -15,7 +15,7 @@ from returnkit.schema.folder import FolderWithDraft
 from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, SAME_VALUE, draft_named
 from returnkit.schema.node import Node, SchemaFile
 from returnkit.schema.schema import Schema, Scope
-from returnkit.schema.view import View, conditionals_of, member_schemas
+from returnkit.schema.view import Conditional, View, conditionals_of, member_schemas
 from returnkit.validation.engine import Engine, Verdict
 from returnkit.values import Steps, members, put, value_at
 
@@ -267,11 +267,7 @@ class _PatchedEngine(Engine):
             yield target
         yield from node.rule_children("allOf").values()
         for conditional in conditionals_of(self._schema, node):
-            if isinstance(test := conditional.test, Node):
-                holds = self.subschema_accepts(test, value)
-            else:
-                holds = isinstance(value, dict) and test in value
-            if outcome := conditional.then if holds else conditional.otherwise:
+            if outcome := outcome_for(conditional, value, self):
                 yield outcome
 
     def _evaluated(self, node: Node, value: Any) -> set[str | int]:
@@ -285,6 +281,15 @@ class _PatchedEngine(Engine):
                 takes_rest = _UNEVALUATED[type(value)] in inner.rules
                 found |= {step for step, _ in members(value)} if takes_rest else self._evaluated(inner, value)
         return found
+
+
+def outcome_for(conditional: Conditional, value: Any, engine: Engine) -> Node | None:
+    """The `then`, `else` or dependent subschema that applies to a value, if there is one."""
+    if isinstance(test := conditional.test, Node):
+        holds = engine.subschema_accepts(test, value)
+    else:
+        holds = isinstance(value, dict) and test in value
+    return conditional.then if holds else conditional.otherwise
 
 
 def _as_written(node: Node) -> Node:

@@ -12,7 +12,7 @@ from returnkit.text import bare, field_name
 from returnkit.values import ABSENT, Steps, put, value_at
 from returnkit.wording.rules import phrase_for
 
-_DROPPED_WHOLE = ASSERTIONS | {*REFERENCES, "anyOf", "oneOf", "not", "contains", "then", "else"}
+_DROPPED_WHOLE = ASSERTIONS | {*REFERENCES, *UNIONS, "not", "contains", "then", "else"}
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties", "minContains")
 _UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties", "maxContains")
 _BOUNDS_ON_NUMBERS = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum")

@@ -15,24 +15,16 @@ from returnkit.diff.translation import TermTranslator
 from returnkit.gate.coverage.mutant import Mutant, Original
 from returnkit.gate.coverage.mutations import Mutation
 from returnkit.generate.texts import format_implies_pattern, pattern_implies_format
-from returnkit.schema.schema import Schema
-from returnkit.validation.engine import Engine, checked_formats
+from returnkit.validation.engine import checked_formats
 from returnkit.values import ABSENT
 
 _STEPS = 30_000
 
 
-class _CheckedVersion(SchemaVersion):
-    """A version that is known to be sound, and is compiled already."""
-
-    def __init__(self, schema: Schema, engine: Engine) -> None:
-        self.schema, self.engine, self.samples = schema, engine, ()
-
-
 class RuleProver:
     def __init__(self, original: Original) -> None:
         self._original = original
-        self._version = _CheckedVersion(original.schema, original.engine)
+        self._version = SchemaVersion(original.schema, engine=original.engine)
 
     def is_redundant(self, rule: Mutation) -> bool:
         with suppress(GaveUpError):
@@ -50,19 +42,19 @@ class RuleProver:
         try:
             old = translator.view(self._original.schema.root_view)
             new = translator.variant(
-                _CheckedVersion(mutant.schema, mutant.engine), self._version, mutant.differs
+                SchemaVersion(mutant.schema, engine=mutant.engine), self._version, mutant.differs
             )
         except RecursionError:
             raise GaveUpError from None
         is_decided = True
         for accepting, rejecting in ((old, new), (new, old)):
-            with suppress(GaveUpError):
-                if (
-                    found := prover.example(terms.all_of(accepting, negation(rejecting)), _STEPS)
-                ) is not ABSENT:
-                    return found
+            try:
+                found = prover.example(terms.all_of(accepting, negation(rejecting)), _STEPS)
+            except GaveUpError:
+                is_decided = False
                 continue
-            is_decided = False
+            if found is not ABSENT:
+                return found
         if not is_decided:
             raise GaveUpError
         return ABSENT

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from returnkit.gate.cases import mismatches
-from returnkit.gate.coverage.mutant import Mutant, Original
+from returnkit.gate.coverage.mutant import Mutant, Original, outcome_for
 from returnkit.gate.coverage.mutations import Mutation
 from returnkit.problems import UnusableError
 from returnkit.schema.keywords import ASSERTIONS, HOLD_SUBSCHEMAS, SAME_VALUE
@@ -76,7 +76,7 @@ class Samples:
         self._all = list(samples)
         self._indexed = 0
         self._visits: dict[Node, list[_Visit]] = {}
-        self._plans: dict[Node, _Applicators] = {}
+        self._applicators: dict[Node, _Applicators] = {}
         self._at_union: dict[Union, list[Sample]] = {}
         self._steered_by: dict[Node, list[Union]] = {}
         """For each subschema on the way to a field that may be a tag, the unions whose branch it helps to pick."""
@@ -128,37 +128,34 @@ class Samples:
                     pending += self._onward(node, value, guard, sample)
             self._indexed += 1
 
-    def _plan(self, node: Node) -> _Applicators:
-        if (plan := self._plans.get(node)) is None:
+    def _applicators_of(self, node: Node) -> _Applicators:
+        if (applied := self._applicators.get(node)) is None:
             schema = self._original.schema
             # A `not` that only names fields is reported at those fields, so it is no guard.
             always = (schema.target(node), *node.rule_children("allOf").values(), node.rule_child("not"))
-            plan = self._plans[node] = _Applicators(
+            applied = self._applicators[node] = _Applicators(
                 list(filter(None, always)),
                 schema.unions_of(node),
                 list(conditionals_of(schema, node)),
                 has_members=not _OF_MEMBERS.isdisjoint(node.rules),
             )
-        return plan
+        return applied
 
     def _onward(self, node: Node, value: Any, guard: _Guard | None, sample: Sample) -> list[_Step]:
         """Each subschema that `node` applies to `value` or to a part of it."""
-        plan, accepts = self._plan(node), self._original.engine.subschema_accepts
-        steps: list[_Step] = [(inner, value, guard) for inner in plan.always]
-        for union in plan.unions:
+        applied, accepts = self._applicators_of(node), self._original.engine.subschema_accepts
+        steps: list[_Step] = [(inner, value, guard) for inner in applied.always]
+        for union in applied.unions:
             self._note_union(union, sample)
             branches = union.possible_for(value)
             shows_faults = sample.stated and not guard and not any(accepts(own, value) for own in branches)
             steps += ((own, value, None if shows_faults else _Guard(own, value)) for own in branches)
-        for conditional in plan.conditionals:
+        for conditional in applied.conditionals:
             if isinstance(test := conditional.test, Node):
                 steps.append((test, value, _Guard(test, value)))
-                holds = accepts(test, value)
-            else:
-                holds = isinstance(value, dict) and test in value
-            if outcome := conditional.then if holds else conditional.otherwise:
+            if outcome := outcome_for(conditional, value, self._original.engine):
                 steps.append((outcome, value, guard))
-        if plan.has_members and isinstance(value, dict | list):
+        if applied.has_members and isinstance(value, dict | list):
             steps += _into_members(node, value, guard)
         return steps
 
