@@ -3,7 +3,7 @@
 import pytest
 from support import version_of
 
-from returnkit.diff import pairs, prover
+from returnkit.diff import alignment, prover
 from returnkit.diff.compare import compare
 
 
@@ -65,15 +65,15 @@ def test_a_question_that_runs_out_of_steps_is_unproven_and_major(monkeypatch):
 
 
 def test_changes_that_cannot_all_be_listed_are_unproven_and_major(monkeypatch):
-    monkeypatch.setattr(pairs, "_BASE_PAIRS", 1)
-    monkeypatch.setattr(pairs, "_PAIRS_PER_SUBSCHEMA", 0)
+    monkeypatch.setattr(alignment, "_BASE_PAIRS", 1)
+    monkeypatch.setattr(alignment, "_PAIRS_PER_SUBSCHEMA", 0)
     diff = compare(version_of(holding(a=holding(b={}))), version_of(holding(a=holding())))
     assert [(change.bump, change.is_proven) for change in diff.changes] == [("major", False)]
 
 
 def test_a_list_that_is_cut_short_says_so_beside_a_major_change(monkeypatch):
-    monkeypatch.setattr(pairs, "_BASE_PAIRS", 1)
-    monkeypatch.setattr(pairs, "_PAIRS_PER_SUBSCHEMA", 0)
+    monkeypatch.setattr(alignment, "_BASE_PAIRS", 1)
+    monkeypatch.setattr(alignment, "_PAIRS_PER_SUBSCHEMA", 0)
     diff = compare(version_of(holding(a=holding(b={}), c={})), version_of(holding(a=holding())))
     assert [change.message for change in diff.changes] == [
         "c is removed",

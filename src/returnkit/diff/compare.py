@@ -9,16 +9,18 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from returnkit.diff.alignment import Alignment
 from returnkit.diff.changes import Change, Consumer, Diff, Direction
 from returnkit.diff.differences import Differences
-from returnkit.diff.evidence import SchemaVersion
+from returnkit.diff.evidence import NEW, OLD, SIDES, SchemaVersion
 from returnkit.diff.findings import DiffFinding, Investigator
+from returnkit.diff.graph import has_rules
 from returnkit.diff.messages import message_for
-from returnkit.diff.pairs import ANY_KEY, NEW, OLD, SIDES, Alignment, Pair
+from returnkit.diff.pairs import ANY_KEY, Pair
 from returnkit.diff.policy import Policy
 from returnkit.diff.prover import GaveUpError, Prover
 from returnkit.diff.terms import ANYTHING, Term, TermFactory, negation
-from returnkit.diff.translation import TermTranslator, has_rules
+from returnkit.diff.translation import TermTranslator
 from returnkit.problems import Problem
 from returnkit.schema.keywords import ANNOTATIONS, SIGNS_OF_A_SCHEMA
 from returnkit.schema.patterns import PatternLimitError

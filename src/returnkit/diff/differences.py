@@ -1,21 +1,21 @@
 """What differs between the two subschemas of a pair. Most differences become changes only once a witness shows them."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
 from functools import partial, reduce
 from typing import Any, Literal, NamedTuple
 
+from returnkit.diff.alignment import Alignment
+from returnkit.diff.evidence import NEW, OLD, SIDES
 from returnkit.diff.forms import forms_of, listed_values, nested_unions
-from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Condition, Pair, UnionPair
+from returnkit.diff.pairs import Condition, Pair, UnionPair
 from returnkit.diff.policy import Policy, required_by_all
+from returnkit.diff.renames import renamed_fields
 from returnkit.diff.terms import ANYTHING, CONTENT_KEYWORDS, KINDS, NOTHING, Kind, Term, kind_of, negation
 from returnkit.schema.keywords import DEPENDENCIES
 from returnkit.schema.node import Node
 from returnkit.schema.view import Union, View
-from returnkit.text import letters_of
 from returnkit.values import ABSENT, canonical, distinct
 from returnkit.wording.rules import SIZE_UNITS
 
@@ -36,7 +36,6 @@ _FAMILIES = (
     *((keyword,) for keyword in ("multipleOf", "uniqueItems", *CONTENT_KEYWORDS)),
     *((bound + unit,) for unit in SIZE_UNITS for bound in ("min", "max")),
 )
-_SIMILAR_NAMES = 0.7
 
 
 class KindChange(NamedTuple):
@@ -128,7 +127,7 @@ class Differences:
 
     def _fields(self) -> Iterator[Difference]:
         gone, came = map(list, self._pair.own_fields)
-        for old_name, new_name in self._renames(gone, came):
+        for old_name, new_name in renamed_fields(self._translator, self._pair):
             removal, addition = self._declaration(OLD, old_name), self._declaration(NEW, new_name)
             gone.remove(old_name)
             came.remove(new_name)
@@ -171,45 +170,6 @@ class Differences:
             "allowed" if is_closed else "checked", side, self._edit_to_field(name), name=name, test=test,
             is_echo=True,
         )  # fmt: skip
-
-    def _renames(self, gone: list[str], came: list[str]) -> list[tuple[str, str]]:
-        """Each removed field that an added one most likely replaces, with that one."""
-        shapes = [
-            {name: self._shape(side, name) for name in names} for side, names in enumerate((gone, came))
-        ]
-        counts = Counter(shape for own in shapes for shape in own.values())
-        scored = [
-            (self._likeness(old, new, is_only_match=before == after and counts[before] == 2), old, new)
-            for old, before in shapes[OLD].items()
-            for new, after in shapes[NEW].items()
-        ]
-        found: dict[str, str] = {}
-        for score, old, new in sorted(scored, key=lambda entry: -entry[0]):
-            if score and old not in found and new not in found.values():
-                found[old] = new
-        return list(found.items())
-
-    def _shape(self, side: int, name: str) -> tuple[Term, bool]:
-        view = self._pair.views[side]
-        return self._translator.view(view.member(name)), name in view.required
-
-    def _likeness(self, old_name: str, new_name: str, *, is_only_match: bool) -> float:
-        """How likely it is that one field became the other. Zero if there is too little to go on.
-
-        `is_only_match` says that these two have the same rules, and no other removed or added field has them.
-        """
-        before, after = self._pair.views[OLD].member(old_name), self._pair.views[NEW].member(new_name)
-        old, new = letters_of(old_name), letters_of(new_name)
-        if old == new:
-            return 3
-        if self._translator.view(before) is not self._translator.view(after):
-            return 0
-        descriptions = [text for view in (before, after) if (text := view.first("description"))]
-        is_described_alike = len(descriptions) == 2 and descriptions[OLD] == descriptions[NEW]
-        similarity = SequenceMatcher(None, old, new).ratio()
-        if is_described_alike or similarity >= _SIMILAR_NAMES or (is_only_match and len(descriptions) < 2):
-            return 1 + similarity + is_described_alike
-        return 0
 
     def _types(self) -> Iterator[Difference]:
         pair, terms = self._pair, self._terms

@@ -14,6 +14,9 @@ from returnkit.validation.metaschema import check_schema
 from returnkit.validation.second_opinion import NoVerdictError, SecondOpinion
 from returnkit.values import to_pointer
 
+OLD, NEW = SIDES = (0, 1)
+"""Indexes into everything that has one entry for each version."""
+
 
 class SchemaVersion:
     """One side of a comparison. `samples` are valid documents. Raises `UnusableError` for an invalid schema.

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from returnkit.diff.alignment import Alignment
 from returnkit.diff.differences import DECLARATIONS, Difference
-from returnkit.diff.evidence import SchemaVersion
-from returnkit.diff.pairs import NEW, OLD, SIDES, Alignment, Pair, PairRoute
+from returnkit.diff.evidence import NEW, OLD, SIDES, SchemaVersion
+from returnkit.diff.pairs import Pair, PairRoute
 from returnkit.diff.policy import Policy
 from returnkit.diff.prover import GaveUpError
 from returnkit.diff.terms import ANYTHING, NOTHING, Term, negation

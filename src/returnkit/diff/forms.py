@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
+from returnkit.diff.evidence import NEW, OLD, SIDES
 from returnkit.diff.terms import KINDS, NOTHING, Kind
 from returnkit.diff.translation import TermTranslator
 from returnkit.schema.keywords import DEFINITIONS, UNIONS
@@ -77,8 +78,10 @@ class FormMatching:
         self.forms = tuple(
             [form for form in own if self.kinds[form] and form.values is None] for own in (old, new)
         )
-        self.tag = tag_of(self.forms[0]) or tag_of(self.forms[1])
-        self.key = None if self.tag else _key_of([*self.forms[0], *self.forms[1]], max(map(len, self.forms)))
+        self.tag = tag_of(self.forms[OLD]) or tag_of(self.forms[NEW])
+        self.key = (
+            None if self.tag else _key_of([*self.forms[OLD], *self.forms[NEW]], max(map(len, self.forms)))
+        )
         """Without a tag, a field that most forms limit to values or a pattern of their own."""
         self._alike: dict[tuple[frozenset[Kind], int], list[View]] = {}
         self.is_split = False
@@ -97,7 +100,7 @@ class FormMatching:
 
     def frees_the_tag(self, form: View) -> bool:
         """Whether a new form takes any value for a tag that had listed values in every old form."""
-        old = [own for own in self.forms[0] if "object" in self.kinds[own]]
+        old = [own for own in self.forms[OLD] if "object" in self.kinds[own]]
         if not (self.tag and old and "object" in self.kinds[form]):
             return False
         return all(own.at(self.tag).values for own in old) and not listed_values(form.at(self.tag))
@@ -147,20 +150,20 @@ class FormMatching:
             if len(values) > 1 and values <= parts.keys():
                 for value, form in parts.items():
                     if value in values:
-                        self._pair(*((form, own[0]) if side else (own[0], form)))
+                        self._pair(*((form, own[0]) if side == NEW else (own[0], form)))
                 self.is_split = True
 
     def _match_by(self, key: Callable[[View], Hashable]) -> None:
         waiting: dict[Hashable, list[View]] = {}
-        for old in self._unpaired(0):
+        for old in self._unpaired(OLD):
             waiting.setdefault(key(old), []).append(old)
         waiting.pop(None, None)
-        for new in self._unpaired(1):
+        for new in self._unpaired(NEW):
             if candidates := waiting.get(key(new)):
                 self._pair(candidates.pop(0), new)
 
     def _match_similar(self) -> None:
-        old, new = ({form: set(self._traits(form)) for form in self._unpaired(side)} for side in (0, 1))
+        old, new = ({form: set(self._traits(form)) for form in self._unpaired(side)} for side in SIDES)
         scored = [
             (len(before & after) / len(before | after), one, other)
             for one, before in old.items()
@@ -184,6 +187,6 @@ class FormMatching:
         old, new = ([form for form in own if kind in self.uncovered(form)] for own in self.forms)
         if len(old) == len(new) == 1:
             names = [{*form.fields, *form.required} for form in (*old, *new)]
-            is_alone = len(self.alike(old[0], 0)) == len(self.alike(new[0], 1)) == 1
+            is_alone = len(self.alike(old[0], OLD)) == len(self.alike(new[0], NEW)) == 1
             if is_alone or not all(names) or names[0] & names[1]:
                 self._pair(*old, *new)

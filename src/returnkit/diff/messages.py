@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from returnkit.diff.differences import KindChange
+from returnkit.diff.evidence import NEW, OLD
 from returnkit.diff.findings import DiffFinding
-from returnkit.diff.pairs import ANY_KEY, NEW, OLD, TaggedForm
+from returnkit.diff.pairs import ANY_KEY, TaggedForm
 from returnkit.diff.qualifiers import (
     condition_in_words,
     conditions_of,

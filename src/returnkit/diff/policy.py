@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
+from returnkit.diff.alignment import Alignment
+from returnkit.diff.evidence import OLD
 from returnkit.diff.forms import forms_of, tag_of
-from returnkit.diff.pairs import OLD, Alignment, Pair
+from returnkit.diff.pairs import Pair
 from returnkit.diff.terms import ANYTHING, NOTHING, Term, kind_of, negation
 from returnkit.schema.node import Node
 from returnkit.schema.view import Union, View

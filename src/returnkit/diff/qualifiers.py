@@ -3,17 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from returnkit.diff.evidence import SIDES
 from returnkit.diff.findings import DiffFinding
 from returnkit.diff.forms import name_of
-from returnkit.diff.pairs import (
-    ANY_KEY,
-    SIDES,
-    Condition,
-    ConditionTest,
-    Link,
-    TaggedForm,
-    UntaggedForm,
-)
+from returnkit.diff.pairs import ANY_KEY, Condition, ConditionTest, Link, TaggedForm, UntaggedForm
 from returnkit.diff.terms import NOTHING
 from returnkit.schema.keywords import ASSERTIONS
 from returnkit.schema.view import View

@@ -1,16 +1,15 @@
-"""From the subschemas of two versions to terms.
+"""Translates the subschemas of two versions into terms.
 
-Subschemas that accept the same because they are written alike, references followed, get the same term. That holds
-across the two versions and through recursion, so what did not change needs no proof.
+The subschemas in one group of the `graph` get the same term, so what did not change needs no proof.
 """
 
 import json
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from itertools import count, islice
 from typing import Any, NamedTuple
 
 from returnkit.diff.evidence import SchemaVersion
+from returnkit.diff.graph import SubschemaGraph, Vertex
 from returnkit.diff.terms import (
     ANYTHING,
     CONTENT_KEYWORDS,
@@ -24,84 +23,42 @@ from returnkit.diff.terms import (
 )
 from returnkit.schema import patterns
 from returnkit.schema.keywords import (
-    ASSERTIONS,
     DEPENDENCIES,
-    HOLD_SUBSCHEMAS,
     METASCHEMAS,
     REFERENCES,
     UNIONS,
 )
 from returnkit.schema.node import Node
-from returnkit.schema.schema import Scope, literal_schema
+from returnkit.schema.schema import literal_schema
 from returnkit.schema.view import Conditional, View
-from returnkit.validation.engine import Engine, checked_formats
+from returnkit.validation.engine import Engine
 from returnkit.values import canonical
 
-_ASSERTED_CONTENT = ("base64", "base64url", "base32", "base32hex", "base16", "application/json")
-_PLAIN = ASSERTIONS | {"required", "dependentRequired", "minContains", "maxContains"}
 _SIZES: dict[str, Kind] = {"Items": "array", "Properties": "object"}
 _MOST_CONDITIONAL_PATTERNS = 6
-# What generators write at the top of a file that only holds definitions.
-_IDLE_RULES: list[tuple[str, Any]] = [
-    ("type", "object"),
-    ("properties", {}),
-    ("required", []),
-    ("additionalProperties", True),
-    ("additionalProperties", {}),
-]
-
-
-class _Vertex:
-    """One subschema, under one binding of the dynamic anchors."""
-
-    def __init__(self, version: SchemaVersion, node: Node, scope: Scope) -> None:
-        self.version, self.node, self.scope = version, node, scope
-        self.plain: dict[str, Any] = {}
-        """The rules that hold no subschema. A reference is here if it leads to a metaschema."""
-        self.children: dict[str, dict[Any, _Vertex]] = {}
-        """By keyword, and then by name or index. A keyword's only subschema is under None."""
-        self.group = 0
-        """Equal for vertices that are written alike."""
-
-    def child(self, keyword: str) -> "_Vertex | None":
-        return self.children.get(keyword, {}).get(None)
-
-    def each(self, *keywords: str) -> list["_Vertex"]:
-        return [child for keyword in keywords for child in self.children.get(keyword, {}).values()]
-
-    def links(self) -> list[tuple[str, Any, "_Vertex"]]:
-        return [(key, step, child) for key, held in self.children.items() for step, child in held.items()]
 
 
 class _Evaluator(NamedTuple):
     """A subschema whose fields and items count as evaluated, whenever `condition` holds."""
 
     condition: Term
-    vertex: _Vertex
+    vertex: Vertex
 
 
 class TermTranslator:
     def __init__(self, terms: TermFactory, roots: Sequence[tuple[SchemaVersion, Node]]) -> None:
         self.terms = terms
-        self._vertices: dict[tuple[SchemaVersion, Node, Scope], _Vertex] = {}
-        self._by_node: dict[tuple[int, Node], _Vertex] = {}
-        self._pending: list[_Vertex] = []
+        self._graph = SubschemaGraph(roots)
         self._of_group: dict[int, Term] = {}
         self._of_view: dict[View, Term] = {}
-        self._variants: dict[SchemaVersion, tuple[SchemaVersion, Callable[[Node], bool]]] = {}
-        for version, node in roots:
-            self._vertex(version, node, version.schema.enter(version.schema.root))
-        for vertex in self._pending:  # the list grows while it is read
-            self._read(vertex)
-        _group(self._pending)
         self.examples = list(
-            dict.fromkeys(text for vertex in self._pending for text in _examples(vertex.node))
+            dict.fromkeys(text for vertex in self._graph.vertices for text in _examples(vertex.node))
         )
         """The strings that the schemas give as examples or defaults."""
 
     def view(self, view: View) -> Term:
         if view not in self._of_view:
-            vertices = (self._by_node.get((id(view.schema), node)) for node in view.starts)
+            vertices = (self._graph.vertex_for(view.schema, node) for node in view.starts)
             self._of_view[view] = self.terms.all_of(*map(self._term, filter(None, vertices)))
         return self._of_view[view]
 
@@ -115,17 +72,11 @@ class TermTranslator:
         self, version: SchemaVersion, original: SchemaVersion, differs: Callable[[Node], bool]
     ) -> Term:
         """The term for the root of one more version, whose subschemas are those of `original` unless they differ."""
-        self._variants[version] = original, differs
-        first = len(self._pending)
-        root = self._vertex(version, version.schema.root, frozenset())
-        for number, vertex in enumerate(islice(self._pending, first, None), first):
-            self._read(vertex)
-            vertex.group = -1 - number
-        return self._term(root)
+        return self._term(self._graph.add_variant(version, original, differs))
 
     def rule(self, view: View, node: Node, keyword: str) -> Term:
         """The term for one keyword of one of the view's nodes."""
-        vertex = self._by_node.get((id(view.schema), node))
+        vertex = self._graph.vertex_for(view.schema, node)
         if vertex is None or not (keyword in vertex.plain or keyword in vertex.children):
             return ANYTHING
         return self.terms.all_of(*self._rule(vertex, keyword))
@@ -139,68 +90,26 @@ class TermTranslator:
         taken = [self.terms.among(names), *map(self.pattern, key_patterns)]
         return self.terms.all_of(*map(negation, taken))
 
-    def _vertex(self, version: SchemaVersion, node: Node, outer: Scope) -> _Vertex:
-        """The vertex for a node. One that only passes on to another subschema gets the vertex of that."""
-        if version in self._variants and not self._variants[version][1](node):
-            version = self._variants[version][0]
-        scope = version.schema.enter(node, outer)
-        if (version, node, scope) not in self._vertices:
-            rules = [keyword for keyword in node.rules if _counts(node, keyword)]
-            target = version.schema.target(node) if rules == ["$ref"] else None
-            if rules == ["allOf"] and len(node.rules["allOf"]) == 1:
-                target = node.child("allOf", 0)
-            if target:
-                vertex = self._vertex(version, target, scope)
-            else:
-                self._pending.append(vertex := _Vertex(version, node, scope))
-            self._vertices[version, node, scope] = vertex
-            self._by_node.setdefault((id(version.schema), node), vertex)
-        return self._vertices[version, node, scope]
-
-    def _read(self, vertex: _Vertex) -> None:
-        version, node, scope = vertex.version, vertex.node, vertex.scope
-        if node.value is False:
-            vertex.plain["enum"] = []
-        for keyword, value in node.rules.items():
-            held: dict[Any, Node] = {}
-            if not _counts(node, keyword):
-                continue
-            if keyword in REFERENCES and (target := version.schema.target_in(scope, node, keyword)):
-                held = {None: target}
-            elif keyword in HOLD_SUBSCHEMAS:
-                is_one = not (
-                    isinstance(value, list) or keyword in ("properties", "patternProperties", *DEPENDENCIES)
-                )
-                held = {None: node.child(node.written_as(keyword))} if is_one else node.rule_children(keyword)
-            if held:
-                vertex.children[keyword] = {
-                    key: self._vertex(version, own, scope) for key, own in held.items()
-                }
-            if keyword == "dependencies":
-                vertex.plain[keyword] = {name: needs for name, needs in value.items() if name not in held}
-            elif not held and keyword not in HOLD_SUBSCHEMAS:
-                vertex.plain[keyword] = value
-
-    def _member(self, vertex: _Vertex | None) -> Term:
+    def _member(self, vertex: Vertex | None) -> Term:
         """The term for a subschema of a field or an item. It is built later, since it may contain itself."""
         if vertex is None or not vertex.children:
             return self._term(vertex) if vertex else ANYTHING
         return self.terms.named(vertex.group, partial(self._term, vertex))
 
-    def _term(self, vertex: _Vertex) -> Term:
+    def _term(self, vertex: Vertex) -> Term:
         if vertex.group not in self._of_group:
             keywords = dict.fromkeys([*vertex.plain, *vertex.children])
             parts = [part for keyword in keywords for part in self._rule(vertex, keyword)]
             self._of_group[vertex.group] = self.terms.all_of(*parts)
         return self._of_group[vertex.group]
 
-    def _rule(self, vertex: _Vertex, keyword: str) -> Iterator[Term]:
+    def _rule(self, vertex: Vertex, keyword: str) -> Iterator[Term]:
         if keyword in vertex.plain:
             yield from self._plain_rule(vertex, keyword, vertex.plain[keyword])
         if keyword in vertex.children:
             yield from self._applicator(vertex, keyword, vertex.children[keyword])
 
-    def _plain_rule(self, vertex: _Vertex, keyword: str, value: Any) -> Iterator[Term]:
+    def _plain_rule(self, vertex: Vertex, keyword: str, value: Any) -> Iterator[Term]:
         terms = self.terms
         if keyword == "type":
             yield terms.of_kinds(*kinds_named(value))
@@ -223,7 +132,7 @@ class TermTranslator:
             text = canonical(value)
             yield terms.make("keyword", keyword, value, _keyword_test(keyword, text), key=(keyword, text))
 
-    def _applicator(self, vertex: _Vertex, keyword: str, held: dict[Any, _Vertex]) -> Iterator[Term]:
+    def _applicator(self, vertex: Vertex, keyword: str, held: dict[Any, Vertex]) -> Iterator[Term]:
         terms, only = self.terms, held.get(None)
         match keyword:
             case "allOf" | "$ref" | "$dynamicRef" | "$recursiveRef":
@@ -268,17 +177,17 @@ class TermTranslator:
         overlap = terms.several(*branches) if keyword == "oneOf" else NOTHING
         return terms.all_of(terms.any_of(*branches), negation(overlap))
 
-    def _opaque(self, vertex: _Vertex) -> Term:
+    def _opaque(self, vertex: Vertex) -> Term:
         """A term that only the validator can evaluate: the whole subschema holds."""
         accepts = partial(vertex.version.engine.subschema_accepts, vertex.node, scope=vertex.scope)
         return self.terms.make("opaque", accepts, key=vertex.group)
 
-    def _keys_unknown_to(self, vertices: Sequence[_Vertex], names: Sequence[str] = ()) -> Term:
+    def _keys_unknown_to(self, vertices: Sequence[Vertex], names: Sequence[str] = ()) -> Term:
         named = [name for vertex in vertices for name in vertex.children.get("properties", ())]
         matched = [key for vertex in vertices for key in vertex.children.get("patternProperties", ())]
         return self.keys_besides([*named, *names], matched)
 
-    def _evaluators(self, vertex: _Vertex, condition: Term = ANYTHING) -> Iterator[_Evaluator]:
+    def _evaluators(self, vertex: Vertex, condition: Term = ANYTHING) -> Iterator[_Evaluator]:
         terms = self.terms
         yield _Evaluator(condition, vertex)
         inner = [(ANYTHING, child) for child in vertex.each("allOf", *REFERENCES)]
@@ -297,7 +206,7 @@ class TermTranslator:
         found = [other.condition for other in others if other.vertex.each(rest, unevaluated)]
         return ANYTHING if own.vertex.each(rest) else self.terms.any_of(*found)
 
-    def _unevaluated_fields(self, vertex: _Vertex, rest: Term) -> Term:
+    def _unevaluated_fields(self, vertex: Vertex, rest: Term) -> Term:
         """Each declared field is evaluated or meets `rest`, and likewise for the fields with other names."""
         terms, evaluators = self.terms, list(self._evaluators(vertex))
         patterned = [own for own in evaluators if own.vertex.each("patternProperties")]
@@ -315,7 +224,7 @@ class TermTranslator:
                 if any(patterns.matches(key, name) for key in own.children["patternProperties"]):
                     found.append(condition)
 
-        def other_fields(certain: list[_Vertex], undecided: list[_Evaluator]) -> Term:
+        def other_fields(certain: list[Vertex], undecided: list[_Evaluator]) -> Term:
             if not undecided:
                 return terms.fields(self._keys_unknown_to(certain, list(conditions)), rest)
             (condition, own), *later = undecided
@@ -327,7 +236,7 @@ class TermTranslator:
         none_left = self._evaluates_all(evaluators, "additionalProperties", "unevaluatedProperties")
         return terms.any_of(none_left, terms.all_of(*named, others))
 
-    def _unevaluated_items(self, vertex: _Vertex, rest: Term) -> Term:
+    def _unevaluated_items(self, vertex: Vertex, rest: Term) -> Term:
         terms, evaluators = self.terms, list(self._evaluators(vertex))
         containing = [own for own in evaluators if own.vertex.each("contains")]
         is_clear = all(
@@ -343,27 +252,7 @@ class TermTranslator:
         return terms.any_of(self._evaluates_all(evaluators, "items", "unevaluatedItems"), *options)
 
 
-def has_rules(node: Node) -> bool:
-    """Whether a subschema asks for anything, beyond being an object."""
-    return any(
-        _counts(node, keyword) for keyword, value in node.rules.items() if (keyword, value) not in _IDLE_RULES
-    )
-
-
-def _counts(node: Node, keyword: str) -> bool:
-    """Whether one of the node's rules can change a verdict."""
-    if keyword == "format":
-        return node.rules[keyword] in checked_formats(node.file.draft)
-    if keyword in CONTENT_KEYWORDS:  # the drafts before 2019-09 let validators assert them
-        return node.file.draft.startswith("draft") and node.rules[keyword] in _ASSERTED_CONTENT
-    return (
-        keyword in _PLAIN
-        or keyword in REFERENCES
-        or (keyword in HOLD_SUBSCHEMAS and keyword != "contentSchema")
-    )
-
-
-def _names_a_metaschema(vertex: _Vertex) -> bool:
+def _names_a_metaschema(vertex: Vertex) -> bool:
     return any(keyword in vertex.plain for keyword in REFERENCES)
 
 
@@ -382,37 +271,3 @@ def _keyword_test(keyword: str, value_as_json: str) -> Predicate:
         return Engine(literal_schema(keyword, alone, keyword), formats=True)
 
     return lambda value: engine().accepts(value)
-
-
-def _group(vertices: list[_Vertex]) -> None:
-    """Give vertices the same `group` if they have the same plain rules, and subschemas of the same groups.
-
-    This is partition refinement: groups are split until none can be, so cycles that look alike stay together.
-    """
-    parents: dict[_Vertex, list[_Vertex]] = {vertex: [] for vertex in vertices}
-    first_groups: dict[str, int] = {}
-    sizes: dict[int, int] = {}
-    for vertex in vertices:
-        vertex.group = first_groups.setdefault(canonical(vertex.plain), len(first_groups))
-        sizes[vertex.group] = sizes.get(vertex.group, 0) + 1
-        for _, _, child in vertex.links():
-            parents[child].append(vertex)
-    numbers, stale = count(len(first_groups)), vertices
-    while stale:
-        splits: dict[int, dict[Hashable, list[_Vertex]]] = {}
-        for vertex in stale:
-            signature = frozenset((keyword, step, child.group) for keyword, step, child in vertex.links())
-            splits.setdefault(vertex.group, {}).setdefault(signature, []).append(vertex)
-        moved: list[_Vertex] = []
-        for group, by_signature in splits.items():
-            parts = sorted(by_signature.values(), key=len)
-            if sum(map(len, parts)) == sizes[group]:
-                parts.pop()  # the largest part keeps the number, unless members that were not stale do
-            for part in parts:
-                number = next(numbers)
-                sizes[group] -= len(part)
-                sizes[number] = len(part)
-                for vertex in part:
-                    vertex.group = number
-                moved += part
-        stale = list(dict.fromkeys(parent for vertex in moved for parent in parents[vertex]))

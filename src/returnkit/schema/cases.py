@@ -1,4 +1,4 @@
-"""The one split of a schema into its cases. Strict forms and typed results are both made from it.
+"""One case of a value: the rules, fields and items that it has. `splitter` makes the cases.
 
 A case is one JSON type with every `if`, `anyOf`, `oneOf`, `not` and dependency decided, so that only plain rules are
 left. Its fields and items are split in turn, when they are asked for. Every valid value belongs to some case, and
@@ -6,10 +6,9 @@ every value of a case is valid unless the case lists a rule as `unsplit`.
 """
 
 import math
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property
-from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from returnkit.schema import json_types
 from returnkit.schema.case_terms import (
@@ -25,31 +24,20 @@ from returnkit.schema.case_terms import (
     Terms,
     Unsplit,
     applies_to,
-    failures,
-    outcomes,
-    rule_of,
     unfollowed_references,
 )
-from returnkit.schema.keywords import DEPENDENCIES, SAME_VALUE, TYPE_NAMES, UNIONS, type_of
+from returnkit.schema.keywords import DEPENDENCIES, SAME_VALUE, UNIONS, type_of
 from returnkit.schema.node import Node
-from returnkit.schema.schema import Schema
-from returnkit.schema.view import Conditional, Union, View, known_member_schemas
-from returnkit.values import Steps
+from returnkit.schema.view import known_member_schemas
+
+if TYPE_CHECKING:
+    from returnkit.schema.splitter import Splitter
 
 T = TypeVar("T")
 
-MOST_CASES = 64
-"""For one value. A rule that would take the count past this is left unsplit."""
-
-_MOST_BRANCHES = 256  # one union alone only adds cases, where conditionals multiply them
-_MOST_STEPS = 40_000  # for a whole schema; after that, every further rule is left unsplit
-_DEEPEST_LABEL = 2
 _ALL_VALUES: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
 _UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
 _CONDITIONAL = ("if", "then", "else", *DEPENDENCIES)
-
-Accepts = Callable[[Node, Any], bool]
-_Branching = Union | Conditional | Fails | HoldsOne
 
 
 class ValueCase:
@@ -320,220 +308,6 @@ class ValueCase:
         return least > most or least >= below or above >= min(most, below)
 
 
-class Splitter:
-    """Splits the values of one schema. `accepts` gives a subschema's verdict on a value."""
-
-    def __init__(self, schema: Schema, accepts: Accepts, most_cases: int = MOST_CASES) -> None:
-        self.schema = schema
-        self.accepts = accepts
-        self.most_cases = most_cases
-        self.largest = 1
-        """The most cases that conditionals have given for one value so far."""
-        self.root: Terms = (Holds(schema.root),)
-        self._cases: dict[Terms, list[ValueCase]] = {}
-        self._open: set[Terms] = set()
-        self._steps = 0
-
-    def view_of(self, terms: Terms) -> View:
-        return self.schema.view(*(term.node for term in terms if isinstance(term, Holds)))
-
-    def cases(self, terms: Terms) -> list[ValueCase]:
-        """The cases of a value, such as `root` or a `ValueCase.field`. Empty if no value passes."""
-        if terms not in self._cases:
-            self._open.add(terms)
-            view = self.view_of(terms)
-            types = [name for name in TYPE_NAMES if name in view.types]
-            if "number" in types:
-                types.remove("integer")
-            found: dict[Hashable, ValueCase] = {}
-            for name in types:
-                for case in self._narrow(ValueCase(self, name, ()), terms):
-                    found.setdefault(case.key, case)
-            self._cases[terms] = list(found.values())
-            self._open.discard(terms)
-        return self._cases[terms]
-
-    def meant_cases(self, terms: Terms | None) -> list[ValueCase]:
-        """The `cases` that are not incidental. None stands for a field that must be absent, and has none."""
-        cases = [] if terms is None else self.cases(terms)
-        return [case for case in cases if not case.is_incidental] or cases
-
-    def is_possible(self, terms: Terms) -> bool:
-        """False only if no value passes. A value that is being split, in a recursive schema, counts as possible."""
-        return terms in self._open or self._steps > _MOST_STEPS or bool(self.cases(terms))
-
-    def is_true(self, term: Term, value: Any) -> bool:
-        """Whether a term is true of a value. One that only follows from a `Fails` beside it is taken as true."""
-        match term:
-            case Holds(node):
-                return self.accepts(node, value)
-            case HoldsOne(nodes):
-                return any(self.accepts(node, value) for node in nodes)
-            case Fails(node):
-                return not self.accepts(node, value)
-            case Has(name):
-                return name in value
-            case Lacks(name):
-                return term.is_assumed or name not in value
-            case Inside(None, inner):
-                return all(self.is_true(inner, item) for item in value)
-            case Inside(name, inner):
-                return name not in value or self.is_true(inner, value[name])
-        return True
-
-    def _narrow(self, case: ValueCase, terms: Terms) -> list[ValueCase]:
-        """The cases that are left when `terms` are true too, with each choice that they bring decided."""
-        self._steps += 1
-        narrowed = case.plus(terms)
-        if narrowed.is_empty:
-            return []
-        cases = [narrowed]
-        for choice in _new_choices(case, narrowed) if narrowed.values is None else ():
-            cases = self._decide(cases, choice)
-        return cases
-
-    def _decide(self, cases: list[ValueCase], choice: _Branching) -> list[ValueCase]:
-        is_lone_union = isinstance(choice, Union | HoldsOne) and len(cases) == 1
-        most = _MOST_BRANCHES if is_lone_union else max(self.most_cases, len(cases))
-        if self._steps <= _MOST_STEPS:
-            split = list(islice((new for case in cases for new in self._split(case, choice)), most + 1))
-            if len(split) <= most:
-                if not is_lone_union and len(split) > len(cases):
-                    self.largest = max(self.largest, len(split))
-                return split
-        origin = _origin(choice)
-        return [case.plus((Unsplit(origin, is_too_large=True),)) for case in cases] if origin else cases
-
-    def _split(self, case: ValueCase, choice: _Branching) -> Iterator[ValueCase]:
-        if case.values is not None:
-            yield case
-            return
-        for terms in self._alternatives(case, choice):
-            yield from self._narrow(case, terms)
-
-    def _alternatives(self, case: ValueCase, choice: _Branching) -> Iterable[Terms]:
-        if isinstance(choice, HoldsOne):
-            return [(Holds(node),) for node in choice.nodes]
-        if isinstance(choice, Union):
-            return self._branches(case, choice)
-        if isinstance(choice, Fails):
-            return self._failures(case, choice)
-        has_outcome = choice.requires or any(
-            node and node.value not in (True, {}) for node in (choice.then, choice.otherwise)
-        )
-        if not has_outcome or (isinstance(choice.test, str) and case.type != "object"):
-            return [()]
-        return outcomes(choice)
-
-    def _branches(self, case: ValueCase, union: Union) -> Iterator[Terms]:
-        is_exclusive = union.keyword == "oneOf" and not (case.type == "object" and _requires_tag(case, union))
-        whole = json_types.named(case.type)
-        nodes = [node for node, view in zip(union.nodes, union.branches, strict=True) if view.types & whole]
-        origin = KeywordRule(union.holder, union.keyword)
-        for node in nodes:
-            chosen = (Holds(node),)
-            if is_exclusive and self._steps > _MOST_STEPS:
-                yield (*chosen, Unsplit(origin, is_too_large=True))
-                continue
-            narrowed = case.plus(chosen)
-            needs_others = is_exclusive and narrowed.values is None and not narrowed.is_empty
-            others = [other for other in nodes if other is not node] if needs_others else []
-            self._steps += len(others)
-            overlapping = (other for other in others if self._may_hold(narrowed, other))
-            yield (*chosen, *(Fails(other, origin) for other in overlapping))
-
-    def _may_hold(self, case: ValueCase, node: Node) -> bool:
-        """Whether a subschema may hold for a value of a case that still has choices to decide."""
-        both = case.plus((Holds(node),))
-        if both.values is None:
-            return not both.is_empty
-        # Listed values are tested against whole subschemas, which would take those choices as decided.
-        plain = [
-            other
-            for other in case.view.nodes
-            if SAME_VALUE.isdisjoint(other.rules) and "$ref" not in other.rules
-        ]
-        return not ValueCase(self, case.type, tuple(map(Holds, [*plain, node]))).is_empty
-
-    def _failures(self, case: ValueCase, term: Fails) -> Iterable[Terms]:
-        if not self._may_hold(case, term.node):
-            return [()]
-        if case.type == "object":
-            for name in self.schema.view(term.node).required:
-                if name not in case.names:
-                    return [(Lacks(name, term.origin, is_assumed=True),)]
-        ways = list(dict.fromkeys(failures(self.schema, term, case.type)))
-        # A way that no term can say keeps every value, so the others would add nothing.
-        return [(Unsplit(term.origin),)] if (Unsplit(term.origin),) in ways else ways
-
-    def labels(self, cases: Sequence[ValueCase]) -> list[str]:
-        """Words for what sets each case apart from the others, such as its status. They may repeat."""
-        facts = [dict(self._facts(case, (), _DEEPEST_LABEL)) for case in cases]
-        places = dict.fromkeys([self.schema.paths.status, *(steps for own in facts for steps in own)])
-        words: list[list[str]] = [[] for _ in cases]
-        for steps in sorted(places, key=lambda steps: steps[-1:] == ("",)):
-            groups: dict[tuple[str, ...], list[int]] = {}
-            for index, own in enumerate(words):
-                groups.setdefault(tuple(own), []).append(index)
-            for group in groups.values():
-                if len({facts[index].get(steps) for index in group}) > 1:
-                    for index in group:
-                        words[index] += filter(None, [facts[index].get(steps)])
-        return [" ".join(own) or _own_name(case, cases) for own, case in zip(words, cases, strict=True)]
-
-    def _facts(self, case: ValueCase, steps: Steps, depth: int) -> Iterator[tuple[Steps, str]]:
-        """The fields that have one value, and then those that are required, whose steps end in an empty name."""
-        for name in case.required if case.type == "object" and case.values is None else ():
-            terms = case.field(name)
-            inner = self.cases(terms) if terms is not None else []
-            values = [value for one in inner for value in one.values or (None, None)]
-            if len(values) == 1:
-                yield (
-                    (*steps, name),
-                    values[0] if isinstance(values[0], str) else f"{name} {values[0]}".lower(),
-                )
-            elif len(inner) == 1 and depth > 1:
-                yield from self._facts(inner[0], (*steps, name), depth - 1)
-            yield (*steps, name, ""), f"with {name}"
-
-
 def is_any_value(cases: Iterable[ValueCase]) -> bool:
     """Whether these cases together have every JSON value."""
     return {case.type for case in cases if case.is_free} >= json_types.ANY - {"integer"}
-
-
-def _new_choices(before: ValueCase, after: ValueCase) -> list[_Branching]:
-    """The choices that `after` adds: unions first, since they are the last to be worth giving up."""
-    known, schema = set(before.view.nodes), after.view.schema
-    nodes = [node for node in after.view.nodes if node not in known]
-    terms = after.terms[len(before.terms) :]
-    return [
-        *(term for term in terms if isinstance(term, HoldsOne)),
-        *(union for node in nodes for union in schema.unions_of(node)),
-        *(conditional for conditional in after.view.conditionals if conditional.holder not in known),
-        *(Fails(node.child("not"), KeywordRule(node, "not")) for node in nodes if "not" in node.rules),
-        *(term for term in terms if isinstance(term, Fails)),
-    ]
-
-
-def _own_name(case: ValueCase, cases: Sequence[ValueCase]) -> str:
-    """The title of the branch that sets a case apart, or else its type."""
-    own = (node for node in case.view.nodes if any(node not in other.view.nodes for other in cases))
-    title: str | None = next((node.rules["title"] for node in own if "title" in node.rules), None)
-    return title or ("other" if all(other.type == case.type for other in cases) else case.type)
-
-
-def _origin(choice: _Branching) -> KeywordRule | None:
-    if isinstance(choice, Union):
-        return KeywordRule(choice.holder, choice.keyword)
-    if isinstance(choice, HoldsOne):
-        return None
-    return choice.origin if isinstance(choice, Fails) else rule_of(choice)
-
-
-def _requires_tag(case: ValueCase, union: Union) -> bool:
-    """Whether a field that is always present keeps the branches apart."""
-    tag = union.tag
-    if tag is None or len(tag) > 1 or len(union.forms) != len(union.branches):
-        return False
-    return tag[0] in case.required or all(tag[0] in branch.required for branch in union.branches)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from returnkit.export.case_labels import case_labels
 from returnkit.export.strict import layout
 from returnkit.export.strict.dialects import Dialect
 from returnkit.export.strict.keywords import lacks, scalar_keywords, size_keywords
@@ -14,9 +15,10 @@ from returnkit.export.strict.losses import Descriptions
 from returnkit.export.strict.patterns import portable
 from returnkit.export.strict.unions import needs_wrappers, wrapped
 from returnkit.schema.case_terms import Holds, HoldsOne, Inside, KeywordRule, Lacks, Terms
-from returnkit.schema.cases import MOST_CASES, Splitter, ValueCase, is_any_value
+from returnkit.schema.cases import ValueCase, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.node import Node
+from returnkit.schema.splitter import MOST_CASES, Splitter
 from returnkit.schema.view import View
 from returnkit.text import unused_name
 from returnkit.values import distinct, members
@@ -240,7 +242,7 @@ class LayoutBuilder:
     def _containers(self, cases: list[ValueCase], level: int, slot: LayoutSlot) -> list[Part]:
         labelled: dict[Part, str] = {}
         for case, label in zip(
-            cases, self._splitter.labels(cases) if len(cases) > 1 else ["value"], strict=False
+            cases, case_labels(self._splitter, cases) if len(cases) > 1 else ["value"], strict=False
         ):
             if case.values is None:
                 labelled.setdefault(self._container(case, level), label)

@@ -16,8 +16,8 @@ from returnkit.export.strict.render import render
 from returnkit.problems import Problem, Result, UnreadableError, UnusableError, in_file_order
 from returnkit.reading.document import Document
 from returnkit.schema.case_terms import Terms
-from returnkit.schema.cases import Splitter
 from returnkit.schema.schema import Schema
+from returnkit.schema.splitter import Splitter
 from returnkit.text import count, quote, series
 from returnkit.validation.checker import Checker
 from returnkit.validation.contract import Contract

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from returnkit.export.bundle import Bundle
+from returnkit.export.case_labels import case_labels
 from returnkit.export.named_types import cap_words
 from returnkit.problems import Problem, UnusableError, in_file_order
 from returnkit.schema.case_terms import Holds, Terms
-from returnkit.schema.cases import Splitter, ValueCase, is_any_value
+from returnkit.schema.cases import ValueCase, is_any_value
 from returnkit.schema.keywords import type_of
 from returnkit.schema.schema import Schema
+from returnkit.schema.splitter import Splitter
 from returnkit.validation.contract import Contract
 from returnkit.values import Steps, distinct
 
@@ -105,7 +107,7 @@ class TypeModel:
         objects = [case for case in cases if _is_record(case)]
         if len(self._records) + sum(case.key not in self._records for case in objects) > _MOST_RECORDS:
             return Type(is_any=True)
-        labels = self._splitter.labels(objects) if len(objects) > 1 else [""] * len(objects)
+        labels = case_labels(self._splitter, objects) if len(objects) > 1 else [""] * len(objects)
         for case, label in zip(objects, labels, strict=True):
             found.records.append(self._record(case, objects, name, label))
         if maps := [case for case in cases if case.type == "object" and case not in objects]:
@@ -165,7 +167,7 @@ class TypeModel:
             return ""
         fields = (inner for other in siblings for inner in self._splitter.meant_cases(other.field(key)))
         variants = {inner.key: inner for inner in fields}
-        labels = dict(zip(variants, self._splitter.labels(list(variants.values())), strict=True))
+        labels = dict(zip(variants, case_labels(self._splitter, list(variants.values())), strict=True))
         return _ascii_name(labels[own[0].key], "") if len(variants) > 1 else ""
 
     def _status(self, record: RecordType) -> Member | None:

@@ -14,17 +14,7 @@ from returnkit.schema.cases import ValueCase
 from returnkit.schema.node import Node
 from returnkit.values import to_pointer
 
-RESERVED = (
-    "Any",
-    "Case",
-    "Json",
-    "Literal",
-    "Mapping",
-    "NoReturn",
-    "Parser",
-    "TypeAlias",
-    *keyword.kwlist,
-)
+RESERVED = ("Any", "Case", "Json", "Literal", "Mapping", "NoReturn", "Parser", "TypeAlias", *keyword.kwlist)
 
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 # In a class body, an attribute would hide the built-in type from the annotations after it.

@@ -11,7 +11,7 @@ from returnkit.gate.coverage.mutations import Mutation, mutations, rule_name
 from returnkit.gate.coverage.redundancy import Redundancy
 from returnkit.gate.coverage.samples import Sample, Samples
 from returnkit.gate.suite import FixtureRun, Validators
-from returnkit.generate.witnesses import SubschemaRoute, all_routes
+from returnkit.generate.routes import SubschemaRoute, all_routes
 from returnkit.problems import Problem, has_errors
 from returnkit.results import OnProgress, percentage_of
 from returnkit.schema.node import Node, SchemaFile

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from returnkit.generate.witnesses import SubschemaRoute
+from returnkit.generate.routes import SubschemaRoute
 from returnkit.schema.keywords import ASSERTIONS, DEFINITIONS, EXCLUSIVE_BOUNDS, REFERENCES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.text import bare, field_name

@@ -21,8 +21,9 @@ from returnkit.gate.coverage.proof import RuleProver
 from returnkit.gate.coverage.samples import Sample, Samples
 from returnkit.gate.suite import document_of
 from returnkit.generate.builder import Builder, StepLimitError
+from returnkit.generate.routes import SubschemaRoute
 from returnkit.generate.search import shrink
-from returnkit.generate.witnesses import SubschemaRoute, WitnessSearch
+from returnkit.generate.witnesses import WitnessSearch
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.results import OnProgress
 from returnkit.schema.node import SchemaFile
