@@ -82,6 +82,7 @@ class Alignment:
         return self._declared[view]
 
     def declared_within(self, view: View) -> dict[str, None]:
+        """Like `declared`, but with the names from every branch and conditional too."""
         return self.declared(view.with_branches(_DECLARING))
 
     def declares(self, pair: Pair, side: int, name: str) -> bool:
@@ -98,7 +99,7 @@ class Alignment:
 
     def _pair(self, views: Sequence[View], kinds: Sequence[Kind], around: Sequence[Iterable[View]]) -> Pair:
         old, new = views
-        key = _essence(old), _essence(new), tuple(kinds)
+        key = _defining_nodes(old), _defining_nodes(new), tuple(kinds)
         if key not in self._known:
             terms = self.translator.view(old), self.translator.view(new)
             others = tuple(tuple(dict.fromkeys(view for view in own if view.nodes)) for own in around)
@@ -107,6 +108,7 @@ class Alignment:
         return self._known[key]
 
     def _expand(self, pair: Pair) -> None:
+        """Link a pair to the pairs for its forms, conditionals, fields and items, creating those that are new."""
         self._sort_kinds(pair)
         if not pair.open_kinds:
             return
@@ -121,6 +123,7 @@ class Alignment:
             self._link_items(pair)
 
     def _sort_kinds(self, pair: Pair) -> None:
+        """Fill in the pair's `open_kinds` and `limited`."""
         terms = self.terms
         kinds = [
             kind for kind in pair.kinds if all(terms.within(own, kind) is not NOTHING for own in pair.terms)
@@ -267,11 +270,11 @@ class Alignment:
             self._link_forms(pair, choice)
 
     def _union_term(self, union: Union) -> Term:
-        """At least one branch holds."""
+        """The term for at least one of the union's branches holding."""
         return self.terms.any_of(*map(self.translator.view, union.branches))
 
     def outside(self, choice: UnionPair, pair: Pair, side: int) -> Term:
-        """The value takes none of one version's forms."""
+        """The term for a value that matches none of the forms on `side`."""
         union = choice.unions[side]
         return negation(self._union_term(union) if union else pair.terms[side])
 
@@ -315,7 +318,10 @@ class Alignment:
     def _note_unpaired(
         self, pair: Pair, choice: UnionPair, side: int, form: View, around: Sequence[Iterable[View]]
     ) -> None:
-        """Note the new fields of an unpaired form. If the other version has no union, a tag is a condition."""
+        """Record the new fields of a form that has no counterpart.
+
+        If the other version has no union at all, a tagged form is compared like an `if` on its tag.
+        """
         tag, value = choice.matching.tag, choice.matching.tag_value(form)
         if side == NEW and self.translator.view(pair.views[OLD].member(ANY_FIELD)) in (ANYTHING, NOTHING):
             pair.new_names += (
@@ -340,6 +346,8 @@ class Alignment:
         guards: Sequence[Term],
         condition: Condition | None,
     ) -> Pair:
+        """Link to a pair for the same value. `guards` has, for each side, what a witness must meet to take the link."""
+
         def enclose(inner: Term, side: int) -> Term:
             return self.terms.all_of(inner, guards[side])
 
@@ -350,7 +358,7 @@ class Alignment:
     def _link_cases(self, pair: Pair) -> None:
         old, new = (self._cases(view) for view in pair.views)
         pair.cases = [(old.pop(term), new.pop(term)) for term in list(old) if term in new]
-        # Where the condition of a large outcome was edited, its rules are compared as if it had not been.
+        # If the condition of a large outcome was edited, still pair the outcomes: first by rules, then by position.
         for key in (
             lambda case: self.translator.view(case.outcome),
             lambda case: case.outcome.starts[0].steps,
@@ -395,6 +403,7 @@ class Alignment:
         return cases
 
     def _find_routes(self) -> None:
+        """Fill in each pair's `routes` and `has_more_routes`, breadth first."""
         pending = [(root, PairRoute(root)) for root in self.roots]
         for pair, route in pending:
             if len(pair.routes) == _MOST_ROUTES:
@@ -413,7 +422,7 @@ class Alignment:
                     crowded.append(link.target)
 
 
-def _essence(view: View) -> frozenset[Node]:
+def _defining_nodes(view: View) -> frozenset[Node]:
     """The view's nodes, less those that only refer to another, so that every use of a definition is one pair."""
     return frozenset(node for node in view.nodes if not _only_refers(node))
 

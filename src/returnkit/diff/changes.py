@@ -30,7 +30,7 @@ class Change:
     """In a file that holds only definitions, the one that `witness` is a value for."""
     is_proven: bool = True
     is_repeat: bool = False
-    """It only shows the other direction of another change, such as a rename."""
+    """Whether it only gives a witness for the other direction of another change, such as a rename."""
     cause: Hashable = field(default=None, compare=False)
     """Equal for the changes that one edit of a shared file brings about in several schemas."""
 
@@ -63,7 +63,7 @@ def by_cause(changes: Iterable[Change]) -> list[list[Change]]:
 
 
 def any_of(answers: Iterable[bool | None]) -> bool | None:
-    """True if one is, else None if one is unproven."""
+    """Three-valued `any`: True if an answer is true, else None if one is unproven, else False."""
     answers = list(answers)
     if any(answers):
         return True
@@ -97,7 +97,7 @@ def bump_between(old: str, new: str) -> Bump | None:
         return "minor"
     if after.patch:
         return "patch"
-    # Between pre-releases, or on to their release, it promises what that release does.
+    # Only the pre-release changed, so the bump is that of its release: minor for 1.2.0, and major for 2.0.0.
     return "minor" if after.minor else "major"
 
 
@@ -128,5 +128,5 @@ def next_version(version: str, bump: Bump) -> str:
 
 
 def _label_key(label: str) -> tuple[bool, int, str]:
-    """Numbers go by their value, and before any word."""
+    """The sort key of one part of a pre-release. Numbers sort by value, and before any word."""
     return (False, int(label), label) if label.isdigit() else (True, 0, label)

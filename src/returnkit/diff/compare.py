@@ -1,8 +1,7 @@
-"""Two versions of one schema: each change, with its bump and its evidence. `docs/versions.md` has the policy.
+"""Compares two versions of one schema, and returns each change with its bump and its witness.
 
-`pairs` lines the versions up, `differences` lists what differs in each pair, `findings` checks that with the prover,
-and `messages` words it. Whether the schema narrows, widens or breaks is also put to the prover as a whole, so these
-answers do not depend on how well the versions were lined up.
+`docs/versions.md` has the policy. The prover is also asked whether the schema as a whole narrows, widens or breaks,
+so these answers do not depend on how well the versions were lined up.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -31,7 +30,7 @@ from returnkit.validation.faults import Rule
 from returnkit.values import ABSENT, canonical, equal, members
 from returnkit.wording.paths import ANY_ITEM, path_name
 
-# By the version that accepts the witness.
+# These two are indexed by the side that accepts the witness.
 _DIRECTIONS: tuple[Direction, Direction] = ("narrows", "widens")
 _HURTS: tuple[Consumer, Consumer] = ("writers", "readers")
 _KEYWORDS = SIGNS_OF_A_SCHEMA | ANNOTATIONS
@@ -86,6 +85,7 @@ class _Comparison:
         return Diff(changes or list(self._rewordings()), narrows, widens, warnings)
 
     def _answer(self, side: int, changes: list[Change]) -> bool | None:
+        """Whether some document is valid only on `side`. None if that is neither shown nor ruled out."""
         if any(change.direction == _DIRECTIONS[side] for change in changes):
             return True
         return None if self._investigator.differing[side] else False
@@ -119,7 +119,7 @@ class _Comparison:
         return [change for change in found if change.is_proven or not is_said][:1]
 
     def _unexplained(self, root: Pair, term: Term, side: int, *, is_major: bool) -> Iterator[Change]:
-        """A change that is known only by its witness. It is named after the place where the validator rejects that."""
+        """A change that has a witness but no known cause. Its message names the place where the witness fails."""
         path = root.root_path
         try:
             asked = self._terms.all_of(self._investigator.only_in(root, side), term)
@@ -145,6 +145,7 @@ class _Comparison:
         )
 
     def _definition_changes(self) -> Iterator[Change]:
+        """The definitions that were removed, renamed or added, in a file that holds only definitions."""
         if not self._by_definition:
             return
         gone, came = map(self._own_definitions, SIDES)
@@ -182,6 +183,7 @@ class _Comparison:
         return {name: self._translator.view(own.schema.view(own.definitions[name])) for name in names}
 
     def _rewordings(self) -> Iterator[Change]:
+        """A patch-level change for each edited file. Call it only if there is no other change."""
         before, schema = _contents(self._versions[OLD]), self._versions[NEW].schema
         changed = [file for file in schema.files if canonical(file.root.value) not in before]
         for file in changed or schema.files[:1]:
@@ -224,17 +226,17 @@ def _holds_a_schema(value: Any) -> bool:
     return isinstance(value, dict) and ("type" in value or any(map(_holds_a_schema, value.values())))
 
 
-def _statement(finding: DiffFinding) -> Hashable:
-    """Equal for findings that say the same thing about their places, in any schema."""
+def _message_key(finding: DiffFinding) -> Hashable:
+    """A key that is equal for findings with the same message, apart from their paths and conditions."""
     return finding.difference.key, canonical(finding.labels), finding.is_major, finding.is_proven
 
 
 def _grouped(findings: Iterable[DiffFinding]) -> list[list[DiffFinding]]:
-    """The findings that say the same thing, and either come from one edit or are at one path."""
+    """Group the findings that have the same message, and either come from one edit or are at one path."""
     groups: list[list[DiffFinding]] = []
     known: dict[Hashable, list[DiffFinding]] = {}
     for finding in findings:
-        statement = _statement(finding)
+        statement = _message_key(finding)
         keys = (statement, finding.difference.edit), (statement, finding.path)
         if (group := known.get(keys[0]) or known.get(keys[1])) is None:
             groups.append(group := [])
@@ -244,15 +246,16 @@ def _grouped(findings: Iterable[DiffFinding]) -> list[list[DiffFinding]]:
     return groups
 
 
-def _remoteness(finding: DiffFinding) -> tuple[int, ...]:
-    """Lowest for the finding that a message should name."""
+def _naming_order(finding: DiffFinding) -> tuple[int, ...]:
+    """A sort key that puts first the finding that a message should name: one with a witness and a short path."""
     return finding.witness is None, ANY_KEY in finding.path, len(finding.path), len(finding.route.links)
 
 
 def _change(group: Sequence[DiffFinding]) -> Change:
-    first = min(group, key=_remoteness)
+    """One change for a group of findings, with the witness and the path of the nearest."""
+    first = min(group, key=_naming_order)
     # A change to one definition is not repeated for those that use it.
-    findings = sorted((own for own in group if own.route.root is first.route.root), key=_remoteness)
+    findings = sorted((own for own in group if own.route.root is first.route.root), key=_naming_order)
     difference, witness = first.difference, first.witness
     hurts = [difference.side]
     if difference.topic in ("removed", "renamed"):
@@ -268,7 +271,7 @@ def _change(group: Sequence[DiffFinding]) -> Change:
         definition=first.route.root.definition,
         is_proven=first.is_proven,
         is_repeat=first.is_repeat,
-        cause=(_statement(first), difference.edit),
+        cause=(_message_key(first), difference.edit),
     )
 
 

@@ -1,4 +1,4 @@
-"""What differs between the two subschemas of a pair. Most differences become changes only once a witness shows them."""
+"""Lists what differs between the two subschemas of a pair. `findings` then checks which differences matter."""
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -26,7 +26,7 @@ Topic = Literal[
 ]  # fmt: skip
 
 DECLARATIONS: tuple[Topic, ...] = ("added", "removed", "renamed", "deprecated")
-"""These are changes whether or not any verdict changes."""
+"""The topics that count as changes even if no verdict changes."""
 
 # Keywords that do the same job are compared with each other.
 _FAMILIES = (
@@ -47,6 +47,8 @@ class KindChange(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Difference:
+    """One way in which a pair's subschemas differ, with the term that a witness for it must meet."""
+
     pair: Pair
     topic: Topic
     side: int
@@ -63,21 +65,26 @@ class Difference:
     edit: Hashable = None
     """Where it is written in the files. Equal for all the differences that come from one edit."""
     guarantee: Term = ANYTHING
-    """A difference that widens is major if a witness fails this."""
+    """What readers could rely on. A difference that widens is major if a witness fails this term."""
     needs_witness: bool = True
     is_echo: bool = False
-    """It most likely follows from another difference, and is reported only if no other shows its direction."""
+    """Whether it is an echo: a likely side effect of another difference.
+
+    An echo is reported only if no other change has a witness in its direction.
+    """
     otherwise: Sequence["Difference"] = field(default=())
-    """Reported if this one has no witness. If it has one, these are its echoes."""
+    """The differences to report if this one has no witness. If it has one, they count as its echoes."""
 
     @property
     def key(self) -> Hashable:
-        """Equal for differences that say the same thing about their places."""
+        """A key that is equal for differences with the same message, apart from their paths."""
         detail = None if self.topic == "type" and not self.otherwise else _comparable(self.detail)
         return self.topic, self.side, self.name, detail
 
 
 class Differences:
+    """The differences of one pair. Iterate over it to get them."""
+
     def __init__(self, alignment: Alignment, policy: Policy, pair: Pair) -> None:
         self._alignment, self._policy, self._pair = alignment, policy, pair
         self._translator, self._terms = alignment.translator, alignment.terms
@@ -148,7 +155,10 @@ class Differences:
                 yield addition
 
     def _declaration(self, side: int, name: str) -> Difference:
-        """A field that only one version declares. Another form of an untagged union may stand in for it."""
+        """The addition or removal of a field.
+
+        It needs a witness only if the other version declares the field in another form of an untagged union.
+        """
         rivals = self._pair.rivals
         return self._make(
             "added" if side == NEW else "removed",
@@ -161,7 +171,7 @@ class Differences:
         )
 
     def _allowed(self, side: int, name: str) -> Difference:
-        """The field has a value that only the version on `side` allows it."""
+        """An echo for a value of the field that only the version on `side` allows."""
         rejecting = self._translator.view(self._alignment.field_view(self._pair.views[1 - side], name))
         is_closed_above = any(view.all("unevaluatedProperties") for view in self._pair.around[1 - side])
         test = self._terms.with_member(name, ANYTHING if is_closed_above else negation(rejecting))
@@ -184,7 +194,7 @@ class Differences:
             elif lost:
                 parts = [(kind, terms.of_kinds(kind)) for kind in lost]
                 own = self._make("type", side, edit, parts=parts, detail=change, guarantee=NOTHING)
-                # Between anything and a list of values, "limited to" says it all.
+                # Where one version takes any value and the other lists values, the "limited" difference reports it.
                 is_said = len(kinds[side]) == len(KINDS) and pair.limited[1 - side] and not pair.open_kinds
                 found.append(replace(own, is_echo=bool(is_said)))
         is_replaced = len(found) == 2 and set(kinds[OLD]).isdisjoint(set(kinds[NEW]) - {"null"})
@@ -268,7 +278,7 @@ class Differences:
                 yield required(self._edit(*DEPENDENCIES), name=name, test=test, condition=case.test)
 
     def _unevaluated(self, side: int) -> Iterator[Difference]:
-        """Fields that the rejecting version declares only in some cases, and shuts out in the others."""
+        """Fields that the rejecting version declares only in some cases, and otherwise rejects as unevaluated."""
         pair, terms = self._pair, self._terms
         rejecting = pair.views[1 - side]
         for rule in self._rules(1 - side, ["unevaluatedProperties"]):
@@ -338,7 +348,7 @@ class Differences:
                 )
 
     def _about_form(self, choice: UnionPair, form: View, side: int) -> tuple[Topic, Any]:
-        """A form is known by its tag, if the other version distinguishes its objects by the same tag."""
+        """The topic and detail for a form with no counterpart: its tag if both versions use that tag, else itself."""
         matching = choice.matching
         others = matching.forms[1 - side]
         objects = [other for other in others if "object" in other.types]
@@ -419,7 +429,7 @@ def _places(nodes: Sequence[Node]) -> Hashable:
 
 
 def _comparable(detail: Any) -> Hashable:
-    """A subschema stands for its place, so that the result is the same in each schema that refers to it."""
+    """A detail in hashable form. A view becomes its place in the files, which every schema that uses it shares."""
     if isinstance(detail, View):
         return _places(detail.nodes[-1:])
     if isinstance(detail, list | tuple):

@@ -33,9 +33,9 @@ class DiffFinding:
     route: PairRoute
     is_major: bool
     labels: tuple[Any, ...] = ()
-    """Those of the difference's parts that show there."""
+    """The values or types, from the difference's `parts`, that have a witness at this place."""
     witness: Witness | None = None
-    """Only the first place gets one."""
+    """Only the first finding of a difference has one."""
     is_proven: bool = True
     is_repeat: bool = False
 
@@ -46,6 +46,8 @@ class DiffFinding:
 
 
 class Investigator:
+    """Puts the differences of one comparison to the prover."""
+
     def __init__(
         self, versions: tuple[SchemaVersion, SchemaVersion], alignment: Alignment, policy: Policy
     ) -> None:
@@ -59,7 +61,7 @@ class Investigator:
         ]
         """For each version, the roots at which it may accept a value that the other rejects."""
         self._echoes: list[tuple[Difference, DiffFinding | None]] = []
-        """The differences that were passed over, each with the finding that already describes its edit."""
+        """The echoes that were not reported, each with the finding that already describes its edit."""
         self._shown: set[tuple[Hashable, Steps]] = set()
 
     def only_in(self, pair: Pair, side: int) -> Term:
@@ -84,10 +86,10 @@ class Investigator:
         return findings
 
     def echo(self, side: int) -> DiffFinding | None:
-        """One of the differences that were passed over, with a witness that the version on `side` accepts."""
+        """The first unreported echo that has a witness which the version on `side` accepts."""
         for echo, source in self._echoes:
             if echo.side == side and (finding := self._first_finding(echo)):
-                # The change that it follows from has settled whether writers are hurt.
+                # An echo is major only for readers: the change that causes it has said whether writers are hurt.
                 is_major = finding.is_major and side == NEW
                 is_repeat = source is not None and (source.is_major or not is_major)
                 return replace(finding, is_major=is_major, is_repeat=is_repeat)
@@ -133,7 +135,9 @@ class Investigator:
         findings = [DiffFinding(difference, route, is_major) for route in difference.pair.routes]
         statement = difference.key, findings[0].path
         if statement in self._shown and not difference.needs_witness:
-            return findings  # as in each branch of a union, which makes one change
+            return (
+                findings  # another branch of the union gave the witness, and they are merged into one change
+            )
         if shown := next(filter(None, map(self._first_finding, difference.otherwise)), None):
             self._shown.add(statement)
             return [
@@ -162,7 +166,10 @@ class Investigator:
         *,
         needs_witness: bool = True,
     ) -> DiffFinding | None:
-        """`local` describes the value at the end of the route, and `limit` the whole document."""
+        """The finding for a difference on one route, or None if provably no witness takes that route.
+
+        A witness must meet `local` at the end of the route, and `limit` as a whole document.
+        """
         terms, side, guarantee = self._terms, difference.side, difference.guarantee
 
         def question(more: Term) -> Term:

@@ -14,7 +14,7 @@ _FEWEST_KEYED = 3
 
 
 def nested_unions(union: Union) -> list[Union]:
-    """The union, and each union that is all there is to one of its branches, and so on down."""
+    """The union, and at any depth each union that makes up a whole branch of it."""
     found = {(union.holder, union.keyword): union}
     pending = [union]
     for outer in pending:
@@ -25,6 +25,7 @@ def nested_unions(union: Union) -> list[Union]:
 
 
 def forms_of(union: Union) -> list[View]:
+    """A union's branches, with each nested union replaced by its own. Unlike `Union.forms`, impossible ones stay."""
     return [branch for own in nested_unions(union) for branch in own.branches if not branch.is_only_a_union]
 
 
@@ -49,6 +50,7 @@ def name_of(form: View) -> str | None:
 
 
 def _marks(field: View) -> frozenset[str]:
+    """The values, or else the patterns, by which a field can distinguish a form."""
     return frozenset(map(canonical, field.values or field.all("pattern")))
 
 
@@ -85,7 +87,7 @@ class FormMatching:
         """Without a tag, a field that most forms limit to values or a pattern of their own."""
         self._alike: dict[tuple[frozenset[Kind], int], list[View]] = {}
         self.is_split = False
-        """One object of a version is paired with several tagged forms of the other."""
+        """Whether one version's only object is paired with several tagged forms of the other."""
         self.pairs: list[tuple[View, View]] = []
         self._covered: dict[View, set[Kind]] = {form: set() for form in self.kinds}
         self._match_split()

@@ -45,7 +45,7 @@ class Vertex:
         self.children: dict[str, dict[Any, Vertex]] = {}
         """By keyword, and then by name or index. A keyword's only subschema is under None."""
         self.group = 0
-        """Equal for vertices that are written alike."""
+        """A number that is the same for vertices that are written alike."""
 
     def child(self, keyword: str) -> "Vertex | None":
         return self.children.get(keyword, {}).get(None)
@@ -88,7 +88,7 @@ class SubschemaGraph:
         return root
 
     def _vertex(self, version: SchemaVersion, node: Node, outer: Scope) -> Vertex:
-        """The vertex for a node. One that only passes on to another subschema gets the vertex of that."""
+        """The vertex for a node. A lone `$ref`, or an `allOf` of one subschema, gets its target's vertex."""
         if version in self._variants and not self._variants[version][1](node):
             version = self._variants[version][0]
         scope = version.schema.enter(node, outer)
@@ -175,7 +175,7 @@ def _group(vertices: list[Vertex]) -> None:
         for group, by_signature in splits.items():
             parts = sorted(by_signature.values(), key=len)
             if sum(map(len, parts)) == sizes[group]:
-                parts.pop()  # the largest part keeps the number, unless members that were not stale do
+                parts.pop()  # the whole group was split, so its largest part can keep the number
             for part in parts:
                 number = next(numbers)
                 sizes[group] -= len(part)

@@ -22,7 +22,10 @@ class ConflictError(Exception):
 
 
 class _ContainerBuilder:
-    """`build` raises `ConflictError` only on a proof. If it gives up, it returns a value that fails the atoms."""
+    """Sorts the atoms on an object or a list. An atom is `met` if it must hold, and `broken` if it is negated.
+
+    A subclass's `build` raises `ConflictError` only if no value exists. If it gives up, it returns a guess.
+    """
 
     def __init__(self, terms: TermFactory, solve: Solve, atoms: Sequence[Term]) -> None:
         self.terms, self.solve, self.atoms = terms, solve, atoms
@@ -121,7 +124,7 @@ class ObjectBuilder(_ContainerBuilder):
                 return
             atoms = self._about(name)
             member = self.solve(self.demand(atoms, asked))
-            if member is ABSENT:  # nor can any other name do to which these atoms all apply
+            if member is ABSENT:  # so skip every other name to which all these atoms apply
                 tried = terms.all_of(*(atom.args[0] for atom in atoms))
             else:
                 yield name, member
@@ -158,7 +161,7 @@ class ListBuilder(_ContainerBuilder):
         return self.solve(self.demand(self._about(index), *more)) is not ABSENT
 
     def _room(self) -> float:
-        """The greatest length that is needed and possible, or more."""
+        """An upper bound on the list's length. Only the indexes that the list needs are checked."""
         needed = min(self._length, self._prefix + 1)
         return min([self.most, *(index for index in range(needed) if not self._is_possible(index))])
 

@@ -36,7 +36,7 @@ def message_for(findings: Sequence[DiffFinding]) -> str:
     """One sentence for findings that say the same thing. It names the place of the first."""
     first = findings[0]
     cases = [conditions_of(finding) for finding in findings if finding.path == first.path]
-    if first.difference.topic == "renamed":  # a renamed tag is no condition of its own renaming
+    if first.difference.topic == "renamed":  # when a tag is renamed, do not add "when <that tag> is ..."
         cases = [[own for own in case if not own.is_tag_at(first.path)] for case in cases]
     if first.difference.topic == "required" and len(cases) == 1 and cases[0]:
         *outer, (path, last) = cases[0]
@@ -149,7 +149,7 @@ class _SentenceWriter:
         return f"{self._name} {self._may} be {_nouns(self._labels, change.listed[side])}", ""
 
     def _rule(self, rule: tuple[str, Any], counterpart: tuple[str, Any] | None) -> tuple[str, str]:
-        """`rule` is the one that the witness breaks, and `counterpart` its like in the other version."""
+        """Words for a changed keyword. The witness breaks `rule`; the other version has `counterpart` instead."""
         asked = _demand(*rule)
         if rule[0] == "uniqueItems" and not self._narrows:
             return f"{self._name} may now have repeated items", ""
@@ -218,7 +218,7 @@ def _only_requires(form: View) -> bool:
 
 
 def _demand_of(forms: Sequence[View]) -> str:
-    """What it takes to be in one of these forms, as it follows "must"."""
+    """What a value needs to match one of these forms, as words that follow "must"."""
     if all(map(_only_requires, forms)):
         return "have " + alternatives(series(map(bare, form.required)) for form in forms)
     if len(forms) > _MOST_FORMS:

@@ -14,7 +14,7 @@ ANY_KEY = "\0key"
 """A step from an object to the names of its fields."""
 
 Enclose = Callable[[Term, int], Term]
-"""From a term on an inner value, and the side that accepts, to a term on the outer value."""
+"""Turns a term on a link's target into one on its source. It also takes the side that accepts the witness."""
 
 
 class TaggedForm(NamedTuple):
@@ -47,7 +47,7 @@ Condition = TaggedForm | UntaggedForm | ConditionTest
 
 
 class ConditionalCase(NamedTuple):
-    """What one version asks under one condition."""
+    """What one version asks of a value under one condition. `term` is the condition, and `requires` lists fields."""
 
     test: ConditionTest
     term: Term
@@ -56,7 +56,7 @@ class ConditionalCase(NamedTuple):
 
 
 class Link(NamedTuple):
-    """The way from a pair to one of its members, or with no `step`, to a branch or an outcome for the same value."""
+    """An edge to the pair for a field or an item. With no `step`, to that for a branch or a conditional's outcome."""
 
     source: "Pair"
     target: "Pair"
@@ -64,10 +64,12 @@ class Link(NamedTuple):
     step: str | int | None = None
     condition: Condition | None = None
     only: str | int | None = None
-    """The pattern that the keys match, or the index of the first item, where `step` means only some members."""
+    """Narrows a `step` that stands for many members: the pattern that keys match, or the first index of the items."""
 
 
 class PairRoute(NamedTuple):
+    """The links that lead from a root to a pair."""
+
     root: "Pair"
     links: tuple[Link, ...] = ()
 
@@ -77,7 +79,10 @@ class PairRoute(NamedTuple):
 
 
 class UnionPair(NamedTuple):
-    """A union of each version. A version that has none takes one form, or none if it has rules beside the union."""
+    """An old union and the new one that it became, with their forms matched up.
+
+    A version with no such union counts as one form if the pair `is_wrapper`, and otherwise as no form.
+    """
 
     unions: tuple[Union | None, Union | None]
     matching: FormMatching
@@ -85,6 +90,8 @@ class UnionPair(NamedTuple):
 
 @dataclass(eq=False)
 class Pair:
+    """The old and the new subschemas for one value. `Alignment` fills in the fields that have defaults."""
+
     views: tuple[View, View]
     terms: tuple[Term, Term]
     kinds: Sequence[Kind]
@@ -92,7 +99,7 @@ class Pair:
     around: tuple[tuple[View, ...], ...]
     """For each version, what else may apply to the value. A field that is declared there is not new or removed."""
     rivals: tuple[View, ...] = ()
-    """For a branch, all the branches of its union in each version, where they have no tag."""
+    """For a branch of an untagged union, the old and the new view that hold that union."""
     is_root: bool = False
     definition: str | None = None
     open_kinds: Sequence[Kind] = ()
@@ -100,16 +107,16 @@ class Pair:
     limited: tuple[list[Kind], list[Kind]] = field(default_factory=lambda: ([], []))
     """For each version, the kinds that only it limits to listed values."""
     is_wrapper: bool = False
-    """One version only wraps its forms in a union, so all rules are compared in the pairs for those."""
+    """Whether one version is only a union and the other has none. Then the pairs for its forms compare the rules."""
     own_fields: tuple[list[str], list[str]] = field(default_factory=lambda: ([], []))
     """For each version, the fields that only it declares."""
     new_names: list[str] = field(default_factory=list)
-    """The names that an old document with only declared fields cannot have."""
+    """The fields that only the new version declares. A writer who keeps to the old declarations never sends them."""
     choices: list[UnionPair] = field(default_factory=list)
     cases: list[tuple[ConditionalCase | None, ConditionalCase | None]] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     routes: list[PairRoute] = field(default_factory=list)
-    """The shortest few, none of which passes through a pair twice."""
+    """The shortest few routes to this pair. None of them passes through a pair twice."""
     has_more_routes: bool = False
 
     @property

@@ -1,4 +1,8 @@
-"""The two terms that decide whether a change is major. `docs/versions.md` has the policy in words."""
+"""Decides whether a change is major, with one term for writers and one for readers.
+
+A change that narrows is major if it has a witness `without_new_fields`. One that widens is major if it has a witness
+that fails the old version's `guarantees`. `docs/versions.md` has the policy in words.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -30,7 +34,10 @@ class Policy:
             pending += found
 
     def without_new_fields(self, pair: Pair) -> Term:
-        """The value has no field, at any depth, that only the new version declares. Writers of such values count."""
+        """The term for a value with no field, at any depth, that only the new version declares.
+
+        Writers who keep to the old declarations send only such values.
+        """
         if pair not in self._above_new_fields:
             return ANYTHING
         return self._terms.named(("writers", pair), partial(self._without_new_fields, pair))
@@ -45,12 +52,15 @@ class Policy:
         return terms.all_of(*parts)
 
     def guarantees(self, view: View) -> Term:
-        """What a reader may rely on: which fields are there, and their types. Bounds, values and closedness are not."""
+        """The term for what a reader may rely on: which fields are present, and their types.
+
+        Bounds, listed values and the absence of other fields are not guarantees.
+        """
         if not view.nodes:
             return ANYTHING
 
         def build() -> Term:
-            # What the view accepts keeps its guarantees. Saying so spares a proof for each part that is unchanged.
+            # A valid value always meets the guarantees. Stating that saves a proof for each unchanged part.
             return self._terms.any_of(
                 self._translator.view(view), self._terms.all_of(*self._guarantees(view))
             )
@@ -88,7 +98,11 @@ class Policy:
         yield terms.items(len(prefix), self._of(view, node.rule_child("items")))
 
     def of_union(self, union: Union) -> Term:
-        """Among tagged forms, a new one must keep what all had, and an old one what it had."""
+        """The guarantees of a union.
+
+        If it has a tag, an object with a known tag must keep that form's guarantees, and every object must have the
+        fields that all forms require.
+        """
         terms = self._terms
         forms = [form for form in forms_of(union) if self._translator.view(form) is not NOTHING]
         if not forms:

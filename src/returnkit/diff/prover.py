@@ -24,7 +24,7 @@ _FULL_ATTEMPTS = 3
 _MOST_GUESSES = 12
 _WIDE = 8
 _DEEPEST = 650
-"""In Python frames, of which a member takes about `_FRAMES_FOR_A_MEMBER` and a choice one."""
+"""The deepest search, in Python frames. A member takes about `_FRAMES_FOR_A_MEMBER` of them, and a choice one."""
 _FRAMES_FOR_A_MEMBER = 7
 
 _Reasons = int
@@ -38,6 +38,11 @@ class GaveUpError(Exception):
 
 
 class Prover:
+    """Call `example` or `is_empty`. Inside the search, an atom is a term that holds no choice, such as a bound.
+
+    A guess is a value that fails its term. It is returned where the search can neither find a value nor rule one out.
+    """
+
     def __init__(self, terms: TermFactory, examples: Sequence[str] = ()) -> None:
         """`examples` are strings to try where no string can be worked out for a pattern or a format."""
         self.terms = terms
@@ -93,9 +98,10 @@ class Prover:
         return guess
 
     def _answer(self, term: Term, kind: Kind) -> Any:
-        """A question that comes up inside itself has no value there: the smallest value cannot contain another.
+        """A value of this kind for `term`, a guess, or `ABSENT`. Answers are cached.
 
-        Answers that may rest on this are dropped again if the question turns out to have a value.
+        If the same question comes up while it is being answered, the inner one gets `ABSENT`, since the smallest value
+        cannot contain another. Answers that may rest on this are dropped if the question turns out to have a value.
         """
         question = term, kind
         if question in self._answers:
@@ -268,14 +274,17 @@ class _KindSearch:
         return options, reasons
 
     def _fails_wide_one_of(self, choice: Term) -> bool:
-        """Whether no branch or two must hold. That is best settled once, before the branches of another union."""
+        """Whether a choice is the negation of a `oneOf` with many branches.
+
+        Deciding it before another union's branches saves deciding it again under each of them.
+        """
         if choice in self._decided or choice.op != "not" or choice.args[0].op != "all":
             return False
         overlaps = (negation(part) for part in choice.args[0].args if part.op == "not")
         return any(own.op == "several" and len(own.args) > _WIDE for own in overlaps)
 
     def _as_disjunction(self, choice: Term, value: Any) -> Term:
-        """For "at most one of these", that two of those which `value` meets do not both hold."""
+        """A failed choice as options to try. "At most one branch" becomes "not both" of two that `value` meets."""
         if choice.op != "not" or choice.args[0].op != "several":
             return choice
         met = [branch for branch in choice.args[0].args if self._terms.evaluate(branch, value)]
@@ -301,7 +310,7 @@ class _KindSearch:
         return pairs(), self._reasons_for([overlap, *([limit] if limit else []), *tag_is_there])
 
     def _by_tag(self, branches: Sequence[Term]) -> tuple[list[list[Term]], list[Term]]:
-        """Groups such that no two branches overlap unless they share one, and the assumptions that this rests on."""
+        """The branches grouped by tag, so that only those in one group can overlap; and the terms this assumes."""
         parts = [branch.args if branch.op == "all" else (branch,) for branch in branches]
         for name in [part.args[0] for part in parts[0] if part.op == "field"]:
             is_there = self._terms.with_member(name)

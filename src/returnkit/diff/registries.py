@@ -17,7 +17,10 @@ from returnkit.text import bare, quote
 def compare_registries(
     old: Catalog, new: Catalog, samples: Mapping[str, Sequence[Any]] | None = None
 ) -> Diff:
-    """`samples` are valid documents by schema name, whose strings a witness may use. Raises `UnusableError`."""
+    """Compare each schema that both registries list, and their maps. Raises `UnusableError`.
+
+    `samples` are valid documents by schema name, whose strings a witness may use.
+    """
     # Role schemas come first, so that a change to the envelope is named as their writers know it.
     names = [name for name in {**new.map.schemas, **new.map.entries} if name in old.map.entries]
     diffs = []
@@ -32,7 +35,7 @@ def compare_registries(
         *in_schemas,
     ]
     changes.sort(key=lambda change: BUMPS.index(change.bump), reverse=True)
-    # A ceiling on size changes verdicts too, but no small document shows that.
+    # A new max-bytes changes verdicts too, but it has no small witness, so the answer is unproven.
     ceilings = [(_ceiling(old.map.entries[name]), _ceiling(new.map.entries[name])) for name in names]
     narrows = [diff.narrows for diff in diffs] + [None for before, after in ceilings if after < before]
     widens = [diff.widens for diff in diffs] + [None for before, after in ceilings if after > before]
@@ -40,7 +43,7 @@ def compare_registries(
 
 
 def _one_for_each_edit(changes: Iterable[Change]) -> list[Change]:
-    """One edit of a shared file is one change, which shows in several schemas."""
+    """Merge the changes that one edit of a shared file causes in several schemas."""
     return [
         replace(group[0], schemas=tuple(dict.fromkeys(change.schemas[0] for change in group)))
         for group in by_cause(changes)

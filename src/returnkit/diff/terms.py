@@ -1,7 +1,7 @@
 """Terms: schemas in the small logical form that the prover works on.
 
-Terms that are built alike are the same object, so an unchanged rule and its negation cancel at a glance. The
-operators, with their arguments:
+Terms that are built alike are the same object, so an unchanged rule and its negation cancel without a proof.
+The operators, with their arguments:
 
     all, any    terms               each holds; at least one holds
     several     terms               at least two hold, which is what a `oneOf` rules out
@@ -131,7 +131,7 @@ class TermFactory:
         return self.make("type", frozenset(kinds)) if kinds else NOTHING
 
     def among(self, values: Iterable[Any]) -> Term:
-        """Equal to one of `values`."""
+        """The term for a value that equals one of `values`."""
         values = distinct(values)
         scalars = {canonical(value): value for value in values if not isinstance(value, dict | list)}
         listed = self.make("enum", scalars, key=frozenset(scalars)) if scalars else NOTHING

@@ -45,13 +45,13 @@ class Bundle:
 
 
 def bundle(schema: Schema) -> Keywords | bool:
-    """Raises `UnusableError` if the schema is invalid, or if no bundle could keep its verdicts."""
+    """The bundle as JSON. Raises `UnusableError` if the schema is invalid, or if no bundle could keep its verdicts."""
     copy: Keywords | bool = json.loads(json.dumps(_Bundler(schema).run()))
     return copy
 
 
 def reopened(bundled: Keywords | bool, name: str) -> Schema:
-    """A bundle as a schema in its own right."""
+    """Load a bundle's JSON as a `Schema`."""
     return literal_schema(name, bundled, "bundle.json")
 
 
@@ -134,7 +134,7 @@ class _Bundler:
         return self._references[key]
 
     def _metaschema(self, node: Node, keyword: str) -> str:
-        """Every validator of a draft carries that draft's metaschema, so a reference to it can stay."""
+        """The reference to the 2020-12 metaschema, which can stay because every validator has that built in."""
         reference = node.value[keyword]
         if reference.rstrip("#") != METASCHEMAS["2020-12"]:
             _refuse(node, keyword, f"{quote(reference)} is not the whole metaschema of draft 2020-12")

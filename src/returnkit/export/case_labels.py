@@ -26,7 +26,10 @@ def case_labels(splitter: Splitter, cases: Sequence[ValueCase]) -> list[str]:
 
 
 def _facts(splitter: Splitter, case: ValueCase, steps: Steps, depth: int) -> Iterator[tuple[Steps, str]]:
-    """The fields that have one value, and then those that are required, whose steps end in an empty name."""
+    """Yield a path and a label for each required field that has one value, and for each field's presence.
+
+    The path for a field's presence ends in an empty name, so that the caller can try values first.
+    """
     for name in case.required if case.type == "object" and case.values is None else ():
         terms = case.field(name)
         inner = splitter.cases(terms) if terms is not None else []

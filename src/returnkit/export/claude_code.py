@@ -35,7 +35,7 @@ class ClaudeCodeForm(NamedTuple):
 
 
 def claude_code_form(schema: Schema) -> ClaudeCodeForm:
-    """Raises `UnusableError` as `bundle` does."""
+    """The schema in draft-07, with the rules that this loses. Raises `UnusableError` as `bundle` does."""
     bundled, lost = Bundle(schema), list(lost_size_limit(schema))
     if isinstance(bundled.schema.root.value, bool):
         form = {} if bundled.schema.root.value else dict(_NOTHING)

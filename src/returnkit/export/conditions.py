@@ -26,7 +26,7 @@ from returnkit.wording.rules import NOT_PRESENT, PRESENT, Phrase, phrase_for
 
 
 class ClauseContext(NamedTuple):
-    """Where a description has got to."""
+    """The value that clauses are being written about, and what is already known of it."""
 
     subject: Subject
     known: View
@@ -66,7 +66,7 @@ class ClauseWriter:
         self._types = types
 
     def clauses(self, view: View, at: ClauseContext) -> tuple[Clause, ...]:
-        """All that a view says. Empty if it accepts whatever is known to be there."""
+        """The clauses for all of a view's rules, less those that are already known. May be empty."""
         if view.is_impossible:
             return (at.says(NOT_PRESENT),)
         at = at.deeper()

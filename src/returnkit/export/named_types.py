@@ -40,10 +40,10 @@ class Remainder(Selection):
 
 
 class NamedTypes:
-    """Finds the repeats by watching a description being written.
+    """Finds and names the subschemas that a description uses more than once.
 
-    Write it, and while `found_repeats` is true, call `restart` and write it again. Equal subschemas count as
-    one, since generators such as zod copy a shared schema to each place that uses it.
+    Write the description, and while `found_repeats` is true, call `restart` and write it again. Equal subschemas
+    count as one, since generators such as zod copy a shared schema to each place that uses it.
     """
 
     def __init__(self, bundled: Schema) -> None:

@@ -78,7 +78,7 @@ class Overview:
 
 
 def overview(schema: Schema) -> Overview:
-    """Raises `UnusableError` as `bundle` does: it reads the bundle, where all references are plain and local."""
+    """Outline a schema from its bundle, where all references are local. Raises `UnusableError` as `bundle` does."""
     bundled = reopened(bundle(schema), schema.name)
     document, types = _Outliner(bundled).run()
     rules = [entry for entry in document.entries if entry.role == "rule"]
@@ -254,7 +254,7 @@ class _Outliner:
         return replace(self._outline(self._schema.view(*nodes), at), role="members", name=name)
 
     def _choice(self, union: Union, at: ClauseContext) -> OutlineEntry:
-        """A union: within one kind if that is clear, and otherwise form by form."""
+        """A union as one line, such as "a string or null", if that is clear; or else with an entry for each form."""
         types = json_types.named(*at.known.declared_types or json_types.ANY)
         branches = [branch for branch in union.branches if branch.types & types and not branch.is_impossible]
         branches = [branch for branch in branches if branch.types != {"null"} or self._takes_null(at.known)]
@@ -345,7 +345,7 @@ def _as_sentence(text: str) -> str:
 
 
 def _with_title(entry: OutlineEntry, view: View, name: str) -> OutlineEntry:
-    """Use a field's title for want of a description, unless the title only repeats its name."""
+    """Use a field's title if it has no description, unless the title only repeats its name."""
     title = view.starts[0].rules.get("title", "") if view.starts else ""
     is_informative = " " in title and letters_of(title) != letters_of(name)
     if not is_informative or view.first("description"):

@@ -54,7 +54,7 @@ class _UnsupportedError(Exception):
 
 
 class Automaton:
-    """Python's parser reads the pattern's syntax; the meaning given to it here is ECMA-262's."""
+    """A pattern as an automaton. Python's parser reads its syntax, but it matches as ECMA-262 says."""
 
     def __init__(self, tree: Any) -> None:
         self._program: list[tuple[str, Any, int]] = [("read", _EVERYTHING, _MATCH)]
@@ -154,7 +154,7 @@ class Automaton:
 
 @lru_cache(maxsize=256)
 def automaton(pattern: str) -> Automaton | None:
-    """None for a pattern that is not supported."""
+    """A pattern's automaton, or None if the pattern is not supported."""
     with suppress(regress.RegressError, _UnsupportedError, IndexError, OverflowError, RecursionError):
         tree = parse(pattern, _members_of)
         return None if tree is None or tree.state.flags & ~re.UNICODE else Automaton(tree)
@@ -199,7 +199,7 @@ def strings(
                 raise SearchLimitError
             following = tuple(own.step(state, ord(char)) for own, state in zip(wanted, states, strict=True))
             longer = text + char
-            # Of two strings that are alike in all this, the shorter can be continued in every way that the other can.
+            # Strings with the same key have the same continuations, so only the first, which is shortest, is kept.
             key = following, min(len(longer), least), longer if longer in prefixes else None
             outcomes = zip(wanted.values(), following, strict=True)
             if key not in seen and all(state if must else state != _MATCHED for must, state in outcomes):

@@ -33,7 +33,7 @@ from returnkit.values import ABSENT, distinct, size_of
 _ROOMS = (60, 24, 10, 4, 1, 0)
 """About how many values a document gets, from the first attempt to the last."""
 
-_TERSE_ROOM = 4  # from here down, space is short, so prose is too
+_TERSE_ROOM = 4  # with this much room or less, single words replace sentences
 _MOST_STEPS = 3000
 _DEEPEST = 24
 _MOST_VARIANTS = 400
@@ -42,7 +42,7 @@ _EMPTY: tuple[Any, ...] = (None, "", [], {})
 
 
 def believable(builder: Builder, accept: Accept, fixed: Sequence[Fixed] = ({},)) -> Any:
-    """The fullest such document that the builder's schema and `accept` both take; or `ABSENT`.
+    """The fullest realistic document that the builder's schema and `accept` both take; or `ABSENT`.
 
     It has the fields of one of `fixed`, as with `search.find`. The same schema always gives the same document.
     """
@@ -314,7 +314,7 @@ def _may_hold_members(view: View) -> bool:
 
 
 def _required_containers(view: View) -> int:
-    """How far a value is from being a leaf. Choosing the branch with the least ends a recursion."""
+    """A rough count of the containers that a value needs. Choosing the branch with the fewest ends a recursion."""
     inner = sum(_may_hold_members(view.member(name)) for name in view.required)
     return _may_hold_members(view) + bool(view.all(*UNIONS)) + inner
 

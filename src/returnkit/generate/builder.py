@@ -46,6 +46,8 @@ class _Budget:
 
 
 class Builder:
+    """Builds, repairs and varies values for the views of one schema, and caches its examples."""
+
     def __init__(self, schema: Schema, engine: Engine) -> None:
         self.schema = schema
         self.engine = engine
@@ -229,7 +231,7 @@ class Builder:
         return not any(other.keyword == fault.keyword and not other.steps for other in remaining)
 
     def _condition_changes(self, fault: Fault, root: Any, keep: Collection[Steps]) -> Iterator[Any]:
-        """Edits after which the condition that brought a fault comes out the other way."""
+        """Edits that flip a condition which led to the fault, so that the failing rule no longer applies."""
         kept_inside = [kept for kept in keep if kept]
         for conditional, value, steps, held in reversed(fault.rule.because):
             if isinstance(test := conditional.test, str):
@@ -248,7 +250,7 @@ class Builder:
 
 
 class _Variations:
-    """Values near a given one. `builder` supplies the members that are added."""
+    """Makes values near a given one. `builder` supplies the members that are added."""
 
     def __init__(self, builder: Builder) -> None:
         self._builder = builder

@@ -84,7 +84,7 @@ def _steps_into(schema: Schema, node: Node, keyword: str, child: Node) -> Sequen
 
 
 def _wants(schema: Schema, node: Node, keyword: str, child: Node) -> list[list[tuple[Node, bool]]]:
-    """The alternative ways to make a subschema of the same value count. None at all, if it never does."""
+    """For a subschema on the same value, each list of verdicts that makes it decisive. Empty if nothing does."""
     if keyword in UNIONS:
         return [[(child, True), *((rival, False) for rival in _rivals(schema, node, keyword, child))]]
     if keyword == "if":
@@ -98,7 +98,7 @@ def _wants(schema: Schema, node: Node, keyword: str, child: Node) -> list[list[t
 
 
 def _rivals(schema: Schema, node: Node, keyword: str, branch: Node) -> list[Node]:
-    """The other branches of a union, or none if a tag tells them all apart."""
+    """The other branches of a union, which must all fail. A large union with a tag needs no such list."""
     union = next(union for union in schema.unions_of(node) if union.keyword == keyword)
     return (
         [] if union.tag and len(union.nodes) > _MOST_RIVALS else [own for own in union.nodes if own != branch]

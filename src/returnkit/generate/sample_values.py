@@ -183,7 +183,7 @@ def singular_words(text: str) -> list[str]:
 
 def texts_for(view: View, hints: Hints, is_terse: bool) -> Iterator[str]:
     yield from hints.quoted
-    # A draft that does not check a format still means it.
+    # Use the format as written, even if the file's draft does not check it.
     for node in view.nodes:
         for keyword in ("format", "contentEncoding"):
             yield from _OF_FORMAT.get(str(node.keywords.get(keyword)), ())

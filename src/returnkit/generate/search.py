@@ -1,4 +1,4 @@
-"""The one search for a document, and the one way to shrink what it finds."""
+"""Finds a valid document that meets a caller's test, and shrinks a document."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -36,7 +36,10 @@ def find(builder: Builder, accept: Accept, seeds: Sequence[Any] = (), fixed: Seq
 
 
 def shrink(document: Any, accept: Accept, base: Any = ABSENT) -> Any:
-    """`document` without each member that `accept` can do without; or with `base`, without each such edit of that."""
+    """A smaller document that `accept` still takes.
+
+    Each member is removed if it can be. With `base`, each difference from `base` is undone instead.
+    """
     if base is ABSENT:
         places = list(_inner_first(document, ()))
     else:

@@ -84,7 +84,7 @@ def _parse(pattern: str) -> Any:
 
 
 def _likely_member(escape: str) -> str:
-    """A guess, since listing a property's characters takes a pass over all of Unicode."""
+    """A character that probably has a Unicode property. Listing them all would take a pass over all of Unicode."""
     return "A" if escape == r"\p{Lu}" else "1" if escape.startswith(r"\p{N") else "a"
 
 
@@ -98,7 +98,10 @@ def _written(tree: Any, style: int, length: int | None) -> Iterator[str]:
 
 
 class _MatchWriter:
-    """`style` picks among alternatives and characters. `spare` characters go to the first repeats with room."""
+    """Writes one match of a parsed pattern.
+
+    `style` picks among alternatives and characters. `spare` extra characters go to the first repeats with room.
+    """
 
     def __init__(self, style: int, spare: int) -> None:
         self._style = style

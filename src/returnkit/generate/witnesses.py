@@ -23,7 +23,10 @@ _VARIED_DEPTH = 2
 
 
 class WitnessSearch:
-    """`old_node` and `new_node` are the two versions of the subschema. `changed` leads from there to what differs."""
+    """Finds documents on which two versions of one subschema, `old_node` and `new_node`, disagree.
+
+    `changed` is the path from the subschema to the rule that differs.
+    """
 
     def __init__(self, old: Builder, new: Builder, old_node: Node, new_node: Node, changed: Steps) -> None:
         self._changed = changed
@@ -145,7 +148,7 @@ class WitnessSearch:
                 yield from islice(self._old.variations(view, start, depth), _MOST_VARIATIONS)
 
     def _triggering(self, view: View, current: Any) -> Iterator[Any]:
-        """Values that set off a conditional or a `not`, or that take a branch: their effect shows in no others."""
+        """Values that trigger a conditional or a `not`, or match a branch. Only such values can test those rules."""
         builder, node = self._old, self._old_node
         keyword = self._changed[0] if self._changed else None
         if keyword in UNIONS and self._changed[1:]:

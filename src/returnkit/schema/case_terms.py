@@ -1,4 +1,7 @@
-"""Single facts about a value, of which a case is made, and the ways in which a value can fail a subschema."""
+"""Terms, the single facts about a value that a case is made of; and the ways a value can fail a subschema.
+
+These are not the terms of `diff`, which are whole formulas for its prover.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

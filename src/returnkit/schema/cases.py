@@ -59,7 +59,7 @@ class ValueCase:
 
     @cached_property
     def key(self) -> Hashable:
-        """Equal for cases with the same rules, whichever references and branches led to them."""
+        """A key that is equal for cases with the same rules, whichever references and branches led to them."""
         others = frozenset(term for term in self.terms if not isinstance(term, Holds | HoldsOne | Fails))
         listed = None if self.values is None else repr(self.values)
         return self.type, frozenset(self.ruling_nodes), others, listed
@@ -95,7 +95,7 @@ class ValueCase:
 
     @property
     def is_free(self) -> bool:
-        """Whether it has every value of its type."""
+        """Whether it allows every value of its type."""
         if self.type in _ALL_VALUES:
             return self.values == _ALL_VALUES[self.type]
         is_plain = all(isinstance(term, Holds | HoldsOne | Fails) for term in self.terms)
@@ -103,7 +103,7 @@ class ValueCase:
 
     @property
     def is_incidental(self) -> bool:
-        """Whether it is valid only for want of a `type`, as a number is where a schema just lists `properties`."""
+        """Whether it is valid only because `type` is missing, as a number is where a schema just lists `properties`."""
         if self.view.all("type", "enum", "const") or self.ruling_nodes:
             return False
         return any(key in json_types.APPLIES_TO for node in self.view.nodes for key in node.rules)
@@ -183,7 +183,7 @@ class ValueCase:
 
     @cached_property
     def declared_rest(self) -> Terms:
-        """Like `rest`, but where only patterns describe other fields, it is about those that match one."""
+        """Like `rest`, but if only patterns describe the other fields, it assumes that each field matches one."""
         return self._rest(with_open_patterns=True) or tuple(
             map(Holds, self.view.children("unevaluatedProperties"))
         )

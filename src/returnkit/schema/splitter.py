@@ -30,7 +30,7 @@ from returnkit.schema.schema import Schema
 from returnkit.schema.view import Conditional, Union, View
 
 MOST_CASES = 64
-"""For one value. A rule that would take the count past this is left unsplit."""
+"""The most cases for one value. A rule that would take the count past this is left unsplit."""
 
 _MOST_BRANCHES = 256  # one union alone only adds cases, where conditionals multiply them
 _MOST_STEPS = 40_000  # for a whole schema; after that, every further rule is left unsplit
@@ -182,12 +182,12 @@ class Splitter:
                 if name not in case.names:
                     return [(Lacks(name, term.origin, is_assumed=True),)]
         ways = list(dict.fromkeys(failures(self.schema, term, case.type)))
-        # A way that no term can say keeps every value, so the others would add nothing.
+        # A failure that no term can express gives a case with every value, which makes the other ways redundant.
         return [(Unsplit(term.origin),)] if (Unsplit(term.origin),) in ways else ways
 
 
 def _new_choices(before: ValueCase, after: ValueCase) -> list[_Branching]:
-    """The choices that `after` adds: unions first, since they are the last to be worth giving up."""
+    """The choices that `after` adds: unions first, so that a limit on cases leaves other rules unsplit instead."""
     known, schema = set(before.view.nodes), after.view.schema
     nodes = [node for node in after.view.nodes if node not in known]
     terms = after.terms[len(before.terms) :]

@@ -60,7 +60,10 @@ class _Frame:
 
 
 class LayoutBuilder:
-    """A level counts the objects and lists around a value, those that the form adds included."""
+    """Makes the layout of a schema for one dialect and one plan. Call `root`, and then read `lost`.
+
+    A value's level is the number of objects and lists around it, those that the form adds included.
+    """
 
     def __init__(self, splitter: Splitter, dialect: Dialect, plan: LayoutPlan, words: Descriptions) -> None:
         self._splitter = splitter
@@ -79,7 +82,7 @@ class LayoutBuilder:
         self._slots = 0
 
     def root(self) -> Object | Wrapper:
-        """Every dialect takes an object at the top, so anything else is wrapped. Raises `TooLargeError`."""
+        """The whole layout. Dialects need an object at the top, so anything else is wrapped. Raises `TooLargeError`."""
         terms = self._splitter.root
         cases = self._splitter.meant_cases(terms)
         is_object = all(case.type == "object" and case.values is None for case in cases)

@@ -34,7 +34,7 @@ def decode(root: Part, answer: Document) -> Document:
 
 
 class _Decoder:
-    """In each method, `written` leads to the value in the answer, and `steps` to it in the document."""
+    """Decodes one answer. In each method, `written` is the value's path in the answer, and `steps` in the document."""
 
     def __init__(self, answer: Document) -> None:
         self._answer = answer

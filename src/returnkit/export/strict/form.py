@@ -93,7 +93,10 @@ class AnswerChecker(Checker):
 
 
 def make_form(contract: Contract, dialect: Dialect) -> MadeForm:
-    """Raises `UnusableError` if no value passes the schema, or if it is nested too deeply."""
+    """The most exact form within the dialect's limits.
+
+    Raises `UnusableError` if no value passes the schema, or if it is nested too deeply.
+    """
     schema = contract.schema
 
     @cache

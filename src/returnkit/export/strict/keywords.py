@@ -16,7 +16,7 @@ Lose = Callable[[KeywordRule, str], None]
 
 
 def scalar_keywords(case: ValueCase, dialect: Dialect, lose: Lose) -> Keywords:
-    """For a string or a number whose values are not listed."""
+    """The keywords for a string or a number whose values are not listed."""
     if case.type == "string":
         return {
             "type": "string",

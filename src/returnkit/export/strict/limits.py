@@ -13,7 +13,7 @@ _COUNTED: tuple[Limit, ...] = ("optional", "unions")
 
 
 def exceeded(dialect: Dialect, root: Part, schema: dict[str, Any]) -> set[Limit]:
-    """The limits that a form is past. Depth is not among them, since no layout is made too deep."""
+    """The limits that a form exceeds. Depth is not checked, since the builder never goes past that limit."""
     sizes = _written_sizes(schema)
     if "size" in dialect.limits:
         sizes.update(_expanded_sizes(_expanded(root, dialect.limits["size"] + 1)))

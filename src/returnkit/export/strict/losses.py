@@ -27,7 +27,7 @@ def warning(rule: KeywordRule, message: str) -> Problem:
 
 
 class Descriptions:
-    """Sentences for the model. They are kept, since a form may be laid out many times before it fits."""
+    """Sentences that tell the model the lost rules. They are cached, since a form may be laid out many times."""
 
     def __init__(self, schema: Schema) -> None:
         self.of_rule = cache(partial(_rule_in_words, schema))

@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from returnkit.export.bundle import DEFINITION, definition_name
+from returnkit.export.bundle import DEFINITION, Keywords, definition_name
 from returnkit.export.strict.layout import Array, Field, LayoutSlot, Object, Part, Scalar, Text, Wrapper
 from returnkit.text import unused_name
-
-Keywords = dict[str, Any]
 
 _SHORTEST_SHARED = 120  # characters of JSON
 _LONGEST_NAME = 40

@@ -24,7 +24,7 @@ _LONGEST_NAME = 60
 
 @dataclass
 class Type:
-    """A union. With nothing in it, no value is possible."""
+    """The type of a value, as a union of these parts. If all are empty, no value is possible."""
 
     is_any: bool = False
     scalars: list[str] = field(default_factory=list)
@@ -82,7 +82,7 @@ class TypeModel:
         self._records: dict[Hashable, RecordType] = {}
         self._warnings: list[Problem] = []
         self.records: list[RecordType] = []
-        """Each after those that it holds, except in a cycle."""
+        """All records, each after those that it holds, except in a cycle."""
         cases = self._splitter.meant_cases(self._splitter.root)
         if not cases:
             message = "this schema has no types: no value passes it"

@@ -154,7 +154,7 @@ def _variants(name: str) -> Iterator[str]:
 
 
 def _snake_case(key: str) -> str:
-    # Python itself normalises identifiers, so two keys that differ only so must be seen to collide.
+    # Python itself normalises identifiers, so keys with the same normal form must count as a collision.
     name = unicodedata.normalize("NFKC", "_".join(_words_of(unicodedata.normalize("NFKC", key))).lower())
     name = "".join(char for char in name if f"a{char}".isidentifier())
     return name if name.isidentifier() and name[0] != "_" else f"field_{name}".rstrip("_")

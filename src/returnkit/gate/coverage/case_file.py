@@ -117,7 +117,9 @@ class CaseFile:
             if name in self.generated or name not in self._entries
         ]
         removed = [[name, own] for name, own in self._entries.items() if name not in entries]
-        self._record.update([_HAS_CASES, *generated], removed)  # first, since a digest too many does no harm
+        self._record.update(
+            [_HAS_CASES, *generated], removed
+        )  # first: if the write fails, a spare digest is harmless
         write_atomically(self.path, content)
 
     def _read(self, content: bytes) -> dict[str, Any]:

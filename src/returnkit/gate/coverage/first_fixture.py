@@ -35,7 +35,7 @@ def create_fixture(catalog: Catalog, name: str) -> str | None:
 def create_small_fixture(
     catalog: Catalog, subject: CoveredSchema, untested: Sequence[Mutation]
 ) -> str | None:
-    """Likewise for `<name>-valid-small.yaml`, if many cases would otherwise have to edit a large fixture."""
+    """Write `<name>-valid-small.yaml` and return its path, if many cases would otherwise edit a large fixture."""
     if not subject.bases or size_of(large := subject.bases[0].value) <= LARGE_FIXTURE:
         return None
     if sum(rule.node in subject.routes for rule in untested) * size_of(large) < _FEWEST_VALUES_SAVED:

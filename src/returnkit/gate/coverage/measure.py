@@ -22,7 +22,7 @@ _FEW_RULES = 50
 _MOST_FAILED_PROOFS = 25
 
 LARGE_FIXTURE = 100
-"""In values. The gate validates each case whole, so many edits of a larger fixture would slow it."""
+"""The most values that a fixture should have as a base. Each case is validated whole, so a large base is slow."""
 
 
 class Base(NamedTuple):
@@ -146,7 +146,7 @@ class Coverage:
             tally.untested = remaining
 
     def set_aside_redundant(self) -> None:
-        """Give the untested rules to the prover, until too many in a row have turned out to matter."""
+        """Stop counting each untested rule that is proven redundant. Give up after many failed proofs in a row."""
         # While most rules are untested, a few needless ones among them are not worth the time.
         if not 0 < self.total - self.tested <= max(self.tested, _FEW_RULES):
             return
@@ -171,7 +171,7 @@ class Coverage:
         return (subject for subject in self._subjects_of[mutation.node.file] if subject.uses(mutation))
 
     def untested_rules(self, *, was_sought: bool = False) -> Iterator[Problem]:
-        """With `was_sought`, a case has been looked for wherever there was a valid fixture to start from."""
+        """A warning for each untested rule. `was_sought` says that `--write` has searched for cases."""
         for mutation in self.untested:
             is_unreached = was_sought and any(subject.bases for subject in self.users(mutation))
             finding = "no case could be found for this rule" if is_unreached else "no fixture tests this rule"
@@ -202,7 +202,10 @@ class Coverage:
         return names
 
     def _is_only_counted_with_branches(self, rule: Mutation) -> bool:
-        """A `$ref` to a subschema without rules seldom matters, but may. Counting it could lower a coverage of 100%."""
+        """Whether the rule is a `$ref` to a subschema without rules that may still matter.
+
+        It seldom does, and counting it by default could lower a coverage of 100%.
+        """
         subjects = self._subjects_of[rule.node.file] if rule.keyword == "$ref" else []
         return (
             bool(subjects)

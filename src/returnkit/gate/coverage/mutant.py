@@ -91,7 +91,10 @@ class Original:
 
 
 class Mutant:
-    """`node` is the subschema that had the rule. Raises `UnusableError` if a reference needs the rule's text."""
+    """A schema with one rule weakened. `node` is the subschema that had the rule.
+
+    Make one with `of`, which raises `UnusableError` if a reference leads into the removed rule.
+    """
 
     def __init__(self, schema: Schema, node: Node, engine: Engine) -> None:
         self.schema = schema
@@ -126,7 +129,7 @@ class Mutant:
 
 
 class _PatchedSchema(Schema):
-    """Its subschemas equal the original's. Those that hold the rule's text are copies, and the rest are shared."""
+    """A mutant's schema that copies only the subschemas which contain the rule. Copies compare equal to originals."""
 
     def __init__(self, original: Original, mutation: Mutation) -> None:
         vars(self).update(vars(original.schema), _views={}, _unions={}, _dynamic_anchors={})
@@ -170,7 +173,7 @@ class _Copy(Node):
         self.original = original
 
     def under(self, keyword: str) -> dict[Any, Node]:
-        """Like any node's, but only the one subschema on the way to the rule is looked at."""
+        """Like `Node.under`, but it copies only the subschema on the way to the rule."""
         held = self.original.under(keyword) if keyword in self.keywords else {}
         mutation = self._schema.mutation
         way = (mutation.node.steps + mutation.steps)[len(self.steps) :]
@@ -186,6 +189,8 @@ class _Copy(Node):
 
 
 class _PatchedEngine(Engine):
+    """Validates by a mutant. It evaluates only the subschemas that lead to the rule, and delegates the rest."""
+
     def __init__(self, engine: Engine, schema: _PatchedSchema) -> None:
         self._engine = engine
         self._schema = schema
@@ -297,7 +302,7 @@ def _as_written(node: Node) -> Node:
 
 
 def _parts_for(keyword: str, inner: Node, value: Any) -> list[Any]:
-    """At least the parts of `value` that the subschema `inner`, which `keyword` holds, applies to."""
+    """The parts of `value` that the subschema `inner`, under `keyword`, may apply to. It may list too many."""
     if keyword == "$ref" or keyword in SAME_VALUE:
         return [value]
     if keyword == "properties":

@@ -1,7 +1,7 @@
-"""Asking the prover whether any document tells a schema from its mutant.
+"""Asks the prover of `diff` for a document on which a schema and its mutant disagree.
 
-This is for the rules that no fixture tests and that the quick proofs in `redundancy` leave open, such as an `enum`
-in one branch whose values another branch takes too.
+This is for the untested rules that the quick proofs in `redundancy` leave open, such as an `enum` in one branch
+whose values another branch takes too.
 """
 
 from contextlib import suppress

@@ -84,7 +84,7 @@ class Redundancy:
         return _are_equivalent(canonical(before), canonical(after))
 
     def _is_plainly_needed(self, mutation: Mutation, types: Types, others: list[Node]) -> bool:
-        """A shortcut for the members of `enum` and `required`, where each proof would read the whole list."""
+        """Whether a member of `enum` or `required` plainly matters, which saves a proof over the whole list."""
         node, keyword = mutation.node, mutation.keyword
         if len(mutation.steps) < 2 or keyword not in ("enum", "required"):
             return False

@@ -44,14 +44,14 @@ class Sample(NamedTuple):
 
 
 class _Guard(NamedTuple):
-    """A subschema of which only the verdict counts, not the faults: a condition, or a branch that was not meant."""
+    """An enclosing subschema whose verdict counts but whose faults are not reported, such as an `if`."""
 
     node: Node
     value: Any
 
 
 class _Visit(NamedTuple):
-    """A subschema meets a part of a sample."""
+    """A part of a sample that a subschema is applied to."""
 
     sample: Sample
     value: Any
@@ -71,6 +71,8 @@ _Step = tuple[Node, Any, _Guard | None]
 
 
 class Samples:
+    """One schema's samples. They are indexed on first use, so each mutant is tried only on those that reach it."""
+
     def __init__(self, original: Original, samples: Iterable[Sample] = ()) -> None:
         self._original = original
         self._all = list(samples)

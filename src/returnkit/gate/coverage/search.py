@@ -55,7 +55,7 @@ class NewCase(NamedTuple):
 
     @property
     def cost(self) -> tuple[bool, int, int]:
-        """How hard it is to read. The earlier a part, the more it weighs."""
+        """A sort key that puts the most readable case first."""
         values = [edit.value for edit in self.edits]
         return not self.is_clear, sum(map(size_of, values)), sum(len(canonical(value)) for value in values)
 
@@ -65,7 +65,7 @@ _Found = tuple[str, NewCase] | None
 
 
 class CaseFinder:
-    """`cases` and `tested` grow as `run` goes on, so they can be used after an interruption too."""
+    """Finds cases for the untested rules. `cases` and `tested` grow during `run`, so they survive an interruption."""
 
     def __init__(self, coverage: Coverage, on_progress: OnProgress | None = None) -> None:
         self.cases: dict[str, list[NewCase]] = {}
@@ -103,7 +103,7 @@ class CaseFinder:
         return False
 
     def _credit_by_chance(self, rules: Sequence[Mutation]) -> None:
-        """A rule for which no case was found may be tested by the case for another."""
+        """Mark as tested each of these rules that a case for another rule happens to test."""
         samples = {
             subject: Samples(subject.original, (case.sample for case in cases))
             for subject in self._coverage.subjects
@@ -153,7 +153,7 @@ class CaseFinder:
                 inside.append((name, case.sample))
 
     def _add_an_invalid_case(self, subject: CoveredSchema) -> None:
-        """The gate wants one for each schema, even if the fixtures of others test all its rules."""
+        """Add an invalid case to a schema that has none. The gate requires one even if all its rules are tested."""
         schema = subject.schema
         if (
             any(case.sample.stated for case in self.cases.get(schema.name, ()))
@@ -201,7 +201,10 @@ class _CaseSearch:
         return min(unclear, key=lambda case: case.cost, default=None)
 
     def _cases(self) -> Iterator[NewCase]:
-        """Editing a fixture gives the most natural case, so that comes first. The prover is next: it may end all."""
+        """Cases for the rule: from the nearest fixture, then from the prover, then from other fixtures and routes.
+
+        An edited fixture reads best. The prover is second because it may show that no case exists.
+        """
         routes = self._subject.routes[self._rule.node]
         attempts = ((route, base) for route in routes for base in self._bases(route))
         route, base = next(attempts)
@@ -240,7 +243,7 @@ class _CaseSearch:
         return self._subject.bases[:_MOST_BASES]
 
     def _case(self, route: SubschemaRoute, base: Base, value: Any) -> NewCase | None:
-        """The case that turns `base` into `value` or into less, if it tests the rule and both validators agree."""
+        """The case that edits `base` into `value`, shrunk. None unless it tests the rule and the validators agree."""
         is_valid, is_valid_without = verdicts = self._verdicts(value)
         if is_valid and is_valid_without:
             return None
@@ -263,5 +266,5 @@ class _CaseSearch:
         return NewCase(rule_name(self._rule, route), base.name, edits, sample, is_valid != is_valid_without)
 
     def _verdicts(self, value: Any) -> tuple[bool, bool]:
-        """With the rule, and without it."""
+        """Whether `value` is valid with the rule, and whether it is valid without it."""
         return self._subject.engine.accepts(value), self._mutant.engine.accepts(value)
