@@ -9,15 +9,8 @@ from itertools import count, islice
 from typing import Any
 
 from returnkit.diff.evidence import SchemaVersion
-from returnkit.diff.terms import (
-    CONTENT_KEYWORDS,
-)
-from returnkit.schema.keywords import (
-    ASSERTIONS,
-    DEPENDENCIES,
-    HOLD_SUBSCHEMAS,
-    REFERENCES,
-)
+from returnkit.diff.terms import CONTENT_KEYWORDS
+from returnkit.schema.keywords import ASSERTIONS, DEPENDENCIES, HOLD_SUBSCHEMAS, REFERENCES
 from returnkit.schema.node import Node
 from returnkit.schema.schema import Schema, Scope
 from returnkit.validation.engine import checked_formats

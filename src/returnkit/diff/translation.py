@@ -22,12 +22,7 @@ from returnkit.diff.terms import (
     negation,
 )
 from returnkit.schema import patterns
-from returnkit.schema.keywords import (
-    DEPENDENCIES,
-    METASCHEMAS,
-    REFERENCES,
-    UNIONS,
-)
+from returnkit.schema.keywords import DEPENDENCIES, METASCHEMAS, REFERENCES, UNIONS
 from returnkit.schema.node import Node
 from returnkit.schema.schema import literal_schema
 from returnkit.schema.view import Conditional, View
