@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 from support import edit, write, write_role
 
-from returnkit.diff.changes import bump_between
+from returnkit.diff.semver import bump_between
 
 MAP, SCOUT = "schemas/registry.yaml", "schemas/scout.schema.json"
 

@@ -4,7 +4,7 @@ import pytest
 from support import contract_for
 
 from returnkit.generate.believable import believable
-from returnkit.generate.builder import Builder
+from returnkit.generate.builder import ValueBuilder
 from returnkit.validation.engine import Engine
 from returnkit.values import ABSENT, members
 
@@ -14,7 +14,7 @@ STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"
 def written(schema, accept=lambda _: True, fixed=({},)):
     loaded = contract_for(schema).schema
     engine = Engine(loaded, formats=True)
-    document = believable(Builder(loaded, engine), accept, fixed)
+    document = believable(ValueBuilder(loaded, engine), accept, fixed)
     assert document is ABSENT or engine.accepts(document)
     return document
 

@@ -5,7 +5,7 @@ import pytest
 from support import contract_for
 
 from returnkit.generate import texts
-from returnkit.generate.builder import Builder
+from returnkit.generate.builder import ValueBuilder
 from returnkit.generate.strings import more_strings_for, strings_for
 from returnkit.schema import patterns
 from returnkit.validation.engine import Engine
@@ -14,7 +14,7 @@ from returnkit.values import ABSENT
 
 def example(schema):
     schema = contract_for(schema).schema
-    return Builder(schema, Engine(schema, formats=True)).example(schema.root_view)
+    return ValueBuilder(schema, Engine(schema, formats=True)).example(schema.root_view)
 
 
 @pytest.mark.parametrize(

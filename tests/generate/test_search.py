@@ -1,6 +1,6 @@
 from support import contract_for
 
-from returnkit.generate.builder import Builder
+from returnkit.generate.builder import ValueBuilder
 from returnkit.generate.search import find, shrink
 from returnkit.validation.engine import Engine
 from returnkit.values import ABSENT
@@ -8,7 +8,7 @@ from returnkit.values import ABSENT
 
 def builder_for(schema):
     schema = contract_for(schema).schema
-    return Builder(schema, Engine(schema, formats=True))
+    return ValueBuilder(schema, Engine(schema, formats=True))
 
 
 def test_a_fixed_field_brings_what_it_requires():

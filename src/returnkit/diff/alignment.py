@@ -222,11 +222,11 @@ class Alignment:
                 link((rests[OLD], new[key]), [key], gone)
                 for other in gone if len(gone) * len(came) <= _MOST_PATTERN_PAIRS else ():
                     link((old[other], new[key]), [key, other], [])
-        naming = [view.schema.view(*view.children("propertyNames")) for view in pair.views]
+        naming = [view.key_view for view in pair.views]
         self._link_member(pair, ANY_KEY, naming, lambda inner: negation(terms.fields(inner, NOTHING)))
 
     def _link_items(self, pair: Pair) -> None:
-        prefix = max((len(own) for view in pair.views for own in view.all("prefixItems")), default=0)
+        prefix = max(view.prefix_length for view in pair.views)
 
         def items_at(index: int) -> list[View]:
             return [

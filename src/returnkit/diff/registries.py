@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from returnkit.diff.changes import BUMPS, Change, Diff, any_of, by_cause
+from returnkit.diff.changes import Change, Diff, any_of, by_cause
 from returnkit.diff.compare import compare
 from returnkit.diff.evidence import SchemaVersion
+from returnkit.diff.semver import BUMPS
 from returnkit.problems import Problem, in_file_order
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.map import Entry, RegistryMap

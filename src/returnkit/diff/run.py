@@ -5,11 +5,12 @@ from contextlib import ExitStack, suppress
 from copy import deepcopy
 from dataclasses import replace
 
-from returnkit.diff.changes import Change, Diff, covers, needed_bump, next_version
+from returnkit.diff.changes import Change, Diff
 from returnkit.diff.compare import compare
 from returnkit.diff.evidence import SchemaVersion
 from returnkit.diff.git import Snapshot, snapshot
 from returnkit.diff.registries import compare_registries
+from returnkit.diff.semver import covers, needed_bump, next_version
 from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.files import display_name
 from returnkit.reading.report import read_data_file

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from returnkit.generate.believable import believable
-from returnkit.generate.builder import Builder
+from returnkit.generate.builder import ValueBuilder
 from returnkit.generate.search import Fixed, example_labels, find
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
@@ -58,7 +58,7 @@ class _ExampleSearch:
         self.catalog = catalog if is_listed else None
         self.prefixes = entry.prefixes if entry and is_listed else ()
         self._engine = Engine(schema, formats=True)
-        self._builder = Builder(schema, self._engine)
+        self._builder = ValueBuilder(schema, self._engine)
         self._second = SecondOpinion(schema)
 
     def best(self, fixtures: list[Any] | None) -> Any:

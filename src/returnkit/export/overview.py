@@ -236,7 +236,7 @@ class _Outliner:
                 yield entry
 
     def _items(self, own: View, at: ClauseContext) -> Iterator[OutlineEntry]:
-        known = max(map(len, own.all("prefixItems")), default=0)
+        known = own.prefix_length
         for index in range(known):
             item = at.inside(Subject(member_name(at.subject.path, index)))
             yield self._members(f"item [{index}]", own.member(index).starts, item)

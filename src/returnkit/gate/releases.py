@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from returnkit.diff.changes import bump_between, covers, needed_bump
 from returnkit.diff.git import snapshot
 from returnkit.diff.run import diff_registries
+from returnkit.diff.semver import bump_between, covers, needed_bump
 from returnkit.gate.markdown import block_tokens
 from returnkit.output.changes import listed
 from returnkit.problems import Problem, UnreadableError

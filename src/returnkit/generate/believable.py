@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
-from returnkit.generate.builder import Builder
+from returnkit.generate.builder import ValueBuilder
 from returnkit.generate.candidates import candidates
 from returnkit.generate.sample_values import (
     MAP_KEYS,
@@ -41,7 +41,7 @@ _CONTAINERS = frozenset({"object", "array"})
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 
 
-def believable(builder: Builder, accept: Accept, fixed: Sequence[Fixed] = ({},)) -> Any:
+def believable(builder: ValueBuilder, accept: Accept, fixed: Sequence[Fixed] = ({},)) -> Any:
     """The fullest realistic document that the builder's schema and `accept` both take; or `ABSENT`.
 
     It has the fields of one of `fixed`, as with `search.find`. The same schema always gives the same document.
@@ -91,7 +91,7 @@ class _DocumentSlot(NamedTuple):
 class _DocumentWriter:
     """Writes each value from the top down, and checks it as soon as it is whole."""
 
-    def __init__(self, builder: Builder, *, is_terse: bool) -> None:
+    def __init__(self, builder: ValueBuilder, *, is_terse: bool) -> None:
         self._builder = builder
         self._is_terse = is_terse
         self._steps = 0
@@ -227,7 +227,7 @@ class _DocumentWriter:
 
     def _new_names(self, view: View, slot: _DocumentSlot) -> Iterator[str]:
         """Names for the fields of a map, which the schema does not list."""
-        naming = view.schema.view(*view.children("propertyNames"))
+        naming = view.key_view
         words = singular_words(slot.names[-1]) if slot.names else []
         names = [*(naming.choices or ()), *(MAP_KEYS[word] for word in words if word in MAP_KEYS)]
         patterns = [*chain.from_iterable(view.all("patternProperties")), *naming.all("pattern")]
@@ -251,7 +251,7 @@ class _DocumentWriter:
             if "contains" in node.rules
             for _ in range(min(int(node.rules.get("minContains", 1)), _MOST_STEPS))
         ]
-        prefix = max(map(len, view.all("prefixItems")), default=0)
+        prefix = view.prefix_length
         least = int(max([len(wanted), *view.all("minItems")]))
         size = int(min([max(least, prefix, min(slot.room, 1)), *view.all("maxItems")]))
         room = max((slot.room - size) // max(size, 1), min(slot.room, 1))

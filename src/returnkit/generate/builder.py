@@ -37,7 +37,7 @@ _FIXED_BY_MEMBERS = ("min", "max", "contains", "unique", "not", "oneOf")
 
 
 class StepLimitError(Exception):
-    """A search has used up the steps that `Builder.limited_to` gave it."""
+    """A search has used up the steps that `ValueBuilder.limited_to` gave it."""
 
 
 @dataclass
@@ -45,7 +45,7 @@ class _Budget:
     steps: float = math.inf
 
 
-class Builder:
+class ValueBuilder:
     """Builds, repairs and varies values for the views of one schema, and caches its examples."""
 
     def __init__(self, schema: Schema, engine: Engine) -> None:
@@ -56,9 +56,9 @@ class Builder:
         self._budget = _Budget()
         self._remembered: dict[Hashable, Any] = {}
 
-    def for_version(self, schema: Schema, engine: Engine) -> "Builder":
+    def for_version(self, schema: Schema, engine: Engine) -> "ValueBuilder":
         """A builder for another version of the schema. It shares the steps, and the examples of shared views."""
-        other = Builder(schema, engine)
+        other = ValueBuilder(schema, engine)
         other._budget, other._examples = self._budget, self._examples
         return other
 
@@ -252,7 +252,7 @@ class Builder:
 class _Variations:
     """Makes values near a given one. `builder` supplies the members that are added."""
 
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: ValueBuilder) -> None:
         self._builder = builder
 
     def of(self, view: View, value: Any, depth: int) -> Iterator[Any]:

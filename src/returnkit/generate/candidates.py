@@ -41,7 +41,7 @@ def candidate_strings(view: View) -> list[str]:
 def new_keys(view: View, taken: Container[str]) -> list[str]:
     """Names that could be added to an object: the declared ones first."""
     key_patterns = [pattern for patterns in view.all("patternProperties") for pattern in patterns]
-    naming = view.schema.view(*view.children("propertyNames"))
+    naming = view.key_view
     names = [
         *view.fields,
         *(name for pattern in key_patterns for name in keys_for(pattern)),

@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import islice
 from typing import Any
 
-from returnkit.generate.builder import Builder
+from returnkit.generate.builder import ValueBuilder
 from returnkit.schema.patterns import PatternLimitError
 from returnkit.values import ABSENT, Steps, edits_between, get, members, put
 
@@ -21,7 +21,9 @@ _SEEDS_VARIED = 2
 _VARIED_DEPTH = 2
 
 
-def find(builder: Builder, accept: Accept, seeds: Sequence[Any] = (), fixed: Sequence[Fixed] = ({},)) -> Any:
+def find(
+    builder: ValueBuilder, accept: Accept, seeds: Sequence[Any] = (), fixed: Sequence[Fixed] = ({},)
+) -> Any:
     """The first document found that the builder's schema and `accept` both take; or `ABSENT`.
 
     `seeds` are documents to start from, such as fixtures. Each start is tried with each of `fixed` in turn.
@@ -55,7 +57,7 @@ def example_labels(prefix: str) -> list[str]:
     return [prefix + "example", prefix + "1", prefix]
 
 
-def _starts(builder: Builder, seeds: Sequence[Any]) -> Iterator[Any]:
+def _starts(builder: ValueBuilder, seeds: Sequence[Any]) -> Iterator[Any]:
     root = builder.schema.root_view
     yield from seeds
     first = ABSENT
@@ -71,7 +73,7 @@ def _starts(builder: Builder, seeds: Sequence[Any]) -> Iterator[Any]:
             yield from islice(builder.variations(root, start, _VARIED_DEPTH), _MOST_VARIED)
 
 
-def _with_fields(builder: Builder, document: Any, fields: Fixed) -> Any:
+def _with_fields(builder: ValueBuilder, document: Any, fields: Fixed) -> Any:
     if not isinstance(document, dict):
         return ABSENT
     return builder.repair(builder.schema.root_view, with_fields(document, fields), keep=fields)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from returnkit.generate.builder import Builder
+from returnkit.generate.builder import ValueBuilder
 from returnkit.generate.candidates import OF_EACH_TYPE, candidate_strings
 from returnkit.generate.routes import SubschemaRoute, Want
 from returnkit.schema.keywords import ASSERTIONS, UNIONS
@@ -28,7 +28,9 @@ class WitnessSearch:
     `changed` is the path from the subschema to the rule that differs.
     """
 
-    def __init__(self, old: Builder, new: Builder, old_node: Node, new_node: Node, changed: Steps) -> None:
+    def __init__(
+        self, old: ValueBuilder, new: ValueBuilder, old_node: Node, new_node: Node, changed: Steps
+    ) -> None:
         self._changed = changed
         self._old, self._new = old, new
         self._old_node, self._new_node = old_node, new_node

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from returnkit.diff.changes import raised
+from returnkit.diff.semver import raised
 from returnkit.gate.run import run_gate
 from returnkit.lint.findings import problem_key
 from returnkit.problems import Problem, UnreadableError, UnusableError, has_errors

@@ -6,7 +6,7 @@ from itertools import chain, count, product
 from typing import Any
 
 from returnkit.gate.cases import reasons_to_state
-from returnkit.generate.builder import Builder
+from returnkit.generate.builder import ValueBuilder
 from returnkit.generate.search import example_labels, shrink, with_fields
 from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.document import Document
@@ -86,7 +86,9 @@ class RoleFixtures:
                 if isinstance(value, dict):
                     yield {mount[0]: value} if mount else value
         schema = self._contract.schema
-        if (example := Builder(schema, Engine(schema, formats=True)).example(schema.root_view)) is not ABSENT:
+        if (
+            example := ValueBuilder(schema, Engine(schema, formats=True)).example(schema.root_view)
+        ) is not ABSENT:
             yield example
 
     def _statuses(self) -> list[str]:

@@ -219,7 +219,7 @@ class ValueCase:
 
     @property
     def prefix_length(self) -> int:
-        return max(map(len, self.view.all("prefixItems")), default=0)
+        return self.view.prefix_length
 
     @cached_property
     def _declared_elsewhere(self) -> dict[str, list[Node]]:

@@ -292,6 +292,16 @@ class View:
             self._members[step] = self.schema.view(*known_member_schemas(holders, step))
         return self._members[step]
 
+    @property
+    def key_view(self) -> "View":
+        """All that applies to the name of each field."""
+        return self.schema.view(*self.children("propertyNames"))
+
+    @property
+    def prefix_length(self) -> int:
+        """How many of a list's first items have rules of their own."""
+        return max(map(len, self.all("prefixItems")), default=0)
+
     def at(self, steps: Steps) -> "View":
         return reduce(View.member, steps, self)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from returnkit.diff.changes import version_key
+from returnkit.diff.semver import version_key
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.files import display_name
 from returnkit.reading.json_text import read_json

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from returnkit.diff.changes import version_key
 from returnkit.diff.registries import compare_registries
 from returnkit.diff.run import registry_result
+from returnkit.diff.semver import version_key
 from returnkit.gate.releases import version_problems
 from returnkit.problems import Problem, UnusableError
 from returnkit.reading.files import display_name

@@ -63,7 +63,7 @@ class Form:
 
     def allows_name(self, steps: Steps, name: str) -> bool:
         holder = self.rules(steps).applying
-        names = self.schema.view(*holder.children("propertyNames"))
+        names = holder.key_view
         return self.accepts(names, name) and not holder.member(name).is_forbidden
 
     def accepts(self, view: View, value: Any) -> bool:

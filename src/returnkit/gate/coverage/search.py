@@ -20,7 +20,7 @@ from returnkit.gate.coverage.mutations import Mutation, mutations, rule_name
 from returnkit.gate.coverage.proof import RuleProver
 from returnkit.gate.coverage.samples import Sample, Samples
 from returnkit.gate.suite import document_of
-from returnkit.generate.builder import Builder, StepLimitError
+from returnkit.generate.builder import StepLimitError, ValueBuilder
 from returnkit.generate.routes import SubschemaRoute
 from returnkit.generate.search import shrink
 from returnkit.generate.witnesses import WitnessSearch
@@ -173,12 +173,12 @@ class _Tools(NamedTuple):
     """What the searches of one batch share."""
 
     subject: CoveredSchema
-    builder: Builder
+    builder: ValueBuilder
     prover: RuleProver
 
     @classmethod
     def of(cls, subject: CoveredSchema) -> "_Tools":
-        return cls(subject, Builder(subject.schema, subject.engine), RuleProver(subject.original))
+        return cls(subject, ValueBuilder(subject.schema, subject.engine), RuleProver(subject.original))
 
 
 class _CaseSearch:
