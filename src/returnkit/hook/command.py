@@ -69,12 +69,8 @@ class Handler(NamedTuple):
     @property
     def flags(self) -> list[str] | None:
         """The words that follow `returnkit hook`. None if the command does not run the hook."""
-        words = self._words()
-        for index, (word, following) in enumerate(pairwise(words)):
-            if following == "hook" and re.search(_PROGRAM, word):
-                rest = [*words[index + 2 :], ""]
-                return rest[: rest.index("")]
-        return None
+        span = self._flags_span()
+        return self._words()[span] if span else None
 
     @property
     def is_current(self) -> bool:
@@ -90,6 +86,25 @@ class Handler(NamedTuple):
             return self.is_current
         words = self._replace(command=self.command.removesuffix(" || true"))._words()
         return "" not in words and words[1 : words.index("hook")] in ([], ["-m", "returnkit"])
+
+    def with_log(self, path: str) -> "Handler":
+        """Return this handler with its log, if it keeps one, sent to `path`. In every release, the last --log wins."""
+        span = self._flags_span()
+        if span is None or not any(flag.startswith("--log") for flag in self._words()[span]):
+            return self
+        if self.args is not None:
+            return self._replace(args=[*self.args, "--log", path])
+        end = list(re.finditer(_TOKEN, self.command, re.DOTALL))[span.stop - 1].end()
+        quoted = _literal(path) if self.shell == "powershell" else shlex.quote(path)
+        return self._replace(command=f"{self.command[:end]} --log {quoted}{self.command[end:]}")
+
+    def _flags_span(self) -> slice | None:
+        """Return where the hook's flags are among `_words`."""
+        words = self._words()
+        for index, (word, following) in enumerate(pairwise(words)):
+            if following == "hook" and re.search(_PROGRAM, word):
+                return slice(index + 2, [*words, ""].index("", index + 2))
+        return None
 
     def _words(self) -> list[str]:
         """Return the command's words without their quotes, with "" for each shell operator."""

@@ -19,7 +19,7 @@ from returnkit.hook.definitions import Definition, definitions
 from returnkit.hook.dispatch import contract_of, expected_schemas
 from returnkit.hook.hosts.payloads import Rehearsal, text
 from returnkit.hook.review import schema_files
-from returnkit.hook.reviewer import DOCTOR_SESSION, Settings, describe
+from returnkit.hook.reviewer import Settings, describe
 from returnkit.problems import UnusableError
 from returnkit.reading.files import display_name
 from returnkit.registry.catalog import Catalog
@@ -197,12 +197,14 @@ class Doctor:
 
     def _play(self, label: str, prompt: str, message: str) -> list[str]:
         """Send the events of one dispatch to the installed commands, and return the orchestrator's notes."""
-        session, notes = DOCTOR_SESSION + os.urandom(8).hex(), []
+        session, notes = f"returnkit-doctor-{os.urandom(8).hex()}", []
         with TemporaryDirectory() as scratch:
+            # These returns are made up, so they must stay out of the project's log.
+            handlers = [handler.with_log(os.path.join(scratch, "log.jsonl")) for handler in self._handlers]
             for payload in self._host.rehearse(
                 Rehearsal(session, self._project, scratch, label, prompt, message)
             ):
-                for handler in self._handlers:
+                for handler in handlers:
                     if _matches(handler, payload):
                         answer = self._run(handler, payload)
                         notes.append(text(answer.get("hookSpecificOutput"), "additionalContext"))

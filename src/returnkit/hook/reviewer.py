@@ -24,9 +24,6 @@ if TYPE_CHECKING:
     from returnkit.registry.catalog import Catalog
     from returnkit.validation.checker import Checker
 
-DOCTOR_SESSION = "returnkit-doctor-"
-"""The start of the id of a session that `hook doctor` plays. Its returns are made up, so they are not logged."""
-
 _RELEASED_KEY = "brief-of-"  # where 0.1.0 stored a brief, which a running session may still need
 _MAX_CAUSE_LENGTH = 600
 
@@ -183,7 +180,7 @@ class Reviewer:
 
     def _log(self, review: "Review", agent: str | None, attempt: int) -> None:
         settings, session = self._settings, self._origin.session
-        if settings.log is None or session.startswith(DOCTOR_SESSION):
+        if settings.log is None:
             return
         from returnkit.hook.notes import log_line
 
