@@ -11,6 +11,7 @@ import pytest
 from support import edit, write
 
 from returnkit.hook.hosts import HOSTS
+from returnkit.hook.hosts.codex_approval import approval_hash, approval_key
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 every_host = pytest.mark.parametrize("name", HOSTS)
@@ -27,6 +28,15 @@ def git(*arguments):
 def installed(name, project="."):
     host = HOSTS[name]()
     return host.setup(os.path.join(project, host.SETTINGS_FILES["shared"])).handlers()
+
+
+def approve_in_codex():
+    """Save what Codex saves when the person trusts this project and approves its hooks."""
+    tables = [f'[projects.{json.dumps(os.getcwd())}]\ntrust_level = "trusted"']
+    for handler in installed("codex"):
+        key = json.dumps(approval_key(handler, os.path.abspath(".codex/hooks.json")))
+        tables.append(f'[hooks.state.{key}]\ntrusted_hash = "{approval_hash(handler)}"')
+    write(Path.home() / ".codex/config.toml", "\n".join(tables))
 
 
 def answer_in(name, project, below=".", path=os.defpath):
@@ -139,6 +149,7 @@ def test_someone_elses_pi_extension_is_left_alone(cli):
 @every_host
 def test_doctor_passes_a_working_hook_and_leaves_nothing_behind(cli, name, project, state_root):
     cli("hook", "install", "--host", name, "--log", "log.jsonl", *["--correct-once"] * (name != "pi"))
+    approve_in_codex()
     run = cli("hook", "doctor")
     assert run.status == 0, run.out
     assert "ok: an invalid return reached the orchestrator" in run.out
@@ -207,6 +218,27 @@ def test_doctor_advises_upgrading_a_command_that_still_works(cli, program):
     assert (run.status, "warning: the command is from an earlier release" in run.out) == (0, True)
 
 
+@pytest.mark.parametrize("flags", ["--log 'my log.jsonl'", "--log='my log.jsonl' --correct-once"])
+def test_doctor_keeps_its_returns_out_of_the_log_whichever_program_runs(cli, program, flags):
+    spy = write(
+        "returnkit",
+        f'#!/bin/sh\nfor last; do :; done\necho "$last" >> logs\n"{sys.executable}" -m returnkit "$@"\n',
+    )
+    spy.chmod(0o755)
+    release_settings("./returnkit")
+    SETTINGS.write_text(SETTINGS.read_text().replace(" || true", f" {flags} || true"))
+    assert cli("hook", "doctor").status == 0
+    assert {os.path.basename(path) for path in Path("logs").read_text().splitlines()} == {"log.jsonl"}
+    assert not list(Path().glob("*.jsonl"))
+
+
+def test_doctor_fails_where_codex_has_saved_no_approval_at_all(cli):
+    cli("hook", "install", "--host", "codex")
+    run = cli("hook", "doctor")
+    assert (run.status, "Codex silently skips it" in run.out) == (1, True)
+    assert not (Path.home() / ".codex").exists()
+
+
 def test_doctor_reads_codexs_approvals_and_grants_none(cli, tmp_path):
     config = write(Path.home() / ".codex/config.toml", "")
     cli("hook", "install", "--host", "codex")
@@ -216,5 +248,6 @@ def test_doctor_reads_codexs_approvals_and_grants_none(cli, tmp_path):
 
 def test_doctor_passes_in_a_subfolder_where_the_host_does(cli, project, monkeypatch):
     cli("hook", "install", "--host", "codex")
+    approve_in_codex()
     monkeypatch.chdir("schemas")
     assert cli("hook", "doctor").status == 0

@@ -21,6 +21,8 @@ def approval_findings(
     try:
         with open(config_file, encoding="utf-8") as stream:
             config = read_toml(stream.read())
+    except FileNotFoundError:  # Codex saves approvals there, so there are none
+        config = {}
     except (OSError, ValueError):
         cause = f"{config_file} cannot be read, so it is unknown whether the hooks are approved"
         yield Finding("warning", f"{cause}; Codex silently skips them until they are", _APPROVE)
@@ -40,14 +42,28 @@ def approval_findings(
 
 
 def _is_approved(handler: Handler, hooks_file: str, states: dict[str, object]) -> bool:
-    event = "".join(f"_{char.lower()}" if char.isupper() else char for char in handler.event).lstrip("_")
-    keys = (f"{path}:{event}:{handler.position}" for path in (hooks_file, os.path.realpath(hooks_file)))
+    keys = (approval_key(handler, path) for path in (hooks_file, os.path.realpath(hooks_file)))
     found = (mapping(states, key) for key in keys)
     hashes = {text(state, "trusted_hash") for state in found if state.get("enabled") is not False} - {""}
+    expected = approval_hash(handler)
+    return expected in hashes if expected else bool(hashes)
+
+
+def approval_key(handler: Handler, hooks_file: str) -> str:
+    """Return the key under `hooks.state` where Codex saves a handler's approval."""
+    return f"{hooks_file}:{_event_name(handler)}:{handler.position}"
+
+
+def approval_hash(handler: Handler) -> str | None:
+    """Return the hash that Codex saves for a handler. None if it has a field whose hashing is not known."""
     fields = dict(handler.fields or {})
-    if fields.keys() != {"type", "command", "timeout"}:  # how Codex hashes any other field is not known
-        return bool(hashes)
-    entry = {"event_name": event, "hooks": [fields | {"async": False}]}
+    if fields.keys() != {"type", "command", "timeout"}:
+        return None
+    entry = {"event_name": _event_name(handler), "hooks": [fields | {"async": False}]}
     matcher = {"matcher": handler.matcher} if handler.matcher else {}
     content = json.dumps(entry | matcher, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return f"sha256:{sha256(content.encode()).hexdigest()}" in hashes
+    return f"sha256:{sha256(content.encode()).hexdigest()}"
+
+
+def _event_name(handler: Handler) -> str:
+    return "".join(f"_{char.lower()}" if char.isupper() else char for char in handler.event).lstrip("_")
