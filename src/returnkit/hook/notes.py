@@ -19,12 +19,12 @@ def note_for_orchestrator(review: Review, agent: str | None, history: str = "") 
     who = ", ".join(filter(None, [agent and f"agent {agent}", quote(dispatch.agent_type)]))
     subject = f"returnkit: the return of the dispatch {quote(dispatch.description)} ({who})"
     if review.skipped:
-        return _escape_tags(f"{subject} was not validated: {review.skipped.reason}")
+        return _escape_tags(f"{subject} was not validated: {review.skipped.reason}", review)
     if review.outcome == "valid":
         return None
     headline = f"{subject} fails {schema_files(review.schemas, 'or')} ({review.outcome})."
     closing = f"{history} The return was passed on unchanged; do not branch on it as it stands.".strip()
-    return _escape_tags("\n".join([headline, *_findings(review), closing]))
+    return _escape_tags("\n".join([headline, *_findings(review), closing]), review)
 
 
 def request_for_correction(review: Review) -> str:
@@ -40,7 +40,7 @@ def request_for_correction(review: Review) -> str:
         action = "If that file is your report, correct it"
     headline = f"returnkit: your return fails {schema_files(review.schemas, 'or')}."
     closing = f"{action}, then end your turn as before. Report only what is true. You have one more try."
-    return _escape_tags("\n".join([headline, *_findings(review), closing]))
+    return _escape_tags("\n".join([headline, *_findings(review), closing]), review)
 
 
 def log_line(review: Review, session: str, agent: str | None, attempt: int, *, with_text: bool) -> str:
@@ -87,6 +87,11 @@ def _findings(review: Review) -> list[str]:
     return [*lines, *review.remarks]
 
 
-def _escape_tags(note: str) -> str:
-    # Hosts wrap notes in tags, which text quoted from a return must not be able to close.
+def _escape_tags(note: str, review: Review) -> str:
+    """Hosts wrap notes in tags, so quoted text must not be able to open or close one.
+
+    A declared template is shown in its other form, `out/{id}.md` for `out/<id>.md`, so that it stays readable.
+    """
+    for place in review.declared.places:
+        note = note.replace(place, place.replace("<", "{").replace(">", "}"))
     return note.replace("<", "\\u003c")

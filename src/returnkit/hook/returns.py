@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from returnkit.hook.brief import Brief, locate
-from returnkit.hook.destination import is_template, ordered_paths, report_lines
+from returnkit.hook.destination import as_pattern, is_template, ordered_paths, report_lines
 from returnkit.hook.turn import Turn
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.files import read_bytes
@@ -76,14 +76,18 @@ class Chooser:
         if files := self._declared_files(declared, texts):
             return self._one_of(list(filter(self._is_meant, files)) or files)
         if declared.pattern:
-            return self._none_like(declared.pattern)
+            return self._none_like(declared.pattern, declared.pattern)
         if places and not all(map(is_template, places)):
             return self._unsettled(places)
         named = [*texts, self._message, *self._turn.targets] if is_brief_hidden else texts
         files = written_files(named, self._turn)
         meant: list[str | None] = [*filter(self._is_meant, files)]
-        if places:  # only a template, which the brief may have filled in with other words
-            return self._one_of(meant) if meant else self._unsettled(places)
+        if places and meant:  # only a template, which the brief may have filled in with other words
+            return self._one_of(meant)
+        if places:
+            return (
+                self._unsettled(places) if places[1:] else self._none_like(places[0], as_pattern(places[0]))
+            )
         if meant:
             return self._one_of([*meant, *filter(self._is_meant, [None])])
         return Choice(FINAL_MESSAGE, remarks=list(self._remarks_on_files(files, named)))
@@ -130,18 +134,19 @@ class Chooser:
                 files += only_written([locate(path, turn.folders)], turn)
         return list({os.path.realpath(path): path for path in files}.values())
 
-    def _none_like(self, pattern: str) -> Choice:
+    def _none_like(self, place: str, pattern: str) -> Choice:
+        """Say that the agent wrote no file for a declared `place`, which the glob `pattern` stands for."""
         from returnkit.hook.named_files import files_matching
         from returnkit.registry.map import path_ends_with
 
         message = f"the declared report file is missing: no file fits this pattern, seen from {self._folder}"
-        problem = Problem(code="missing", file=pattern, message=message)
+        problem = Problem(code="missing", file=place, message=message)
         if others := files_matching(pattern, self._turn):
             names = _quoted([self._name(path) for path in others], "or")
             message = f"the declared report file is stale: this agent did not write {names} in this turn"
-            problem = Problem(code="stale", file=pattern, message=message)
+            problem = Problem(code="stale", file=place, message=message)
         attempts = [path for path in self._turn.targets if path_ends_with(path, pattern)]
-        return Choice(pattern, missing=problem, remarks=list(self._refusals(attempts)))
+        return Choice(place, missing=problem, remarks=list(self._refusals(attempts)))
 
     def _unsettled(self, places: Sequence[str]) -> Choice:
         ambiguity = (
