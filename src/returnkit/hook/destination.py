@@ -53,13 +53,9 @@ _IN_A_FOLDER = lazy_re.compile(
     rf",? ?\(?(?:in|inside|under) (?:the )?(?:{PATH}|(?:\S+ )?(?:folder|directory)\b)"
 )
 _ALTERNATIVE = lazy_re.compile(rf"{PATH},? or(?: (?:to|in|as))?$")
-_ASKS_FOR_THE_MESSAGE = lazy_re.compile(
-    r"(?m)(?:^|[.,] )(?:[Tt]hen )?(?:[Rr]eturn|[Gg]ive|[Pp]ut) your (?:report|return|handover) "
-    r"(?:inline|(?:in|as) (?:your|the) (?:final |last )?(?:message|reply|response))"
-)
+_THE_MESSAGE = r"\b(?:inline|(?:in|as) (?:your|the) (?:final |last )?(?:message|reply|response))"
 _IN_THE_MESSAGE = lazy_re.compile(
-    r"(?i)\b(?:report|return|handover|json|yaml)\b[^.\n]{0,60}"
-    r"\b(?:inline|(?:in|as) your (?:final |last )?(?:message|reply|response))"
+    rf"(?i)\b(?:report|return|handover|json|yaml)\b[^.\n]{{0,60}}{_THE_MESSAGE}"
 )
 
 
@@ -78,6 +74,14 @@ def ordered_paths(texts: Sequence[str]) -> list[str]:
         if len(texts) > 1 and _IN_THE_MESSAGE.search(text):  # the prompt overrules the files behind it
             break
     return []
+
+
+def may_be_other_work(texts: Sequence[str]) -> bool:
+    """Return whether the orders say "the report", never "your report", and the final message is asked for too."""
+    if not any(re.search(_THE_MESSAGE, text) for text in texts):
+        return False
+    orders = (mention for text in texts for mention in mentions(text) if _is_ordered(mention))
+    return not any(re.search(r"\byour\b", order.before) for order in orders)
 
 
 def is_template(path: str) -> bool:
@@ -113,14 +117,9 @@ def _ordered_paths(text: str) -> Iterator[str]:
     is_ordered = False
     for mention in mentions(text):
         if not _ALTERNATIVE.search(mention.before):
-            is_ordered = _is_ordered(mention) and not _is_other_work(mention, text)
+            is_ordered = _is_ordered(mention)
         if is_ordered:
             yield mention.path
-
-
-def _is_other_work(mention: Mention, text: str) -> bool:
-    """Return whether "the report" is a product of the task, because the agent's own is due in its message."""
-    return "your " not in mention.before and _ASKS_FOR_THE_MESSAGE.search(text) is not None
 
 
 def _is_ordered(mention: Mention) -> bool:

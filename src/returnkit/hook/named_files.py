@@ -17,6 +17,7 @@ _ENDING = lazy_re.compile(rf"(?i)\.(?:{'|'.join(ending[1:] for ending in _EXTENS
 _WORD = lazy_re.compile(r"(?:<[\w -]+>|\{[\w -]+\}|\[[\w -]+\](?!\()|[\w.~$*%{}/-])+")
 # Scripts from Hebrew on may join words to a path with no space.
 _JOINED_WORDS = lazy_re.compile(r"^[^\x00-\u058f]+(?=[\x00-.0-\u058f])|[^\x00-\u058f]+$")
+_AFTER_A_FOLDER = lazy_re.compile(r"(?<=/)[^\x00-\u058f][^/]*$")
 _TICKED_NAME = lazy_re.compile(r"`(\w[\w.-]{0,100})`")
 _URL = lazy_re.compile(r"://[!-~]+")  # on Windows, looking for //host/file would use the network
 _LONGEST_PATH = 300
@@ -82,7 +83,9 @@ def _possible_paths(text: str) -> Iterator[str]:
     yield from _TICKED_NAME.findall(text)
     for word in (word.rstrip(".") for word in _WORD.findall(text)):
         if ("/" in word or "*." in word) and len(word) <= _LONGEST_PATH:
-            paths = [word] if word.isascii() else [word, _JOINED_WORDS.sub("", word)]
+            paths = [word]
+            if not word.isascii():
+                paths += [_JOINED_WORDS.sub("", path) for path in (word, _AFTER_A_FOLDER.sub("", word))]
             yield from (path for path in paths if path.strip("./*"))
 
 

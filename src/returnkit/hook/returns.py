@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from returnkit.hook.brief import Brief, locate
-from returnkit.hook.destination import as_pattern, is_template, ordered_paths, report_lines
+from returnkit.hook.destination import as_pattern, is_template, may_be_other_work, ordered_paths, report_lines
 from returnkit.hook.turn import Turn
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.files import read_bytes
@@ -33,6 +33,8 @@ class Declared(NamedTuple):
     """The paths and templates that the brief gives."""
     pattern: str | None = None
     """The `report` of the agent's contract."""
+    may_be_other_work: bool = False
+    """Whether the "report" in `paths` may be a product of the task. What the agent wrote there then decides."""
 
     @property
     def places(self) -> list[str]:
@@ -54,7 +56,10 @@ class Choice(NamedTuple):
 def declared_report(brief: Brief, contract_report: str | None) -> Declared:
     if lines := report_lines(brief.texts):
         return Declared(lines)
-    return Declared(ordered_paths(brief.texts), contract_report)
+    paths = ordered_paths(brief.texts)
+    return Declared(
+        paths, contract_report, bool(paths) and not contract_report and may_be_other_work(brief.texts)
+    )
 
 
 class Chooser:
@@ -68,6 +73,10 @@ class Chooser:
 
     def choose(self, declared: Declared, texts: Sequence[str], *, is_brief_hidden: bool) -> Choice:
         """`texts` are those of the brief. If the host hides the prompt, any file that the agent wrote may count."""
+        if declared.may_be_other_work and self._is_meant(None):
+            files = self._declared_files(declared, texts)
+            if files and not any(map(self._is_meant, files)):
+                declared = Declared()
         places = declared.places
         if len(places) == 1 and not is_template(places[0]) and not re.search("[?[]", declared.pattern or ""):
             return self._declared_file(places[0])

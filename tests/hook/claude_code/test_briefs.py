@@ -15,7 +15,7 @@ OTHER_WORK = {
 }
 BRIEFS = [
     pytest.param(brief, id=f"{name}-{number}-{brief['kind']}")
-    for name in ("samples", "held-out")
+    for name in ("samples", "held-out", "pipelines-1", "pipelines-2")
     for number, brief in enumerate(json.loads((ROOT / f"tests/data/briefs/{name}.json").read_bytes()))
 ]
 
@@ -47,7 +47,10 @@ def play(session, brief, report, by):
 def test_the_return_is_found_where_the_brief_means(session, brief):
     source = brief["report"] or "<final message>"
     assert not play(session, brief, None, "Write")["ok"]
-    for by in ("script", "Write") if brief["kind"] != "folder-and-name-apart" else ("Write",):
+    if brief.get("known-miss"):  # even a good return gets a note
+        assert [play(session, brief, report, "Write")["ok"] for report in (GOOD, BAD)] == [False, False]
+        return
+    for by in ("script", "Write"):
         for report, outcome in ((GOOD, "valid"), (BAD, "invalid")):
             line = play(session, brief, report, by)
             assert (line["source"], line["outcome"]) == (source, outcome), by

@@ -248,6 +248,19 @@ def test_a_report_that_the_task_produces_is_not_the_return(session):
     assert session.review(brief, GOOD, {"q3.json": '{"total": 3}'}) is None
 
 
+@pytest.mark.parametrize(
+    ("brief", "files"),
+    [
+        ("Write the report to r.md, and give its path in your reply.", {}),
+        ("Write the report to r.md, and give its path in your reply.", {"r.md": BAD}),
+        ("Write your report to r.md, and give its path in your reply.", {"r.md": "Prose."}),
+        ("Write the report to r.md.", {"r.md": "Prose."}),
+    ],
+)
+def test_a_valid_message_does_not_stand_in_for_an_ordered_report(session, brief, files):
+    assert 'File: "r.md"' in session.review(f"{CITES}\n{brief}", GOOD, files)
+
+
 def test_an_unwritten_template_gets_the_same_remarks_as_an_unwritten_file(session):
     session.dispatch(f"{CITES}\nReport: out/<id>.md")
     session.call("Write", {"file_path": "out/a.md"}, error="Permission denied.")
