@@ -186,8 +186,7 @@ class _DocumentWriter:
         """The outcomes of the view's conditionals that apply to a value, and those that do not."""
         applied, passed_over = [], []
         for conditional in view.conditionals:
-            test = conditional.test
-            holds = test in value if isinstance(test, str) else self._builder.accepts(test, value)
+            holds = conditional.holds(value, self._builder.accepts)
             applied.append(conditional.then if holds else conditional.otherwise)
             passed_over.append(conditional.otherwise if holds else conditional.then)
         return list(filter(None, applied)), list(filter(None, passed_over))

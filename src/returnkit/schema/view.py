@@ -4,7 +4,7 @@ Get a view from `Schema.view`, which keeps one for each set of subschemas. Each 
 asked for, so a recursive schema or a large union costs only what is looked at. Malformed keywords are ignored.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -57,9 +57,13 @@ class Conditional(NamedTuple):
     @property
     def tested(self) -> list[Steps]:
         """The innermost fields whose values, or whose presence, decide the condition."""
-        return (
-            [(self.test,)] if isinstance(self.test, str) else list(_tested(self.schema.view(self.test), ()))
-        )
+        return [(self.test,)] if isinstance(self.test, str) else self.schema.view(self.test).tested_fields
+
+    def holds(self, value: Any, accepts: Callable[[Node, Any], bool]) -> bool:
+        """Whether `then` applies to a value. `accepts` gives the verdict of an `if`."""
+        if isinstance(self.test, str):
+            return isinstance(value, dict) and self.test in value
+        return accepts(self.test, value)
 
 
 class Union:
@@ -320,6 +324,11 @@ class View:
     def constants(self) -> dict[Steps, Any]:
         """Those of `listed_fields` that have just one value, with that value."""
         return {steps: values[0] for steps, values in self.listed_fields.items() if len(values) == 1}
+
+    @cached_property
+    def tested_fields(self) -> list[Steps]:
+        """The innermost fields that it looks at, in any of its branches."""
+        return list(_tested(self, ()))
 
     @cached_property
     def unions(self) -> list[Union]:

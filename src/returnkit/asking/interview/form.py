@@ -108,8 +108,7 @@ class Form:
 
     def _outcomes(self, conditional: Conditional, value: dict[str, Any]) -> Iterator[tuple[Node, bool]]:
         """Each subschema of a conditional, and whether it applies to `value`."""
-        test = conditional.test
-        passes = test in value if isinstance(test, str) else self.engine.subschema_accepts(test, value)
+        passes = conditional.holds(value, self.engine.subschema_accepts)
         outcomes = (conditional.then, passes), (conditional.otherwise, not passes)
         return ((outcome, holds) for outcome, holds in outcomes if outcome)
 

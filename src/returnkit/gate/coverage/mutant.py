@@ -290,11 +290,7 @@ class _PatchedEngine(Engine):
 
 def outcome_for(conditional: Conditional, value: Any, engine: Engine) -> Node | None:
     """The `then`, `else` or dependent subschema that applies to a value, if there is one."""
-    if isinstance(test := conditional.test, Node):
-        holds = engine.subschema_accepts(test, value)
-    else:
-        holds = isinstance(value, dict) and test in value
-    return conditional.then if holds else conditional.otherwise
+    return conditional.then if conditional.holds(value, engine.subschema_accepts) else conditional.otherwise
 
 
 def _as_written(node: Node) -> Node:
