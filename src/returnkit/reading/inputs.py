@@ -39,7 +39,7 @@ class Inputs:
         self, paths: Sequence[str], max_size: int, *, jsonl: bool = False, field: tuple[str, ...] = ()
     ) -> None:
         self._paths = paths
-        self._max_size = max_size
+        self.max_size = max_size
         self._jsonl = jsonl
         self._extensions = REPORT_EXTENSIONS + JSON_LINES_EXTENSIONS if jsonl else REPORT_EXTENSIONS
         self.field = field
@@ -63,7 +63,7 @@ class Inputs:
             raise UnreadableError(report)
         if report == STDIN:
             return report, self._stdin
-        return report, read_bytes(report, report, self._max_size, allow_pipe=report in self.streams)
+        return report, read_bytes(report, report, self.max_size, allow_pipe=report in self.streams)
 
     def has_records(self, report: Input) -> bool:
         """Return whether an input is to be read as JSON Lines."""
@@ -75,8 +75,7 @@ class Inputs:
         """Yield the records of a JSON Lines input some at a time, and any problem with the input as a whole."""
         from returnkit.reading.json_lines import split_records
 
-        chunks = _stdin_chunks() if path == STDIN else read_chunks(path, allow_pipe=path in self.streams)
-        return split_records(chunks, path, self._max_size)
+        return split_records(self._chunks(path), path, self.max_size)
 
     def unused_field(self) -> Problem:
         """Return the error for a `field` where no input has records."""
@@ -86,10 +85,17 @@ class Inputs:
         )
         return Problem(code="usage", file=self._paths[0], message=message)
 
+    def _chunks(self, path: str) -> Iterator[bytes]:
+        return _stdin_chunks() if path == STDIN else read_chunks(path, allow_pipe=path in self.streams)
+
+    def _is_wanted(self, path: str) -> bool:
+        """Whether a file in a folder is read."""
+        return path.lower().endswith(self._extensions)
+
     def _in_folder(self, folder: str) -> Iterator[Input]:
         is_empty = True
         for found in walk(folder):
-            if isinstance(found, Problem) or found.lower().endswith(self._extensions):
+            if isinstance(found, Problem) or self._is_wanted(found):
                 is_empty = False
                 yield found
             else:
@@ -101,7 +107,7 @@ class Inputs:
 
     @cached_property
     def _stdin(self) -> bytes:
-        return read_stdin(self._max_size)
+        return read_stdin(self.max_size)
 
 
 def read_stdin(max_size: int) -> bytes:

@@ -106,14 +106,20 @@ class RecordReader(NamedTuple):
 
     def read(self, records: Records, line: int, text: str) -> Document:
         """Raises `UnreadableError`, with the problem at the record's line."""
+        record = self.read_whole(records, line, text)
+        return self.inside(record) if self.field else record
+
+    def read_whole(self, records: Records, line: int, text: str) -> Document:
+        """The first step of `read`: the record itself."""
         if not text.isascii() or len(text) > self.max_size or "\0" in text:
             text = self._checked(records, line, text)
         try:
-            record = read_json(_RecordSource(records.name, text, line).block())
+            return read_json(RecordSource(records.name, text, line).block())
         except UnreadableError as error:
             raise UnreadableError(_reworded(error.problem, text.rstrip())) from None
-        if not self.field:
-            return record
+
+    def inside(self, record: Document) -> Document:
+        """The second step of `read`: the document at `field`."""
         steps, value = _follow(record, self.field)
         if isinstance(value, str) and not self.wants_text:
             return read_document(_StringSource(record, steps, value))
@@ -186,7 +192,7 @@ class _PlacesBelow(NamedTuple):
         return self.record.spans((*self.prefix, *steps))
 
 
-class _RecordSource(Source):
+class RecordSource(Source):
     """Text that lies on one line of a file."""
 
     def __init__(self, name: str, text: str, line: int) -> None:
@@ -197,7 +203,7 @@ class _RecordSource(Source):
         return self._line
 
 
-class _StringSource(_RecordSource):
+class _StringSource(RecordSource):
     """A report's text in a JSON string. Excerpts show that text, and columns count the record as it is written."""
 
     def __init__(self, record: Document, steps: Steps, text: str) -> None:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import groupby
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from returnkit.problems import Problem, Result, UnreadableError, UnusableError
 from returnkit.reading.inputs import Input, Inputs
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from returnkit.reading.json_lines import Records
     from returnkit.results import OnProgress
 
-    _Part = list[Input] | Records
+    Part = list[Input] | Records
 
 # Starting workers takes about as long as checking this much.
 _FEW_REPORTS = 300
@@ -26,8 +26,10 @@ _MOST_JOBS = 128  # each takes a file descriptor or two
 _LARGEST_PART = 100
 _PARTS_FOR_EACH_JOB = 8
 
-_Found = tuple[str, bytes] | Problem
+Found = tuple[str, bytes] | Problem
+"""A report's name and bytes, or why it could not be read."""
 Rendered = TypeVar("Rendered")
+Done = TypeVar("Done")
 
 
 def stream_results(
@@ -48,9 +50,33 @@ def stream_results(
 
     Raises `UnusableError` at the first report that picks an unusable schema, after the results before it.
     """
-    batch = _Batch(checker, schema, inputs, render, jobs)
+    contract = None if schema is None else checker.contract(schema)
+    batch = Batch(inputs, jobs)
+
+    def check(found: Found) -> Result:
+        if isinstance(found, Problem):
+            return checker.unread(found, contract)
+        name, content = found
+        return checker.check(content, name, contract, syntax_of(name))
+
+    def results(part: Part) -> Iterator[Result]:
+        if isinstance(part, list):
+            return map(check, batch.read(part))
+        from returnkit.validation.records import check_records
+
+        return check_records(checker, part, contract, inputs.field)
+
+    def check_part(part: Part) -> tuple[list[Rendered], UnusableError | None]:
+        rendered: list[Rendered] = []
+        try:
+            for result in results(part):
+                rendered.append(render(result))
+        except UnusableError as error:
+            return rendered, error
+        return rendered, None
+
     done, total = 0, batch.count() if on_progress else 0
-    with closing(batch.checked_parts()) as parts:
+    with closing(batch.map(check_part)) as parts:
         for rendered, error in parts:
             yield rendered
             if error:
@@ -60,19 +86,11 @@ def stream_results(
                 on_progress(done, max(done, total), "reports")
 
 
-class _Batch(Generic[Rendered]):
-    def __init__(
-        self,
-        checker: Checker,
-        schema: str | None,
-        inputs: Inputs,
-        render: Callable[[Result], Rendered],
-        jobs: int | None,
-    ) -> None:
-        self._checker = checker
-        self._contract = None if schema is None else checker.contract(schema)
+class Batch:
+    """Splits inputs into parts, each some reports or some records, and deals those to processes."""
+
+    def __init__(self, inputs: Inputs, jobs: int | None) -> None:
         self._inputs = inputs
-        self._render = render
         self._reports = list(inputs)
         self._json_lines = set(filter(inputs.has_records, self._reports))
         if inputs.field and not self._json_lines:
@@ -81,66 +99,28 @@ class _Batch(Generic[Rendered]):
         self._jobs = min(jobs or self._default_jobs(), _MOST_JOBS) if can_fork else 1
 
     def count(self) -> int:
-        """Return the number of results to come. A pipe can be read only once, so it counts as one."""
+        """Return the number of reports and records. A pipe can be read only once, so it counts as one."""
         files = self._json_lines - self._inputs.streams
         parts = (part for path in self._reports if path in files for part in self._record_parts(path))
         in_files = sum(len(part if isinstance(part, list) else part.lines) for part in parts)
         return in_files + sum(report not in files for report in self._reports)
 
-    def checked_parts(self) -> Generator[tuple[list[Rendered], UnusableError | None], None, None]:
-        parts: Iterable[_Part] = self._parts()
+    def map(self, work: Callable[[Part], Done], size: int | None = None) -> Generator[Done, None, None]:
+        """Yield what `work` makes of each part, in order. Without a `size`, parts suit the number of jobs."""
+        parts: Iterable[Part] = self._parts(size or self._default_size())
         jobs = self._jobs
         if not self._json_lines:
             parts = list(parts)
             jobs = min(jobs, len(parts))
         if jobs <= 1:
-            return (self._check_part(part) for part in parts)
+            return (work(part) for part in parts)
         from returnkit.validation.workers import in_workers
 
-        return in_workers(self._check_part, parts, jobs)
+        return in_workers(work, parts, jobs)
 
-    def _default_jobs(self) -> int:
-        reports = self._reports
-        is_small = len(reports) <= _FEW_REPORTS and sum(map(_size, reports)) <= _FEW_BYTES
-        if is_small and not self._inputs.streams:
-            return 1
-        from returnkit.validation.workers import cores
-
-        return cores() if self._json_lines else min(cores(), max(len(reports) // _LARGEST_PART, 2))
-
-    def _parts(self) -> Iterator[_Part]:
-        size = min(len(self._reports) // (self._jobs * _PARTS_FOR_EACH_JOB) + 1, _LARGEST_PART)
-        if self._inputs.streams:
-            size = 1  # a result must not wait for a pipe that comes after it
-        for has_records, group in groupby(self._reports, self._json_lines.__contains__):
-            reports = list(group)
-            if has_records:
-                yield from (part for path in reports for part in self._record_parts(path))
-            else:
-                yield from (reports[start : start + size] for start in range(0, len(reports), size))
-
-    def _record_parts(self, path: Input) -> Iterator[_Part]:
-        return ([part] if isinstance(part, Problem) else part for part in self._inputs.records(str(path)))
-
-    def _check_part(self, part: _Part) -> tuple[list[Rendered], UnusableError | None]:
-        rendered: list[Rendered] = []
-        try:
-            for result in self._results(part):
-                rendered.append(self._render(result))
-        except UnusableError as error:
-            return rendered, error
-        return rendered, None
-
-    def _results(self, part: _Part) -> Iterator[Result]:
-        if isinstance(part, list):
-            return map(self._check, self._read_ahead(part))
-        from returnkit.validation.records import check_records
-
-        return check_records(self._checker, part, self._contract, self._inputs.field)
-
-    def _read_ahead(self, reports: Sequence[Input]) -> Iterator[_Found]:
+    def read(self, reports: Sequence[Input]) -> Iterator[Found]:
         """Read several reports before any is validated. That is a tenth faster than alternating the two."""
-        waiting: list[_Found] = []
+        waiting: list[Found] = []
         size = 0
         for report in reports:
             try:
@@ -153,11 +133,30 @@ class _Batch(Generic[Rendered]):
                 waiting, size = [], 0
         yield from waiting
 
-    def _check(self, found: _Found) -> Result:
-        if isinstance(found, Problem):
-            return self._checker.unread(found, self._contract)
-        name, content = found
-        return self._checker.check(content, name, self._contract, syntax_of(name))
+    def _default_jobs(self) -> int:
+        reports = self._reports
+        is_small = len(reports) <= _FEW_REPORTS and sum(map(_size, reports)) <= _FEW_BYTES
+        if is_small and not self._inputs.streams:
+            return 1
+        from returnkit.validation.workers import cores
+
+        return cores() if self._json_lines else min(cores(), max(len(reports) // _LARGEST_PART, 2))
+
+    def _default_size(self) -> int:
+        if self._inputs.streams:
+            return 1  # a result must not wait for a pipe that comes after it
+        return min(len(self._reports) // (self._jobs * _PARTS_FOR_EACH_JOB) + 1, _LARGEST_PART)
+
+    def _parts(self, size: int) -> Iterator[Part]:
+        for has_records, group in groupby(self._reports, self._json_lines.__contains__):
+            reports = list(group)
+            if has_records:
+                yield from (part for path in reports for part in self._record_parts(path))
+            else:
+                yield from (reports[start : start + size] for start in range(0, len(reports), size))
+
+    def _record_parts(self, path: Input) -> Iterator[Part]:
+        return ([part] if isinstance(part, Problem) else part for part in self._inputs.records(str(path)))
 
 
 def _size(report: Input) -> int:

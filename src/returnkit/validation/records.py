@@ -22,7 +22,7 @@ def check_and_keep_records(
     checker: Checker, records: Records, contract: Contract | None, field: tuple[str, ...] = ()
 ) -> Iterator[tuple[Result, Document | None]]:
     """Like `check_records`, but also yield each document that was read, for a caller with checks of its own."""
-    reader = RecordReader(checker.options.max_size, field, _wants_text(contract))
+    reader = RecordReader(checker.options.max_size, field, wants_text(contract))
     document: Document | None
     for line, text in records.lines:
         try:
@@ -65,7 +65,7 @@ def check_as_one(checker: Checker, path: str, schema: str | None) -> Result:
     return whole
 
 
-def _wants_text(contract: Contract | None) -> bool:
+def wants_text(contract: Contract | None) -> bool:
     """Whether the schema plainly describes a string, which is then the value and not a report's text."""
     rules = contract.schema.root.keywords if contract else {}
     choices = rules.get("enum", [rules.get("const")])

@@ -1,0 +1,140 @@
+"""Reads the lines of `returnkit hook --log`, as any release wrote them, and finds such logs among inputs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Any, NamedTuple
+
+from returnkit.problems import Problem, UnreadableError
+from returnkit.reading.document import Document
+from returnkit.reading.files import JSON_LINES_EXTENSIONS, REPORT_EXTENSIONS
+from returnkit.reading.inputs import Input, Inputs
+from returnkit.text import quote
+
+_SIGNS_OF_A_LOG = frozenset({"session", "agent-type", "attempt", "outcome", "problems"})
+_TEXT, _TEXT_OR_NULL = (str,), (str, type(None))
+_LINE_TYPES: dict[str, tuple[type, ...]] = {
+    "time": _TEXT,
+    "session": _TEXT,
+    "agent": _TEXT_OR_NULL,
+    "agent-type": _TEXT,
+    "description": _TEXT,
+    "attempt": (int,),
+    "source": _TEXT_OR_NULL,
+    "schema": _TEXT_OR_NULL,
+    "digest": _TEXT_OR_NULL,
+    "outcome": _TEXT,
+    "text": _TEXT_OR_NULL,
+    "problems": (list,),
+}
+_PROBLEM_TYPES: dict[str, tuple[type, ...]] = {"code": _TEXT, "message": _TEXT, "pointer": _TEXT_OR_NULL}
+_NEVER_LOGS = (".md", ".markdown", ".yaml", ".yml")
+_BYTES_TO_RECOGNISE = 2**12
+
+
+class LogLine(NamedTuple):
+    """What the hook logged about one review. `output/schemas/hook-log.schema.json` describes the fields."""
+
+    time: str
+    session: str
+    agent: str | None
+    agent_type: str
+    description: str
+    attempt: int
+    source: str | None
+    schema: str | None
+    digest: str | None
+    outcome: str
+    text: str | None
+    problems: tuple[Problem, ...]
+    """Each is placed at the log's line."""
+    is_from_log_returns: bool
+    """Whether the hook ran with `--log-returns`. Without it, a dispatch with no schema leaves no line."""
+
+    @property
+    def report(self) -> str | None:
+        """The text that was validated, if it was kept. With other outcomes, `text` may be no return at all."""
+        return self.text if self.outcome in ("valid", "invalid", "unreadable") else None
+
+
+def read_log_line(record: Document) -> LogLine | None:
+    """Return None if a JSON Lines record is not from a hook log. Raises `UnreadableError` if it is damaged."""
+    fields = record.value
+    if type(fields) is not dict or not fields.keys() >= _SIGNS_OF_A_LOG:
+        return None
+    if wrong := _wrong_field(fields, _LINE_TYPES):
+        raise _damaged(record, wrong)
+    if any(type(one) is not dict or _wrong_field(one, _PROBLEM_TYPES) for one in fields["problems"]):
+        raise _damaged(record, "problems")
+    problems = tuple(
+        Problem(
+            level="warning" if one.get("level") == "warning" else "error",
+            code=one["code"],
+            file=record.block.source.name,
+            line=record.block.line(0),
+            pointer=one.get("pointer"),
+            message=one["message"],
+        )
+        for one in fields["problems"]
+    )
+    *plain, _ = map(fields.get, _LINE_TYPES)
+    return LogLine._make([*plain, problems, "text" in fields])
+
+
+def _wrong_field(fields: dict[str, Any], types: dict[str, tuple[type, ...]]) -> str | None:
+    return next((name for name, allowed in types.items() if type(fields.get(name)) not in allowed), None)
+
+
+def _damaged(record: Document, field: str) -> UnreadableError:
+    message = f"this looks like a line of a hook log, but its {quote(field)} is missing or of the wrong type"
+    return record.block.error("hook-log", message, 0)
+
+
+class InputsWithLogs(Inputs):
+    """Like `Inputs`, but JSON Lines in folders are always read, and so is a hook log under another name."""
+
+    def __init__(
+        self, paths: Sequence[str], max_size: int, *, jsonl: bool = False, field: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(paths, max_size, jsonl=jsonl, field=field)
+        self._extensions = REPORT_EXTENSIONS + JSON_LINES_EXTENSIONS
+        self._logs: set[str] = set()
+        self._opened: dict[str, Iterator[bytes]] = {}
+        """The streams whose starts were looked at, with those put back."""
+        for path in dict.fromkeys(paths):
+            if not path.lower().endswith(_NEVER_LOGS) and not self.has_records(path):
+                self._recognise(path)
+
+    def has_records(self, report: Input) -> bool:
+        return report in self._logs or super().has_records(report)
+
+    def read(self, report: Input) -> tuple[str, bytes]:
+        if isinstance(report, Problem) or report not in self._opened:
+            return super().read(report)
+        return report, _first_bytes(self._opened[report], self.max_size + 1)
+
+    def _chunks(self, path: str) -> Iterator[bytes]:
+        return self._opened.get(path) or super()._chunks(path)
+
+    def _is_wanted(self, path: str) -> bool:
+        return super()._is_wanted(path) or self._recognise(path)
+
+    def _recognise(self, path: str) -> bool:
+        """Look at an input's first line, and remember it if it is a log."""
+        with suppress(UnreadableError):  # it is reported when the input is read
+            chunks = self._chunks(path)
+            start = _first_bytes(chunks, _BYTES_TO_RECOGNISE)
+            if path in self.streams:
+                self._opened[path] = chain([start], chunks)
+            line = start.partition(b"\n")[0]
+            if line.startswith(b"{") and all(f'"{key}":'.encode() in line for key in _SIGNS_OF_A_LOG):
+                self._logs.add(path)
+        return path in self._logs
+
+
+def _first_bytes(chunks: Iterator[bytes], size: int) -> bytes:
+    """Join chunks until they hold `size` bytes, or end."""
+    content = bytearray()
+    while len(content) < size and (chunk := next(chunks, b"")):
+        content += chunk
+    return bytes(content)
