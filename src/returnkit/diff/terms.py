@@ -232,6 +232,10 @@ class TermFactory:
             known = self._verdicts[key] = value, self.evaluate(self.within(term, kind_of(value)), value)
         return known[1]
 
+    def forget_verdicts(self) -> None:
+        """Release the values that `holds` has cached."""
+        self._verdicts.clear()
+
     def evaluate(self, term: Term, value: Any) -> bool:
         """Like `holds`, for a term that is already `within` the kind of the value."""
         op, args = term.op, term.args

@@ -46,6 +46,7 @@ class TermTranslator:
         self._graph = SubschemaGraph(roots)
         self._of_group: dict[int, Term] = {}
         self._of_view: dict[View, Term] = {}
+        self._sources: dict[Term, Vertex] = {}
         self.examples = list(
             dict.fromkeys(text for vertex in self._graph.vertices for text in _examples(vertex.node))
         )
@@ -76,6 +77,10 @@ class TermTranslator:
             return ANYTHING
         return self.terms.all_of(*self._rule(vertex, keyword))
 
+    def verdict(self, term: Term) -> Predicate | None:
+        """The validator's own test for a term, if that stands for a whole subschema."""
+        return _verdict_of(self._sources[term]) if term in self._sources else None
+
     def pattern(self, pattern: str) -> Term:
         pattern = patterns.respell(pattern)
         return self.terms.make("keyword", "pattern", pattern, partial(patterns.matches, pattern), key=pattern)
@@ -89,13 +94,16 @@ class TermTranslator:
         """The term for a subschema of a field or an item. It is built later, since it may contain itself."""
         if vertex is None or not vertex.children:
             return self._term(vertex) if vertex else ANYTHING
-        return self.terms.named(vertex.group, partial(self._term, vertex))
+        term = self.terms.named(vertex.group, partial(self._term, vertex))
+        self._sources.setdefault(term, vertex)
+        return term
 
     def _term(self, vertex: Vertex) -> Term:
         if vertex.group not in self._of_group:
             keywords = dict.fromkeys([*vertex.plain, *vertex.children])
             parts = [part for keyword in keywords for part in self._rule(vertex, keyword)]
             self._of_group[vertex.group] = self.terms.all_of(*parts)
+            self._sources.setdefault(self._of_group[vertex.group], vertex)
         return self._of_group[vertex.group]
 
     def _rule(self, vertex: Vertex, keyword: str) -> Iterator[Term]:
@@ -174,8 +182,7 @@ class TermTranslator:
 
     def _opaque(self, vertex: Vertex) -> Term:
         """A term that only the validator can evaluate: the whole subschema holds."""
-        accepts = partial(vertex.version.engine.subschema_accepts, vertex.node, scope=vertex.scope)
-        return self.terms.make("opaque", accepts, key=vertex.group)
+        return self.terms.make("opaque", _verdict_of(vertex), key=vertex.group)
 
     def _keys_unknown_to(self, vertices: Sequence[Vertex], names: Sequence[str] = ()) -> Term:
         named = [name for vertex in vertices for name in vertex.children.get("properties", ())]
@@ -245,6 +252,10 @@ class TermTranslator:
             for condition, own in evaluators
         )
         return terms.any_of(self._evaluates_all(evaluators, "items", "unevaluatedItems"), *options)
+
+
+def _verdict_of(vertex: Vertex) -> Predicate:
+    return partial(vertex.version.engine.subschema_accepts, vertex.node, scope=vertex.scope)
 
 
 def _names_a_metaschema(vertex: Vertex) -> bool:
