@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from returnkit import lazy_re
 from returnkit.hook.brief import Brief, Dispatch, without_examples
-from returnkit.hook.dispatch import agent_role, described_schema, expected_schemas, find_state_dir, mode_of
+from returnkit.hook.dispatch import described_schema, expected_schemas, find_state_dir, mode_of
+from returnkit.registry.agents import agent_role
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.pipeline import DispatchContract, Work
 from returnkit.text import printable, quote

@@ -1,7 +1,6 @@
 """Looks up what the map says about a dispatch: its agent role, its schemas, and the mode of its run."""
 
 import os
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,10 +9,10 @@ from returnkit.hook.brief import Brief, citations_in
 from returnkit.problems import UnreadableError, UnusableError
 from returnkit.reading.files import display_name
 from returnkit.reading.report import read_data_file
+from returnkit.registry.agents import agent_role, contract_of
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.citations import cited_schemas
 from returnkit.registry.locating import upward
-from returnkit.registry.map import AgentContract
 from returnkit.registry.pipeline import DispatchContract, StateField, Work
 from returnkit.text import field_name, listing, quote
 from returnkit.values import field_or_none
@@ -65,20 +64,6 @@ def expected_schemas(catalog: Catalog, agent_type: str, brief: Brief) -> Expecte
         return Expected([contract.schema], False, report)
     role = agent_role(catalog, agent_type)
     return Expected(list(catalog.map.roles[role] if role else catalog.map.schemas), False, report)
-
-
-def contract_of(catalog: Catalog, agent_type: str) -> AgentContract | None:
-    """Return an agent type's contract. A plugin's agent, `plugin:name`, may also be listed as `name`."""
-    contracts = catalog.map.contracts
-    return contracts.get(agent_type) or contracts.get(agent_type.rpartition(":")[2])
-
-
-def agent_role(catalog: Catalog, agent_type: str) -> str | None:
-    """Return the agent role that a subagent type names, ignoring a plugin's or a project's prefix."""
-    given = agent_type.lower()
-    roles = catalog.map.roles
-    matches = (role for role in roles if re.search(rf"(?:^|[:_/-]){re.escape(role.lower())}$", given))
-    return max(matches, key=len, default=None)
 
 
 def described_schema(catalog: Catalog, description: str) -> str | None:

@@ -16,12 +16,13 @@ from returnkit.export.example import example
 from returnkit.hook.brief import Brief
 from returnkit.hook.command import Handler, shell_arguments
 from returnkit.hook.definitions import Definition, definitions
-from returnkit.hook.dispatch import contract_of, expected_schemas
+from returnkit.hook.dispatch import expected_schemas
 from returnkit.hook.hosts.payloads import Rehearsal, text
 from returnkit.hook.review import schema_files
 from returnkit.hook.reviewer import Settings, describe
 from returnkit.problems import UnusableError
 from returnkit.reading.files import display_name
+from returnkit.registry.agents import contract_of
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.locating import find_map, upward
 from returnkit.text import quote, series

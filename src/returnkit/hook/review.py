@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from returnkit.hook.brief import Brief, Dispatch
-from returnkit.hook.dispatch import agent_role, described_schema, expected_schemas
+from returnkit.hook.dispatch import described_schema, expected_schemas
 from returnkit.hook.returns import FINAL_MESSAGE, Chooser, Declared, declared_report
 from returnkit.hook.turn import Turn
 from returnkit.problems import Result, UnreadableError
 from returnkit.reading.report import syntax_of
+from returnkit.registry.agents import agent_role
 from returnkit.registry.catalog import Catalog
 from returnkit.text import field_name, listing, quote, series
 from returnkit.validation.checker import Checker

@@ -97,7 +97,7 @@ class Reviewer:
 
     def briefing(self, dispatches: Sequence[Dispatch]) -> str | None:
         """Return what to tell an agent that one of `dispatches` started. None if its type has no contract."""
-        from returnkit.hook.dispatch import contract_of
+        from returnkit.registry.agents import contract_of
 
         if contract_of(self._catalog, dispatches[0].agent_type) is None:
             return None
