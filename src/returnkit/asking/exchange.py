@@ -34,12 +34,16 @@ async def exchange(
     backend: Backend, request: Request, timeout: float | None = None, on_turn: OnTurn | None = None
 ) -> Any:
     """Return the value of the first answer that passes. Raises `ShapeError`, `BackendError` or `TimeoutError`."""
+    check_options(timeout, on_turn)
+    check_backend(backend, request)
+    return await _Exchange(backend, request, _Deadline(timeout), on_turn).run()
+
+
+def check_options(timeout: float | None, on_turn: OnTurn | None) -> None:
     if timeout is not None and not timeout > 0:
         raise ValueError("timeout must be more than 0 seconds, or None")
     if on_turn is not None and not callable(on_turn):
         raise TypeError(f"on_turn must be a function, not {type(on_turn).__name__}")
-    check_backend(backend, request)
-    return await _Exchange(backend, request, _Deadline(timeout), on_turn).run()
 
 
 def check_backend(backend: Backend, request: Request) -> None:

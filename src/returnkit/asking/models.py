@@ -38,7 +38,7 @@ class PythonType:
                 by_alias=True, warnings=False
             )
         else:
-            adapter, schema = _adapter_and_schema(annotation)
+            adapter, schema = adapter_and_schema(annotation)
             self._validate = adapter.validate_json
             self._dump = partial(adapter.dump_python, by_alias=True, warnings=False)
         self.schema = _without_text_rules(as_json_value(schema), self.name)
@@ -57,7 +57,7 @@ class PythonType:
         return instance if value is document.value else self._validate(json.dumps(value))
 
 
-def _adapter_and_schema(annotation: Any) -> tuple[Any, dict[str, Any]]:
+def adapter_and_schema(annotation: Any) -> tuple[Any, dict[str, Any]]:
     try:
         from pydantic import PydanticUserError, TypeAdapter
     except ImportError:

@@ -4,8 +4,9 @@ import asyncio
 import os
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import NamedTuple, cast
 from uuid import uuid4
 
@@ -17,6 +18,8 @@ from returnkit.text import byte_size, printable, quote
 _SECONDS_TO_DRAIN = 1
 _KEPT_OF_STDERR = 2000
 _EX_TEMPFAIL = 75  # "try again later" in sysexits.h
+
+_owners: ContextVar[tuple[str, ...]] = ContextVar("marks of the owners of new processes", default=())
 
 
 class Finished(NamedTuple):
@@ -81,7 +84,7 @@ class Program:
         # It is in upper case because Windows reports every name so.
         mark = f"RETURNKIT_TURN_{uuid4().hex.upper()}"
         output = _Output(max_output)
-        environment = {**os.environ, **(variables or {}), mark: "1"}
+        environment = {**os.environ, **(variables or {}), **dict.fromkeys([mark, *_owners.get()], "1")}
         # If cancelled while it starts a program, asyncio waits for that program's children. So shield the start.
         starting = asyncio.ensure_future(self._spawn(output, arguments, environment))
         try:
@@ -159,6 +162,22 @@ async def _release(transport: asyncio.SubprocessTransport, output: _Output) -> N
         raise
     finally:
         transport.close()
+
+
+@contextmanager
+def owned_by(name: str) -> Iterator[None]:
+    """Mark the programs that start in this block. First kill those that an owner of this name left behind.
+
+    A program outlives an owner that gets SIGKILL, and would then work on the same files as its replacement.
+    """
+    mark = f"RETURNKIT_OWNER_{name.upper()}"
+    if mark not in os.environ:
+        kill_all(mark)
+    token = _owners.set((*_owners.get(), mark))
+    try:
+        yield
+    finally:
+        _owners.reset(token)
 
 
 def kill_all(mark: str, session: int | None = None) -> None:

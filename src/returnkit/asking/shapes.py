@@ -51,14 +51,15 @@ class Shape(Protocol):
         """Parse and validate an answer. `name` is used as the file name in problems."""
 
 
-def shape_from(wanted: object, registry: Registry | None) -> Shape:
+def shape_from(wanted: object, registry: Registry | None, *, warn: bool = True) -> Shape:
     """Convert the `shape` argument of `ask`. Raises `UnusableError` for a schema that cannot be used."""
     if wanted is None or wanted is str:
         return WholeText()
     choice = Choice.of_strings(wanted) if isinstance(wanted, list | tuple) else Choice.of_type(wanted)
     if choice is None:
         return schema_shape(wanted, registry)
-    if choice.warning and isinstance(wanted, list | tuple):  # a type's members are not the caller's to rename
+    # A type's members are not the caller's to rename.
+    if warn and choice.warning and isinstance(wanted, list | tuple):
         warnings.warn(choice.warning, stacklevel=3)
     return choice
 

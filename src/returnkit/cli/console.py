@@ -32,9 +32,13 @@ def summary_stream(output_format: str) -> TextIO:
     return sys.stdout if output_format == "text" else sys.stderr
 
 
-def print_errors(problems: Iterable[Problem]) -> None:
+def error_stream() -> TextIO:
     sys.stdout.flush()
-    stream = summary_stream("github") if os.environ.get("GITHUB_ACTIONS") else sys.stderr
+    return summary_stream("github") if os.environ.get("GITHUB_ACTIONS") else sys.stderr
+
+
+def print_errors(problems: Iterable[Problem]) -> None:
+    stream = error_stream()
     for problem in problems:
         print(renderer_for(stream).problem(problem), file=stream)
 

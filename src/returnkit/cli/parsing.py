@@ -24,6 +24,7 @@ COMMANDS = {
     "hook": "review subagents' returns in an agent client; hook install sets that up",
     "audit": "check returns against the dispatch contract",
     "ask": "get an answer in a shape from an agent or a person",
+    "run": "run a workflow script, with a budget and a journal to resume from",
 }
 
 _NEED_NO_CLEANUP = ("validate", "extract", "list")

@@ -1,22 +1,18 @@
 """Ask an agent or a person, and print the answer once it has the shape. A bad answer is sent back with its errors."""
 
 import asyncio
-import math
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from contextlib import suppress
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import Any
 
 from returnkit.asking.answer_file import AnswerFile
-from returnkit.asking.backends import BACKENDS, BackendOption
-from returnkit.asking.backends.base import Backend
 from returnkit.asking.choices import Choice
 from returnkit.asking.errors import BackendError, ShapeError
 from returnkit.asking.exchange import check_backend, exchange
 from returnkit.asking.request import Request
 from returnkit.asking.shapes import JsonValue, Shape, WholeText
-from returnkit.cli import options
+from returnkit.cli import backend_flags, options
 from returnkit.cli.console import print_errors, print_utf8
 from returnkit.cli.signals import exit_on_signals
 from returnkit.problems import Problem, UnreadableError, UnusableError
@@ -24,7 +20,7 @@ from returnkit.reading.inputs import STDIN, read_stdin
 from returnkit.reading.limits import MAX_SIZE
 from returnkit.reading.source import decode
 from returnkit.registry.catalog import catalog_for
-from returnkit.text import as_json, printable, quote
+from returnkit.text import as_json, printable
 from returnkit.validation.checker import Checker, Options
 
 EXAMPLES = """\
@@ -46,8 +42,10 @@ def configure(parser: ArgumentParser) -> None:
     shape = parser.add_argument_group("shape (default: the whole text)").add_mutually_exclusive_group()
     options.add_schema(shape, "--schema", "; the answer is printed as JSON")
     shape.add_argument("--choice", metavar="A,B", help="exactly one of these")
-    _add_backend_flags(parser)
-    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="for all tries (default: none)")
+    backend_flags.add(parser, "who answers", is_required=True)
+    parser.add_argument(
+        "--timeout", type=backend_flags.seconds, metavar="SECONDS", help="for all tries (default: none)"
+    )
     parser.add_argument(
         "--corrections",
         type=int,
@@ -63,11 +61,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    option = _chosen_backend(args)
+    option = backend_flags.chosen(args)
+    assert option is not None
     if args.prompt == STDIN and option.reads_stdin:
         args.error(f"--{option.name} answers on standard input, so the prompt cannot come from there")
     try:
-        shape, backend = _shape(args), _create_backend(option, args)
+        shape, backend = _shape(args), backend_flags.create(option, args)
         file = None if args.file is None else AnswerFile(args.file)
         request = Request("", shape, args.corrections, file=file)
         check_backend(backend, request)
@@ -88,42 +87,6 @@ def run(args: Namespace) -> int:
         return 2
     _print_answer(answer, shape)
     return 0
-
-
-def _add_backend_flags(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("who answers").add_mutually_exclusive_group(required=True)
-    for option in BACKENDS:
-        if option.takes_command:
-            group.add_argument(f"--{option.name}", metavar="CMD", help=option.help)
-        else:
-            group.add_argument(f"--{option.name}", action="store_true", default=None, help=option.help)
-    for option in BACKENDS:  # a second loop, or the usage line would not show the group as one
-        if option.default_command:
-            summary = (
-                f"how --{option.name} starts the client, with any flags (default: {option.default_command})"
-            )
-            parser.add_argument(f"--{option.name}-command", metavar="CMD", help=summary)
-
-
-def _chosen_backend(args: Namespace) -> BackendOption:
-    chosen = next(option for option in BACKENDS if getattr(args, option.name) is not None)
-    for option in BACKENDS:
-        if option is not chosen and _client_command(option, args) is not None:
-            args.error(f"--{option.name}-command goes with --{option.name}")
-    return chosen
-
-
-def _create_backend(option: BackendOption, args: Namespace) -> Backend:
-    if option.takes_command:
-        return option.create(getattr(args, option.name))
-    if option.default_command:
-        given = _client_command(option, args)
-        return option.create(option.default_command if given is None else given)
-    return option.create()
-
-
-def _client_command(option: BackendOption, args: Namespace) -> str | None:
-    return getattr(args, f"{option.name}_command", None)
 
 
 def _shape(args: Namespace) -> Shape:
@@ -157,10 +120,3 @@ def _print_answer(answer: Any, shape: Shape) -> None:
         print_utf8([answer])
     else:
         sys.stdout.buffer.write(answer.encode(errors="surrogateescape"))
-
-
-def _seconds(text: str) -> float:
-    with suppress(ValueError):
-        if 0 < (seconds := float(text)) < math.inf:
-            return seconds
-    raise ArgumentTypeError(f"{quote(text)} is not a number of seconds above 0")
