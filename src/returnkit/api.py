@@ -17,6 +17,7 @@ from returnkit.registry.locating import map_at
 from returnkit.validation.checker import MAX_PROBLEMS, Checker, Options
 
 if TYPE_CHECKING:
+    from returnkit.diff.replay import Replay
     from returnkit.export.strict.form import StrictForm
     from returnkit.results import (
         CoverageResult,
@@ -146,6 +147,7 @@ class Registry:
         ignore: Iterable[str] = (),
         min_coverage: float | None = None,
         since: str | None = None,
+        replay: StrPath | Iterable[StrPath] | None = None,
         strict: bool = False,
         matrix: bool = False,
     ) -> GateResult:
@@ -153,13 +155,20 @@ class Registry:
 
         `ignore` lists lint rules to skip. `min_coverage` is the percentage of rules that fixtures must test.
         `since` is a git ref: the version and the changelog must cover the changes since then.
+        With it, `replay` is as in `diff`: only a major release may break one of those returns.
         With `strict`, a warning fails too. With `matrix`, every fixture is also run against every schema.
         """
         from returnkit.gate.run import gate_registry
 
         catalog = self._current()
         return gate_registry(
-            catalog, ignore=ignore, min_coverage=min_coverage, since=since, strict=strict, matrix=matrix
+            catalog,
+            ignore=ignore,
+            min_coverage=min_coverage,
+            since=since,
+            replay=_replay(replay),
+            strict=strict,
+            matrix=matrix,
         )
 
     def coverage(
@@ -182,10 +191,13 @@ class Registry:
             self._checker = Checker(catalog, self._checker.options)
         return measure_coverage(catalog, write=write, prune=prune, strict=strict, on_progress=on_progress)
 
-    def diff(self, newer: Registry | StrPath) -> DiffResult:
+    def diff(
+        self, newer: Registry | StrPath, *, replay: StrPath | Iterable[StrPath] | None = None
+    ) -> DiffResult:
         """List the changes from this registry to a newer one, given as a `Registry` or as a path for `load`.
 
         A `Registry` is not a snapshot of its files, so keep the two versions in different folders.
+        `replay` is one or more paths of real returns. The result's `replay` says how many the changes break and fix.
         """
         from returnkit.diff.run import diff_registries
 
@@ -193,7 +205,7 @@ class Registry:
             newer = Registry.load(newer)
         if not isinstance(newer, Registry):
             raise TypeError(f"newer must be a Registry or the path of one, not {type(newer).__name__}")
-        return diff_registries(self._checker.catalog, newer._checker.catalog)
+        return diff_registries(self._checker.catalog, newer._checker.catalog, _replay(replay))
 
     def __repr__(self) -> str:
         return f"<Registry: {self._checker.catalog.description}>"
@@ -207,6 +219,18 @@ class Registry:
 def checker_of(registry: Registry) -> Checker:
     """The checker behind a registry, for other parts of this package. It is not public."""
     return registry._checker
+
+
+def _replay(paths: StrPath | Iterable[StrPath] | None) -> Replay | None:
+    if paths is None:
+        return None
+    from returnkit.diff.replay import Replay
+
+    if not isinstance(paths, str | os.PathLike | Iterable):
+        raise TypeError(f"replay must be a path or a list of paths, not {type(paths).__name__}")
+    if not (given := [paths] if isinstance(paths, str | os.PathLike) else list(paths)):
+        raise ValueError("replay has no paths; pass None to replay nothing")
+    return Replay([os.fspath(path) for path in given])
 
 
 def _require_text(text: object, advice: str) -> None:

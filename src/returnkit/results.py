@@ -181,9 +181,55 @@ class SchemaChange:
     """In a file that holds only definitions, the one that `witness` is a value for."""
     repeats: bool = False
     """True if it only shows the other direction of another change, such as a rename. Text leaves it out."""
+    subject: str = ""
+    """The field's name that the message starts with. Empty if it starts otherwise."""
 
     def __str__(self) -> str:
         return f"{self.bump}: {self.summary}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplayCause:
+    """One reason why some real returns become invalid, or become valid."""
+
+    change: int | None
+    """An index into the diff's `changes`. None if no listed change explains them."""
+    message: str
+    """The change's message, or else the problem of the first example."""
+    count: int
+    examples: tuple[Problem, ...]
+    """What is wrong in the first few returns, under the version that rejects them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplayResult:
+    """What the changes do to real returns. A return is in one of the counts, but may have several causes."""
+
+    newly_invalid: int = 0
+    newly_valid: int = 0
+    still_valid: int = 0
+    still_invalid: int = 0
+    unreadable: int = 0
+    unmatched: int = 0
+    """How many returns no schema applies to, on either side."""
+    without_text: int = 0
+    """How many lines of hook logs hold no return. They are not part of `total`."""
+    breaks: tuple[ReplayCause, ...] = ()
+    """Why returns are newly invalid, the commonest cause first."""
+    fixes: tuple[ReplayCause, ...] = ()
+    """Why returns are newly valid, the commonest cause first."""
+    skipped: tuple[Problem, ...] = ()
+    """The problem of the first unreadable return, and of the first unmatched one."""
+
+    @property
+    def replayed(self) -> int:
+        """How many returns were validated."""
+        return self.newly_invalid + self.newly_valid + self.still_valid + self.still_invalid
+
+    @property
+    def total(self) -> int:
+        """How many returns were found, including the unreadable and the unmatched."""
+        return self.replayed + self.unreadable + self.unmatched
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -199,6 +245,8 @@ class DiffResult(_Base):
     """Whether some document was invalid and is now valid. None if that is unproven."""
     next_version: str | None
     """The version that the newer registry should have. None for schema files, which have no version."""
+    replay: ReplayResult | None = None
+    """None unless real returns were replayed. A change that breaks one is major."""
 
     _IN_REPR = ("bump",)
 

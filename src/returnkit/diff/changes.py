@@ -2,14 +2,22 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from returnkit.diff.semver import BUMPS, Bump
 from returnkit.problems import Problem
 from returnkit.values import ABSENT
 
+if TYPE_CHECKING:
+    from returnkit.diff.attribution import Attribution
+
 Direction = Literal["narrows", "widens"]
 Consumer = Literal["writers", "readers"]
+MapKey = tuple[str | None, ...]
+"""A part of a map, such as `("prefix", schema, text)`."""
+
+DIRECTIONS: tuple[Direction, Direction] = ("narrows", "widens")
+"""By the side that accepts the witness."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,6 +39,17 @@ class Change:
     """Whether it only gives a witness for the other direction of another change, such as a rename."""
     cause: Hashable = field(default=None, compare=False)
     """Equal for the changes that one edit of a shared file brings about in several schemas."""
+    map_key: MapKey | None = None
+    """For a change to the map, the part that changed."""
+    subject: str = ""
+    """The field's name that the message starts with, if it does."""
+    open_question: Direction | None = None
+    """Set if it only says that the prover could not decide this direction."""
+
+    @property
+    def edit(self) -> Hashable:
+        """Equal for the changes that are listed as one for a registry."""
+        return self.cause, self.bump, self.is_proven, self.is_repeat
 
     @property
     def located_message(self) -> str:
@@ -46,6 +65,8 @@ class Diff:
     """Whether some document was valid and is not any more. None where that is unproven."""
     widens: bool | None = False
     warnings: list[Problem] = field(default_factory=list)
+    attributions: "dict[str, Attribution]" = field(default_factory=dict)
+    """By schema name. Empty unless they were asked for, since they keep the whole comparison in memory."""
 
     @property
     def bump(self) -> Bump:
@@ -56,7 +77,7 @@ def by_cause(changes: Iterable[Change]) -> list[list[Change]]:
     """The changes that one edit brought about, in one list for each edit."""
     groups: dict[Hashable, list[Change]] = {}
     for change in changes:
-        groups.setdefault((change.cause, change.bump, change.is_proven, change.is_repeat), []).append(change)
+        groups.setdefault(change.edit, []).append(change)
     return list(groups.values())
 
 

@@ -9,8 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from returnkit.diff.alignment import Alignment
-from returnkit.diff.changes import Change, Consumer, Diff, Direction
-from returnkit.diff.differences import Differences
+from returnkit.diff.attribution import Attribution
+from returnkit.diff.changes import DIRECTIONS, Change, Consumer, Diff
+from returnkit.diff.differences import Difference, Differences
 from returnkit.diff.evidence import NEW, OLD, SIDES, SchemaVersion
 from returnkit.diff.findings import DiffFinding, Investigator
 from returnkit.diff.graph import has_rules
@@ -18,6 +19,7 @@ from returnkit.diff.messages import message_for
 from returnkit.diff.pairs import ANY_KEY, Pair
 from returnkit.diff.policy import Policy
 from returnkit.diff.prover import GaveUpError, Prover
+from returnkit.diff.qualifiers import subject
 from returnkit.diff.terms import ANYTHING, Term, TermFactory, negation
 from returnkit.diff.translation import TermTranslator
 from returnkit.problems import Problem
@@ -30,17 +32,17 @@ from returnkit.validation.faults import Rule
 from returnkit.values import ABSENT, canonical, equal, members
 from returnkit.wording.paths import ANY_ITEM, path_name
 
-# These two are indexed by the side that accepts the witness.
-_DIRECTIONS: tuple[Direction, Direction] = ("narrows", "widens")
+# Indexed by the side that accepts the witness.
 _HURTS: tuple[Consumer, Consumer] = ("writers", "readers")
 _KEYWORDS = SIGNS_OF_A_SCHEMA | ANNOTATIONS
 
 
-def compare(old: SchemaVersion, new: SchemaVersion) -> Diff:
+def compare(old: SchemaVersion, new: SchemaVersion, *, attribute: bool = False) -> Diff:
+    """With `attribute`, the diff can also say which changes break or fix a given document."""
     if _contents(old) == _contents(new):
         return Diff([])
     try:
-        diff = _Comparison(old, new).diff()
+        diff = _Comparison(old, new).diff(attribute)
     except RecursionError:
         diff = Diff([_unproven("the schemas are nested too deeply to compare")], narrows=None, widens=None)
     except PatternLimitError as error:
@@ -65,15 +67,12 @@ class _Comparison:
         self._alignment = Alignment(self._translator, Prover(self._terms, list(examples)), roots)
         self._policy = Policy(self._alignment)
         self._investigator = Investigator(self._versions, self._alignment, self._policy)
+        self._differences: dict[Pair, list[Difference]] = {}
+        self._findings: dict[int, Sequence[DiffFinding]] = {}
+        """The findings behind each change, by its `id`."""
 
-    def diff(self) -> Diff:
-        findings = (
-            finding
-            for pair in self._alignment.pairs
-            for difference in Differences(self._alignment, self._policy, pair)
-            for finding in self._investigator.findings(difference)
-        )
-        changes = [*map(_change, _grouped(findings)), *self._definition_changes()]
+    def diff(self, attribute: bool) -> Diff:
+        changes = [*map(self._change, _grouped(self._investigate())), *self._definition_changes()]
         for side in SIDES:
             changes += self._unexplained_break(side, changes)
             changes += self._missing_witness(side, changes)
@@ -82,11 +81,28 @@ class _Comparison:
         changes.sort(key=lambda change: change.bump != "major")
         narrows, widens = (self._answer(side, changes) for side in SIDES)
         warnings = [*self._default_warnings(), *self._uncompared_warnings()]
-        return Diff(changes or list(self._rewordings()), narrows, widens, warnings)
+        diff = Diff(changes or list(self._rewordings()), narrows, widens, warnings)
+        if attribute and not self._by_definition:
+            findings = [() if own.is_repeat else self._findings.get(id(own), ()) for own in changes]
+            name = self._versions[NEW].schema.name
+            diff.attributions[name] = Attribution(self._alignment, self._differences, findings)
+        return diff
+
+    def _investigate(self) -> Iterator[DiffFinding]:
+        for pair in self._alignment.pairs:
+            own = self._differences[pair] = []
+            for difference in Differences(self._alignment, self._policy, pair):
+                own.append(difference)
+                yield from self._investigator.findings(difference)
+
+    def _change(self, findings: Sequence[DiffFinding]) -> Change:
+        change = _change_of(findings)
+        self._findings[id(change)] = findings
+        return change
 
     def _answer(self, side: int, changes: list[Change]) -> bool | None:
         """Whether some document is valid only on `side`. None if that is neither shown nor ruled out."""
-        if any(change.direction == _DIRECTIONS[side] for change in changes):
+        if any(change.direction == DIRECTIONS[side] for change in changes):
             return True
         return None if self._investigator.differing[side] else False
 
@@ -109,7 +125,7 @@ class _Comparison:
         if self._answer(side, changes) is not None:
             return []
         if echo := self._investigator.echo(side):
-            return [_change([echo])]
+            return [self._change([echo])]
         roots = self._investigator.differing[side]
         found = [
             change for root in roots for change in self._unexplained(root, ANYTHING, side, is_major=False)
@@ -125,8 +141,10 @@ class _Comparison:
             asked = self._terms.all_of(self._investigator.only_in(root, side), term)
             witness = self._investigator.witness(root, asked, side)
         except GaveUpError:
-            subject = path_name(path) if path else "the schema"
-            yield _unproven(f"whether {subject} {_DIRECTIONS[side]} could not be settled")
+            message = (
+                f"whether {path_name(path) if path else 'the schema'} {DIRECTIONS[side]} could not be settled"
+            )
+            yield replace(_unproven(message), open_question=DIRECTIONS[side])
             return
         if witness is ABSENT:
             return
@@ -138,7 +156,7 @@ class _Comparison:
             message=f"{path_name(path)} {words}",
             bump="major" if is_major else "minor",
             hurts=(_HURTS[side],) if is_major else (),
-            direction=_DIRECTIONS[side],
+            direction=DIRECTIONS[side],
             witness=witness,
             definition=root.definition,
             cause=(side, path),
@@ -251,7 +269,7 @@ def _naming_order(finding: DiffFinding) -> tuple[int, ...]:
     return finding.witness is None, ANY_KEY in finding.path, len(finding.path), len(finding.route.links)
 
 
-def _change(group: Sequence[DiffFinding]) -> Change:
+def _change_of(group: Sequence[DiffFinding]) -> Change:
     """One change for a group of findings, with the witness and the path of the nearest."""
     first = min(group, key=_naming_order)
     # A change to one definition is not repeated for those that use it.
@@ -262,11 +280,14 @@ def _change(group: Sequence[DiffFinding]) -> Change:
         hurts = [OLD, NEW] if witness and witness.side == OLD else [NEW]
     elif difference.topic in ("type", "renamed value") and difference.otherwise:
         hurts = [OLD, NEW]
+    message, name = message_for(findings), subject(first.path)
+    is_about_a_field = first.path and ANY_KEY not in first.path and message.startswith(f"{name} ")
     return Change(
-        message=message_for(findings),
+        message=message,
+        subject=name if is_about_a_field else "",
         bump="major" if first.is_major else "minor",
         hurts=tuple(_HURTS[side] for side in hurts) if first.is_major else (),
-        direction=_DIRECTIONS[witness.side] if witness else None,
+        direction=DIRECTIONS[witness.side] if witness else None,
         witness=witness.document if witness else ABSENT,
         definition=first.route.root.definition,
         is_proven=first.is_proven,

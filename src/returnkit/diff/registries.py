@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from returnkit.diff.changes import Change, Diff, any_of, by_cause
+from returnkit.diff.changes import Change, Diff, MapKey, any_of, by_cause
 from returnkit.diff.compare import compare
 from returnkit.diff.evidence import SchemaVersion
 from returnkit.diff.semver import BUMPS
@@ -16,18 +16,19 @@ from returnkit.text import bare, quote
 
 
 def compare_registries(
-    old: Catalog, new: Catalog, samples: Mapping[str, Sequence[Any]] | None = None
+    old: Catalog, new: Catalog, samples: Mapping[str, Sequence[Any]] | None = None, *, attribute: bool = False
 ) -> Diff:
     """Compare each schema that both registries list, and their maps. Raises `UnusableError`.
 
-    `samples` are valid documents by schema name, whose strings a witness may use.
+    `samples` are valid documents by schema name, whose strings a witness may use. `attribute` is as in `compare`.
     """
     # Role schemas come first, so that a change to the envelope is named as their writers know it.
     names = [name for name in {**new.map.schemas, **new.map.entries} if name in old.map.entries]
     diffs = []
     for name in names:
         own = samples.get(name, ()) if samples else ()
-        diffs.append(compare(SchemaVersion(old.schema(name), own), SchemaVersion(new.schema(name), own)))
+        before, after = (SchemaVersion(catalog.schema(name), own) for catalog in (old, new))
+        diffs.append(compare(before, after, attribute=attribute))
     in_schemas = _one_for_each_edit(change for diff in diffs for change in diff.changes)
     changes = [
         *_listing_changes(old.map, new.map),
@@ -40,7 +41,13 @@ def compare_registries(
     ceilings = [(_ceiling(old.map.entries[name]), _ceiling(new.map.entries[name])) for name in names]
     narrows = [diff.narrows for diff in diffs] + [None for before, after in ceilings if after < before]
     widens = [diff.widens for diff in diffs] + [None for before, after in ceilings if after > before]
-    return Diff(changes, any_of(narrows), any_of(widens), _warnings_once(diffs))
+    whole = Diff(changes, any_of(narrows), any_of(widens), _warnings_once(diffs))
+    indexes = {change.edit: index for index, change in enumerate(changes)}
+    for diff in diffs:
+        for name, attribution in diff.attributions.items():
+            attribution.renumber([indexes[change.edit] for change in diff.changes])
+            whole.attributions[name] = attribution
+    return whole
 
 
 def _one_for_each_edit(changes: Iterable[Change]) -> list[Change]:
@@ -60,9 +67,9 @@ def _warnings_once(diffs: list[Diff]) -> list[Problem]:
 def _listing_changes(old: RegistryMap, new: RegistryMap) -> Iterator[Change]:
     for name in {**old.entries, **new.entries}:
         if name not in new.entries:
-            yield _breaking(f"the schema {bare(name)} is removed", name)
+            yield _breaking(f"the schema {bare(name)} is removed", name, ("schema", name))
         elif name not in old.entries:
-            yield _minor(f"{bare(name)} is a new schema", name)
+            yield _minor(f"{bare(name)} is a new schema", name, ("schema", name))
         else:
             yield from _entry_changes(old.entries[name], new.entries[name])
 
@@ -76,53 +83,62 @@ def _field_changes(old: Catalog, new: Catalog) -> Iterator[Change]:
             users = tuple(
                 e.name for e in kept if (e.prefixes if key == "role" else old.schema(e.name).statuses)
             )
-            if users:
-                yield Change(message=message, bump="major", hurts=("writers", "readers"), schemas=users)
-            else:
-                yield Change(message=message, bump="minor")
+            change = Change(message=message, bump="minor", map_key=("field", key))
+            yield (
+                replace(change, bump="major", hurts=("writers", "readers"), schemas=users)
+                if users
+                else change
+            )
 
 
 def _role_changes(old: RegistryMap, new: RegistryMap) -> Iterator[Change]:
     for role in {**old.roles, **new.roles}:
         subject = f"the agent role {bare(role)}"
         if role not in new.roles:
-            yield Change(message=f"{subject} is removed", bump="major", hurts=("writers",))
+            yield Change(
+                message=f"{subject} is removed", bump="major", hurts=("writers",), map_key=("role", role)
+            )
         elif role not in old.roles:
-            yield Change(message=f"{subject} is new", bump="minor")
+            yield Change(message=f"{subject} is new", bump="minor", map_key=("role", role))
         else:
             for name in old.roles[role]:
                 if name not in new.roles[role] and name in new.entries:
-                    yield _breaking(f"{subject} may no longer return {bare(name)}", name)
+                    yield _breaking(
+                        f"{subject} may no longer return {bare(name)}", name, ("role", role, name)
+                    )
             for name in new.roles[role]:
                 if name not in old.roles[role]:
-                    yield _minor(f"{subject} may now return {bare(name)}", name)
+                    yield _minor(f"{subject} may now return {bare(name)}", name, ("role", role, name))
 
 
 def _entry_changes(old: Entry, new: Entry) -> Iterator[Change]:
     name = bare(new.name)
     if os.path.basename(old.file) != os.path.basename(new.file):
         message = f"the file of {name} is renamed from {quote(old.file)} to {quote(new.file)}"
-        yield _breaking(message, new.name)
+        yield _breaking(message, new.name, ("file", new.name))
     for noun, had, has in (("prefix", old.prefixes, new.prefixes), ("file pattern", old.files, new.files)):
         for text in dict.fromkeys((*had, *has)):
             if text not in has:
-                yield _breaking(f"the {noun} {quote(text)} no longer picks {name}", new.name)
+                yield _breaking(
+                    f"the {noun} {quote(text)} no longer picks {name}", new.name, (noun, new.name, text)
+                )
             elif text not in had:
-                yield _minor(f"the {noun} {quote(text)} now picks {name}", new.name)
+                yield _minor(f"the {noun} {quote(text)} now picks {name}", new.name, (noun, new.name, text))
     before, after = (f"{entry.max_bytes:,}" if entry.max_bytes else "no limit" for entry in (old, new))
     message = f"max-bytes of {name} goes from {before} to {after}"
+    change = _minor(message, new.name, ("max-bytes", new.name))
     if _ceiling(new) < _ceiling(old):
-        yield Change(message=message, bump="major", hurts=("writers",), schemas=(new.name,))
+        yield replace(change, bump="major", hurts=("writers",))
     elif _ceiling(new) > _ceiling(old):
-        yield _minor(message, new.name)
+        yield change
 
 
-def _breaking(message: str, schema: str) -> Change:
-    return Change(message=message, bump="major", hurts=("writers", "readers"), schemas=(schema,))
+def _breaking(message: str, schema: str, key: MapKey) -> Change:
+    return Change(message=message, bump="major", hurts=("writers", "readers"), schemas=(schema,), map_key=key)
 
 
-def _minor(message: str, schema: str) -> Change:
-    return Change(message=message, bump="minor", schemas=(schema,))
+def _minor(message: str, schema: str, key: MapKey) -> Change:
+    return Change(message=message, bump="minor", schemas=(schema,), map_key=key)
 
 
 def _ceiling(entry: Entry) -> float:

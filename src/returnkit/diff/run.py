@@ -1,6 +1,7 @@
 """Opening the two sides of a diff, as paths or git refs, and turning their comparison into a `DiffResult`."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -9,15 +10,18 @@ from returnkit.diff.changes import Change, Diff
 from returnkit.diff.compare import compare
 from returnkit.diff.evidence import SchemaVersion
 from returnkit.diff.git import Snapshot, snapshot
+from returnkit.diff.graph import has_rules
 from returnkit.diff.registries import compare_registries
+from returnkit.diff.replay import Replay, tally_replay
 from returnkit.diff.semver import covers, needed_bump, next_version
+from returnkit.diff.settling import settled
 from returnkit.problems import Problem, UnreadableError, UnusableError
 from returnkit.reading.files import display_name
 from returnkit.reading.report import read_data_file
 from returnkit.registry.catalog import Catalog, lone_schema
 from returnkit.registry.fixtures import samples_of
 from returnkit.registry.locating import MAP_NAME, find_map, map_at
-from returnkit.results import DiffResult, SchemaChange
+from returnkit.results import DiffResult, ReplayResult, SchemaChange
 from returnkit.schema.schema import Schema
 from returnkit.text import quote
 from returnkit.values import ABSENT
@@ -25,9 +29,11 @@ from returnkit.values import ABSENT
 _USUAL_MAP = os.path.join("schemas", MAP_NAME)
 
 
-def diff_registries(old: Catalog, new: Catalog) -> DiffResult:
+def diff_registries(old: Catalog, new: Catalog, replay: Replay | None = None) -> DiffResult:
     """Compare two registries. Raises `UnusableError` if a schema that both list is unusable."""
-    return registry_result(old, new, compare_registries(old, new, samples_of(new)))
+    diff = compare_registries(old, new, samples_of(new), attribute=replay is not None)
+    diff, replayed = _replayed((old, new), diff, replay)
+    return replace(registry_result(old, new, diff), replay=replayed)
 
 
 def registry_result(old: Catalog, new: Catalog, diff: Diff) -> DiffResult:
@@ -37,7 +43,7 @@ def registry_result(old: Catalog, new: Catalog, diff: Diff) -> DiffResult:
     return _result(diff, given if covers(before, given, bump) else next_version(before, bump))
 
 
-def diff_sides(old: str, new: str, registry: str | None = None) -> DiffResult:
+def diff_sides(old: str, new: str, registry: str | None = None, replay: Replay | None = None) -> DiffResult:
     """Compare two sides, each a schema file, a map or its folder, a git ref, or REF:PATH.
 
     `registry` is the path that a bare ref stands for. Raises `UnusableError`.
@@ -45,15 +51,36 @@ def diff_sides(old: str, new: str, registry: str | None = None) -> DiffResult:
     with _Sides(registry) as sides:
         before, after = sides.open(old, other=new), sides.open(new, other=old)
         if isinstance(before, Catalog) and isinstance(after, Catalog):
-            result = diff_registries(before, after)
+            result = diff_registries(before, after, replay)
         elif isinstance(before, Schema) and isinstance(after, Schema):
-            result = _result(compare(SchemaVersion(before), SchemaVersion(after)), None)
+            result = _diff_schemas(before, after, replay)
         else:
             message = "one side is a registry and the other a schema file"
             raise UnusableError([Problem(code="diff", file=new, message=message)])
         for taken in sides.snapshots:
             result = replace(result, problems=tuple(map(taken.relocated, result.problems)))
     return result
+
+
+def _diff_schemas(old: Schema, new: Schema, replay: Replay | None) -> DiffResult:
+    versions = SchemaVersion(old), SchemaVersion(new)
+    if replay and replay.schema is not None:
+        message = "--schema picks one schema of a registry, but the two sides are schema files"
+        raise UnusableError([Problem(code="usage", file=replay.schema, message=message)])
+    if replay and all(own.definitions and not has_rules(own.schema.root) for own in versions):
+        message = (
+            "this file holds only definitions, so it would pass every return\n"
+            "compare two schemas that refer to the definition that the returns follow"
+        )
+        raise UnusableError([new.root.problem("nothing-replayed", message)])
+    diff, replayed = _replayed((old, new), compare(*versions, attribute=replay is not None), replay)
+    return replace(_result(diff, None), replay=replayed)
+
+
+def _replayed(
+    sides: Sequence[Catalog] | Sequence[Schema], diff: Diff, replay: Replay | None
+) -> tuple[Diff, ReplayResult | None]:
+    return settled(diff, tally_replay(sides, diff, replay), replay.paths[0]) if replay else (diff, None)
 
 
 class _Sides(ExitStack):
@@ -126,6 +153,7 @@ def _public_change(change: Change) -> SchemaChange:
         direction=change.direction if has_witness else None,
         definition=change.definition if has_witness else None,
         repeats=change.is_repeat,
+        subject=change.subject,
         # A witness can share parts with a cached schema, which a caller's edits must not reach.
         witness=deepcopy(change.witness) if has_witness else None,
     )

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from returnkit.diff.git import snapshot
+from returnkit.diff.replay import Replay
 from returnkit.diff.run import diff_registries
 from returnkit.diff.semver import bump_between, covers, needed_bump
 from returnkit.gate.markdown import block_tokens
 from returnkit.output.changes import listed
+from returnkit.output.replay import breaks_in_brief
 from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.files import display_name, read_bytes
 from returnkit.reading.source import decode
@@ -31,7 +33,9 @@ _OF_A_SENTENCE = re.compile(
 _MOST_CHANGES_NAMED = 10
 
 
-def check_release(catalog: Catalog, ref: str) -> tuple[list[Problem], DiffResult | None]:
+def check_release(
+    catalog: Catalog, ref: str, replay: Replay | None = None
+) -> tuple[list[Problem], DiffResult | None]:
     """The problems and the changes since a git ref. Raises `UnusableError` if the registry cannot be read there."""
     with snapshot(ref, catalog.path) as earlier:
         old = earlier.catalog(catalog.path)
@@ -39,10 +43,11 @@ def check_release(catalog: Catalog, ref: str) -> tuple[list[Problem], DiffResult
             message = (
                 f"there was no map here at {quote(ref)} in the repository {quote(earlier.top, 300)}, "
                 "so there is nothing to compare the version with"
-            )
+            ) + (", and nothing was replayed" if replay else "")
             return [catalog.map.document.problem("version", message, ("version",), level="warning")], None
-        diff = diff_registries(old, catalog)
+        diff = diff_registries(old, catalog, replay)
     problems = [*diff.problems, *version_problems(catalog, old.map.version, diff, f"at {quote(ref)}")]
+    problems += _replay_problems(catalog, old.map.version, diff)
     if catalog.map.version != old.map.version:
         problems += _changelog_problems(catalog, earlier.top)
     return problems, diff
@@ -74,6 +79,18 @@ def version_problems(catalog: Catalog, before: str, diff: DiffResult, where: str
     else:
         return
     yield catalog.map.document.problem("version", message, ("version",))
+
+
+def _replay_problems(catalog: Catalog, before: str, diff: DiffResult) -> Iterator[Problem]:
+    """An error if real returns break in a release that does not announce a break."""
+    version = catalog.map.version
+    bump = needed_bump(before, "major", initial_development=catalog.map.is_in_initial_development)
+    if diff.replay and diff.replay.newly_invalid and not covers(before, version, bump):
+        lines = [
+            *breaks_in_brief(diff, _MOST_CHANGES_NAMED),
+            f"release this as {diff.next_version}, or keep accepting those returns",
+        ]
+        yield catalog.map.document.problem("replay", "\n".join(lines), ("version",))
 
 
 def _change_line(change: SchemaChange) -> str:

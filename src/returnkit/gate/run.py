@@ -22,6 +22,7 @@ from returnkit.schema.schema import Schema
 from returnkit.text import count, did_you_mean, quote
 
 if TYPE_CHECKING:
+    from returnkit.diff.replay import Replay
     from returnkit.gate.coverage.measure import Coverage
     from returnkit.gate.examples.check import ExampleReport
 
@@ -47,6 +48,7 @@ def gate_registry(
     ignore: Iterable[str] = (),
     min_coverage: float | None = None,
     since: str | None = None,
+    replay: Replay | None = None,
     strict: bool = False,
     matrix: bool = False,
 ) -> GateResult:
@@ -57,7 +59,9 @@ def gate_registry(
         raise ValueError(f"min_coverage must be a percentage from 0 to 100, not {min_coverage}")
     if not isinstance(since, str | None):
         raise TypeError(f"since must be a git ref as a string, not {type(since).__name__}")
-    report = run_gate(catalog, rule_codes(ignore), min_coverage, since)
+    if replay and since is None:
+        raise ValueError("replay needs since, the git ref of the version to compare with")
+    report = run_gate(catalog, rule_codes(ignore), min_coverage, since, replay)
     runs = [run for run in report.runs if run.was_read]
     files = [run for run in runs if run.fixture.case is None]
     schema_files = (catalog.schema(name).root.file.name for name in report.usable)
@@ -87,6 +91,7 @@ def run_gate(
     ignore: Collection[str] = (),
     min_coverage: float | None = None,
     since: str | None = None,
+    replay: Replay | None = None,
 ) -> GateReport:
     """Check the map, the schemas and the fixtures, and also the release and the coverage if asked."""
     registry_map = catalog.map
@@ -125,7 +130,7 @@ def run_gate(
     if since is not None and not unusable and not registry_map.problems:
         from returnkit.gate.releases import check_release
 
-        of_release, diff = check_release(catalog, since)
+        of_release, diff = check_release(catalog, since, replay)
         problems += of_release
     if min_coverage is not None and not unusable:
         from returnkit.gate.coverage.measure import Coverage

@@ -1,11 +1,12 @@
 """A diff as text, as Markdown and as JSON."""
 
-import re
 from typing import Any
 
+from returnkit.output import replay
+from returnkit.output.markdown import code_span, escaped
 from returnkit.output.text import TextRenderer
 from returnkit.results import DiffResult, SchemaChange
-from returnkit.text import in_full, printable, series
+from returnkit.text import count, in_full, printable, series
 
 _SHOWS = {"narrows": "valid before, invalid now", "widens": "invalid before, valid now"}
 _SECTIONS = {"major": "Breaking", "minor": "Added or loosened", "patch": "Reworded"}
@@ -23,20 +24,24 @@ def as_text(diff: DiffResult, text: TextRenderer) -> str:
     for change in listed(diff):
         bump = text.paint(f"{change.bump}:", _STYLES[change.bump])
         lines.append(f"{bump} {printable(change.summary)}")
-        lines += (f"  {remark}" for remark in _remarks(change))
+        lines += (f"  {remark}" for remark in _remarks(change, diff))
         if change.direction:
             lines.append(f"  {_SHOWS[change.direction]}: {_witness(change)}")
+    lines += replay.text_lines(diff, text)
     return "\n".join([*lines, *map(text.problem, diff.problems)])
 
 
 def as_markdown(diff: DiffResult) -> str:
     """A section for a changelog, under the next version if there is one."""
-    blocks = [f"## {_escaped(diff.next_version or 'Schema changes')}"]
+    blocks = [f"## {escaped(diff.next_version or 'Schema changes')}"]
+    if diff.replay:
+        blocks.append(replay.markdown_summary(diff))
     for bump, title in _SECTIONS.items():
         if changes := [change for change in listed(diff) if change.bump == bump]:
-            blocks += [f"### {title}", "\n".join(map(_markdown_item, changes))]
+            blocks += [f"### {title}", "\n".join(_markdown_item(change, diff) for change in changes)]
+    blocks += replay.markdown_blocks(diff)
     if diff.problems:
-        items = (f"- {_escaped(warning.message.splitlines()[0])}." for warning in diff.problems)
+        items = (f"- {escaped(warning.message.splitlines()[0])}." for warning in diff.problems)
         blocks += [
             "### Defaults" if all(own.code == "default-changed" for own in diff.problems) else "### Warnings",
             "\n".join(items),
@@ -65,10 +70,14 @@ def _as_object(change: SchemaChange) -> dict[str, Any]:
     return fields
 
 
-def _remarks(change: SchemaChange) -> list[str]:
+def _remarks(change: SchemaChange, diff: DiffResult) -> list[str]:
     if not change.proven:
         return ["unproven: no witness and no proof was found, so it counts as breaking"]
-    return [f"hurts {series(change.hurts)}"] if change.hurts else []
+    remarks = [f"hurts {series(change.hurts)}"] if change.hurts else []
+    for cause in diff.replay.breaks if diff.replay else ():
+        if cause.change is not None and diff.changes[cause.change] is change:
+            remarks.append(f"breaks {count(cause.count, 'recent return')}")
+    return remarks
 
 
 def _witness(change: SchemaChange) -> str:
@@ -78,16 +87,9 @@ def _witness(change: SchemaChange) -> str:
     return shown
 
 
-def _markdown_item(change: SchemaChange) -> str:
-    sentences = [change.summary, *map(str.capitalize, _remarks(change))]
-    item = "- " + " ".join(f"{_escaped(sentence)}." for sentence in sentences)
+def _markdown_item(change: SchemaChange, diff: DiffResult) -> str:
+    sentences = [change.summary, *map(str.capitalize, _remarks(change, diff))]
+    item = "- " + " ".join(f"{escaped(sentence)}." for sentence in sentences)
     if change.direction and change.bump == "major":
-        witness = _witness(change)
-        ticks = "`" * (max(map(len, re.findall("`+", witness)), default=0) + 1)
-        item += f"\n  {_SHOWS[change.direction].capitalize()}: {ticks} {witness} {ticks}"
+        item += f"\n  {_SHOWS[change.direction].capitalize()}: {code_span(_witness(change))}"
     return item
-
-
-def _escaped(text: str) -> str:
-    """Escape Markdown, and keep a mention, an issue number or a bare URL from becoming a link."""
-    return re.sub(r"[\\`*_\[\]<>&|~$#@!]|^[-+]|(?<=^\d)[.)](?= )|:(?=//)", r"\\\g<0>", printable(text))

@@ -29,7 +29,7 @@ class Contract:
 
     def accepts(self, document: Document) -> bool:
         try:
-            return self._fits(document.value) and self._engine.accepts(document.value)
+            return self.fits(document.value) and self._engine.accepts(document.value)
         except PatternLimitError as error:
             raise _past_backtracking_limit(document, error) from None
 
@@ -46,7 +46,7 @@ class Contract:
         from returnkit.validation.faults import Fault, Rule
 
         value, root = document.value, Rule(self.schema.root)
-        if not self._fits(value):
+        if not self.fits(value):
             yield Fault("max-bytes", root, (), value)
         is_explained = False
         try:
@@ -84,7 +84,8 @@ class Contract:
             )
         return document.problem(fault.keyword, message)
 
-    def _fits(self, value: Any) -> bool:
+    def fits(self, value: Any) -> bool:
+        """Whether a value is within the schema's `max-bytes`."""
         return self.schema.max_bytes is None or compact_size(value) <= self.schema.max_bytes
 
 

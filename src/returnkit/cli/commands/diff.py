@@ -5,8 +5,10 @@ from argparse import ArgumentParser, Namespace
 
 from returnkit.cli import options
 from returnkit.cli.console import renderer_for, summary_stream
+from returnkit.cli.progress import Progress
+from returnkit.cli.replay import add_replay, replay_from
 from returnkit.diff.run import diff_sides
-from returnkit.output import changes
+from returnkit.output import changes, replay
 from returnkit.output.json_output import problem_objects, record
 from returnkit.results import DiffResult
 from returnkit.text import count
@@ -17,6 +19,7 @@ examples:
   returnkit diff v1.0.0 HEAD --format markdown
   returnkit diff old.schema.json new.schema.json
   returnkit diff main schemas/probe.schema.json
+  returnkit diff main schemas --replay runs/  what the changes do to real returns
 """
 
 _ANSWERS = {True: "yes", False: "no", None: "unproven"}
@@ -30,25 +33,29 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--format", choices=("text", "json", "markdown"), default="text", help="default: text"
     )
+    add_replay(parser, "count the real returns that the changes break and fix")
 
 
 def run(args: Namespace) -> int:
-    diff = diff_sides(args.old, args.new, args.registry)
+    with Progress(sys.stderr) as progress:
+        diff = diff_sides(args.old, args.new, args.registry, replay_from(args, progress))
     if args.format == "json":
         print(_as_json(diff))
     elif args.format == "markdown":
         print(changes.as_markdown(diff))
-    elif diff.changes:
+    elif diff.changes or diff.replay:
         print(changes.as_text(diff, renderer_for(sys.stdout)))
-    print(_summary(diff), file=summary_stream(args.format))
-    return 0
+    stream = summary_stream(args.format)
+    if diff.replay:
+        print(replay.summary(diff), file=stream)
+    print(_summary(diff), file=stream)
+    return 0 if diff.ok else 2
 
 
 def _as_json(diff: DiffResult) -> str:
     answers = {"bump": diff.bump, "narrows": diff.narrows, "widens": diff.widens}
-    return record(
-        diff.ok, problems=problem_objects(diff.problems), **answers, changes=changes.as_objects(diff)
-    )
+    listed = {"changes": changes.as_objects(diff), **replay.json_fields(diff)}
+    return record(diff.ok, problems=problem_objects(diff.problems), **answers, **listed)
 
 
 def _summary(diff: DiffResult) -> str:

@@ -11,7 +11,10 @@ from typing import Any
 
 from returnkit.cli import options
 from returnkit.cli.console import renderer_for, report, report_unreadable_map
+from returnkit.cli.progress import Progress
+from returnkit.cli.replay import add_replay, replay_from
 from returnkit.gate.run import gate_registry
+from returnkit.output import replay
 from returnkit.output.changes import as_markdown
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
@@ -24,6 +27,7 @@ examples:
   returnkit gate
   returnkit gate --registry schemas --strict --matrix
   returnkit gate --since origin/main --min-coverage 100
+  returnkit gate --since origin/main --replay runs/
 """
 
 _FEWEST_FOLDED = 2
@@ -43,21 +47,26 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--min-coverage", type=_percent, metavar="N", help="fail unless the fixtures test N%% of the rules"
     )
+    add_replay(parser, "with --since: fail if a change that is not released as major breaks a real return")
 
 
 def run(args: Namespace) -> int:
+    if args.replay and args.since is None:
+        args.error("--replay needs --since, the git ref of the version to compare with")
     try:
         catalog = Catalog(find_map(args.registry))
     except UnusableError as error:
         return report_unreadable_map(args, error.problems, schemas=0, fixtures=0, cases=0)
-    result = gate_registry(
-        catalog,
-        ignore=args.ignore,
-        min_coverage=args.min_coverage,
-        since=args.since,
-        strict=args.strict,
-        matrix=args.matrix,
-    )
+    with Progress(sys.stderr) as progress:
+        result = gate_registry(
+            catalog,
+            ignore=args.ignore,
+            min_coverage=args.min_coverage,
+            since=args.since,
+            replay=replay_from(args, progress),
+            strict=args.strict,
+            matrix=args.matrix,
+        )
     if "builtin-registry" not in args.ignore:
         result = replace(result, problems=(*_fallback_warning(catalog), *result.problems))
 
@@ -79,7 +88,13 @@ def run(args: Namespace) -> int:
     warnings = [problem for problem in result.problems if problem.level == "warning"]
     errors = [problem for problem in result.problems if problem.level == "error"]
     shown = [*(warnings if args.all_warnings else _folded(warnings)), *errors]
-    changes = as_markdown(result.diff) if result.diff is not None and result.diff.changes else ""
+    diff = result.diff
+    changes = as_markdown(diff) if diff is not None and (diff.changes or diff.replay) else ""
+    if diff is not None and diff.replay:
+        fields |= replay.json_fields(diff)
+        checked += f". {replay.summary(diff).removesuffix('.')}"
+    elif args.replay:
+        checked += ". Nothing was replayed"
     status = report(args, result, checked, files=result.files, shown=shown, changes=changes, **fields)
     return 2 if any(error.code == "libyaml" for error in errors) else status
 

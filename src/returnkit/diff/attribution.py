@@ -1,0 +1,207 @@
+"""Finds the changes that make one version reject a document which the other accepts.
+
+It takes the document down the pairs of the `alignment`, only where their verdicts differ, and there tries the same
+terms that the prover put to each difference.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from returnkit.diff.alignment import Alignment
+from returnkit.diff.differences import DECLARATIONS, Difference
+from returnkit.diff.evidence import NEW
+from returnkit.diff.findings import DiffFinding
+from returnkit.diff.pairs import ANY_KEY, Link, Pair
+from returnkit.diff.predicates import Predicates
+from returnkit.diff.terms import ANYTHING, Predicate, Term, negation
+from returnkit.values import Steps
+from returnkit.wording.paths import ANY_FIELD, ANY_ITEM
+
+_Route = tuple[Link, ...]
+_Reported = Sequence[tuple[_Route, int]]
+"""The routes on which a difference was reported, each with the index of its change."""
+
+
+class Cause(NamedTuple):
+    """A place in a document that one version rejects, and the index of the change behind it, if that is known."""
+
+    change: int | None
+    steps: Steps
+    keyword: str | None = None
+    """The keyword that fails there, if the change is to a single one."""
+
+
+class _Check(NamedTuple):
+    """Whether one difference makes a version reject a value."""
+
+    applies: Predicate
+    difference: Difference
+    reported: _Reported
+    name: str | None
+    """The field of the value that is at fault, if it is one."""
+
+
+class _Edge(NamedTuple):
+    link: Link
+    is_taken: Predicate
+    """Whether a value takes this branch or outcome, or whether an object's only field is one of the link's."""
+    is_rejected: Predicate
+    is_closed_above: bool
+    """Whether `unevaluatedProperties` around a branch can reject a field that the branch itself accepts."""
+
+
+class Attribution:
+    """`findings` has the findings behind each change of one schema, in the order of the changes."""
+
+    def __init__(
+        self,
+        alignment: Alignment,
+        differences: Mapping[Pair, Sequence[Difference]],
+        findings: Sequence[Sequence[DiffFinding]],
+    ) -> None:
+        self._root, self._terms, self._differences = alignment.roots[0], alignment.terms, differences
+        self._predicates = Predicates(alignment.translator)
+        self._reported: dict[int, list[tuple[_Route, int]]] = {}
+        for index, group in enumerate(findings):
+            for finding in group:
+                self._reported.setdefault(id(finding.difference), []).append((finding.route.links, index))
+        self._plans: dict[tuple[Pair, int], tuple[list[_Check], list[_Edge]]] = {}
+
+    def renumber(self, indexes: Sequence[int]) -> None:
+        """Give each change the index that it has in a longer list. Call it before `causes`."""
+        for key, reported in self._reported.items():
+            self._reported[key] = [(route, indexes[index]) for route, index in reported]
+
+    def causes(self, document: Any, side: int) -> list[Cause]:
+        """Why only the version on `side` accepts the document. Raises `PatternLimitError` and `RecursionError`."""
+        try:
+            return self._causes(self._root, side, document, (), ())
+        finally:
+            self._terms.forget_verdicts()
+
+    def _causes(
+        self, pair: Pair, side: int, value: Any, steps: Steps, route: _Route, *, is_rejected: bool = True
+    ) -> list[Cause]:
+        checks, edges = self._plans.get((pair, side)) or self._plan(pair, side)
+        found = [
+            _cause(check, steps, route)
+            for check in checks
+            if (is_rejected or check.difference.is_echo) and check.applies(value)
+        ]
+        for edge in edges:
+            link = edge.link
+            if link.step is not None:
+                for step, member in _rejected_members(edge, value):
+                    found += self._causes(link.target, side, member, (*steps, step), (*route, link))
+            elif ((rejects := edge.is_rejected(value)) or edge.is_closed_above) and edge.is_taken(value):
+                found += self._causes(link.target, side, value, steps, (*route, link), is_rejected=rejects)
+        if is_rejected and not found:
+            found.append(Cause(None, steps))
+        if pair.new_names and any(cause.change is None for cause in found):
+            return self._by_new_fields(pair, value, route, found)
+        return found
+
+    def _by_new_fields(self, pair: Pair, value: Any, route: _Route, found: list[Cause]) -> list[Cause]:
+        """Put the unknown causes down to the new fields that the value has.
+
+        A rule that only a new field can set off is not listed as a change of its own.
+        """
+        changes = [
+            _change_on(route, reported)
+            for own in self._differences[pair]
+            if own.side == NEW and own.topic == "added" and isinstance(value, dict) and own.name in value
+            if (reported := self._reported.get(id(own)))
+        ]
+        return [
+            cause._replace(change=change)
+            for cause in found
+            for change in (changes if cause.change is None and changes else [cause.change])
+        ]
+
+    def _plan(self, pair: Pair, side: int) -> tuple[list[_Check], list[_Edge]]:
+        differences = self._differences[pair]
+        checks = [
+            _Check(self._predicates[test], own, reported, name)
+            for difference in differences
+            for own, reported in self._with_echoes(difference, self._reported_as(difference))
+            for test, name in self._tests(own, side)
+            if reported or not own.is_echo
+        ]
+        edges = (self._edge(link, side) for link in pair.links)
+        plan = checks, [edge for edge in edges if edge.link.target.differs or edge.is_closed_above]
+        self._plans[pair, side] = plan
+        return plan
+
+    def _reported_as(self, difference: Difference) -> _Reported:
+        """For a type that is lost because the values are now listed, where that list is reported."""
+        if difference.topic == "type" and difference.is_echo:
+            for other in self._differences[difference.pair]:
+                if other.topic == "limited" and other.side == difference.side:
+                    return self._reported.get(id(other), ())
+        return ()
+
+    def _with_echoes(
+        self, difference: Difference, outer: _Reported
+    ) -> Iterator[tuple[Difference, _Reported]]:
+        """A difference and its side effects, which belong to its change unless they have their own."""
+        reported = self._reported.get(id(difference), outer)
+        yield difference, reported
+        for other in difference.otherwise:
+            yield from self._with_echoes(other, reported)
+
+    def _tests(self, difference: Difference, side: int) -> Iterator[tuple[Term, str | None]]:
+        """The terms for a value that this difference makes invalid, each with the field at fault."""
+        if difference.topic in DECLARATIONS:  # the echoes cover a field that is there
+            for name in (difference.name, difference.detail):
+                if name in difference.pair.views[1 - side].required:
+                    yield negation(self._terms.required(name)), name
+        elif difference.side == side:
+            parts = [test for _, test in difference.parts]
+            yield self._terms.any_of(*parts) if parts else difference.test, difference.name
+
+    def _edge(self, link: Link, side: int) -> _Edge:
+        target, terms = link.target, self._terms
+        taken = link.enclose(ANYTHING, side)
+        is_closed_above = False
+        if link.step is None:
+            taken = terms.all_of(terms.of_kinds(*target.kinds), taken, target.terms[side])
+            is_closed_above = any(view.all("unevaluatedProperties") for view in target.around[1 - side])
+        rejected = self._predicates[negation(target.terms[1 - side])]
+        return _Edge(link, self._predicates[taken], rejected, is_closed_above)
+
+
+def _rejected_members(edge: _Edge, value: Any) -> list[tuple[str | int, Any]]:
+    """The fields, items or keys of a value that a link leads to, and that the other version rejects there."""
+    step, is_rejected = edge.link.step, edge.is_rejected
+    if isinstance(value, dict):
+        if step == ANY_KEY:
+            return [(key, key) for key in value if is_rejected(key)]
+        if step == ANY_FIELD:
+            return [
+                (key, own) for key, own in value.items() if is_rejected(own) and edge.is_taken({key: own})
+            ]
+        if isinstance(step, str) and step in value and is_rejected(value[step]):
+            return [(step, value[step])]
+    elif isinstance(value, list):
+        if step == ANY_ITEM:
+            start = int(edge.link.only or 0)
+            return [(index, item) for index, item in enumerate(value[start:], start) if is_rejected(item)]
+        if isinstance(step, int) and step < len(value) and is_rejected(value[step]):
+            return [(step, value[step])]
+    return []
+
+
+def _cause(check: _Check, steps: Steps, route: _Route) -> Cause:
+    _, difference, reported, name = check
+    return Cause(
+        _change_on(route, reported) if reported else None,
+        steps if name is None else (*steps, name),
+        difference.detail[0][0] if difference.topic == "rule" else None,
+    )
+
+
+def _change_on(route: _Route, reported: _Reported) -> int:
+    """One edit to a shared definition can be listed as different changes for the places that use it."""
+    if len(reported) == 1:
+        return reported[0][1]
+    return next((change for own, change in reported if own == route), reported[0][1])
