@@ -9,22 +9,20 @@ from functools import cache, lru_cache, partial
 from typing import Any
 from urllib import parse
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from returnkit.diff.changes import Change
 from returnkit.export.example import example
 from returnkit.export.overview import Overview, overview
+from returnkit.output.html import html_environment, render_html
 from returnkit.problems import Problem, UnusableError
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.fixtures import samples_of
 from returnkit.site.index import PAGE, Record, latest, newest_first
-from returnkit.text import bare, count, field_name, printable, quote
+from returnkit.text import field_name, quote
 from returnkit.values import ABSENT
 
-# What a browser would drop or obey: controls, changes of writing direction, and halves of surrogate pairs.
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*|true|false|null)')
 
 
@@ -101,8 +99,7 @@ def _status_meanings(schema: Overview, status_field: str) -> dict[str, str]:
 def render(template: str, path: str, **values: Any) -> bytes:
     """Render the page for `path` in the site, with links relative to it."""
     link = partial(_link, posixpath.dirname(path))
-    page = _environment().get_template(template).render(link=link, **values)
-    return _INVISIBLE.sub(lambda found: printable(found[0]), page).encode()
+    return render_html(_environment(), template, link=link, **values).encode()
 
 
 @lru_cache(maxsize=4096)  # each page links to every schema of its version
@@ -112,24 +109,7 @@ def _link(folder: str, target: str) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("returnkit.site"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(prose=_prose, coloured=_coloured, counted=count, bare=bare)
-    return environment
-
-
-def _prose(text: str) -> Markup:
-    """A description as HTML. `Backticks` are its only markup."""
-    parts = _CODE_SPAN.split(text.replace("\r\n", "\n"))
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if number % 2 else part for number, part in enumerate(parts)
-    )
+    return html_environment("returnkit.site", coloured=_coloured)
 
 
 def _coloured(value: Any) -> Markup:
