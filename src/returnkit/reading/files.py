@@ -83,10 +83,11 @@ def read_stream(read: Callable[[int], bytes], max_size: int) -> bytes:
     return b"".join(chunks)
 
 
-def walk(folder: str) -> Iterator[str | Problem]:
+def walk(folder: str, hidden: list[str] | None = None) -> Iterator[str | Problem]:
     """Yield the files below `folder` in name order, and a problem for each folder that cannot be listed.
 
     Hidden entries and `node_modules` are skipped, and a folder that is linked twice is walked once.
+    The paths that were skipped are added to `hidden`.
     """
     seen = set()
     pending = [(folder, True)]
@@ -98,8 +99,7 @@ def walk(folder: str) -> Iterator[str | Problem]:
             seen.add(real)
             try:
                 with os.scandir(path) as entries:
-                    shown = (e for e in entries if not e.name.startswith(".") and e.name != "node_modules")
-                    pending += sorted(((entry.path, _is_folder(entry)) for entry in shown), reverse=True)
+                    pending += sorted(_shown(entries, hidden), reverse=True)
             except OSError as error:
                 yield Problem(code="io", file=path, message=f"this folder cannot be read: {error.strerror}")
 
@@ -112,6 +112,14 @@ def display_name(path: str | os.PathLike[str]) -> str:
     except (OSError, ValueError):  # the working folder is gone, or on another drive
         return absolute
     return absolute if relative.startswith(os.path.join(os.pardir, os.pardir)) else relative
+
+
+def _shown(entries: Iterator[os.DirEntry[str]], hidden: list[str] | None) -> Iterator[tuple[str, bool]]:
+    for entry in entries:
+        if not entry.name.startswith(".") and entry.name != "node_modules":
+            yield entry.path, _is_folder(entry)
+        elif hidden is not None:
+            hidden.append(entry.path)
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

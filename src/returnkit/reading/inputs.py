@@ -49,6 +49,8 @@ class Inputs:
         """How many files in folders had an extension that reports do not have."""
         self.skipped_json_lines = 0
         """How many of those were JSON Lines."""
+        self.hidden: list[str] = []
+        """The hidden files and folders inside folders, which are never read."""
 
     def __iter__(self) -> Iterator[Input]:
         for path in self._paths:
@@ -94,7 +96,7 @@ class Inputs:
 
     def _in_folder(self, folder: str) -> Iterator[Input]:
         is_empty = True
-        for found in walk(folder):
+        for found in walk(folder, self.hidden):
             if isinstance(found, Problem) or self._is_wanted(found):
                 is_empty = False
                 yield found
