@@ -93,6 +93,15 @@ def add_max_size(parser: ArgumentParser) -> None:
     )
 
 
+def add_jobs(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs",
+        type=positive_integer,
+        metavar="N",
+        help="processes to check with (default: one for each core, unless the reports are few)",
+    )
+
+
 def positive_integer(text: str) -> int:
     if not re.fullmatch("[1-9][0-9]{0,14}", text):
         raise ArgumentTypeError(f"{quote(text)} is not a whole number of 1 or more")

@@ -60,12 +60,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help=f"problems to show for each report; the rest are counted (default: {MAX_PROBLEMS})",
     )
-    parser.add_argument(
-        "--jobs",
-        type=options.positive_integer,
-        metavar="N",
-        help="processes to check with (default: one for each core, unless the reports are few)",
-    )
+    options.add_jobs(parser)
 
 
 def run(args: Namespace) -> int:
