@@ -1,11 +1,15 @@
-from support import write
+import json
 
-from returnkit.output.summary import TopCounter
+from support import write
 
 
 def summary(cli, values):
-    write("s.json", {"properties": {"s": {"enum": ["ok"]}}})
-    write("r.jsonl", "".join(f'{{"s": "{value}"}}\n' for value in values))
+    return summary_of(cli, {"enum": ["ok"]}, map(str, values))
+
+
+def summary_of(cli, schema, values):
+    write("s.json", {"properties": {"s": schema}})
+    write("r.jsonl", "".join(json.dumps({"s": value}) + "\n" for value in values))
     return cli("validate", "r.jsonl", "--schema", "s.json").out.partition("first example:\n")[2].splitlines()
 
 
@@ -22,13 +26,20 @@ def test_a_count_that_may_be_too_low_says_so(cli):
     assert first.endswith(" or another value")
 
 
-def test_a_counter_stays_small_and_keeps_a_common_key_that_comes_late():
-    counter = TopCounter(5)
-    early = [f"early {index % 5}" for index in range(500)]
-    late = [key for index in range(2000) for key in ("late", str(index))]
-    for key in early + late:
-        counter.add(key, lambda: None)
-    (key, tally), *others = counter.most_common(1000)
-    assert key == "late"
-    assert tally.count <= 2000 <= tally.count + tally.missed
-    assert len(others) < 10
+def test_a_value_of_the_wrong_type_is_named_by_its_type_if_it_holds_others(cli):
+    first = summary_of(cli, {"type": "string"}, [{"a": 1}, [1], [2, 3], 4])[0]
+    assert first == "  4 reports  s is a list (2), an object (1) or 4 (1)"
+
+
+def test_values_in_a_list_are_not_put_down_to_the_first_example_s_index(cli):
+    first = summary_of(cli, {"items": {"const": 0}}, [[0, 1], [2], [2]])[0]
+    assert first == "  3 reports  s[*] is 2 (2) or 1 (1)"
+
+
+def test_messages_that_differ_are_counted_apart_where_there_is_no_value(cli):
+    schema = {"if": {"properties": {"a": {"type": "integer"}}}, "then": {"required": ["b"]}}
+    assert summary_of(cli, schema, [{"a": 1}, {"a": 2}, {"a": 2}])[:3] == [
+        "  3 reports  /s/b is missing (r.jsonl:1)",
+        "             2: s.b is missing; it is required because s.a is 2",
+        "             1: s.b is missing; it is required because s.a is 1",
+    ]

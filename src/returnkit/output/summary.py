@@ -1,13 +1,16 @@
 """Which problems a batch of reports has most often, and with which values."""
 
-from collections.abc import Callable, Iterable
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from returnkit import lazy_re
+from returnkit.output.counting import Tally, TopCounter
 from returnkit.output.text import TextRenderer
 from returnkit.problems import Problem, Result, headline
-from returnkit.schema.keywords import UNIONS
+from returnkit.schema.keywords import DEPENDENCIES, UNIONS, type_of
 from returnkit.text import count, field_name, printable, quote, series
+from returnkit.values import to_pointer
+from returnkit.wording.rules import TYPE_NOUNS
 
 _MOST_SHOWN = 5
 _MOST_VALUES_SHOWN = 3
@@ -15,9 +18,10 @@ _MOST_VALUES_SHOWN = 3
 _MOST_KINDS = 1000
 _MOST_VALUES = 20
 _LONGEST_KIND = 500
+_LONGEST_SUMMARY = 1000
+_LONGEST_VARIANT = 200
 _INDEX = lazy_re.compile(r"(?<=/)[0-9]+(?=/|$)")
-
-Detail = TypeVar("Detail")
+_INDEX_IN_A_NAME = lazy_re.compile(r"(?<=\[)[0-9]+(?=\])")
 
 
 class Sighting(NamedTuple):
@@ -27,130 +31,154 @@ class Sighting(NamedTuple):
     summary: str
     place: str
     field: str
+    """Empty if the problem is not about a value, or a log did not keep it."""
     value: str
-    """The rejected value, quoted. This and `field` are empty if the problem is not about a value."""
+    """The rejected value, quoted. Without a `field`, the summary, alike for all items of a list."""
+    code: str
+    pointer: str | None
+    """With `*` for each index."""
+    is_error: bool
+    missing: str | None
+    """The pointer of the field that is missing, if that is the problem."""
 
 
 def sightings(result: Result) -> Iterable[Sighting]:
     """The first problem of each kind."""
     found: dict[str, Sighting] = {}
     for problem in result.problems:
-        if (kind := _kind(problem)[:_LONGEST_KIND]) not in found:
-            found[kind] = _sighting(kind, problem)
+        pointer = problem.pointer and _INDEX.sub("*", problem.pointer[:_LONGEST_KIND])
+        if (kind := _kind(problem, pointer)[:_LONGEST_KIND]) not in found:
+            found[kind] = _sighting(kind, pointer, problem)
     return found.values()
 
 
-def _sighting(kind: str, problem: Problem) -> Sighting:
-    summary = headline(problem)
+def _sighting(kind: str, pointer: str | None, problem: Problem) -> Sighting:
+    summary = _cut(headline(problem), _LONGEST_SUMMARY)
     if problem.level == "warning":
         summary = f"warning: {summary}"
-    if problem.code in UNIONS and summary != problem.message:  # the forms follow on further lines
+    if problem.code in UNIONS and headline(problem) != problem.message:  # the forms follow on further lines
         summary += " …"
     place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
     if problem._found is None:
-        return Sighting(kind, summary, place, "", "")
-    steps, value = problem._found
-    return Sighting(kind, summary, place, field_name(steps), quote(value))
+        field, value = "", _cut(_for_any_item(summary), _LONGEST_VARIANT)
+    else:
+        steps, found = problem._found
+        is_container = problem.code == "type" and isinstance(
+            found, dict | list
+        )  # its content is beside the point
+        field = _for_any_item(field_name(steps))
+        value = TYPE_NOUNS[type_of(found)] if is_container else quote(found)
+    code = problem.code[:_LONGEST_KIND]
+    missing = None if problem._missing is None else f"{pointer}{to_pointer((problem._missing,))}"
+    return Sighting(kind, summary, place, field, value, code, pointer, problem.level == "error", missing)
 
 
-def _kind(problem: Problem) -> str:
+def _kind(problem: Problem, pointer: str | None) -> str:
     """Alike for the same rule at the same field, whatever the value and whichever item of a list."""
-    if problem.pointer is None:
-        return f"{problem.code} {headline(problem)}"
-    return f"{problem.code} {_INDEX.sub('*', problem.pointer)} {problem._missing or ''}"
+    # In a log, only the message names a missing field.
+    is_unnamed = problem._missing is None and problem.code in ("required", *DEPENDENCIES)
+    if pointer is None or is_unnamed:
+        return f"{problem.code} {_for_any_item(headline(problem))}"
+    return f"{problem.code} {problem._found is None} {pointer} {problem._missing or ''}"
 
 
-class Tally(Generic[Detail]):
-    """How often one key was seen, and what its counter keeps beside that."""
-
-    __slots__ = ("count", "detail", "missed")
-
-    def __init__(self, detail: Detail, missed: int) -> None:
-        self.detail = detail
-        self.count = 0
-        self.missed = missed
-        """The most times that the key may have been seen and forgotten. If 0, `count` is exact."""
+def _for_any_item(text: str) -> str:
+    return _INDEX_IN_A_NAME.sub("*", text)
 
 
-class TopCounter(Generic[Detail]):
-    """Counts the commonest keys in bounded memory, by the Space-Saving algorithm with evictions in bulk.
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
 
-    It holds up to twice `size` keys. One that makes up more than 1/`size` of all is kept, however late it comes.
-    """
 
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._tallies: dict[str, Tally[Detail]] = {}
-        self._missed = 0
+class CommonProblem(NamedTuple):
+    """One kind of problem, with the number of reports that have it."""
 
-    def add(self, key: str, new_detail: Callable[[], Detail]) -> Detail:
-        """Count `key`, and return its detail, which is made when the key is new."""
-        if (tally := self._tallies.get(key)) is None:
-            if len(self._tallies) == 2 * self._size:
-                self._evict()
-            tally = self._tallies[key] = Tally(new_detail(), self._missed)
-        tally.count += 1
-        return tally.detail
+    tally: Tally
+    example: Sighting
+    values: list[Tally]
+    """The commonest of `Sighting.value`."""
+    has_other_values: bool
 
-    def most_common(self, number: int) -> list[tuple[str, Tally[Detail]]]:
-        """Keys with equal counts are in the order that they were first seen."""
-        return sorted(self._tallies.items(), key=lambda item: -item[1].count)[:number]
+    @property
+    def is_varied(self) -> bool:
+        """If not, the example speaks for all."""
+        return len(self.values) > 1
 
-    def _evict(self) -> None:
-        ranked = sorted(self._tallies.items(), key=lambda item: -item[1].count - item[1].missed)
-        self._missed = ranked[self._size][1].count + ranked[self._size][1].missed
-        for key, _ in ranked[self._size :]:
-            del self._tallies[key]
+    @property
+    def headline(self) -> str:
+        """One line that is true of every report that was counted."""
+        example = self.example
+        if not self.is_varied:
+            return example.summary
+        if example.missing is not None:
+            return f"{example.missing} is missing"
+        if not example.field:
+            return f"{example.pointer or 'the document'} has a problem of the kind {quote(example.code)}"
+        phrases = [f"{value.key} ({value.shown})" for value in self.values]
+        return f"{example.field} is {series(phrases + ['another value'] * self.has_other_values, 'or')}"
+
+    @property
+    def messages(self) -> list[Tally]:
+        """The commonest messages, where they differ and the values are not known."""
+        return self.values if self.is_varied and not self.example.field else []
 
 
 class _Kind(NamedTuple):
+    group: str | None
     example: Sighting
     values: TopCounter[None]
 
 
 class Commonest:
-    """Counts kinds of problem, and the values of each."""
+    """Counts kinds of problem, and the values of each. Groups, such as schemas, share one bound on memory."""
 
     def __init__(self) -> None:
         self._kinds = TopCounter[_Kind](_MOST_KINDS)
 
-    def add(self, found: Iterable[Sighting]) -> None:
-        for sighting in found:
-            self._add(sighting)
+    @property
+    def is_exact(self) -> bool:
+        return not self._kinds.error and not any(kind.values.error for kind in self._kinds.details.values())
 
-    def _add(self, sighting: Sighting) -> None:
-        kind = self._kinds.add(sighting.kind, lambda: _Kind(sighting, TopCounter(_MOST_VALUES)))
-        if sighting.value:
-            kind.values.add(sighting.value, lambda: None)
+    def add(self, found: Iterable[Sighting], group: str | None = None) -> None:
+        for sighting in found:
+            self._kinds.add(key := f"{group!r} {sighting.kind}")
+            if (kind := self._kinds.details.get(key)) is None:
+                kind = self._kinds.details[key] = _Kind(group, sighting, TopCounter(_MOST_VALUES))
+            kind.values.add(sighting.value)
+
+    def by_group(self, number: int) -> dict[str | None, list[CommonProblem]]:
+        """Up to `number` problems for each group, the commonest first."""
+        groups: dict[str | None, list[CommonProblem]] = {}
+        for tally in self._kinds.most_common():
+            group, example, values = self._kinds.details[tally.key]
+            if len(problems := groups.setdefault(group, [])) < number:
+                shown = values.most_common(_MOST_VALUES_SHOWN)
+                problems.append(CommonProblem(tally, example, shown, len(values.counts) > len(shown)))
+        return groups
 
     def lines(self, text: TextRenderer) -> list[str]:
         """Nothing, unless some problem is in more than one report."""
-        repeated = [tally for _, tally in self._kinds.most_common(_MOST_SHOWN) if tally.count > 1]
+        repeated = [one for one in self.by_group(_MOST_SHOWN).get(None, ()) if one.tally.number > 1]
         if not repeated:
             return []
-        totals = [_at_least(tally) + count(tally.count, "report") for tally in repeated]
-        width = max(map(len, totals))
-        lines = ["", text.paint("The commonest problems, each with its first example:", "strong")]
-        for tally, total in zip(repeated, totals, strict=True):
-            first = tally.detail.example
-            example = f"{printable(first.summary)} {text.paint(f'({printable(first.place)})', 'faint')}"
-            if values := _several_values(tally):
-                lines += [f"  {total:>{width}}  {values}", f"  {'':>{width}}  for example, {example}"]
-            else:
-                lines.append(f"  {total:>{width}}  {example}")
-        return [*lines, ""]
+        heading = text.paint("The commonest problems, each with its first example:", "strong")
+        return ["", heading, *problem_lines(repeated, "report", text), ""]
 
 
-def _several_values(kind: Tally[_Kind]) -> str | None:
-    """Name the commonest values with their counts. None if the example's value speaks for all."""
-    common = kind.detail.values.most_common(_MOST_VALUES_SHOWN + 1)
-    if len(common) < 2:
-        return None
-    phrases = [f"{value} ({_at_least(tally)}{tally.count:,})" for value, tally in common[:_MOST_VALUES_SHOWN]]
-    if len(common) > len(phrases):
-        phrases.append("another value")
-    return f"{kind.detail.example.field} is {series(phrases, 'or')}"
-
-
-def _at_least(tally: Tally[Detail]) -> str:
-    return "at least " if tally.missed else ""
+def problem_lines(problems: list[CommonProblem], noun: str, text: TextRenderer) -> list[str]:
+    """An indented line or two for each problem. `noun` is what was counted."""
+    totals = [("at least " if one.tally.missed else "") + count(one.tally.number, noun) for one in problems]
+    width = max(map(len, totals))
+    lines = []
+    for problem, total in zip(problems, totals, strict=True):
+        first, indent = problem.example, " " * (width + 4)
+        place = text.paint(f"({printable(first.place)})", "faint")
+        lead = f"  {total:>{width}}  {printable(problem.headline)}"
+        if problem.messages:
+            lines.append(f"{lead} {place}")
+            lines += (f"{indent}{one.shown}: {printable(one.key)}" for one in problem.messages)
+        elif problem.is_varied:
+            lines += [lead, f"{indent}for example, {printable(first.summary)} {place}"]
+        else:
+            lines.append(f"{lead} {place}")
+    return lines
