@@ -23,6 +23,7 @@ COMMANDS = {
     "publish": "write the registry's version into a static site",
     "hook": "review subagents' returns in an agent client; hook install sets that up",
     "audit": "check returns against the dispatch contract",
+    "stats": "show what agents really send: outcomes, common problems and drift",
     "ask": "get an answer in a shape from an agent or a person",
     "run": "run a workflow script, with a budget and a journal to resume from",
 }

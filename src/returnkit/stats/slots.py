@@ -1,0 +1,155 @@
+"""What a schema declares for each place in a document, in a form that is quick to walk."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from hashlib import blake2b
+from typing import Any
+
+from returnkit.schema.keywords import ANNOTATIONS, DEPENDENCIES, REFERENCES, UNIONS
+from returnkit.schema.schema import Schema
+from returnkit.schema.view import View, known_member_schemas
+from returnkit.values import canonical, distinct, to_pointer
+
+ANY = "/*"
+"""In a pointer, any item of a list, or any key of a map."""
+
+_MAY_APPLY = (*UNIONS, "then", "else", *DEPENDENCIES)
+
+
+class Slot:
+    """The place of a value. A field counts as declared if any branch or conditional declares it.
+
+    Places with the same subschemas share a slot, so a recursive schema has finitely many. A mark is a number
+    that stands for something seen here. It is the same in every process.
+    """
+
+    def __init__(self, slots: dict[tuple[View, View], "Slot"], certain: View, possible: View) -> None:
+        self._slots = slots
+        self._certain = certain
+        """What always applies."""
+        self.view = possible.with_branches(_MAY_APPLY)
+        """All that may apply."""
+        self._name = repr((certain.starts, possible.starts))
+        self.object_mark = self._mark("object")
+        self.return_mark = self._mark("return")
+        """Stands for a return that has at least one object here."""
+        self.value_mark = self._mark("value")
+        self.has_patterns = bool(self.view.all("patternProperties"))
+
+    @classmethod
+    def root(cls, schema: Schema) -> "Slot":
+        return cls({}, schema.root_view, schema.root_view)
+
+    @cached_property
+    def fields(self) -> dict[str, "Field"]:
+        view = self.view
+        tested = [steps[0] for conditional in view.conditionals for steps in conditional.tested if steps]
+        dependent = [name for conditional in view.conditionals for name in conditional.requires]
+        names = dict.fromkeys([*view.fields, *view.required, *dependent, *tested])
+        return {
+            str(name): Field(self, str(name), is_optional=name not in (*view.required, *dependent))
+            for name in names
+        }
+
+    @cached_property
+    def choices(self) -> list[Any]:
+        """The listed values, if there are several."""
+        values = self._certain.possible_values or self._certain.choices
+        if values is None:
+            values = distinct(value for node in self.view.nodes for value in node.listed_values or ())
+        return values if len(values) > 1 else []
+
+    @cached_property
+    def choice_marks(self) -> dict[object, int]:
+        """In the order of `choices`, by `choice_key`."""
+        return {choice_key(value): self._mark("choice", value) for value in self.choices}
+
+    @cached_property
+    def is_forbidden(self) -> bool:
+        starts = map(self.view.schema.view, self.view.starts)
+        return self._certain.matches_nothing or {view.matches_nothing for view in starts} == {True}
+
+    @cached_property
+    def allows_any_key(self) -> bool:
+        """Whether no key here is drift: it is a map, a free-form object, or described by a schema that is not read."""
+        view = self.view
+        is_unknown = any(
+            keyword in node.rules and view.schema.fixed_target(node, keyword) is None
+            for node in view.nodes
+            for keyword in REFERENCES
+        )
+        is_closed = False in view.all("additionalProperties", "unevaluatedProperties")
+        return is_unknown or bool(self.map_value) or not (view.fields or self.has_patterns or is_closed)
+
+    @cached_property
+    def map_value(self) -> "Slot | None":
+        """The slot of every other key's value, where the schema has rules for it. `true` and `{}` are no rules."""
+        rests = [*self.view.children("additionalProperties"), *self.view.children("unevaluatedProperties")]
+        nodes = [node for node in rests if node.rules.keys() - ANNOTATIONS]
+        return self._slot(self.view.schema.view(), self.view.schema.view(*nodes)) if nodes else None
+
+    def other_field(self, key: str) -> "Slot | None":
+        """The slot for a key that is none of `fields`, if it is a key of a map."""
+        if self.has_patterns:  # `View.member` would keep every key
+            found = known_member_schemas(self.view.nodes, key)
+            if nodes := [node for node in found if node.steps[-2:-1] == ("patternProperties",)]:
+                return self._pattern_slot(self.view.schema.view(*nodes))
+        return self.map_value
+
+    @cached_property
+    def is_map(self) -> bool:
+        return self.has_patterns or self.map_value is not None
+
+    @cached_property
+    def items(self) -> list[tuple[str, "Slot"]]:
+        """The pointer step and the slot of each item with rules of its own, and last those of the other items."""
+        length = self.view.prefix_length
+        return [(f"/{index}" if index < length else ANY, self.member(index)) for index in range(length + 1)]
+
+    @cached_property
+    def has_content(self) -> bool:
+        """Whether the schema says anything of what an object or a list here holds."""
+        has_items = bool(self.view.all("items", "prefixItems"))
+        return bool(self.fields) or self.is_map or has_items or not self.allows_any_key
+
+    def member(self, step: str | int) -> "Slot":
+        return self._slot(self._certain.member(step), self.view.member(step))
+
+    def children(self) -> Iterator[tuple[str, "Slot"]]:
+        """Each slot directly inside this one, with its pointer step."""
+        yield from ((field.step, field.slot) for field in self.fields.values())
+        yield from self.items if self.view.all("items", "prefixItems") else ()
+        for node in self.view.nodes:
+            for child in node.rule_children("patternProperties").values():
+                yield ANY, self._pattern_slot(self.view.schema.view(child))
+        if self.map_value:
+            yield ANY, self.map_value
+
+    def _pattern_slot(self, view: View) -> "Slot":
+        return self._slot(view.schema.view(), view)
+
+    def _slot(self, certain: View, possible: View) -> "Slot":
+        if (certain, possible) not in self._slots:
+            self._slots[certain, possible] = Slot(self._slots, certain, possible)
+        return self._slots[certain, possible]
+
+    def _mark(self, *what: Any) -> int:
+        text = ascii((self.view.schema.name, self._name, what))
+        return int.from_bytes(blake2b(text.encode(), digest_size=7).digest(), "big")
+
+
+class Field:
+    """A declared field."""
+
+    def __init__(self, holder: Slot, name: str, *, is_optional: bool) -> None:
+        self.name = name
+        self.step = to_pointer((name,))
+        self.mark = holder._mark("field", name)
+        self.slot = holder.member(name)
+        self.is_optional = is_optional and name in holder.view.fields
+        """False also if only some branch or conditional requires it."""
+
+
+def choice_key(value: Any) -> object:
+    """A dictionary key that is the same for equal JSON values."""
+    return value if type(value) is str else (canonical(value),)
