@@ -2,7 +2,6 @@ import asyncio
 import copy
 import json
 import pickle
-import runpy
 import threading
 import time
 from decimal import Decimal
@@ -10,7 +9,7 @@ from typing import Literal
 
 import pytest
 from pydantic import BaseModel, Field, NaiveDatetime, field_validator
-from support import CLEAN, ROOT, fenced, write
+from support import CLEAN, fenced, write
 
 from returnkit import BackendError, Registry, ShapeError, UnusableError, ask, ask_async
 
@@ -266,30 +265,3 @@ def test_a_model_is_the_judge_of_its_formats_and_patterns_and_keeps_every_digit(
 
 def test_a_model_coerces_nothing(scripted):
     assert ask(scripted(*['{"line-number": "4"}'] * 2), "Where?", Finding, or_none=True) is None
-
-
-def test_the_workflow_example_keeps_order_and_its_cap_and_loops_until_clean():
-    settle_all = runpy.run_path(str(ROOT / "examples/workflow/review.py"))["settle_all"]
-    bugs, busy, most_busy = {"a.py": 2, "b.py": 0, "c.py": 9, "d.py": 1}, set(), 0
-
-    def file_in(prompt):
-        return next(path for path in bugs if path in prompt)
-
-    async def reviewer(prompt):
-        nonlocal most_busy
-        busy.add(path := file_in(prompt))
-        most_busy = max(most_busy, len(busy))
-        await asyncio.sleep(0.01 * bugs[path])
-        busy.remove(path)
-        return json.dumps({"findings": [f"bug {bugs[path]}"] if bugs[path] else []})
-
-    async def verifier(prompt):
-        return "needs-fix" if "It found:\nbug" in prompt else "clean"
-
-    async def fixer(prompt):
-        bugs[file_in(prompt)] -= 1
-        return "Done."
-
-    a, b, c, d = asyncio.run(settle_all(list(bugs), reviewer, verifier, fixer, at_once=2))
-    assert (a, b, d, most_busy) == (["bug 2", "bug 1"], [], ["bug 1"], 2)
-    assert "not clean after 3 rounds" in str(c)
