@@ -11,7 +11,7 @@ from returnkit.diff.alignment import Alignment
 from returnkit.diff.differences import DECLARATIONS, Difference
 from returnkit.diff.evidence import NEW
 from returnkit.diff.findings import DiffFinding
-from returnkit.diff.pairs import ANY_KEY, Link, Pair
+from returnkit.diff.pairs import ANY_KEY, Link, Pair, TaggedForm, UntaggedForm
 from returnkit.diff.predicates import Predicates
 from returnkit.diff.terms import ANYTHING, Predicate, Term, negation
 from returnkit.values import Steps
@@ -35,10 +35,11 @@ class _Check(NamedTuple):
     """Whether one difference makes a version reject a value."""
 
     applies: Predicate
-    difference: Difference
+    is_echo: bool
     reported: _Reported
     name: str | None
     """The field of the value that is at fault, if it is one."""
+    keyword: str | None
 
 
 class _Edge(NamedTuple):
@@ -83,11 +84,11 @@ class Attribution:
         self, pair: Pair, side: int, value: Any, steps: Steps, route: _Route, *, is_rejected: bool = True
     ) -> list[Cause]:
         checks, edges = self._plans.get((pair, side)) or self._plan(pair, side)
-        found = [
-            _cause(check, steps, route)
-            for check in checks
-            if (is_rejected or check.difference.is_echo) and check.applies(value)
-        ]
+        found = []
+        for applies, is_echo, reported, name, keyword in checks:
+            if (is_rejected or is_echo) and applies(value):
+                place = steps if name is None else (*steps, name)
+                found.append(Cause(_change_on(route, reported), place, keyword))
         for edge in edges:
             link = edge.link
             if link.step is not None:
@@ -96,10 +97,26 @@ class Attribution:
             elif ((rejects := edge.is_rejected(value)) or edge.is_closed_above) and edge.is_taken(value):
                 found += self._causes(link.target, side, value, steps, (*route, link), is_rejected=rejects)
         if is_rejected and not found:
-            found.append(Cause(None, steps))
+            found = self._by_overlap(pair, side, value, steps, route) or [Cause(None, steps)]
         if pair.new_names and any(cause.change is None for cause in found):
             return self._by_new_fields(pair, value, route, found)
         return found
+
+    def _by_overlap(self, pair: Pair, side: int, value: Any, steps: Steps, route: _Route) -> list[Cause]:
+        """A value that matched two forms of a `oneOf` becomes valid through what narrows one of them."""
+        overlaps = (
+            own.test for own in self._differences[pair] if own.topic == "overlap" and own.side == side
+        )
+        if not any(self._predicates[test](value) for test in overlaps):
+            return []
+        return [
+            Cause(cause.change, steps)
+            for link in pair.links
+            if isinstance(link.condition, TaggedForm | UntaggedForm)
+            if self._predicates[link.target.terms[1 - side]](value)
+            if not self._predicates[link.target.terms[side]](value)
+            for cause in self._causes(link.target, 1 - side, value, steps, (*route, link))
+        ]
 
     def _by_new_fields(self, pair: Pair, value: Any, route: _Route, found: list[Cause]) -> list[Cause]:
         """Put the unknown causes down to the new fields that the value has.
@@ -121,7 +138,7 @@ class Attribution:
     def _plan(self, pair: Pair, side: int) -> tuple[list[_Check], list[_Edge]]:
         differences = self._differences[pair]
         checks = [
-            _Check(self._predicates[test], own, reported, name)
+            _Check(self._predicates[test], own.is_echo, reported, name, _keyword_of(own))
             for difference in differences
             for own, reported in self._with_echoes(difference, self._reported_as(difference))
             for test, name in self._tests(own, side)
@@ -191,17 +208,12 @@ def _rejected_members(edge: _Edge, value: Any) -> list[tuple[str | int, Any]]:
     return []
 
 
-def _cause(check: _Check, steps: Steps, route: _Route) -> Cause:
-    _, difference, reported, name = check
-    return Cause(
-        _change_on(route, reported) if reported else None,
-        steps if name is None else (*steps, name),
-        difference.detail[0][0] if difference.topic == "rule" else None,
-    )
+def _keyword_of(difference: Difference) -> str | None:
+    return difference.detail[0][0] if difference.topic == "rule" else None
 
 
-def _change_on(route: _Route, reported: _Reported) -> int:
+def _change_on(route: _Route, reported: _Reported) -> int | None:
     """One edit to a shared definition can be listed as different changes for the places that use it."""
-    if len(reported) == 1:
-        return reported[0][1]
+    if len(reported) < 2:
+        return reported[0][1] if reported else None
     return next((change for own, change in reported if own == route), reported[0][1])

@@ -1,10 +1,12 @@
 """Terms compiled into functions, for testing many documents. Whole subschemas are left to the validator."""
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from returnkit.diff.terms import ANYTHING, NOTHING, Predicate, Term, kind_of
 from returnkit.diff.translation import TermTranslator
+
+_KIND_OF_TYPE = {type(sample): kind_of(sample) for sample in ("", 0, True, None, {}, [])}
 
 
 class Predicates(dict[Term, Predicate]):
@@ -30,7 +32,11 @@ class Predicates(dict[Term, Predicate]):
                 tests = [self[part] for part in parts]
                 return lambda value: sum(own(value) for own in tests) > 1
             case "type", (kinds,):
-                return lambda value: kind_of(value) in kinds
+                return lambda value: (_KIND_OF_TYPE.get(type(value)) or kind_of(value)) in kinds
+            case "keyword", ("pattern", _, matches):
+                return lambda value: not isinstance(value, str) or matches(value)
+            case "keyword", (*_, accepts):
+                return cast(Predicate, accepts)
             case "enum", (scalars,):
                 texts = {own for own in scalars.values() if isinstance(own, str)}
                 return lambda value: value in texts if isinstance(value, str) else holds(value)

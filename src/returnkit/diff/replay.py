@@ -161,8 +161,10 @@ class _Replayer:
             return False
 
     def _wants_example(self, key: Reason | str) -> bool:
+        if self._explained[key] == _MOST_EXAMPLES:
+            return False
         self._explained[key] += 1
-        return self._explained[key] <= _MOST_EXAMPLES
+        return True
 
     def _explain(self, flip: _Flip, tally: Tally) -> None:
         name = flip.choices[flip.side].schema or ""
@@ -239,7 +241,9 @@ class _Replayer:
         if isinstance(culprit, Fault):
             return contract.problem(document, culprit)
         if culprit.keyword != "not-allowed" and (faults := self._faults(flip)):
-            return contract.problem(document, max(faults, key=lambda fault: _fit(fault, culprit, causes)))
+            return contract.problem(
+                document, max(_with_options(faults), key=lambda own: _fit(own, culprit, causes))
+            )
         if role:
             return document.problem("not-allowed", f"the agent role {bare(role)} may not return {bare(name)}")
         try:
@@ -269,6 +273,14 @@ class _Replayer:
         root = self._contract(NEW, name).schema.root
         is_by_schema = not self._contract(NEW, name).subschema_accepts(root, value)
         return shrink(value, shows_it) if is_by_schema and shows_it(value) else ABSENT
+
+
+def _with_options(faults: list[Fault]) -> Iterator[Fault]:
+    """The faults, and for a union that no branch satisfies, those within its branches too."""
+    for fault in faults:
+        yield fault
+        for option in fault.options:
+            yield from _with_options(option)
 
 
 def _fit(fault: Fault, cause: Cause, causes: list[Cause]) -> tuple[int, ...]:
