@@ -14,6 +14,10 @@ The prover works on logical formulas, not on schemas. `graph` and `translation` 
 
 Above `compare`, `registries` compares whole registries, `git` reads files at a ref, and `run` is the entry point.
 
+`replay` validates real returns under both versions. `selection` picks each version's schema for a return, and
+`attribution` finds the changes that alter its verdict, with terms that `predicates` compiles. `settling` then
+corrects the diff by what was found.
+
 A `side` is `OLD` or `NEW`, and `1 - side` is the other version. A difference is on the side that accepts its
 witness, so one on the `OLD` side narrows the schema.
 """

@@ -27,7 +27,6 @@ from returnkit.text import bare
 from returnkit.validation.contract import Contract
 from returnkit.validation.faults import Fault
 from returnkit.validation.returns import Return, tally_returns
-from returnkit.validation.selection import unmatched
 from returnkit.values import ABSENT, size_of
 from returnkit.wording.paths import ANY_ITEM
 
@@ -253,9 +252,8 @@ class _Replayer:
         return document.problem("schema", f"{bare(name)} rejects the document")
 
     def _unmatched(self, side: int, document: Document) -> Problem:
-        catalog = self._sides[side]
-        assert isinstance(catalog, Catalog)
-        return unmatched(catalog, document)
+        assert self._selector is not None  # a schema file applies to every return
+        return self._selector.unmatched(side, document)
 
     def _witness(self, flip: _Flip, reason: Reason) -> Any:
         """The return, shrunk, if it shows a break that no witness does yet. Otherwise `ABSENT`."""

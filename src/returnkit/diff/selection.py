@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 from returnkit.diff.changes import MapKey
 from returnkit.diff.evidence import SIDES
+from returnkit.problems import Problem
 from returnkit.reading.document import Document
 from returnkit.reading.hook_log import LogLine
 from returnkit.registry.agents import agent_role, contract_of
 from returnkit.registry.catalog import Catalog
 from returnkit.registry.citations import cited_schemas
 from returnkit.registry.map import path_ends_with
-from returnkit.validation.selection import schema_for
+from returnkit.text import quote
+from returnkit.validation.selection import schema_for, unmatched
 from returnkit.values import get
 
 
@@ -50,10 +52,16 @@ class Selector:
             return [Choice(schema_for(self._catalogs[0], document))] * 2
         return [Choice(schema_for(own, document)) for own in self._catalogs]
 
+    def unmatched(self, side: int, document: Document) -> Problem:
+        """The error that says why one side picks no schema."""
+        if self._schema is not None:
+            return document.problem("unmatched", f"there is no schema named {quote(self._schema)}")
+        return unmatched(self._catalogs[side], document)
+
     def grounds(self, side: int, schema: str | None, document: Document) -> Iterator[MapKey]:
         """The parts of one side's map that may have made it pick `schema`, where the other side did not."""
         own, other, path = self._catalogs[side], self._catalogs[1 - side], document.block.source.name
-        for name in own.names_for_path(path):
+        for name in own.names_for_path(path) if self._schema is None else ():
             patterns = own.map.schemas[name].files
             yield from (("file pattern", name, text) for text in patterns if path_ends_with(path, text))
             yield "schema", name
@@ -61,7 +69,7 @@ class Selector:
             return
         yield "schema", schema
         role = get(document.value, own.map.fields.role)
-        if isinstance(role, str) and len(other.names_for_path(path)) != 1:
+        if self._schema is None and isinstance(role, str) and len(other.names_for_path(path)) != 1:
             prefixes = own.map.entries[schema].prefixes
             yield from (("prefix", schema, text) for text in prefixes if role.startswith(text))
             if role != get(document.value, other.map.fields.role):

@@ -152,6 +152,7 @@ _OTHER_WARNINGS = (
     "no-block",
     "no-expectation",
     "no-second-verdict",
+    "none-valid",
     "not-compared",
     "other-block",
     "overlap",

@@ -43,8 +43,8 @@ def run(args: Namespace) -> int:
         print(_as_json(diff))
     elif args.format == "markdown":
         print(changes.as_markdown(diff))
-    elif diff.changes or diff.replay:
-        print(changes.as_text(diff, renderer_for(sys.stdout)))
+    elif (diff.changes or diff.replay) and (text := changes.as_text(diff, renderer_for(sys.stdout))):
+        print(text)
     stream = summary_stream(args.format)
     if diff.replay:
         print(replay.summary(diff), file=stream)
