@@ -16,7 +16,8 @@ _LONGEST_LINE = 4096
 class Terminal:
     def __init__(self, keyboard: TextIO, screen: TextIO) -> None:
         self._keyboard = keyboard
-        self._screen = screen
+        # Under a live view, sys.stderr is a proxy that would end a prompt with a new line.
+        self._screen: TextIO = getattr(screen, "rich_proxied_file", screen)
         self._reading: Future[str] | None = None
 
     def say(self, text: str, end: str = "\n") -> None:
