@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarking import corpus, gate, hook, json_lines, returns, validators
+from benchmarking import corpus, gate, hook, json_lines, returns, validators, workflow
 from benchmarking.corpus import INVALID, VALID
 from benchmarking.peers import Tools
 from benchmarking.table import Memory, Ratio
@@ -93,5 +93,6 @@ JOBS = {
     "scale": scale,
     "jsonl": json_lines.speed,
     "jsonl-memory": json_lines.memory,
+    "workflow": workflow.rows,
     "stats": returns.stats,
 }
