@@ -115,13 +115,13 @@ class _AgentCall:
     def __init__(self, branch: Branch, question: Question, call: Call) -> None:
         run = self._run = branch.run
         self._branch, self._question, self._call = branch, question, call
-        backend = run.backend if question.backend is None else question.backend
+        backend = run.backend if question.backend is None else as_backend(question.backend)
         if backend is None:
             raise WorkflowError(
                 "nobody can answer: the run has no backend, and this call names none"
                 "\nadd a flag such as --claude or --command CMD, or pass backend="
             )
-        self._backend = as_backend(backend)
+        self._backend = backend
         file = None if question.file is None else AnswerFile(question.file)
         shape = run.shape_from(question.shape, question.registry)
         self._request = Request(question.prompt, shape, question.corrections, question.check, file)
