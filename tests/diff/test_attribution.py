@@ -171,6 +171,15 @@ def test_each_example_shows_the_problem_of_its_own_change():
     }
 
 
+def test_a_change_is_found_after_many_items_that_another_breaks():
+    old, new = {"items": fields(a=TEXT, b=TEXT)}, {"items": fields(["b"], a=SHORT, b=TEXT)}
+    breaks = replayed(old, new, [*[{}] * 300, {"a": "long", "b": ""}]).replay.breaks
+    assert {cause.message: cause.examples[0].pointer for cause in breaks} == {
+        "[].b is now required": "/0",
+        "[].a must now have at most 2 characters": "/300/a",
+    }
+
+
 def test_a_return_that_matched_two_forms_is_fixed_by_the_change_to_one():
     old, new = ({"oneOf": [fields(["a"], a=own), fields(["b"], b=TEXT)]} for own in (TEXT, SHORT))
     diff = replayed(old | {"maxProperties": 3}, new, {"a": "long", "b": ""})

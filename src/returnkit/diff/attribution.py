@@ -4,7 +4,7 @@ It takes the document down the pairs of the `alignment`, only where their verdic
 terms that the prover put to each difference.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from returnkit.diff.alignment import Alignment
@@ -16,6 +16,9 @@ from returnkit.diff.predicates import Predicates
 from returnkit.diff.terms import ANYTHING, Predicate, Term, negation
 from returnkit.values import Steps
 from returnkit.wording.paths import ANY_FIELD, ANY_ITEM
+
+MOST_PLACES = 100
+"""Past this many causes in one value, a further one is kept only if it names another change."""
 
 _Route = tuple[Link, ...]
 _Reported = Sequence[tuple[_Route, int]]
@@ -93,7 +96,8 @@ class Attribution:
             link = edge.link
             if link.step is not None:
                 for step, member in _rejected_members(edge, value):
-                    found += self._causes(link.target, side, member, (*steps, step), (*route, link))
+                    inner = self._causes(link.target, side, member, (*steps, step), (*route, link))
+                    found += inner if len(found) < MOST_PLACES else _of_other_changes(inner, found)
             elif ((rejects := edge.is_rejected(value)) or edge.is_closed_above) and edge.is_taken(value):
                 found += self._causes(link.target, side, value, steps, (*route, link), is_rejected=rejects)
         if is_rejected and not found:
@@ -187,7 +191,7 @@ class Attribution:
         return _Edge(link, self._predicates[taken], rejected, is_closed_above)
 
 
-def _rejected_members(edge: _Edge, value: Any) -> list[tuple[str | int, Any]]:
+def _rejected_members(edge: _Edge, value: Any) -> Iterable[tuple[str | int, Any]]:
     """The fields, items or keys of a value that a link leads to, and that the other version rejects there."""
     step, is_rejected = edge.link.step, edge.is_rejected
     if isinstance(value, dict):
@@ -202,10 +206,14 @@ def _rejected_members(edge: _Edge, value: Any) -> list[tuple[str | int, Any]]:
     elif isinstance(value, list):
         if step == ANY_ITEM:
             start = int(edge.link.only or 0)
-            return [(index, item) for index, item in enumerate(value[start:], start) if is_rejected(item)]
+            return ((index, item) for index, item in enumerate(value[start:], start) if is_rejected(item))
         if isinstance(step, int) and step < len(value) and is_rejected(value[step]):
             return [(step, value[step])]
     return []
+
+
+def _of_other_changes(causes: list[Cause], known: list[Cause]) -> list[Cause]:
+    return [cause for cause in causes if all(cause.change != other.change for other in known)]
 
 
 def _keyword_of(difference: Difference) -> str | None:

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from returnkit.diff.attribution import Cause
+from returnkit.diff.attribution import MOST_PLACES, Cause
 from returnkit.diff.changes import Diff, MapKey
 from returnkit.diff.evidence import NEW, OLD
 from returnkit.diff.selection import Choice, Selector
@@ -27,11 +27,10 @@ from returnkit.text import bare
 from returnkit.validation.contract import Contract
 from returnkit.validation.faults import Fault
 from returnkit.validation.returns import Return, tally_returns
-from returnkit.values import ABSENT, size_of
+from returnkit.values import ABSENT, Steps, size_of
 from returnkit.wording.paths import ANY_ITEM
 
 _MOST_EXAMPLES = 3
-_MOST_FAULTS = 100
 _MOST_VALUES_SHRUNK = 1000
 
 
@@ -211,8 +210,7 @@ class _Replayer:
         if unknown := [cause for cause in causes if cause.change is None]:
             known = {cause.steps for cause in causes if cause.change is not None}
             for fault in self._faults(flip):
-                is_within = any(fault.subject[: len(cause.steps)] == cause.steps for cause in unknown)
-                if is_within and fault.subject not in known:
+                if fault.subject not in known and any(_is_within(fault, cause.steps) for cause in unknown):
                     reasons.setdefault(self._reason_for(side, name, fault), fault)
         return reasons or {Reason(side, None, name): causes[0]}
 
@@ -225,10 +223,14 @@ class _Replayer:
         node, missing = fault.rule.node, fault.constraint if fault.is_missing else None
         return Reason(side, None, name, (node.file.location, node.steps, fault.keyword, missing))
 
-    def _faults(self, flip: _Flip) -> list[Fault]:
+    def _faults(self, flip: _Flip, near: Steps = ()) -> list[Fault]:
+        """The rejecting side's first faults, and the first at or below `near` if that comes later."""
         if name := flip.rejecting.schema:
             with suppress(UnreadableError):
-                return list(islice(self._contract(1 - flip.side, name).faults(flip.document), _MOST_FAULTS))
+                faults = self._contract(1 - flip.side, name).faults(flip.document)
+                first = list(islice(faults, MOST_PLACES))
+                later = (fault for fault in chain(first, faults) if _is_within(fault, near))
+                return [*first, *(fault for fault in islice(later, 1) if fault not in first)]
         return []
 
     def _problem(self, flip: _Flip, culprit: Cause | Fault, causes: list[Cause]) -> Problem:
@@ -239,7 +241,7 @@ class _Replayer:
         contract = self._contract(1 - flip.side, name)
         if isinstance(culprit, Fault):
             return contract.problem(document, culprit)
-        if culprit.keyword != "not-allowed" and (faults := self._faults(flip)):
+        if culprit.keyword != "not-allowed" and (faults := self._faults(flip, culprit.steps)):
             return contract.problem(
                 document, max(_with_options(faults), key=lambda own: _fit(own, culprit, causes))
             )
@@ -271,6 +273,10 @@ class _Replayer:
         root = self._contract(NEW, name).schema.root
         is_by_schema = not self._contract(NEW, name).subschema_accepts(root, value)
         return shrink(value, shows_it) if is_by_schema and shows_it(value) else ABSENT
+
+
+def _is_within(fault: Fault, steps: Steps) -> bool:
+    return fault.subject[: len(steps)] == steps
 
 
 def _with_options(faults: list[Fault]) -> Iterator[Fault]:

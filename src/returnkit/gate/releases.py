@@ -69,7 +69,7 @@ def version_problems(catalog: Catalog, before: str, diff: DiffResult, where: str
             f"the version is {version}, but the changes since {before} {where} need a {bump} bump, "
             f"to {diff.next_version}",
             *map(_change_line, uncovered[:_MOST_CHANGES_NAMED]),
-            "returnkit diff shows them all, with documents that break",
+            f"returnkit diff{' --replay' if diff.replay else ''} shows them all, with documents that break",
         ]
         if bump != needed_bump(before, diff.bump, initial_development=True):
             lines.append(

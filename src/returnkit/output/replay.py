@@ -84,10 +84,11 @@ def _summary(diff: DiffResult, words_for: Callable[[ReplayCause], str]) -> str:
         (replay.still_invalid, f"{replay.still_invalid:,} still invalid"),
     ):
         sentences.append(f"Unchanged: {same}.")
+    log_line = "more log line" if replay.total else "log line"  # the total leaves them out
     if skipped := _numbered(
         (replay.unreadable, f"{replay.unreadable:,} unreadable"),
         (replay.unmatched, f"{replay.unmatched:,} with no schema"),
-        (replay.without_text, f"{count(replay.without_text, 'more log line')} without text"),
+        (replay.without_text, f"{count(replay.without_text, log_line)} without text"),
     ):
         sentences.append(f"{'Not replayed' if replay.replayed else 'Nothing was replayed'}: {skipped}.")
     return " ".join(sentences) or "Nothing was replayed."
