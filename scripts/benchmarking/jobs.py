@@ -95,4 +95,5 @@ JOBS = {
     "jsonl-memory": json_lines.memory,
     "workflow": workflow.rows,
     "stats": returns.stats,
+    "replay": returns.replay,
 }

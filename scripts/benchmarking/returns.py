@@ -1,7 +1,9 @@
-"""`stats` against `validate` on the same returns: the time, and the memory however varied they are."""
+"""`stats` and `diff --replay` against `validate`: the time, and the memory however varied the returns are."""
 
 import json
 import re
+import shutil
+from pathlib import Path
 from random import Random
 
 from benchmarking import documents, phrases
@@ -9,18 +11,38 @@ from benchmarking.corpus import INVALID, VALID
 from benchmarking.table import Memory, Ratio
 from benchmarking.timing import Contender
 
+_SCHEMAS = Path(__file__).parents[2] / "schemas"
 _DIFFERENT_RETURNS = 2000
 _NEW_KEYS = 10
 _SUMMARY_SIZE = 1000
 
 
 def stats(bench):
+    return _rows(bench, "`stats`", lambda path, size: _contender(bench, ["stats"], path, size, _first_line))
+
+
+def replay(bench):
+    """The changes break every valid return, and about half of them in two ways."""
+    for side in ("old", "new"):
+        shutil.copytree(_SCHEMAS, bench.folder / f"replay-{side}", dirs_exist_ok=True)
+    edited = bench.folder / "replay-new/probe.schema.json"
+    schema = json.loads(edited.read_bytes())
+    schema["required"].append("owner")
+    schema["properties"]["tests-added"]["maximum"] = 3
+    edited.write_text(json.dumps(schema), encoding="utf-8")
+    command = ["diff", "replay-old", "replay-new"]
+    return _rows(
+        bench, "`diff --replay`", lambda path, size: _contender(bench, command, path, size, _replayed)
+    )
+
+
+def _rows(bench, name, contender_for):
     size = 10 * bench.batch_size
     for kind, texts in (("ordinary", _ordinary(size)), ("many-keys", _many_keys(size))):
         for form, path in _written(bench, f"returns-{kind}-{size}", texts).items():
-            title = f"`stats` on {size:,} {kind} returns as {form}"
-            ours = _contender(bench, "stats", path, size, _first_line)
-            validate = _contender(bench, "validate", path, size, _last_line)
+            title = f"{name} on {size:,} {kind} returns as {form}"
+            ours = contender_for(path, size)
+            validate = _contender(bench, ["validate"], path, size, _last_line)
             yield Ratio(title, ours, "`validate`", validate, at_most=2)
             yield Memory(f"{title}, largest process", ours, under_mib=150)
 
@@ -60,8 +82,8 @@ def _written(bench, name, texts):
     return {"files": name, "JSON Lines": f"{name}.jsonl"}
 
 
-def _contender(bench, name, path, size, read_verdicts):
-    arguments = [name, "--schema", "probe", path]
+def _contender(bench, start, path, size, read_verdicts):
+    arguments = [*start, "--schema", "probe", *(["--replay"] if start[0] == "diff" else []), path]
     invalid = len(range(0, size, 10))
     expected = {VALID: size - invalid, INVALID: invalid}
     command = [bench.tools.returnkit, *arguments]
@@ -74,6 +96,13 @@ def _first_line(output):
 
 def _last_line(output):
     return _outcomes_in(output[-_SUMMARY_SIZE:].rstrip().rpartition("\n")[2])
+
+
+def _replayed(output):
+    """The verdicts before the changes, which break all that were valid."""
+    found = re.search(r"breaks ([0-9,]+) of .* ([0-9,]+) still invalid", output)
+    numbers = (int(number.replace(",", "")) for number in found.groups()) if found else ()
+    return dict(zip((VALID, INVALID), numbers, strict=False))
 
 
 def _outcomes_in(summary):
