@@ -119,6 +119,12 @@ CASES = {
         [{"kind": "x", "a": 1}],
         {'a is removed when kind is "x"': [1]},
     ),
+    "a new field that is valid in a union that is now closed": (
+        {"oneOf": [tagged("x"), tagged("y")]},
+        {"oneOf": [tagged("x", a=TEXT), tagged("y")], "unevaluatedProperties": False},
+        [{"kind": "x", "a": "", "b": 1}],
+        {"the document no longer allows other fields": [1]},
+    ),
     "a rule that only a new field sets off": (
         fields(a=TEXT),
         fields(a=TEXT, b=TEXT, c=TEXT) | {"dependentRequired": {"b": ["a"]}},

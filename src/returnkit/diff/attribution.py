@@ -63,7 +63,7 @@ class Attribution:
         differences: Mapping[Pair, Sequence[Difference]],
         findings: Sequence[Sequence[DiffFinding]],
     ) -> None:
-        self._root, self._terms, self._differences = alignment.roots[0], alignment.terms, differences
+        self._alignment, self._terms, self._differences = alignment, alignment.terms, differences
         self._predicates = Predicates(alignment.translator)
         self._reported: dict[int, list[tuple[_Route, int]]] = {}
         for index, group in enumerate(findings):
@@ -79,7 +79,7 @@ class Attribution:
     def causes(self, document: Any, side: int) -> list[Cause]:
         """Why only the version on `side` accepts the document. Raises `PatternLimitError` and `RecursionError`."""
         try:
-            return self._causes(self._root, side, document, (), ())
+            return self._causes(self._alignment.roots[0], side, document, (), ())
         finally:
             self._terms.forget_verdicts()
 
@@ -176,9 +176,20 @@ class Attribution:
             for name in (difference.name, difference.detail):
                 if name in difference.pair.views[1 - side].required:
                     yield negation(self._terms.required(name)), name
+        elif difference.side == side and difference.topic == "allowed" and difference.name is not None:
+            yield self._with_rejected_field(difference.pair, 1 - side, difference.name), difference.name
         elif difference.side == side:
             parts = [test for _, test in difference.parts]
             yield self._terms.any_of(*parts) if parts else difference.test, difference.name
+
+    def _with_rejected_field(self, pair: Pair, side: int, name: str) -> Term:
+        """The term for an object whose field `side` rejects, here or by `unevaluatedProperties` around a branch."""
+        view = pair.views[side]
+        rules = [self._alignment.field_view(view, name)]
+        if name not in view.fields:
+            rules += (view.schema.view(*own.children("unevaluatedProperties")) for own in pair.around[side])
+        accepted = self._terms.all_of(*map(self._alignment.translator.view, rules))
+        return self._terms.with_member(name, negation(accepted))
 
     def _edge(self, link: Link, side: int) -> _Edge:
         target, terms = link.target, self._terms

@@ -6,7 +6,7 @@ from typing import Any, cast
 from returnkit.diff.terms import ANYTHING, NOTHING, Predicate, Term, kind_of
 from returnkit.diff.translation import TermTranslator
 
-_KIND_OF_TYPE = {type(sample): kind_of(sample) for sample in ("", 0, True, None, {}, [])}
+_KIND_OF_TYPE = {kind: kind_of(kind()) for kind in (str, int, bool, type(None), dict, list)}
 
 
 class Predicates(dict[Term, Predicate]):
