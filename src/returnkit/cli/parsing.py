@@ -25,6 +25,7 @@ COMMANDS = {
     "audit": "check returns against the dispatch contract",
     "stats": "show what agents really send: outcomes, common problems and drift",
     "ask": "get an answer in a shape from an agent or a person",
+    "check": "check workflow scripts without running them",
     "run": "run a workflow script, with a budget and a journal to resume from",
 }
 

@@ -1,0 +1,325 @@
+"""Follows calls: those of the workflow, of the script's own functions, and of the library functions that matter."""
+
+import ast
+import sys
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from returnkit.asking.choices import ambiguity_warning
+from returnkit.values import ABSENT
+from returnkit.workflow.check.conditions import is_instance, truth
+from returnkit.workflow.check.expressions import Expressions
+from returnkit.workflow.check.logic import EVERYTHING, TRUE, Opaque, Place, Result, all_of
+from returnkit.workflow.check.names import AGENT, PARALLEL, PIPELINE, RUNNERS, STEP, keyword_of
+from returnkit.workflow.check.outline import Outline
+from returnkit.workflow.check.script import Script
+from returnkit.workflow.check.shapes import BadShapeError, Shapes
+from returnkit.workflow.check.symbols import (
+    NONE,
+    Closure,
+    Collection,
+    Constant,
+    Failure,
+    Length,
+    Members,
+    Pending,
+    Symbol,
+    Unknown,
+    about_all,
+    awaited,
+    either,
+    is_prose,
+    literal,
+    map_leaves,
+    pending,
+    truth_value,
+)
+
+_SAME_AWAITABLE = tuple(f"asyncio.{name}" for name in ("create_task", "ensure_future", "wait_for", "shield"))
+_NEVER_RETURN = ("exit", "quit", "sys.exit", "os._exit", "os.abort", "typing.assert_never")
+_SEARCHES = ("search", "match", "fullmatch", "findall", "finditer")
+_PARSERS = {f"re.{name}": 1 for name in _SEARCHES} | dict.fromkeys(
+    (
+        "json.loads",
+        "orjson.loads",
+        "ast.literal_eval",
+        "yaml.safe_load",
+        "yaml.load",
+        "tomllib.loads",
+        "eval",
+    ),
+    0,
+)
+"""Each with the position of the text among its arguments."""
+_PARSING_METHODS = (*_SEARCHES, "raw_decode", "model_validate_json", "validate_json")
+_CHANGING_METHODS = frozenset(
+    {
+        "append",
+        "extend",
+        "insert",
+        "remove",
+        "pop",
+        "clear",
+        "sort",
+        "reverse",
+        "update",
+        "setdefault",
+        "popitem",
+    }
+)
+_CHANGING_FUNCTIONS = ("random.shuffle", "heapq.heapify", "heapq.heappush", "heapq.heappop", "setattr")
+_OUTPUT_METHODS = ("debug", "info", "warning", "write", "write_text", "put", "put_nowait", "add", "discard")
+
+
+class Arguments(NamedTuple):
+    node: ast.Call
+    positional: Collection
+    named: dict[str | None, Symbol]
+
+    @property
+    def listed(self) -> list[Symbol]:
+        """The positional arguments. Empty if a `*` hides how many there are."""
+        return list((self.positional.entries or {}).values())
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        return [*(self.listed or [self.positional]), *self.named.values()]
+
+    def node_at(self, index: int) -> ast.expr:
+        return self.node.args[index] if index < len(self.node.args) else self.node
+
+
+class Calls(Expressions):
+    def __init__(self, script: Script, shapes: Shapes) -> None:
+        super().__init__(script)
+        self._shapes = shapes
+        self._has_own_registry = any(
+            isinstance(node, ast.Call) and self.names.called(node) in RUNNERS and keyword_of(node, "registry")
+            for node in self.names.nodes
+        )
+
+    @abstractmethod
+    def enter(
+        self, closure: Closure, given: Sequence[Symbol], named: dict[str | None, Symbol]
+    ) -> Symbol | None:
+        """Follow a function of the script from a call. None if it cannot be followed."""
+
+    def call(self, node: ast.Call) -> Symbol:
+        called = self.names.called(node)
+        method = node.func if isinstance(node.func, ast.Attribute) and not called else None
+        target = self.evaluate(method.value if method else node.func)
+        positional = self.sequence(node.args)
+        arguments = Arguments(node, positional, {one.arg: self.evaluate(one.value) for one in node.keywords})
+        if called:
+            found = self._workflow_call(called, arguments) or self._library_call(called, arguments)
+            return found or self._unknown_call(called, target, arguments)
+        if method:
+            return self.flow.split(target, partial(self._method, method, arguments))
+        return self.flow.split(target, partial(self._own_call, arguments))
+
+    def invoke(self, function: Symbol, given: Sequence[Symbol]) -> Symbol:
+        """Follow a function that other code calls, as `pipeline` does."""
+
+        def follow(one: Symbol) -> Symbol:
+            found = self.enter(one, given, {}) if isinstance(one, Closure) else None
+            return found or Unknown(about_all([one, *given]))
+
+        return self.flow.split(function, follow)
+
+    def _own_call(self, arguments: Arguments, function: Symbol) -> Symbol:
+        if isinstance(function, Closure) and arguments.positional.entries is not None:
+            found = self.enter(function, arguments.listed, arguments.named)
+            if found is not None:
+                return found
+        return self._unknown_call("", function, arguments)
+
+    def _unknown_call(self, called: str, function: Symbol, arguments: Arguments) -> Symbol:
+        """Code from elsewhere may change its arguments. If it is called for its effect, it may be a guard."""
+        found = self.flow.derive(self.flow.round, function, *arguments.symbols)
+        root = called.partition(".")[0]
+        if root == "returnkit" or root in sys.stdlib_module_names or (called and "." not in called):
+            return found
+        self.access.hand_over(arguments.symbols)
+        if self._is_statement(arguments.node):
+            self.flow.assume(Opaque(found.about.union(*(test.about for test in self.flow.tests[-1:]))))
+        return found
+
+    def _workflow_call(self, called: str, arguments: Arguments) -> Symbol | None:
+        given = arguments.listed
+        collect = partial(self._collected, arguments.named.get("return_exceptions", NONE))
+        if called == AGENT:
+            return pending(self._result(arguments))
+        if called == PARALLEL and given:
+            calls = given[0] if isinstance(given[0], Collection) else self.access.items(given[0])
+            is_listed = calls.entries is not None and self.fuel > 0  # then each call is code of its own
+            follow = calls.map if is_listed else partial(self.for_each, calls)
+            return pending(self.started(follow(lambda call: collect(self._outcome(call)))))
+        if called == "asyncio.gather":
+            return pending(self.started(arguments.positional.map(lambda call: collect(awaited(call)))))
+        if called == PIPELINE and given:
+            items = self.access.items(given[0], arguments.node_at(0))
+            return pending(self.for_each(items, lambda item: collect(self._through(given[1:], item))))
+        if called == STEP and given[1:]:
+            return pending(Unknown(self.invoke(given[1], given[2:]).about))
+        return given[0] if called in _SAME_AWAITABLE and given else None
+
+    def _outcome(self, call: Symbol) -> Symbol:
+        return awaited(
+            self.flow.split(call, lambda one: one if isinstance(one, Pending) else self.invoke(one, []))
+        )
+
+    def _through(self, stages: Sequence[Symbol], item: Symbol) -> Symbol:
+        result = item
+        for index, stage in enumerate(stages):
+            signature = stage.function.args if isinstance(stage, Closure) else None
+            takes_one = signature and len(signature.posonlyargs + signature.args) < 2 and not signature.vararg
+            result = awaited(self.invoke(stage, [result] if takes_one or not index else [result, item]))
+        return result
+
+    def _collected(self, return_exceptions: Symbol, result: Symbol) -> Symbol:
+        if return_exceptions == Constant(True):
+            failed = Opaque()
+            return either(failed, Failure(failed, result.about), result)
+        return result
+
+    def _result(self, arguments: Arguments) -> Symbol:
+        given, named = arguments.listed, arguments.named
+        node = keyword_of(arguments.node, "shape") or arguments.node_at(1)
+        shape = given[1] if given[1:] else named.get("shape", NONE)
+        if arguments.positional.entries is None or (None in named and shape == NONE):
+            return Unknown()
+        try:
+            outline = self._outline(
+                shape, node, "registry" in named or None in named or self._has_own_registry
+            )
+        except BadShapeError as error:
+            self.reads.report(error.args[0], error.args[1], node)
+            return Unknown()
+        if outline is None:
+            return Unknown()
+        may_be_none = named.get("or_none") == Constant(True)
+        place = Place(Result(outline, may_be_none, outline is self._shapes.prose, isinstance(shape, Members)))
+        if named.get("check", NONE) != NONE:  # the check may ask for more than the schema does
+            self.flow.assume(Opaque(place.about))
+        return place
+
+    def _outline(self, shape: Symbol, node: ast.expr, has_own_registry: bool) -> Outline | None:
+        value, name = literal(shape), self.names.qualified(node)
+        if value is None or name == "str":
+            return self._shapes.prose
+        if isinstance(shape, Members) or name == "bool":
+            members = list(shape.values.values()) if isinstance(shape, Members) else [True, False]
+            return self._shapes.of_type(members)
+        if isinstance(value, list):
+            outline = self._shapes.of_choice(value)
+            if warning := ambiguity_warning(value):
+                self.reads.report("ambiguous-choice", warning.replace("; ", "\n", 1), node)
+            return outline
+        if value is not ABSENT:
+            needs_registry = isinstance(value, str) or "$ref" in repr(value)
+            is_known = isinstance(value, str | dict) and not (has_own_registry and needs_registry)
+            return self._shapes.of_schema(value) if is_known else None
+        module, _, attribute = name.rpartition(".")
+        path = self.script.sibling(module) if module else None
+        return self._shapes.of_generated(path, attribute) if path else None
+
+    def _library_call(self, called: str, arguments: Arguments) -> Symbol | None:
+        given, access = arguments.listed, self.access
+        if called in _NEVER_RETURN:
+            self.flow.leave()
+        elif len(given) > _PARSERS.get(called, len(given)):
+            self._check_parsing(given[_PARSERS[called]], arguments.node)
+        elif called in _CHANGING_FUNCTIONS and given:
+            access.change(given[0], given[1:], arguments.node_at(0))
+        match called, given:
+            case "len", [value]:
+                access.items(value, arguments.node_at(0))
+                return map_leaves(value, self._length)
+            case "bool", [value]:
+                return truth_value(truth(value))
+            case "isinstance", [value, _]:
+                return truth_value(is_instance(value, self.class_names(arguments.node_at(1))))
+            case "list" | "tuple" | "sorted" | "reversed" | "frozenset" | "set", [value]:
+                items = access.items(value, arguments.node_at(0))
+                self.for_each(items, lambda item: self.invoke(arguments.named.get("key", NONE), [item]))
+                is_in_order = items.entries is not None and called not in ("sorted", "reversed")
+                return self.started(items.map(lambda item: item)) if is_in_order else access.copy(items)
+            case "enumerate", [value, *_]:
+                items = access.items(value, arguments.node_at(0))
+                return items.map(lambda item: Collection.of([Unknown(), item]))
+            case "zip", [_, *_]:
+                return self._zip([access.items(value) for value in given])
+            case "range", [Constant(int(first)), *rest] if not rest and first > 0:
+                return Collection.each(Unknown(), TRUE)
+            case "range", [Constant(int(first)), Constant(int(end))] if first < end:
+                return Collection.each(Unknown(), TRUE)
+            case "asyncio.run", [value]:
+                return awaited(value)
+            case "locals" | "vars" | "globals", []:
+                return Unknown(EVERYTHING)
+        return None
+
+    def class_names(self, node: ast.expr) -> list[str]:
+        """The classes that `isinstance` or `except` names."""
+        if isinstance(node, ast.Tuple | ast.BinOp):
+            parts = node.elts if isinstance(node, ast.Tuple) else [node.left, node.right]
+            return [name for part in parts for name in self.class_names(part)]
+        return [self.names.qualified(node)]
+
+    def _length(self, value: Symbol) -> Symbol:
+        return Length(value, value.about) if isinstance(value, Place) else self.flow.derive("len", value)
+
+    def _zip(self, lists: list[Collection]) -> Symbol:
+        if all(items.entries is not None for items in lists):
+            rows = zip(*((items.entries or {}).values() for items in lists), strict=False)
+            return Collection.of(map(Collection.of, rows))
+        row = Collection.of(items.element for items in lists)
+        return Collection.each(row, all_of(*(items.filled for items in lists)))
+
+    def _method(self, node: ast.Attribute, arguments: Arguments, holder: Symbol) -> Symbol:
+        name, given = node.attr, arguments.listed
+        is_of_exception = isinstance(holder, Failure) and not (hasattr(dict, name) or hasattr(str, name))
+        if is_of_exception or not self.reads.value(holder, node.value):
+            return Unknown(holder.about)
+        if name in _PARSING_METHODS and given and self._is_parser(node):
+            self._check_parsing(given[0], arguments.node)
+        match name, given:
+            case "get", [key, *default]:
+                return self.access.get(holder, key, default[0] if default else NONE, arguments.node_at(0))
+            case "values" | "items", []:
+                return self.access.values(holder, with_keys=name == "items")
+            case "keys", []:
+                return holder
+            case "append", [item] if isinstance(holder, Collection):
+                self.access.append(holder, item)
+                return NONE
+            case "result", [] if isinstance(holder, Pending):
+                return holder.value
+            case "create_task", [Pending() as task]:
+                return task
+        if name in _CHANGING_METHODS or (
+            not isinstance(holder, Place) and self._is_statement(arguments.node)
+        ):
+            self.access.change(holder, arguments.symbols, node)
+        if is_prose(holder):
+            return Unknown(about_all([holder, *arguments.symbols]), is_prose=True)
+        is_plain = not isinstance(holder, Unknown) or name in _CHANGING_METHODS or name in _OUTPUT_METHODS
+        return self._unknown_call("method" if is_plain else "", self.flow.derive(name, holder), arguments)
+
+    def _is_statement(self, node: ast.Call) -> bool:
+        parent = self.names.parents[node]
+        return isinstance(self.names.parents[parent] if isinstance(parent, ast.Await) else parent, ast.Expr)
+
+    def _is_parser(self, method: ast.Attribute) -> bool:
+        owner = self.names.definition(method.value) or method.value
+        return method.attr not in _SEARCHES or self.names.called(owner) == "re.compile"
+
+    def _check_parsing(self, text: Symbol, node: ast.Call) -> None:
+        if is_prose(text):
+            message = (
+                "this parses an agent's prose, which nothing has validated\n"
+                "give agent a schema or a list of choices as its shape, and use the result as it is"
+            )
+            self.reads.report("parsed-prose", message, node.func)
