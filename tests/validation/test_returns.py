@@ -87,13 +87,13 @@ def test_a_field_applies_to_records_and_not_to_a_log():
 
 
 def test_workers_give_the_same_tally_and_progress_reaches_the_total():
-    write("r.jsonl", f"{RECORD}\n{{\n" * 400)
+    write("r.jsonl", f"{RECORD}\n{{\n" * 1200)
     shown = []
     assert seen("r.jsonl", jobs=3, on_progress=lambda *step: shown.append(step)) == seen("r.jsonl")
-    assert shown[-1] == (800, 800, "returns")
+    assert shown[-1] == (2400, 2400, "returns")
 
 
 def test_an_unusable_schema_stops_the_run_from_a_worker():
-    write("r.jsonl", f"{RECORD}\n" * 400)
+    write("r.jsonl", f"{RECORD}\n" * 1200)
     with pytest.raises(UnusableError, match="no schema named"):
         seen("r.jsonl", jobs=2, schema="absent")

@@ -9,6 +9,7 @@ from returnkit.problems import Problem, UnreadableError
 from returnkit.reading.document import Document
 from returnkit.reading.files import JSON_LINES_EXTENSIONS, REPORT_EXTENSIONS
 from returnkit.reading.inputs import Input, Inputs
+from returnkit.reading.json_lines import Records, in_larger_parts
 from returnkit.text import quote
 
 _SIGNS_OF_A_LOG = frozenset({"session", "agent-type", "attempt", "outcome", "problems"})
@@ -112,6 +113,9 @@ class InputsWithLogs(Inputs):
         if isinstance(report, Problem) or report not in self._opened:
             return super().read(report)
         return report, _first_bytes(self._opened[report], self.max_size + 1)
+
+    def records(self, path: str) -> Iterator[Records | Problem]:
+        return in_larger_parts(super().records(path))
 
     def _chunks(self, path: str) -> Iterator[bytes]:
         return self._opened.get(path) or super()._chunks(path)

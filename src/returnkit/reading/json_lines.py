@@ -19,6 +19,8 @@ from returnkit.text import did_you_mean, field_name, quote
 from returnkit.values import Steps
 
 _MOST_RECORDS_IN_A_PART = 200
+_RECORDS_IN_A_LARGE_PART = 1000
+_TEXT_IN_A_LARGE_PART = 2**18
 _BLANK = " \t\ufeff"
 # As UTF-8, this is a character that was cut off. It stands for the half of a UTF-16 one.
 _CUT_CHARACTER = "\udce2"
@@ -56,6 +58,29 @@ def split_records(chunks: Iterable[bytes], name: str, max_size: int) -> Iterator
         if is_empty:
             message = "this is empty; it should hold one JSON value on each line"
             yield Problem(code="no-document", file=name, message=message)
+
+
+def in_larger_parts(parts: Iterable[Records | Problem]) -> Iterator[Records | Problem]:
+    """Join the parts of one input, for a caller that pays for each part and need not answer at once.
+
+    Where they are cut depends only on the records, and not on how a pipe delivered them.
+    """
+    lines: list[tuple[int, str]] = []
+    size, problems = 0, []
+    for part in parts:
+        if isinstance(part, Problem):
+            problems.append(part)
+            continue
+        records = part
+        for line in records.lines:
+            lines.append(line)
+            size += len(line[1])
+            if size > _TEXT_IN_A_LARGE_PART or len(lines) == _RECORDS_IN_A_LARGE_PART:
+                yield records._replace(lines=lines)
+                lines, size = [], 0
+    if lines:
+        yield records._replace(lines=lines)
+    yield from problems
 
 
 def _decoded(chunks: Iterator[bytes], name: str) -> tuple[str, Iterator[str]]:

@@ -90,6 +90,7 @@ class ReturnCounter:
                 if (status := get(found.content.value, self._status)) is not ABSENT:
                     counts.statuses.add(f"{prefix}/{_status_name(status)}")
                 walker.count(root, prefix, found.content.value, found.place)
+        walker.flush()
         return counts
 
     def root(self, schema: str) -> tuple[Slot, str]:

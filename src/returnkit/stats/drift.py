@@ -1,20 +1,20 @@
 """Where returns and their schemas have drifted apart: undeclared fields, and declared things that never vary."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from returnkit.output.counting import Tally, TopCounter
-from returnkit.stats.slots import ANY, Slot, choice_key
+from returnkit.stats.slots import ANY, Shape, Slot, choice_key
 from returnkit.text import near_miss
 from returnkit.values import to_pointer
 
 MOST_UNDECLARED = 20_000
 _LONGEST_KEY = 200
-# Keeping samples costs more than counting. In each part, the first fields get them, and then only repeated ones.
-_MOST_SAMPLED_AT_FIRST_SIGHT = 100
-_MOST_SAMPLED = 300
+_MOST_LISTED = 50_000
+_MOST_SAMPLED = 60  # in each part, since a sample costs much more than a count
 _MOST_SAMPLES = 5
 
 
@@ -44,91 +44,94 @@ class DriftCounts:
 
 
 class DriftWalker:
-    """Walks documents along their schemas' slots, and counts what it sees. It does not enter undeclared fields."""
+    """Walks documents along their schemas' slots, and counts what it sees. It does not enter undeclared fields.
+
+    What it sees is listed and counted in bulk, which is several times faster. Call `flush` at the end.
+    """
 
     def __init__(self, counts: DriftCounts) -> None:
         self._counts = counts
         self._marks: list[int] = []
+        self._undeclared: list[str] = []
+        self._strays: list[tuple[list[str], str, Shape]] = []
+        """For each object with undeclared fields: their pointers, its place, and its declared fields."""
+        self._place = ""
         self._holders: set[int] = set()
-        self._strays: list[tuple[Slot, dict[str, Any], list[str]]] = []
 
     def count(self, root: Slot, prefix: str, value: Any, place: str) -> None:
         """Count one return. `prefix` is its schema's name as a pointer."""
+        self._place, self._holders, start = place, set(), len(self._strays)
         self._walk(root, prefix, value)
         self._marks += self._holders
+        if len(self._strays) == start + 1:
+            self._undeclared += self._strays[start][0]
+        elif len(self._strays) > start:  # the items of a list may repeat a field
+            self._undeclared += dict.fromkeys(chain.from_iterable(one[0] for one in self._strays[start:]))
+        if len(self._marks) + len(self._undeclared) > _MOST_LISTED:
+            self.flush()
+
+    def flush(self) -> None:
+        undeclared = self._counts.undeclared
         self._counts.marks.update(self._marks)
-        if self._strays:
-            self._count_undeclared(place)
-        self._marks, self._holders, self._strays = [], set(), []
+        undeclared.update(self._undeclared)
+        wanted = {tally.key for tally in undeclared.most_common(_MOST_SAMPLED)}
+        for pointers, place, shape in self._strays:
+            if not wanted:
+                break
+            for pointer in wanted.intersection(pointers):
+                samples = undeclared.details.setdefault(pointer, [])
+                samples.append(_Sample(place, shape.slot_mark, shape.names))
+                if len(samples) >= min(undeclared.counts[pointer], _MOST_SAMPLES):
+                    wanted.remove(pointer)
+        self._marks, self._undeclared, self._strays = [], [], []
 
     def _walk(self, slot: Slot, pointer: str, value: Any) -> None:
-        kind = type(value)
         if slot.choice_marks:
             self._marks += slot.value_mark, slot.choice_marks.get(choice_key(value), 0)
-        if kind is dict and slot.has_content:
+        if not slot.has_content:
+            return
+        if type(value) is dict:
             self._walk_object(slot, pointer, value)
-        elif kind is list and slot.has_content:
+        elif type(value) is list:
             *first, (_, rest) = slot.items
             for (step, inner), item in zip(first, value, strict=False):
                 self._walk(inner, pointer + step, item)
-            if rest.has_content or rest.choice_marks:
+            if rest.is_walked:
+                pointer += ANY
                 for item in value[len(first) :]:
-                    self._walk(rest, pointer + ANY, item)
+                    self._walk(rest, pointer, item)
 
     def _walk_object(self, slot: Slot, pointer: str, value: dict[str, Any]) -> None:
-        fields, marks, others = slot.fields, self._marks, []
-        marks.append(slot.object_mark)
+        shape, others = slot.split(tuple(value))
+        self._marks += shape.marks
         self._holders.add(slot.return_mark)
-        for key in value:
-            if key in fields:
-                field = fields[key]
-                marks.append(field.mark)
-                if field.slot.has_content or field.slot.choice_marks:
-                    self._walk(field.slot, pointer + field.step, value[key])
-            else:
-                others.append(key)
+        for field in shape.walked:
+            self._walk(field.slot, pointer + field.step, value[field.name])
         if others and slot.is_map:
-            others = self._walk_map(slot, pointer, value, others)
+            others = self._walk_map(slot, pointer + ANY, value, others)
         if others and not slot.allows_any_key:
-            self._strays.append((slot, value, _pointers(pointer, others)))
+            self._strays.append((_pointers(pointer, others), self._place, shape))
 
-    def _walk_map(self, slot: Slot, pointer: str, value: dict[str, Any], keys: list[str]) -> list[str]:
+    def _walk_map(self, slot: Slot, pointer: str, value: dict[str, Any], keys: Sequence[str]) -> list[str]:
         """Return the keys that the map does not provide for."""
-        rest = slot.map_value
-        if rest and not slot.has_patterns and not (rest.has_content or rest.choice_marks):
+        if slot.map_value and not slot.patterns and not slot.map_value.is_walked:
             return []
         unknown = []
         for key in keys:
-            if inner := slot.other_field(key):
-                self._walk(inner, pointer + ANY, value[key])
-            else:
+            if (inner := slot.map_member(key)) is None:
                 unknown.append(key)
+            elif inner.is_walked:
+                self._walk(inner, pointer, value[key])
         return unknown
 
-    def _count_undeclared(self, place: str) -> None:
-        undeclared, strays = self._counts.undeclared, self._strays
-        for slot, value, pointers in strays:
-            if len(undeclared.details) >= _MOST_SAMPLED_AT_FIRST_SIGHT:
-                is_full = len(undeclared.details) >= _MOST_SAMPLED
-                pointers = [] if is_full else list(filter(undeclared.counts.__contains__, pointers))
-            sample = None
-            for pointer in pointers:
-                if len(samples := undeclared.details.setdefault(pointer, [])) < _MOST_SAMPLES:
-                    declared = filter(value.__contains__, slot.fields)
-                    sample = sample or _Sample(place, slot.object_mark, tuple(declared))
-                    samples.append(sample)
-        if len(strays) == 1:
-            undeclared.update(strays[0][2])
-        else:  # the items of a list may repeat a field
-            undeclared.update(list({pointer: None for _, _, pointers in strays for pointer in pointers}))
 
-
-def _pointers(holder: str, keys: list[str]) -> list[str]:
+def _pointers(holder: str, keys: Sequence[str]) -> list[str]:
     joined = "".join(keys)
     if "/" in joined or "~" in joined:
         pointers = [holder + to_pointer((key,)) for key in keys]
     else:
-        pointers = list(map(f"{holder}/".__add__, keys))
+        start = holder + "/"
+        pointers = [start + key for key in keys]
     is_short = len(holder) + len(joined) < _LONGEST_KEY or max(map(len, pointers)) <= _LONGEST_KEY
     return pointers if is_short else list(map(shortened, pointers))
 
@@ -208,7 +211,9 @@ class SchemaDrift:
             return Undeclared(tally, None, None)
         holder, _, step = tally.key.rpartition("/")
         name = step.replace("~1", "/").replace("~0", "~")
-        if (slot := self._by_mark.get(samples[0].slot_mark)) is None:  # a key that matches several patterns
+        if (
+            slot := self._by_mark.get(samples[0].slot_mark)
+        ) is None:  # below a key that fits several patterns
             return Undeclared(tally, None, samples[0].place)
         meant = self._misplaced(slot, holder, name, tally) or _misspelt(slot, holder, name, samples)
         return Undeclared(tally, meant, samples[0].place)

@@ -1,19 +1,23 @@
 """What a schema declares for each place in a document, in a form that is quick to walk."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
-from typing import Any
+from itertools import filterfalse
+from typing import Any, NamedTuple
 
 from returnkit.schema.keywords import ANNOTATIONS, DEPENDENCIES, REFERENCES, UNIONS
+from returnkit.schema.node import Node
+from returnkit.schema.patterns import PatternLimitError, matches
 from returnkit.schema.schema import Schema
-from returnkit.schema.view import View, known_member_schemas
+from returnkit.schema.view import View
 from returnkit.values import canonical, distinct, to_pointer
 
 ANY = "/*"
 """In a pointer, any item of a list, or any key of a map."""
 
 _MAY_APPLY = (*UNIONS, "then", "else", *DEPENDENCIES)
+_MOST_SHAPES = 256
 
 
 class Slot:
@@ -34,7 +38,11 @@ class Slot:
         self.return_mark = self._mark("return")
         """Stands for a return that has at least one object here."""
         self.value_mark = self._mark("value")
-        self.has_patterns = bool(self.view.all("patternProperties"))
+        self.patterns = [
+            one for node in self.view.nodes for one in node.rule_children("patternProperties").items()
+        ]
+        self._shapes: dict[tuple[str, ...], Shape] = {}
+        self._of_nodes: dict[tuple[Node, ...], Slot] = {}
 
     @classmethod
     def root(cls, schema: Schema) -> "Slot":
@@ -79,26 +87,46 @@ class Slot:
             for keyword in REFERENCES
         )
         is_closed = False in view.all("additionalProperties", "unevaluatedProperties")
-        return is_unknown or bool(self.map_value) or not (view.fields or self.has_patterns or is_closed)
+        return is_unknown or bool(self.map_value) or not (view.fields or self.patterns or is_closed)
 
     @cached_property
     def map_value(self) -> "Slot | None":
         """The slot of every other key's value, where the schema has rules for it. `true` and `{}` are no rules."""
         rests = [*self.view.children("additionalProperties"), *self.view.children("unevaluatedProperties")]
         nodes = [node for node in rests if node.rules.keys() - ANNOTATIONS]
-        return self._slot(self.view.schema.view(), self.view.schema.view(*nodes)) if nodes else None
+        return self._slot_of(*nodes) if nodes else None
 
-    def other_field(self, key: str) -> "Slot | None":
-        """The slot for a key that is none of `fields`, if it is a key of a map."""
-        if self.has_patterns:  # `View.member` would keep every key
-            found = known_member_schemas(self.view.nodes, key)
-            if nodes := [node for node in found if node.steps[-2:-1] == ("patternProperties",)]:
-                return self._pattern_slot(self.view.schema.view(*nodes))
-        return self.map_value
+    def map_member(self, key: str) -> "Slot | None":
+        """The slot for a key that is none of `fields`, if it is a key of a map. `View.member` would keep each key."""
+        try:
+            nodes = [node for pattern, node in self.patterns if matches(pattern, key)]
+        except (ValueError, PatternLimitError):  # validation reports it
+            return self._slot_of()
+        return self._slot_of(*nodes) if nodes else self.map_value
+
+    def split(self, keys: tuple[str, ...]) -> tuple["Shape", Sequence[str]]:
+        """Return the declared keys of an object as a shape, and the others."""
+        if shape := self._shapes.get(keys):
+            return shape, ()
+        is_declared = self.fields.__contains__
+        names = tuple(filter(is_declared, keys))
+        if (shape := self._shapes.get(names)) is None:
+            if len(self._shapes) == _MOST_SHAPES:
+                self._shapes.clear()
+            fields = [self.fields[name] for name in names]
+            marks = (self.object_mark, *(field.mark for field in fields))
+            walked = [field for field in fields if field.slot.is_walked]
+            shape = self._shapes[names] = Shape(self.object_mark, names, marks, walked)
+        return shape, list(filterfalse(is_declared, keys))
+
+    @cached_property
+    def is_walked(self) -> bool:
+        """Whether there is anything to count in a value here."""
+        return self.has_content or bool(self.choices)
 
     @cached_property
     def is_map(self) -> bool:
-        return self.has_patterns or self.map_value is not None
+        return bool(self.patterns) or self.map_value is not None
 
     @cached_property
     def items(self) -> list[tuple[str, "Slot"]]:
@@ -119,14 +147,15 @@ class Slot:
         """Each slot directly inside this one, with its pointer step."""
         yield from ((field.step, field.slot) for field in self.fields.values())
         yield from self.items if self.view.all("items", "prefixItems") else ()
-        for node in self.view.nodes:
-            for child in node.rule_children("patternProperties").values():
-                yield ANY, self._pattern_slot(self.view.schema.view(child))
+        yield from ((ANY, self._slot_of(node)) for _, node in self.patterns)
         if self.map_value:
             yield ANY, self.map_value
 
-    def _pattern_slot(self, view: View) -> "Slot":
-        return self._slot(view.schema.view(), view)
+    def _slot_of(self, *nodes: Node) -> "Slot":
+        """The slot of a map's values."""
+        if nodes not in self._of_nodes:
+            self._of_nodes[nodes] = self._slot(self.view.schema.view(), self.view.schema.view(*nodes))
+        return self._of_nodes[nodes]
 
     def _slot(self, certain: View, possible: View) -> "Slot":
         if (certain, possible) not in self._slots:
@@ -148,6 +177,15 @@ class Field:
         self.slot = holder.member(name)
         self.is_optional = is_optional and name in holder.view.fields
         """False also if only some branch or conditional requires it."""
+
+
+class Shape(NamedTuple):
+    """The declared fields that an object has. Most objects share a few shapes, so each is worked out once."""
+
+    slot_mark: int
+    names: tuple[str, ...]
+    marks: tuple[int, ...]
+    walked: list[Field]
 
 
 def choice_key(value: Any) -> object:
