@@ -4,6 +4,7 @@ That engine runs a pattern in linear time unless it has a lookaround or a backre
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import jsonschema_rs
@@ -85,14 +86,20 @@ def matches(pattern: str, text: str) -> bool:
     return False
 
 
+def all_match(pattern: str, texts: Sequence[str]) -> bool:
+    """Many texts in one call, which is much faster. False also if the pattern backtracks, so needs a budget."""
+    return not backtracks(pattern) and _matcher(pattern, MAX_BACKTRACKS, of_items=True).is_valid(list(texts))
+
+
 def ran_out(error: jsonschema_rs.ValidationError) -> bool:
     """Whether the engine gave up, which it reports much like a mismatch."""
     return type(error.kind).__name__.endswith(("BacktrackLimitExceeded", "RegexEngineFailure"))
 
 
 @lru_cache(maxsize=1024)
-def _matcher(pattern: str, budget: int) -> jsonschema_rs.Validator:
+def _matcher(pattern: str, budget: int, *, of_items: bool = False) -> jsonschema_rs.Validator:
+    rule = {"pattern": respell(pattern)}
     options = jsonschema_rs.FancyRegexOptions(backtrack_limit=budget)
     return jsonschema_rs.Draft202012Validator(
-        {"pattern": respell(pattern)}, pattern_options=options, offline=True
+        {"items": rule} if of_items else rule, pattern_options=options, offline=True
     )
