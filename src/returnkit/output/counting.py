@@ -6,6 +6,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 Detail = TypeVar("Detail")
 
+_FLOOD = 2000
+_SHARE_IN_A_FLOOD = 0.98
+
 
 class Tally(NamedTuple):
     """How often one key was seen."""
@@ -33,8 +36,8 @@ class TopCounter(Generic[Detail]):
         """What the caller keeps for a key. It is evicted with the key."""
         self.error = 0
         """The most times that any key may have been seen and forgotten. If 0, all counts are exact."""
-        self._missed: dict[str, int] = {}
-        """The same for each key that has outlived an eviction, which is often less."""
+        self._spared: dict[str, int] = {}
+        """For each key that has outlived an eviction, how much of `error` does not apply to it."""
 
     def add(self, key: str) -> None:
         """Count one key, which is then sure to be held until the next call."""
@@ -49,10 +52,9 @@ class TopCounter(Generic[Detail]):
 
     def merge(self, other: "TopCounter[Detail]") -> None:
         """Add another counter. Where both have a detail for a key, this one's stays."""
-        if other.error:
-            keys = [*self.counts, *other.counts]
-            self._missed = {key: self._missed_of(key) + other._missed_of(key) for key in keys}
-            self.error += other.error
+        self.error += other.error
+        for key, spared in other._spared.items():
+            self._spared[key] = self._spared.get(key, 0) + spared
         counts = self.counts
         sums = {key: counts[key] + other.counts[key] for key in counts.keys() & other.counts.keys()}
         dict.update(counts, other.counts)  # Counter's own update would loop over every key in Python
@@ -61,12 +63,19 @@ class TopCounter(Generic[Detail]):
             self.details.setdefault(key, detail)
         self._stay_small()
 
+    def drop_flood(self) -> None:
+        """Forget the keys that were seen once, if there are thousands and they are nearly all.
+
+        At that rate they would soon be evicted after a merge, and sending them there costs more than counting.
+        """
+        singles = list(self.counts.values()).count(1)
+        if not self.error and singles >= max(_FLOOD, _SHARE_IN_A_FLOOD * len(self.counts)):
+            self._keep_above(1, self.counts)
+
     def most_common(self, number: int | None = None) -> list[Tally]:
         """Keys with equal counts are in the order that they were first seen."""
-        return [Tally(key, seen, self._missed_of(key)) for key, seen in self.counts.most_common(number)]
-
-    def _missed_of(self, key: str) -> int:
-        return self._missed.get(key, self.error)
+        common = self.counts.most_common(number)
+        return [Tally(key, seen, self.error - self._spared.get(key, 0)) for key, seen in common]
 
     def _stay_small(self) -> None:
         if len(self.counts) > 2 * self._size:
@@ -74,11 +83,14 @@ class TopCounter(Generic[Detail]):
 
     def _evict(self) -> None:
         """Keep at most `size` keys: those that may have been seen most."""
-        counts, missed, error = self.counts, self._missed, self.error
-        # Newcomers share one error, so their counts are compared as they are, and only the others' are shifted.
-        ranks = {**counts, **{key: counts[key] + own - error for key, own in missed.items()}}
-        cutoff = sorted(ranks.values(), reverse=True)[self._size]
-        self._missed = {key: missed.get(key, error) for key, rank in ranks.items() if rank > cutoff}
-        self.counts = Counter({key: counts[key] for key in self._missed})
-        self.details = {key: self.details[key] for key in self._missed if key in self.details}
-        self.error += max(cutoff, 0)
+        ranks = {**self.counts, **{key: self.counts[key] - spared for key, spared in self._spared.items()}}
+        self._keep_above(max(sorted(ranks.values(), reverse=True)[self._size], 0), ranks)
+
+    def _keep_above(self, cutoff: int, ranks: dict[str, int]) -> None:
+        """A key's rank is how far above `error` its true count may be."""
+        self._spared = {
+            key: self._spared.get(key, 0) + cutoff for key, rank in ranks.items() if rank > cutoff
+        }
+        self.counts = Counter({key: self.counts[key] for key in self._spared})
+        self.details = {key: detail for key, detail in self.details.items() if key in self._spared}
+        self.error += cutoff

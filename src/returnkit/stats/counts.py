@@ -20,6 +20,7 @@ from returnkit.values import ABSENT, get, to_pointer
 
 MOST_FOREIGN_SCHEMAS = 200
 _MOST_STATUSES = 5000
+_LINES_ALWAYS_SENT_WHOLE = 5000
 
 
 class Counts:
@@ -73,8 +74,9 @@ class ReturnCounter:
 
     def count(self, returns: Iterator[Return]) -> Counts:
         counts = Counts()
-        walker = DriftWalker(counts.drift)
+        walker, line = DriftWalker(counts.drift), None
         for found in returns:
+            line = found.line
             if found.log is None:
                 result = found.check(self._checker, self._contract)
             else:
@@ -91,6 +93,8 @@ class ReturnCounter:
                     counts.statuses.add(f"{prefix}/{_status_name(status)}")
                 walker.count(root, prefix, found.content.value, found.place)
         walker.flush()
+        if line and line > _LINES_ALWAYS_SENT_WHOLE:
+            counts.drift.undeclared.drop_flood()
         return counts
 
     def root(self, schema: str) -> tuple[Slot, str]:

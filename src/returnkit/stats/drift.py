@@ -105,7 +105,9 @@ class DriftWalker:
         shape, others = slot.split(tuple(value))
         self._marks += shape.marks
         self._holders.add(slot.return_mark)
-        for field in shape.walked:
+        for name, marks in shape.choices:
+            self._marks.append(marks.get(choice_key(value[name]), 0))
+        for field in shape.nested:
             self._walk(field.slot, pointer + field.step, value[field.name])
         if others and slot.is_map:
             others = self._walk_map(slot, pointer + ANY, value, others)
@@ -114,7 +116,7 @@ class DriftWalker:
 
     def _walk_map(self, slot: Slot, pointer: str, value: dict[str, Any], keys: Sequence[str]) -> list[str]:
         """Return the keys that the map does not provide for."""
-        if slot.map_value and not slot.patterns and not slot.map_value.is_walked:
+        if slot.can_skip(keys):
             return []
         unknown = []
         for key in keys:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from returnkit.schema.keywords import ANNOTATIONS, DEPENDENCIES, REFERENCES, UNIONS
 from returnkit.schema.node import Node
-from returnkit.schema.patterns import PatternLimitError, matches
+from returnkit.schema.patterns import PatternLimitError, all_match, matches
 from returnkit.schema.schema import Schema
 from returnkit.schema.view import View
 from returnkit.values import canonical, distinct, to_pointer
@@ -104,6 +104,14 @@ class Slot:
             return self._slot_of()
         return self._slot_of(*nodes) if nodes else self.map_value
 
+    def can_skip(self, keys: Sequence[str]) -> bool:
+        """Whether these are plainly all keys of a map, whose values hold nothing to count."""
+        if any(self._slot_of(node).is_walked for _, node in self.patterns):
+            return False
+        if self.map_value:
+            return not self.map_value.is_walked
+        return any(all_match(pattern, keys) for pattern, _ in self.patterns)
+
     def split(self, keys: tuple[str, ...]) -> tuple["Shape", Sequence[str]]:
         """Return the declared keys of an object as a shape, and the others."""
         if shape := self._shapes.get(keys):
@@ -113,10 +121,7 @@ class Slot:
         if (shape := self._shapes.get(names)) is None:
             if len(self._shapes) == _MOST_SHAPES:
                 self._shapes.clear()
-            fields = [self.fields[name] for name in names]
-            marks = (self.object_mark, *(field.mark for field in fields))
-            walked = [field for field in fields if field.slot.is_walked]
-            shape = self._shapes[names] = Shape(self.object_mark, names, marks, walked)
+            shape = self._shapes[names] = self._shape(names)
         return shape, list(filterfalse(is_declared, keys))
 
     @cached_property
@@ -151,6 +156,17 @@ class Slot:
         if self.map_value:
             yield ANY, self.map_value
 
+    def _shape(self, names: tuple[str, ...]) -> "Shape":
+        fields = [self.fields[name] for name in names]
+        listed = [field for field in fields if field.slot.choices and not field.slot.has_content]
+        marks = [
+            self.object_mark,
+            *(field.mark for field in fields),
+            *(field.slot.value_mark for field in listed),
+        ]
+        choices = [(field.name, field.slot.choice_marks) for field in listed]
+        return Shape(self.object_mark, names, marks, choices, [one for one in fields if one.slot.has_content])
+
     def _slot_of(self, *nodes: Node) -> "Slot":
         """The slot of a map's values."""
         if nodes not in self._of_nodes:
@@ -184,8 +200,10 @@ class Shape(NamedTuple):
 
     slot_mark: int
     names: tuple[str, ...]
-    marks: tuple[int, ...]
-    walked: list[Field]
+    marks: list[int]
+    choices: list[tuple[str, dict[object, int]]]
+    """The fields that only have listed values, each with its `choice_marks`."""
+    nested: list[Field]
 
 
 def choice_key(value: Any) -> object:
