@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
-from returnkit.problems import Problem, UnreadableError
+from returnkit.problems import Outcome, Problem, UnreadableError
 from returnkit.reading.document import Document
 from returnkit.reading.files import JSON_LINES_EXTENSIONS, REPORT_EXTENSIONS
 from returnkit.reading.inputs import Input, Inputs
@@ -13,6 +13,7 @@ from returnkit.reading.json_lines import Records, in_larger_parts
 from returnkit.text import quote
 
 _SIGNS_OF_A_LOG = frozenset({"session", "agent-type", "attempt", "outcome", "problems"})
+_OUTCOMES = (*get_args(Outcome), "not-allowed", "ambiguous", "not-reviewed", "unchecked")
 _TEXT, _TEXT_OR_NULL = (str,), (str, type(None))
 _LINE_TYPES: dict[str, tuple[type, ...]] = {
     "time": _TEXT,
@@ -65,6 +66,8 @@ def read_log_line(record: Document) -> LogLine | None:
         return None
     if wrong := _wrong_field(fields, _LINE_TYPES):
         raise _damaged(record, wrong)
+    if fields["outcome"] not in _OUTCOMES:
+        raise _damaged(record, "outcome")
     if any(type(one) is not dict or _wrong_field(one, _PROBLEM_TYPES) for one in fields["problems"]):
         raise _damaged(record, "problems")
     problems = tuple(
@@ -87,7 +90,7 @@ def _wrong_field(fields: dict[str, Any], types: dict[str, tuple[type, ...]]) -> 
 
 
 def _damaged(record: Document, field: str) -> UnreadableError:
-    message = f"this looks like a line of a hook log, but its {quote(field)} is missing or of the wrong type"
+    message = f"this looks like a line of a hook log, but its {quote(field)} is not as the hook writes it"
     return record.block.error("hook-log", message, 0)
 
 

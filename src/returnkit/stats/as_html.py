@@ -6,8 +6,8 @@ from datetime import date, timedelta
 from returnkit.output.html import html_environment, render_html
 from returnkit.stats import phrases
 from returnkit.stats.advice import advise
-from returnkit.stats.dispatches import UNKNOWN_DAY, Row
-from returnkit.stats.report import FAILED, Report
+from returnkit.stats.dispatches import FAILURES, UNKNOWN_DAY, Row
+from returnkit.stats.report import Report
 from returnkit.text import printable
 
 _MOST_ROWS = 25
@@ -31,7 +31,7 @@ def _tone(outcome: str) -> str:
     """The class that colours an outcome."""
     if outcome in ("valid", "invalid"):
         return outcome
-    return "unread" if outcome in FAILED else "unchecked"
+    return "unread" if outcome in FAILURES else "unchecked"
 
 
 def _calendar(days: list[Row]) -> list[Row]:

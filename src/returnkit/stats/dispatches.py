@@ -8,7 +8,7 @@ from returnkit.output.counting import TopCounter
 from returnkit.reading.hook_log import LogLine
 from returnkit.stats.drift import shortened
 
-FAILURES = ("invalid", "unreadable", "missing")
+FAILURES = ("invalid", "unreadable", "missing", "unmatched")
 NO_SCHEMA = "unchecked"
 UNKNOWN_DAY = "unknown"
 

@@ -16,7 +16,6 @@ from returnkit.text import count, field_name, listing
 from returnkit.validation.checker import Checker
 from returnkit.validation.returns import tally_returns
 
-FAILED = (*FAILURES, "unmatched")
 FEWEST_FOR_USAGE = 10
 """With fewer chances than this, "never" and "always" mean nothing."""
 
@@ -56,7 +55,7 @@ class SchemaStats:
 
     @property
     def failed(self) -> int:
-        return sum(self.outcomes[outcome] for outcome in FAILED)
+        return sum(self.outcomes[outcome] for outcome in FAILURES)
 
     @property
     def checked(self) -> int:
