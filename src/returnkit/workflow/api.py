@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
 from functools import partial
+from types import MethodDescriptorType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from returnkit.api import Registry, StrPath
@@ -21,6 +22,7 @@ from returnkit.workflow.calls import Question, ask_agent, take_step
 from returnkit.workflow.errors import WorkflowError
 from returnkit.workflow.fingerprints import fingerprint
 from returnkit.workflow.limits import Budget
+from returnkit.workflow.tasks import BranchTask
 
 if TYPE_CHECKING:
     from typing_extensions import TypeForm, Unpack
@@ -131,9 +133,9 @@ async def parallel(calls: Any, *, return_exceptions: bool = False) -> Any:
             children = [
                 branch.fork(None, fingerprint(key), _title(key, index)) for index, key in enumerate(calls)
             ]
-            return dict(zip(calls, await _gather(branch, children, works, return_exceptions), strict=True))
+            return dict(zip(calls, await _gather(children, works, return_exceptions), strict=True))
         children = [branch.fork(work, title=_title(None, index)) for index, work in enumerate(works)]
-        return await _gather(branch, children, works, return_exceptions)
+        return await _gather(children, works, return_exceptions)
     finally:
         _close(works)
 
@@ -163,9 +165,7 @@ async def pipeline(
     branch = branch_for("pipeline")
     branch.enter("pipeline")
     children = [branch.fork(None, fingerprint(item), _title(item, index)) for index, item in enumerate(items)]
-    return await _gather(
-        branch, children, [partial(through_the_stages, item) for item in items], return_exceptions
-    )
+    return await _gather(children, [partial(through_the_stages, item) for item in items], return_exceptions)
 
 
 def phase(name: str) -> None:
@@ -192,9 +192,7 @@ def call_id() -> str:
     return call.turn_id
 
 
-async def _gather(
-    branch: Branch, children: Sequence[Branch], works: Sequence[Any], collect: bool
-) -> list[Any]:
+async def _gather(children: Sequence[Branch], works: Sequence[Any], collect: bool) -> list[Any]:
     failures: list[Exception] = []
 
     async def outcome_of(work: Any) -> Any:
@@ -208,10 +206,7 @@ async def _gather(
                 for task in tasks:
                     task.cancel()
 
-    tasks = [
-        branch.start(child, partial(asyncio.Task, outcome_of(work)))
-        for child, work in zip(children, works, strict=True)
-    ]
+    tasks = [BranchTask(child, outcome_of(work)) for child, work in zip(children, works, strict=True)]
     # This also waits for cancelled calls to stop their processes.
     await asyncio.gather(*tasks, return_exceptions=True)
     if failures:
@@ -227,6 +222,10 @@ def _close(works: Iterable[Any]) -> None:
 
 
 def _takes_two(stage: Callable[..., Any]) -> bool:
+    if stage is agent or isinstance(
+        stage, MethodDescriptorType
+    ):  # the item is no shape, nor what `str.strip` strips
+        return False
     try:
         inspect.signature(stage).bind(None, None)
     except (TypeError, ValueError):

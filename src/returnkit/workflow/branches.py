@@ -6,10 +6,8 @@ A key depends on the call's content and on the answers before it in its branch, 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from contextvars import ContextVar
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from returnkit.workflow.cycles import Entry, entries_here
@@ -45,8 +43,12 @@ class Branch:
         self._has_answers = False
         self._task: asyncio.Task[Any] | None = None
         self._finished: list[Branch] = []
+        """The branches that this one has waited for, and that its history does not include yet."""
+        self._followers: set[Branch] = set()
         self._outer: Sequence[Entry] = ()
+        """The functions that led to this branch's task."""
         self._entries: Sequence[Entry] = ()
+        """Those within it."""
 
     def enter(self, function: str) -> None:
         """Get ready for a call or a fork. Raises `WorkflowError` if none can be made from here."""
@@ -60,27 +62,16 @@ class Branch:
         self.catch_up()
 
     def catch_up(self) -> None:
-        """Look for a cycle among the calls that lead here, and join the branches that have ended."""
+        """Look for a cycle among the calls that lead here, and join the branches that were waited for."""
         self._entries = entries_here(self._outer, self._entries)
         self.join()
 
-    def key_for(self, content: str) -> str:
+    async def key_for(self, content: str) -> str:
         if self._tag is not None:
             first_call = digest(self.history, content)
-            self.name = first_call, self._tag_for(first_call, self._tag)
+            self.name = first_call, await self.run.tags.choose(first_call, self._tag)
             self.history, self._tag = digest(*self.name), None
         return digest(self.history, content)
-
-    def _tag_for(self, first_call: str, own: str) -> str:
-        """Take over the only recorded branch with this first call, unless another one here has its tag.
-
-        So a tag matters only between twins, and an argument such as an index can change without harm.
-        """
-        recorded = self.run.journal.only_tag(first_call)
-        if recorded is None or recorded in self.run.tags:
-            return own
-        self.run.tags[recorded] = 1
-        return recorded
 
     def advance(self, record_id: str, answer: str) -> None:
         """Add an answer to the history. A failure adds nothing, so a second try has the key of the first."""
@@ -95,34 +86,29 @@ class Branch:
         child.history = self.history if item is None else digest(self.history, item)
         child.phase, child.files = self.phase, self.files
         child.title = ", ".join(filter(None, [self.title, title]))
-        child._outer = [*self._outer, *self._entries]
-        tag = digest(child.history, self._tag, outline(work))
-        twins = self.run.tags[tag] = self.run.tags.get(tag, 0) + 1
-        child._tag = tag if twins == 1 else f"{tag}-{twins}"
-        self.run.tags.setdefault(child._tag, 1)
+        child._outer = [entry for entry in (*self._outer, *self._entries) if not entry.has_returned]
+        child._tag = self.run.tags.new(digest(child.history, outline(work)), self._tag)
+        self.run.tags.has_begun(self._tag)
         return child
 
-    def start(self, child: Branch, make_task: Callable[[], asyncio.Task[Any]]) -> asyncio.Task[Any]:
-        """Make a task that runs in `child`. Once it has ended, the next `join` takes its history."""
-        token = current.set(child)
-        try:
-            task = make_task()
-        finally:
-            current.reset(token)
-        task.add_done_callback(partial(self._on_end, child))
-        return task
+    def end(self) -> None:
+        self.run.tags.has_begun(self._tag)
+        for entry in self._entries:
+            entry.has_returned = True
+        self._task, self._outer, self._entries = None, (), ()
 
-    def _on_end(self, child: Branch, _task: object) -> None:
-        child.join()
-        child._task, child._outer, child._entries = None, (), ()
-        if child._has_answers:
-            self._finished.append(child)
+    def follow(self, ended: Branch) -> None:
+        """Make the next calls depend on the answers of a branch that has ended."""
+        ended.join()
+        if ended._has_answers and self not in ended._followers:
+            ended._followers.add(self)
+            self._finished.append(ended)
 
     def join(self) -> None:
         if finished := sorted(self._finished, key=lambda child: child.history):
             self.history = digest(self.history, [child.history for child in finished])
             self.note_files([file for child in finished for file in child.files])
-            self._finished, self._tag, self._has_answers = [], None, True
+            self._finished, self._has_answers = [], True
 
 
 def branch_for(function: str) -> Branch:
@@ -132,47 +118,3 @@ def branch_for(function: str) -> Branch:
             f"{function} works only while a workflow runs; start one with `returnkit run` or returnkit.workflow.run"
         )
     return branch
-
-
-def _plain_task(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
-    return asyncio.Task(coroutine, loop=loop, **options)
-
-
-class _BranchingFactory:
-    """A task factory that gives a branch to the tasks of `asyncio.gather`, `create_task` and the like."""
-
-    def __init__(self, previous: Any) -> None:
-        self.previous = previous
-        self.runs = 0
-
-    def __call__(self, loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
-        make_task: Callable[[], asyncio.Task[Any]] = partial(
-            self.previous or _plain_task, loop, coroutine, **options
-        )
-        branch = current.get(None)
-        if branch is None or branch.call is not None or branch.run.is_over:
-            return make_task()
-        try:
-            branch.catch_up()
-        except WorkflowError:
-            coroutine.close()
-            raise
-        return branch.start(branch.fork(coroutine), make_task)
-
-
-@contextmanager
-def root_branch(run: Run) -> Iterator[None]:
-    """Make this task the root of a run. Runs in one event loop share the factory, and the last one removes it."""
-    loop = asyncio.get_running_loop()
-    found: Any = loop.get_task_factory()
-    factory = found if isinstance(found, _BranchingFactory) else _BranchingFactory(found)
-    loop.set_task_factory(factory)
-    factory.runs += 1
-    token = current.set(Branch(run))
-    try:
-        yield
-    finally:
-        current.reset(token)
-        factory.runs -= 1
-        if not factory.runs and loop.get_task_factory() is factory:
-            loop.set_task_factory(factory.previous)

@@ -7,6 +7,7 @@ import random
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from returnkit.api import Registry, StrPath
@@ -24,7 +25,7 @@ from returnkit.workflow.branches import Branch, branch_for
 from returnkit.workflow.display import Call
 from returnkit.workflow.errors import WorkflowError
 from returnkit.workflow.files import Write, versions_of
-from returnkit.workflow.fingerprints import digest, fingerprint
+from returnkit.workflow.fingerprints import digest, fingerprint, settings_of
 from returnkit.workflow.journal import Record
 from returnkit.workflow.limits import require_number
 
@@ -53,15 +54,15 @@ class Question:
 
     @property
     def identity(self) -> str:
-        return f"{self.label}\n{self.prompt}"
+        """What tells this call from its twins. Two backends without an `identity` may be different models."""
+        return digest(str(self.label), str(self.prompt), settings_of(self.backend))
 
 
 class _Recorder:
     """The key of one call or step, and the records that it adds to the journal."""
 
-    def __init__(self, branch: Branch, content: str, title: str, file: str | None = None) -> None:
-        self.branch, self.journal = branch, branch.run.journal
-        self.key = branch.key_for(content)
+    def __init__(self, branch: Branch, key: str, title: str, file: str | None = None) -> None:
+        self.branch, self.journal, self.key = branch, branch.run.journal, key
         self._title, self._name = title, branch.name
         self.file = os.path.normpath(file) if file and self.journal.name else None
         self._before: dict[str, Any] = {}
@@ -74,10 +75,9 @@ class _Recorder:
     def begin(self) -> None:
         self.journal.require_writable()
         self._before = versions_of(self.branch.files)
-        if (
-            self.file in self.journal.files.last_answer
-        ):  # a kill could leave that answer's file half rewritten
-            self._append("start", files={self.file: Write(None, self.journal.files.last_answer[self.file])})
+        if earlier := self.journal.files.last_answer.get(self.file or ""):
+            # A kill could leave the earlier answer's file half rewritten.
+            self._append("start", files={self.file: Write(None, earlier)})
 
     def record(self, kind: str, **fields: Any) -> None:
         if kind != "failure":
@@ -103,7 +103,8 @@ async def ask_agent(question: Question) -> Any:
     call = Call(printable(f"{name} ({branch.title})" if branch.title else str(name)), branch.phase)
     try:
         branch.enter("agent")
-        return await _AgentCall(branch, question, call).answer()
+        with branch.run.in_call():
+            return await _AgentCall(branch, question, call).answer()
     except Exception as error:
         if question.or_none and isinstance(error, ShapeError):
             return None
@@ -130,14 +131,13 @@ class _AgentCall:
         require_number("retries", self._retries, 0)
         check_options(self._timeout, question.on_turn)
         check_backend(self._backend, self._request)
-        content = digest("agent", identity_of(self._backend), self._request.digest)
-        self._recorder = _Recorder(branch, content, call.title, file.name if file else None)
         self._turns: list[Turn] = []
 
     async def answer(self) -> Any:
-        display, call = self._run.display, self._call
+        display, call, file = self._run.display, self._call, self._request.file
+        key = await self._branch.key_for(digest("agent", identity_of(self._backend), self._request.digest))
+        self._recorder = _Recorder(self._branch, key, call.title, file.name if file else None)
         self._branch.call = call
-        self._run.tasks.add(task := asyncio.current_task())
         try:
             is_reused, value = await self._reuse()
             if not is_reused:
@@ -152,7 +152,6 @@ class _AgentCall:
             raise
         finally:
             self._branch.call = None
-            self._run.tasks.discard(task)
         return value
 
     async def _reuse(self) -> tuple[bool, Any]:
@@ -262,7 +261,13 @@ def _reason(error: Exception) -> str:
 async def take_step(name: str, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     branch = branch_for("step")
     branch.enter("step")
-    recorder = _Recorder(branch, digest("step", name, fingerprint([function, *arguments])), name)
+    with branch.run.in_call():
+        key = await branch.key_for(digest("step", name, fingerprint([function, *arguments])))
+        return await _step_value(_Recorder(branch, key, name), name, partial(function, *arguments))
+
+
+async def _step_value(recorder: _Recorder, name: str, function: Callable[[], Any]) -> Any:
+    branch = recorder.branch
     if record := recorder.journal.latest(recorder.key):
         with suppress(ValueError, TypeError, ArithmeticError):  # it was edited, so the step runs again
             value = stored_values.decode(record["text"])
@@ -272,10 +277,10 @@ async def take_step(name: str, function: Callable[..., Any], arguments: Sequence
     before, branch.history = branch.history, recorder.key  # for the calls that the function may make
     try:
         if inspect.iscoroutinefunction(function):
-            value = function(*arguments)
+            value = function()
         else:
             async with branch.run.threads:
-                value = await asyncio.wrap_future(threads.in_thread(function, *arguments))
+                value = await asyncio.wrap_future(threads.in_thread(function))
         value = await threads.await_if_needed(value)
     finally:
         branch.join()

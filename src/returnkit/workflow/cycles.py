@@ -6,7 +6,7 @@ from functools import cached_property
 from types import FrameType
 
 from returnkit.workflow.errors import WorkflowError
-from returnkit.workflow.fingerprints import fingerprint
+from returnkit.workflow.fingerprints import snapshot
 
 # A function's arguments are read from its variables, which it may have changed. So two alike prove nothing.
 _MOST_WORKFLOW_ENTRIES = 2
@@ -15,16 +15,17 @@ _DEEPEST = 500
 
 
 class Entry:
-    """A call of an async function that has not returned yet."""
+    """A call of an async function."""
 
     def __init__(self, frame: FrameType) -> None:
         self.frame = frame
         self.code = frame.f_code
+        self.has_returned = False
 
     @cached_property
     def arguments(self) -> str:
         names, rest, keywords, values = inspect.getargvalues(self.frame)
-        return fingerprint(
+        return snapshot(
             [values.get(name) for name in (*names, rest, keywords, *self.code.co_freevars) if name]
         )
 

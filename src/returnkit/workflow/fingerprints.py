@@ -7,22 +7,25 @@ import linecache
 import os
 import re
 import sysconfig
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache, partial
+from itertools import islice
 from types import BuiltinFunctionType, CodeType, CoroutineType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 _SCALARS = (str, bytes, int, float, bool, type(None))
+_DATA = (*_SCALARS, list, tuple, dict, os.PathLike)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _LIBRARY_FOLDERS = (
     *(os.path.join(sysconfig.get_path(name), "") for name in ("stdlib", "purelib", "platlib")),
     os.path.join(os.path.dirname(os.path.dirname(__file__)), ""),
 )
 _MOST_MEMBERS_IN_OUTLINE = 16
-_DEEPEST_OUTLINE = 6
+_DEEPEST_OUTLINE, _DEEPEST = 6, 100
+_LONGEST_DESCRIPTION = 200
 
 
 def digest(*parts: object) -> str:
@@ -32,12 +35,31 @@ def digest(*parts: object) -> str:
 
 def fingerprint(value: object) -> str:
     """Return a digest of a value's content. For a function, that is its source and the values that it captures."""
-    return digest(_Describer(is_outline=False).describe(value))
+    return digest(_Describer().describe(value))
 
 
 def outline(value: object) -> str:
-    """Like `fingerprint`, but quick: it leaves out source code, and the content of large collections."""
+    """Like `fingerprint`, but quick: it leaves out source code, and all but the start of large collections."""
     return digest(_Describer(is_outline=True).describe(value))
+
+
+def snapshot(value: object) -> str:
+    """Like `fingerprint`, but for this process only, so objects that do not show their content still differ."""
+    return digest(_Describer(has_addresses=True).describe(value))
+
+
+def settings_of(backend: object) -> list[str]:
+    """Return the strings that a function or an object was made with. Its other values may change as it is used."""
+    values: Iterable[object]
+    if isinstance(identity := getattr(backend, "identity", None), str):
+        values = [identity]
+    elif isinstance(backend, partial):
+        values = [*settings_of(backend.func), *backend.args, *backend.keywords.values()]
+    elif isinstance(backend, FunctionType):
+        values = [*(backend.__defaults__ or ()), *_enclosed(backend)]
+    else:
+        values = getattr(getattr(backend, "__self__", backend), "__dict__", {}).values()
+    return [value for value in values if isinstance(value, str)]
 
 
 def is_user_code(file: str) -> bool:
@@ -45,32 +67,47 @@ def is_user_code(file: str) -> bool:
 
 
 class _Describer:
-    def __init__(self, *, is_outline: bool) -> None:
+    def __init__(self, *, is_outline: bool = False, has_addresses: bool = False) -> None:
         self._is_outline = is_outline
-        self._enclosing: set[int] = set()
+        self._has_addresses = has_addresses
+        self._depth_left = _DEEPEST_OUTLINE if is_outline else _DEEPEST
+        self._seen: dict[int, tuple[str, object]] = {}
+        """Each object is described once, or a graph would take for ever. Holding it keeps its id from being reused."""
 
     def describe(self, value: Any) -> str:
         if type(value) in _SCALARS:
             return ascii(value)
-        if id(value) in self._enclosing or (self._is_outline and len(self._enclosing) > _DEEPEST_OUTLINE):
-            return "..."
-        self._enclosing.add(id(value))
-        try:
-            return self._content(value)
-        finally:
-            self._enclosing.remove(id(value))
+        if id(value) not in self._seen:
+            if self._depth_left < 0:
+                return "..."
+            self._seen[id(value)] = "...", value
+            self._depth_left -= 1
+            text = self._content(value)
+            self._depth_left += 1
+            self._seen[id(value)] = text if len(text) <= _LONGEST_DESCRIPTION else digest(text), value
+        return self._seen[id(value)][0]
 
     def _content(self, value: Any) -> str:
         if isinstance(value, list | tuple | Set | Mapping):
+            members: Iterable[Any] = value.items() if isinstance(value, Mapping) else value
             if self._is_outline and len(value) > _MOST_MEMBERS_IN_OUTLINE:
-                return "[...]"
-            members = map(self.describe, list(value.items() if isinstance(value, Mapping) else value))
-            return f"[{','.join(members if isinstance(value, list | tuple) else sorted(members))}]"
+                members = () if isinstance(value, Set) else islice(members, _MOST_MEMBERS_IN_OUTLINE)
+            texts = map(self.describe, list(members))
+            return f"[{','.join(texts if isinstance(value, list | tuple) else sorted(texts))}]"
         if isinstance(value, type | ModuleType):
             return value.__name__
         if (parts := self._parts(value)) is None:
-            return _ADDRESS.sub("", ascii(value))
+            return self._shown(value)
         return f"({','.join(map(self.describe, parts))})"
+
+    def _shown(self, value: Any) -> str:
+        """Describe a library's object by its repr. If that has only an address, add its public data."""
+        text = ascii(value)
+        if self._has_addresses or not _ADDRESS.search(text):
+            return text
+        attributes = getattr(value, "__dict__", {}).items()
+        data = {name: one for name, one in attributes if name[:1] != "_" and isinstance(one, _DATA)}
+        return _ADDRESS.sub("", text) + self.describe(data)
 
     def _parts(self, value: Any) -> list[Any] | None:
         """Return the values that a function or an object is made of, or None if its repr must do."""
@@ -105,12 +142,17 @@ def _is_users(cls: type) -> bool:
         return cls.__module__ == "__main__"
 
 
-def _captured(function: FunctionType) -> list[Any]:
-    """Return the values of the enclosing functions' variables, and of the constants, that a function reads."""
+def _enclosed(function: FunctionType) -> list[Any]:
     values = []
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # not assigned yet
             values.append(cell.cell_contents)
+    return values
+
+
+def _captured(function: FunctionType) -> list[Any]:
+    """Return the values of the enclosing functions' variables, and of the constants, that a function reads."""
+    values = _enclosed(function)
     if is_user_code(function.__code__.co_filename):
         names = sorted(_names_in(function.__code__) & function.__globals__.keys())
         constants = (function.__globals__[name] for name in names)

@@ -42,6 +42,8 @@ class Journal:
         self._size = 0
         self._failure: JournalError | None = None
         self._sync: asyncio.TimerHandle | None = None
+        self._warn: Callable[[str], None] | None = None
+        self._path = os.path.abspath(self.name or "")  # the script may change the working folder
 
     def open(self, warn: Callable[[str], None]) -> None:
         """Lock the file and index its records. A file that is refused stays as it is."""
@@ -57,6 +59,7 @@ class Journal:
                 raise self._error("another run is using this journal\nwait for it, or use another file")
             with open(self._descriptor, "rb", closefd=False) as reader:
                 self._load(reader, warn)
+            self._warn = warn
         except OSError as error:
             raise self._error(f"the journal cannot be opened: {error.strerror}") from None
 
@@ -65,7 +68,9 @@ class Journal:
             self._sync.cancel()
             self._sync_now()
         if self._descriptor >= 0:
+            self._warn_if_gone()
             os.close(self._descriptor)
+            self._descriptor = -1  # the number may soon be another file's
 
     def latest(self, key: str) -> Record | None:
         """Return the last answer or step that an earlier run recorded under a key."""
@@ -73,7 +78,9 @@ class Journal:
             return None
         offset, length = self._spans[key]
         os.lseek(self._descriptor, offset, os.SEEK_SET)
-        record: Record = json.loads(os.read(self._descriptor, length))
+        record: Record = _parsed(os.read(self._descriptor, length))
+        if not _is_record(record) or record["key"] != key:
+            raise self._changed()
         return record
 
     def only_tag(self, first_call: str) -> str | None:
@@ -88,6 +95,8 @@ class Journal:
     def append(self, record: Record) -> None:
         """Add a whole record or nothing. It survives a kill at once, and a power cut moments later."""
         if self.name is not None:
+            if os.fstat(self._descriptor).st_size != self._size:
+                raise self._changed()
             self._write(json.dumps(record).encode() + b"\n")
         self._note(record)
 
@@ -116,6 +125,22 @@ class Journal:
             os.fsync(self._descriptor)
         except OSError as error:
             self._failed(error)
+        self._warn_if_gone()
+
+    def _warn_if_gone(self) -> None:
+        """The run goes on, since stopping it would lose the answers for certain."""
+        with suppress(OSError):
+            if os.path.samestat(os.stat(self._path), os.fstat(self._descriptor)):
+                return
+        warn, self._warn = self._warn, None  # only once
+        if warn:
+            warn(
+                f"{self.name} was deleted, moved or replaced, so a later run will not find this one's answers there"
+            )
+
+    def _changed(self) -> JournalError:
+        self._failure = self._error("another program has changed the journal during the run")
+        return self._failure
 
     def _failed(self, error: OSError) -> JournalError:
         advice = "its earlier records are safe; once that is fixed, run the same command again"

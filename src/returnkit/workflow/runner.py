@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import os
 import traceback
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TextIO, TypedDict, TypeVar
@@ -17,13 +17,15 @@ from returnkit.asking.api import BackendLike
 from returnkit.asking.backends.base import as_backend
 from returnkit.asking.exchange import check_options
 from returnkit.asking.shapes import Shape, shape_from
-from returnkit.workflow.branches import current, root_branch
+from returnkit.workflow.branches import Branch, current
 from returnkit.workflow.cycles import cycle_error, is_async_user_frame
 from returnkit.workflow.display import Display
 from returnkit.workflow.errors import BudgetError, WorkflowError
 from returnkit.workflow.fingerprints import digest
 from returnkit.workflow.journal import Journal
 from returnkit.workflow.limits import Amounts, Limits, require_number
+from returnkit.workflow.tags import Tags
+from returnkit.workflow.tasks import running_in
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -132,11 +134,9 @@ class Run:
         self.display = _display_for(progress, self.limits)
         self.threads = asyncio.Semaphore(concurrency)
         self.terminal = asyncio.Lock()
-        self.tags: dict[str, int] = {}
-        """How many branches have each tag."""
-        self.tasks: set[asyncio.Task[Any] | None] = set()
-        """The tasks that are in an agent call."""
+        self.tags = Tags(self.journal)
         self.has_started = self.is_over = False
+        self._busy: dict[object, asyncio.Task[Any] | None] = {}
         self._registry = registry
         self._shapes: dict[tuple[Any, ...], Shape] = {}
 
@@ -161,7 +161,7 @@ class Run:
             self.display.open()
             self.has_started = True
             try:
-                with root_branch(self):
+                with running_in(Branch(self)):
                     value = await threads.await_if_needed(main())
             except RecursionError as error:
                 raise _as_cycle(error) from None
@@ -174,10 +174,20 @@ class Run:
             value, is_whole, spent, display.total("reused"), display.corrected, display.total("failed")
         )
 
+    @contextmanager
+    def in_call(self) -> Iterator[None]:
+        """Have this task cancelled if the run ends while it is in the block."""
+        task, token = asyncio.current_task(), object()
+        self._busy[token] = task
+        try:
+            yield
+        finally:
+            del self._busy[token]
+
     async def _stop_calls(self) -> None:
-        """Cancel the calls in tasks that the workflow left behind."""
+        """Cancel the calls and steps in tasks that the workflow left behind."""
         self.is_over = True
-        tasks = list(filter(None, self.tasks))
+        tasks = set(filter(None, self._busy.values()))
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

@@ -5,6 +5,8 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from importlib.util import decode_source
+from io import StringIO
 from types import ModuleType
 from typing import Any
 
@@ -27,7 +29,11 @@ def load_main(path: str) -> Callable[..., Any]:
     sys.path.insert(0, os.path.dirname(file))
     try:
         # Not imported, because cached bytecode can miss an edit within the same second.
-        exec(compile(read_bytes(path, path), file, "exec", dont_inherit=True), vars(module))
+        source = read_bytes(path, path)
+        code = compile(source, file, "exec", dont_inherit=True)
+        # Steps are keyed by their source, which must be what runs even if the file is edited meanwhile.
+        linecache.cache[file] = len(source), None, StringIO(decode_source(source)).readlines(), file
+        exec(code, vars(module))
     except UnreadableError as error:
         raise UnusableError([error.problem]) from None
     except Exception as error:  # noqa: BLE001 - the script may raise anything
