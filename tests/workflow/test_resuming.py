@@ -1,13 +1,17 @@
 import asyncio
+import io
 import itertools
 import json
 import os
 import random
 import runpy
 import time
+from dataclasses import dataclass
 from datetime import datetime, timezone
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
+from string import Template
 from uuid import uuid4
 
 import pytest
@@ -31,7 +35,18 @@ async def chain(item, index=None, everything=None, second="then"):
     return [await agent(f"first {item}"), await agent(second)]
 
 
+async def chain_at(index):
+    return await chain(ITEMS[index])
+
+
+def by_index(items):
+    ITEMS[:] = items
+    return parallel(map(chain_at, range(len(items))))
+
+
+ITEMS = []
 WAYS = {
+    "only positions as arguments": by_index,
     "pipeline": lambda items: pipeline(items, chain),
     "parallel": lambda items: parallel(chain(item) for item in items),
     "functions": lambda items: parallel(lambda item=item: chain(item) for item in items),
@@ -86,6 +101,77 @@ def test_identical_calls_each_get_an_answer(votes):
     first, _ = resume(votes, n=3)
     second, asked = resume(votes, n=4)
     assert (len(set(second)), second[:3], asked) == (4, first, ["vote"])
+
+
+def test_identical_calls_keep_their_answers_when_an_argument_that_they_share_changes():
+    async def vote(state):
+        return await agent("vote")
+
+    def main(state):
+        return parallel(vote(state) for _ in range(3))
+
+    first, _ = resume(main, state=1)
+    assert resume(main, state=2) == (first, [])
+
+
+def test_items_with_many_fields_keep_their_own_answers():
+    async def handle(item):
+        return await step("id", uuid4)
+
+    def main(names):
+        return parallel(handle({"name": name, **dict.fromkeys(range(40))}) for name in names)
+
+    first, _ = resume(main, names="ab")
+    assert resume(main, names="xab")[0][1:] == first
+
+
+class Named:
+    def __init__(self, name):
+        self.name, self.calls = name, 0
+
+    def __call__(self, prompt):
+        return self.name
+
+
+@pytest.mark.parametrize(
+    "make", [Named, lambda name: lambda _: name, lambda name: partial(lambda model, _: model, name)]
+)
+def test_one_question_to_several_models_gets_each_ones_answer(make):
+    def main(names):
+        return parallel(agent("q", backend=make(name)) for name in names)
+
+    resume(main, names="ab")
+    assert resume(main, names="xab")[0] == list("xab")
+
+
+def test_items_may_be_a_graph():
+    @dataclass
+    class Job:
+        name: str
+        needs: list
+
+    jobs = []
+    for number in range(150):
+        jobs.append(Job(str(number), jobs[-2:]))
+    first, _ = resume(lambda: pipeline(jobs[-2:], lambda job: agent(job.name)))
+    assert resume(lambda: pipeline(jobs[-2:], lambda job: agent(job.name))) == (first, [])
+
+
+def test_a_call_follows_the_tasks_that_it_waited_for_and_no_others():
+    async def main(awaited, background):
+        first, other = asyncio.create_task(agent(awaited)), asyncio.create_task(agent(background))
+
+        async def follower():
+            await first
+            await agent("follower")
+
+        await parallel([follower(), follower()])
+        await other
+
+    resume(main, awaited="a", background="b")
+    assert resume(main, awaited="a", background="b")[1] == []
+    assert resume(main, awaited="a", background="new")[1] == ["new"]
+    assert resume(main, awaited="new a", background="b")[1] == ["follower", "follower", "new a"]
 
 
 def test_a_loop_that_repeats_a_prompt_gets_each_answer_back():
@@ -205,6 +291,24 @@ class TestSteps:
         second, _ = resume(main, names="b")
         assert second[0].startswith("b ")
         assert resume(main, names="cba")[0][1:] == second + first
+
+    def test_a_step_belongs_to_a_librarys_object_that_has_no_repr(self):
+        def main(texts):
+            return pipeline(map(Template, texts), lambda template: step("fill", template.substitute))
+
+        resume(main, texts="ab")
+        assert resume(main, texts="xab")[0] == list("xab")
+
+    def test_a_step_that_main_leaves_behind_is_cancelled(self):
+        async def main():
+            task = asyncio.create_task(step("slow", asyncio.sleep, 600))
+            await asyncio.sleep(0)
+            return task
+
+        async def host():
+            return (await run_async(main, journal=JOURNAL)).value.cancelled()
+
+        assert asyncio.run(host())
 
     def test_a_step_runs_again_when_its_source_changes_but_not_when_it_moves(self):
         def value():
@@ -342,6 +446,27 @@ class TestTheFile:
         with pytest.raises(WorkflowError, match="No space left"):
             run(main, backend=model, journal=path)
         assert (model.asked, len(path.read_text().splitlines())) == (["a", "b"], 2)
+
+    @pytest.mark.skipif(os.name != "posix", reason="an open file cannot be deleted")
+    def test_a_journal_that_is_deleted_during_the_run_gets_a_warning(self):
+        async def main():
+            JOURNAL.unlink()
+            return await agent("a")
+
+        progress = io.StringIO()
+        assert run(main, backend=Model(), journal=JOURNAL, progress=progress).value == "re a"
+        assert progress.getvalue().count("journal.jsonl was deleted, moved or replaced") == 1
+
+    @pytest.mark.parametrize("item", ["a", "new"])
+    def test_a_journal_that_is_rewritten_during_the_run_stops_it(self, item):
+        async def main():
+            JOURNAL.write_bytes(b"")
+            await chain(item)
+
+        resume(chain, item="a")
+        with pytest.raises(WorkflowError, match="another program has changed the journal"):
+            resume(main)
+        assert JOURNAL.read_bytes() == b""
 
     def test_a_failure_is_logged_with_its_label(self):
         with pytest.raises(BackendError):

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import random
@@ -16,6 +17,9 @@ import pytest
 from support import write
 
 from returnkit.workflow.arguments import bind
+from returnkit.workflow.display import Call
+from returnkit.workflow.limits import Amounts, Limits
+from returnkit.workflow.live import LiveDisplay
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs signals, limits or a terminal")
 HEAD = "import asyncio, os, sys\nfrom returnkit.workflow import *\n"
@@ -87,6 +91,13 @@ def test_only_the_result_is_on_stdout():
             1,
             "flow.py:4: error: the calls form a cycle: flow.main -> flow.main",
         ),
+        ("async def main():\n  return {(1, 2): 3}", [], 1, "it has a key of type tuple"),
+        (
+            "async def main():\n  task = asyncio.create_task(asyncio.sleep(9))\n  task.cancel()\n  await task",
+            [],
+            1,
+            "flow.py:6: error: this waited for a task that was cancelled",
+        ),
         ("async def main(): ...", ["--command", "x", "--max-tokens", "5"], 2, "does not report tokens"),
         ("async def main(): ...", ["--journal", "flow.py"], 2, "flow.py:1: error: this is not a journal"),
         ("async def main(): ...", ["--journal", "."], 2, "must be an ordinary file"),
@@ -133,6 +144,24 @@ def test_two_scripts_that_call_each_other_are_a_cycle(line, words):
     assert words in done.stderr
 
 
+def test_a_result_may_have_paths_as_keys():
+    script("import pathlib\nasync def main():\n  return {pathlib.Path('a'): {2: (1,)}}")
+    assert json.loads(run().stdout) == {"a": {"2": [1]}}
+
+
+def test_an_edit_to_the_script_during_a_run_does_not_change_its_keys():
+    script("""
+        async def main():
+            with open(__file__, "r+") as file:
+                text = file.read()
+                file.seek(0)
+                file.write(text if text.startswith("#") else "# edited\\n" + text)
+            return await step("id", lambda: os.urandom(8).hex())
+    """)
+    first, second = (run("--journal", "j", "--no-check").stdout for _ in range(2))
+    assert (first, len(first)) == (second, 19)
+
+
 def test_a_person_can_answer():
     script("async def main():\n  return await agent('Go?', ['go', 'stop'], label='approve')")
     done = run("--person", "--journal", "j", input="stop\n")
@@ -174,6 +203,36 @@ def test_no_agent_outlives_a_signal_or_after_sigkill_the_next_run(number):
         assert (process.returncode, "Traceback" in errors) == (128 + getattr(signal, number), False)
         assert "Stopped: 1 call made" in errors
     wait_until(lambda: is_gone("pid"))
+
+
+@posix_only
+@pytest.mark.parametrize("number", ["SIGTERM", "SIGINT"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "await asyncio.sleep(0); kill(); time.sleep(600)",
+        # The signal comes after the future is marked as done, and before its waiter is woken.
+        "future = Trapped(); future.get_loop().call_soon(future.set_result, 1); await future",
+    ],
+)
+def test_a_signal_stops_a_blocked_script_and_never_loses_a_wake_up(number, body):
+    script(f"""
+        import signal, time
+        kill = lambda: os.kill(os.getpid(), signal.{number})
+        class Trapped(asyncio.futures._PyFuture):
+            def add_done_callback(self, callback, context):
+                def trace(frame, event, _):
+                    if frame.f_code.co_name == "call_soon":
+                        sys.settrace(None)
+                        signal.getsignal(signal.{number})(signal.{number}, frame)
+                super().add_done_callback(callback, context=context)
+                sys.settrace(trace)
+        async def main():
+            {body}
+            await asyncio.sleep(600)
+    """)
+    done = run("--no-check")
+    assert (done.returncode, done.stderr[:8]) == (128 + getattr(signal, number), "Stopped:")
 
 
 CHAINS = """
@@ -280,6 +339,16 @@ def test_a_terminal_gets_a_live_view():
     assert "\x1b" not in text
     assert re.search(r"phase +\[bold\]review +1 waiting, 1 running\s+running +\[red\]look", text)
     assert re.search(r"done +\[red\]look \(b\): [\d.]+ s, \$0\.25", text)
+
+
+def test_the_live_view_fits_a_short_terminal(monkeypatch):
+    monkeypatch.setenv("LINES", "8")
+    display = LiveDisplay(io.StringIO(), Limits(1, Amounts()))
+    for number in range(20):
+        display.update(Call(f"call {number}", f"phase {number}"), "started" if number < 9 else "done")
+    display._console.print(display._view())
+    *rows, more, summary = display._console.file.getvalue().splitlines()
+    assert (len(rows), more.strip(), "0 reused" in summary) == (5, "and 7 more", True)
 
 
 def bound(annotation, *texts):

@@ -2,6 +2,7 @@ import asyncio
 import io
 import sys
 from dataclasses import dataclass
+from xml.etree import ElementTree
 
 import pytest
 from workflow.model import Model
@@ -50,6 +51,10 @@ def test_a_later_stage_gets_the_last_result_and_the_item_if_it_takes_it():
         return await pipeline(iter("ab"), agent, lambda last, item: f"{last}/{item}", str.upper)
 
     assert run(main, backend=Model()).value == ["RE A/A", "RE B/B"]
+
+
+def test_the_item_is_not_passed_as_a_shape_or_to_a_method_of_str():
+    assert run(lambda: pipeline(["r"], str, agent, str.strip), backend=Model()).value == ["re r"]
 
 
 def test_an_item_does_not_wait_for_another():
@@ -302,6 +307,28 @@ def test_recursion_that_ends_is_no_cycle():
     assert run(drain, {"queue": list(range(30))}, backend=Model()).spent.calls == 30
 
 
+def test_a_walk_over_objects_that_look_alike_is_no_cycle():
+    async def walk(element):
+        await agent(element.tag)
+        await parallel(map(walk, element))
+
+    tree = ElementTree.fromstring("<a><a><a><a/></a></a></a>")
+    assert run(walk, {"element": tree}, backend=Model()).spent.calls == 4
+
+
+def test_a_task_that_starts_its_successor_is_no_cycle():
+    async def beat(beats):
+        beats.put_nowait(asyncio.create_task(beat(beats)))
+
+    async def main():
+        await beat(beats := asyncio.Queue())
+        for _ in range(600):
+            await (await beats.get())
+        return "end"
+
+    assert run(main).value == "end"
+
+
 def test_a_call_inside_a_check_is_refused_instead_of_waiting_for_a_slot():
     with pytest.raises(WorkflowError, match="inside a backend, a check"):
         run(lambda: agent("a", check=lambda _: agent("b")), backend=Model(), concurrency=1)
@@ -345,7 +372,7 @@ def test_runs_in_one_loop_are_separate_and_leave_its_task_factory_as_it_was():
     [
         (lambda: agent("a", backend=None), WorkflowError, "no backend"),
         (lambda: parallel(agent("a")), TypeError, "not one call"),
-        (lambda: parallel([agent("a"), "text"]), TypeError, "got a str"),
+        (lambda: parallel([agent("a"), "text"]), TypeError, "of type str"),
         (lambda: pipeline(["a"], agent("a")), TypeError, "then functions"),
         (lambda: pipeline("abc", agent), TypeError, "list of items"),
         (lambda: step("now", 3.5), TypeError, "a name and a function"),

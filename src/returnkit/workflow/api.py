@@ -125,7 +125,7 @@ async def parallel(calls: Any, *, return_exceptions: bool = False) -> Any:
         for work in works:
             if not (inspect.isawaitable(work) or callable(work)):
                 raise TypeError(
-                    f"parallel takes calls that are not awaited yet, but got a {type(work).__name__}"
+                    f"parallel takes calls that are not awaited yet, but got a value of type {type(work).__name__}"
                 )
         branch = branch_for("parallel")
         branch.enter("parallel")

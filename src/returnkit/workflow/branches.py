@@ -38,6 +38,7 @@ class Branch:
         """The agent call that is under way."""
         self.name: tuple[str, str] | None = None
         """The digest of the first call, and the tag, until a record has stored them."""
+        self._tags = run.journal.tags
         self._tag: str | None = None
         """Tells this branch from others with the same first call. None once it has a name."""
         self._has_answers = False
@@ -69,7 +70,7 @@ class Branch:
     async def key_for(self, content: str) -> str:
         if self._tag is not None:
             first_call = digest(self.history, content)
-            self.name = first_call, await self.run.tags.choose(first_call, self._tag)
+            self.name = first_call, await self._tags.choose(first_call, self._tag)
             self.history, self._tag = digest(*self.name), None
         return digest(self.history, content)
 
@@ -87,12 +88,12 @@ class Branch:
         child.phase, child.files = self.phase, self.files
         child.title = ", ".join(filter(None, [self.title, title]))
         child._outer = [entry for entry in (*self._outer, *self._entries) if not entry.has_returned]
-        child._tag = self.run.tags.new(digest(child.history, outline(work)), self._tag)
-        self.run.tags.has_begun(self._tag)
+        child._tag = self._tags.new(digest(child.history, outline(work)), self._tag)
+        self._tags.has_begun(self._tag)
         return child
 
     def end(self) -> None:
-        self.run.tags.has_begun(self._tag)
+        self._tags.has_begun(self._tag)
         for entry in self._entries:
             entry.has_returned = True
         self._task, self._outer, self._entries = None, (), ()

@@ -13,6 +13,7 @@ from filelock import lock_descriptor
 from returnkit.text import quote
 from returnkit.workflow.errors import JournalError
 from returnkit.workflow.files import AssignedFiles
+from returnkit.workflow.tags import Tags
 
 Record = dict[str, Any]
 
@@ -34,10 +35,10 @@ class Journal:
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self.name = None if path is None else os.fspath(path)
         self.files = AssignedFiles()
+        self.tags = Tags()
         self.ended: Counter[str] = Counter()
         """How often the call with each key has been answered or has failed."""
         self._spans: dict[str, tuple[int, int]] = {}
-        self._tags: dict[str, str | None] = {}
         self._descriptor = -1
         self._size = 0
         self._failure: JournalError | None = None
@@ -82,10 +83,6 @@ class Journal:
         if not _is_record(record) or record["key"] != key:
             raise self._changed()
         return record
-
-    def only_tag(self, first_call: str) -> str | None:
-        """Return the tag of the recorded branch that began with this call, if there is exactly one."""
-        return self._tags.get(first_call)
 
     def require_writable(self) -> None:
         """Raise if a write has ever failed, so that no answer is paid for and then lost."""
@@ -180,8 +177,7 @@ class Journal:
         if "id" in record:
             self._spans[record["key"]] = self._size, length
             if name := record.get("branch"):
-                first_call, tag = name
-                self._tags[first_call] = tag if self._tags.get(first_call, tag) == tag else None
+                self.tags.note(*name)
 
     def _error(self, message: str, line: int | None = None) -> JournalError:
         return JournalError(str(self.name), message, line)

@@ -15,7 +15,7 @@ from returnkit.workflow.display import Call, Display
 from returnkit.workflow.limits import Limits
 
 _SECONDS_BETWEEN_DRAWINGS = 0.1
-_MOST_PHASES = 6
+_MOST_IDLE_PHASES = 6
 _UNDER_WAY = ("started", "correcting", "retrying")
 _STYLES = {
     "done": "green",
@@ -88,20 +88,32 @@ class LiveDisplay(Display):
     def _view(self) -> Group:
         columns = Column(min_width=10), Column(ratio=1, no_wrap=True), Column(no_wrap=True)
         table = Table.grid(*columns, padding=(0, 1), expand=True)
-        phases = list(self.phases.items())
-        busy = {call.phase for call in self._under_way}
-        room = max(self._console.height - _MOST_PHASES - 4, 1)
-        for name, states in [one for one in phases[:-_MOST_PHASES] if one[0] in busy] + phases[
-            -_MOST_PHASES:
-        ]:
-            counts = [f"{number:,} {_word(state)}" for state, number in states.items() if state and number]
-            table.add_row(Text("phase", "bold"), Text(printable(name) or "main", "bold"), ", ".join(counts))
-            calls = [call for call in self._under_way if call.phase == name][:room]
-            room -= len(calls)
-            for call in calls:
-                state = Text(_word(call.state), _STYLES.get(call.state, "blue"))
-                table.add_row(state, Text(f"  {call.title}"), ", ".join(call.figures()))
+        for state, name, figures in self._rows(room=max(self._console.height - 3, 2)):
+            table.add_row(Text(_word(state), _STYLES.get(state, "blue")), name, figures)
         return Group(Text(), table, Text(self.summary(), "dim", no_wrap=True, overflow="ellipsis"))
+
+    def _rows(self, room: int) -> list[tuple[str, Text, str]]:
+        """Return the busy phases with their calls, as far as they fit, and the latest other phases if those do."""
+        calls: dict[str, list[Call]] = {}
+        for call in self._under_way:
+            calls.setdefault(call.phase, []).append(call)
+        spare = min(room - len(calls) - len(self._under_way), _MOST_IDLE_PHASES)
+        idle = [name for name in reversed(self.phases) if name not in calls][: max(spare, 0)]
+        rows = []
+        for name, states in self.phases.items():
+            if name in calls or name in idle:
+                counts = [
+                    f"{number:,} {_word(state)}" for state, number in states.items() if state and number
+                ]
+                rows.append(("phase", Text(printable(name) or "main", "bold"), ", ".join(counts)))
+                rows += [
+                    (one.state, Text(f"  {one.title}"), ", ".join(one.figures()))
+                    for one in calls.get(name, ())
+                ]
+        if len(rows) > room:
+            hidden = sum(state != "phase" for state, _, _ in rows[room - 1 :])
+            rows[room - 1 :] = [("", Text(f"  and {hidden:,} more", "dim"), "")]
+        return rows
 
 
 def _word(state: str) -> str:

@@ -24,7 +24,6 @@ from returnkit.workflow.errors import BudgetError, WorkflowError
 from returnkit.workflow.fingerprints import digest
 from returnkit.workflow.journal import Journal
 from returnkit.workflow.limits import Amounts, Limits, require_number
-from returnkit.workflow.tags import Tags
 from returnkit.workflow.tasks import running_in
 
 if TYPE_CHECKING:
@@ -134,7 +133,6 @@ class Run:
         self.display = _display_for(progress, self.limits)
         self.threads = asyncio.Semaphore(concurrency)
         self.terminal = asyncio.Lock()
-        self.tags = Tags(self.journal)
         self.has_started = self.is_over = False
         self._busy: dict[object, asyncio.Task[Any] | None] = {}
         self._registry = registry

@@ -4,6 +4,7 @@ import linecache
 import os
 import sys
 import traceback
+from asyncio import CancelledError
 from collections.abc import Callable
 from importlib.util import decode_source
 from io import StringIO
@@ -78,6 +79,8 @@ def _cause(error: BaseException) -> str:
         return "the schema cannot be used"
     if isinstance(error, WorkflowError | BackendError):
         return str(error)
+    if isinstance(error, CancelledError):
+        return "this waited for a task that was cancelled"
     if isinstance(error, ImportError) and _is_being_imported(error):
         return f"the imports form a cycle: {error.name} imports this script, which imports {error.name}"
     text = error.msg if isinstance(error, SyntaxError) else str(error)

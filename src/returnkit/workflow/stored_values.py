@@ -56,7 +56,9 @@ def _tagged(value: Any) -> Any:
         return {"$bytes": b64encode(value).decode()}
     if text_type := next((one for one in FROM_TEXT if isinstance(value, one)), None):
         return {f"${text_type.__name__}": str(value)}
-    raise TypeError(f"a {kind.__name__} cannot be recorded\nreturn plain data, such as a dict of its fields")
+    raise TypeError(
+        f"the type {kind.__name__} cannot be recorded\nreturn plain data, such as a dict of its fields"
+    )
 
 
 def _untagged(members: dict[str, Any]) -> Any:
@@ -66,10 +68,26 @@ def _untagged(members: dict[str, Any]) -> Any:
 
 def as_plain(value: Any) -> Any:
     """Return what a workflow returned as a JSON value. Raises `TypeError` or `ValueError` if it has none."""
-    return json.loads(json.dumps(value, default=_plain, allow_nan=False))
+    return json.loads(json.dumps(_plain(value), allow_nan=False))
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, Mapping):  # `parallel` may have been given paths as keys
+        return {_plain_key(key): _plain(member) for key, member in value.items()}
+    return _plain(_converted(value))
+
+
+def _plain_key(key: Any) -> Any:
+    if isinstance(plain := _plain(key), list | dict):
+        raise TypeError(f"it has a key of type {type(key).__name__}")
+    return plain
+
+
+def _converted(value: Any) -> Any:
     if isinstance(value, Exception):
         return {"error": f"{type(value).__name__}: {value}"}
     if isinstance(value, Enum):
@@ -80,11 +98,9 @@ def _plain(value: Any) -> Any:
         return str(value)
     if isinstance(value, Set):
         return sorted(value, key=str)
-    if isinstance(value, Mapping):
-        return dict(value)
     if not isinstance(value, type):
         if is_dataclass(value):
             return {field.name: getattr(value, field.name) for field in fields(value)}
         if hasattr(value, "model_dump"):
             return value.model_dump(mode="json", by_alias=True)
-    raise TypeError(f"it holds a {type(value).__name__}")
+    raise TypeError(f"it holds a value of type {type(value).__name__}")

@@ -1,5 +1,6 @@
 """Run the async function main in a workflow script, and print what it returns as JSON."""
 
+import asyncio
 import math
 import os
 import re
@@ -22,6 +23,7 @@ from returnkit.workflow.arguments import bind
 from returnkit.workflow.errors import BudgetError, JournalError
 from returnkit.workflow.runner import DEFAULT_CONCURRENCY, Run
 from returnkit.workflow.script import load_main, problems_of
+from returnkit.workflow.signals import orderly_signals
 from returnkit.workflow.stored_values import as_plain
 
 EXAMPLES = """\
@@ -124,15 +126,16 @@ def _execute(state: Run, main: Callable[[], Any], args: Namespace) -> tuple[int,
     """Return the exit code, and the result as JSON if there is one. The summary is printed however it ends."""
     verdict, text, problems = "Stopped", None, []
     try:
-        result = threads.run(state.execute(main))
+        with orderly_signals():
+            result = threads.run(state.execute(main))
         try:
             text = as_json(as_plain(result.value))
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RecursionError) as error:
             raise TypeError(f"what main returned cannot be printed as JSON: {error}") from None
         if not result.ok:
             problems = [Problem(code="budget", file=args.file, message=str(state.limits.refusal))]
         verdict = "Finished" if result.ok else "Stopped"
-    except Exception as error:  # noqa: BLE001 - the script may raise anything
+    except (Exception, asyncio.CancelledError) as error:  # noqa: BLE001 - the script may raise anything
         if isinstance(error, JournalError) and not state.has_started:
             raise UnusableError([error.problem]) from None
         problems = problems_of(error, args.file)
