@@ -174,6 +174,17 @@ def test_a_budget_cuts_no_answer_short(join):
     assert len(model.answered) == 4
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="it needs TaskGroup")
+def test_a_refusal_in_a_task_group_is_not_collected():
+    async def group():
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(agent("a"))
+
+    with pytest.raises(Exception, match="TaskGroup") as caught:
+        run(lambda: parallel([group()], return_exceptions=True), backend=Model(), max_calls=0)
+    assert caught.group_contains(BudgetError)
+
+
 def test_a_correction_is_part_of_its_call():
     answers = iter(["hm", "go"])
     result = run(lambda: agent("a", ["go", "stop"]), backend=lambda _: next(answers), max_calls=1)

@@ -199,7 +199,7 @@ async def _gather(children: Sequence[Branch], works: Sequence[Any], collect: boo
         try:
             return await await_if_needed(work if inspect.isawaitable(work) else work())
         except Exception as error:  # noqa: BLE001
-            if collect and not isinstance(error, WorkflowError):
+            if collect and not _stops_the_run(error):
                 return error
             failures.append(error)
             if len(failures) == 1:
@@ -212,6 +212,11 @@ async def _gather(children: Sequence[Branch], works: Sequence[Any], collect: boo
     if failures:
         raise failures[0]
     return [task.result() for task in tasks]
+
+
+def _stops_the_run(error: BaseException) -> bool:
+    members = getattr(error, "exceptions", ())  # from a TaskGroup
+    return isinstance(error, WorkflowError) or any(map(_stops_the_run, members))
 
 
 def _close(works: Iterable[Any]) -> None:

@@ -67,12 +67,12 @@ class Display:
         if state == "started" and not was_started:
             call.started = time.monotonic()
         self.corrected += state == "done" and call.is_corrected
-        if self._stream and self._is_told(state, was_started):
+        if self._stream and self._is_shown(state, was_started):
             details = [] if state == "started" else call.figures()
             details += ["corrected"] * (state == "done" and call.is_corrected) + [note] * bool(note)
             self.say(state, f"{call.title}: {', '.join(details)}" if details else call.title)
 
-    def _is_told(self, state: str, was_started: bool) -> bool:
+    def _is_shown(self, state: str, was_started: bool) -> bool:
         return state != "waiting" and (was_started or state != "stopped")
 
     def say(self, state: str, text: str) -> None:

@@ -61,8 +61,8 @@ class LiveDisplay(Display):
         else:
             self._under_way.pop(call, None)
 
-    def _is_told(self, state: str, was_started: bool) -> bool:
-        return state != "started" and super()._is_told(state, was_started)
+    def _is_shown(self, state: str, was_started: bool) -> bool:
+        return state != "started" and super()._is_shown(state, was_started)
 
     def _on_line(self) -> None:
         """Leave the line to the next drawing: each print redraws the view."""

@@ -73,7 +73,7 @@ def configure(parser: ArgumentParser) -> None:
         type=_count,
         default=0,
         metavar="N",
-        help="how often a passing fault, such as a rate limit, is retried (default: 0)",
+        help="how often a transient fault, such as a rate limit, is retried (default: 0)",
     )
     limits.add_argument(
         "--timeout", type=backend_flags.seconds, metavar="SECONDS", help="for each call (default: none)"
