@@ -39,7 +39,7 @@ def test_values_in_a_list_are_not_put_down_to_the_first_example_s_index(cli):
 def test_messages_that_differ_are_counted_apart_where_there_is_no_value(cli):
     schema = {"if": {"properties": {"a": {"type": "integer"}}}, "then": {"required": ["b"]}}
     assert summary_of(cli, schema, [{"a": 1}, {"a": 2}, {"a": 2}])[:3] == [
-        "  3 reports  /s/b is missing (r.jsonl:1)",
+        "  3 reports  s.b is missing (r.jsonl:1)",
         "             2: s.b is missing; it is required because s.a is 2",
         "             1: s.b is missing; it is required because s.a is 1",
     ]

@@ -65,6 +65,15 @@ def test_logged_problems_are_told_apart_by_their_messages(stats):
     assert found[0]["messages"] == {'s is "common"': 3, 's is "rare"': 1}
 
 
+def test_a_problem_is_one_kind_with_and_without_the_text(stats):
+    problems = stats(OLD, NEW)["schemas"]["probe"]["problems"]
+    assert [(one["code"], one["count"]) for one in problems] == [
+        ("enum", 2),
+        ("required", 2),
+        ("no-document", 2),
+    ]
+
+
 def test_a_schema_that_the_registry_lacks_keeps_its_logged_verdicts(stats, project):
     found = stats(NEW)
     assert found["schemas"]["probe"]["outcomes"] == OUTCOMES

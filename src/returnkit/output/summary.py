@@ -17,9 +17,11 @@ _MOST_VALUES_SHOWN = 3
 # Reports may invent any number of field names and values, of any length.
 _MOST_KINDS = 1000
 _MOST_VALUES = 20
+_MOST_MESSAGES = 10
 _LONGEST_KIND = 500
 _LONGEST_SUMMARY = 1000
-_LONGEST_VARIANT = 200
+_LONGEST_MESSAGE = 200
+_REQUIRING = ("required", *DEPENDENCIES)
 _INDEX = lazy_re.compile(r"(?<=/)[0-9]+(?=/|$)")
 _INDEX_IN_A_NAME = lazy_re.compile(r"(?<=\[)[0-9]+(?=\])")
 
@@ -31,9 +33,8 @@ class Sighting(NamedTuple):
     summary: str
     place: str
     field: str
-    """Empty if the problem is not about a value, or a log did not keep it."""
     value: str
-    """The rejected value, quoted. Without a `field`, the summary, alike for all items of a list."""
+    """The rejected value, quoted. This and `field` are empty if the problem has no value, or comes from a log."""
     code: str
     pointer: str | None
     """With `*` for each index."""
@@ -60,7 +61,7 @@ def _sighting(kind: str, pointer: str | None, problem: Problem) -> Sighting:
         summary += " …"
     place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
     if problem._found is None:
-        field, value = "", _cut(_for_any_item(summary), _LONGEST_VARIANT)
+        field = value = ""
     else:
         steps, found = problem._found
         is_container = problem.code == "type" and isinstance(
@@ -75,11 +76,15 @@ def _sighting(kind: str, pointer: str | None, problem: Problem) -> Sighting:
 
 def _kind(problem: Problem, pointer: str | None) -> str:
     """Alike for the same rule at the same field, whatever the value and whichever item of a list."""
-    # In a log, only the message names a missing field.
-    is_unnamed = problem._missing is None and problem.code in ("required", *DEPENDENCIES)
-    if pointer is None or is_unnamed:
-        return f"{problem.code} {_for_any_item(headline(problem))}"
-    return f"{problem.code} {problem._found is None} {pointer} {problem._missing or ''}"
+    if pointer is None:
+        return f"{problem.code} {headline(problem)}"
+    # A log has no other record of which field is missing than the message.
+    subject = _first_clause(headline(problem)) if problem.code in _REQUIRING else ""
+    return f"{problem.code} {pointer} {subject}"
+
+
+def _first_clause(summary: str) -> str:
+    return _for_any_item(summary.partition("; ")[0])
 
 
 def _for_any_item(text: str) -> str:
@@ -96,13 +101,15 @@ class CommonProblem(NamedTuple):
     tally: Tally
     example: Sighting
     values: list[Tally]
-    """The commonest of `Sighting.value`."""
-    has_other_values: bool
+    """The commonest, if each report gave one."""
+    messages: list[Tally]
+    """Otherwise the commonest messages, if those differ."""
+    has_others: bool
 
     @property
     def is_varied(self) -> bool:
         """If not, the example speaks for all."""
-        return len(self.values) > 1
+        return len(self.values) > 1 or bool(self.messages)
 
     @property
     def headline(self) -> str:
@@ -110,23 +117,37 @@ class CommonProblem(NamedTuple):
         example = self.example
         if not self.is_varied:
             return example.summary
-        if example.missing is not None:
-            return f"{example.missing} is missing"
-        if not example.field:
-            return f"{example.pointer or 'the document'} has a problem of the kind {quote(example.code)}"
-        phrases = [f"{value.key} ({value.shown})" for value in self.values]
-        return f"{example.field} is {series(phrases + ['another value'] * self.has_other_values, 'or')}"
+        if self.values:
+            phrases = [f"{value.key} ({value.shown})" for value in self.values]
+            return f"{example.field} is {series(phrases + ['another value'] * self.has_others, 'or')}"
+        if example.code in _REQUIRING:
+            return _first_clause(example.summary)
+        return f"{example.pointer or 'the document'} has a problem of the kind {quote(example.code)}"
+
+
+class _Kind:
+    def __init__(self, group: str | None, example: Sighting) -> None:
+        self.group = group
+        self.example = example
+        self._values = TopCounter[None](_MOST_VALUES)
+        self._messages = TopCounter[None](_MOST_MESSAGES)
+        self._has_values = True
 
     @property
-    def messages(self) -> list[Tally]:
-        """The commonest messages, where they differ and the values are not known."""
-        return self.values if self.is_varied and not self.example.field else []
+    def variants(self) -> TopCounter[None]:
+        return self._values if self._has_values else self._messages
 
+    def add(self, sighting: Sighting) -> None:
+        self._has_values &= bool(sighting.value)
+        self._values.add(sighting.value)
+        self._messages.add(_cut(_for_any_item(sighting.summary), _LONGEST_MESSAGE))
 
-class _Kind(NamedTuple):
-    group: str | None
-    example: Sighting
-    values: TopCounter[None]
+    def summarise(self, tally: Tally) -> CommonProblem:
+        shown = self.variants.most_common(_MOST_VALUES_SHOWN)
+        has_others = len(self.variants.counts) > len(shown)
+        if self._has_values:
+            return CommonProblem(tally, self.example, shown, [], has_others)
+        return CommonProblem(tally, self.example, [], shown if len(shown) > 1 else [], has_others)
 
 
 class Commonest:
@@ -137,23 +158,22 @@ class Commonest:
 
     @property
     def is_exact(self) -> bool:
-        return not self._kinds.error and not any(kind.values.error for kind in self._kinds.details.values())
+        return not self._kinds.error and not any(kind.variants.error for kind in self._kinds.details.values())
 
     def add(self, found: Iterable[Sighting], group: str | None = None) -> None:
         for sighting in found:
             self._kinds.add(key := f"{group!r} {sighting.kind}")
-            if (kind := self._kinds.details.get(key)) is None:
-                kind = self._kinds.details[key] = _Kind(group, sighting, TopCounter(_MOST_VALUES))
-            kind.values.add(sighting.value)
+            if key not in self._kinds.details:
+                self._kinds.details[key] = _Kind(group, sighting)
+            self._kinds.details[key].add(sighting)
 
     def by_group(self, number: int) -> dict[str | None, list[CommonProblem]]:
         """Up to `number` problems for each group, the commonest first."""
         groups: dict[str | None, list[CommonProblem]] = {}
         for tally in self._kinds.most_common():
-            group, example, values = self._kinds.details[tally.key]
-            if len(problems := groups.setdefault(group, [])) < number:
-                shown = values.most_common(_MOST_VALUES_SHOWN)
-                problems.append(CommonProblem(tally, example, shown, len(values.counts) > len(shown)))
+            kind = self._kinds.details[tally.key]
+            if len(problems := groups.setdefault(kind.group, [])) < number:
+                problems.append(kind.summarise(tally))
         return groups
 
     def lines(self, text: TextRenderer) -> list[str]:

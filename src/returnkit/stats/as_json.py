@@ -44,15 +44,15 @@ def _schema(stats: SchemaStats) -> dict[str, Any]:
 
 
 def _problem(problem: CommonProblem) -> dict[str, Any]:
-    example, values = problem.example, {one.key: one.number for one in problem.values}
+    example = problem.example
     return {
         "count": problem.tally.number,
         "level": "error" if example.is_error else "warning",
         "code": example.code,
         "pointer": example.pointer,
         "example": {"place": example.place, "message": example.summary},
-        "values": values if example.field else {},
-        "messages": {} if example.field else values,
+        "values": {one.key: one.number for one in problem.values},
+        "messages": {one.key: one.number for one in problem.messages},
     }
 
 

@@ -22,7 +22,8 @@ FEWEST_FOR_USAGE = 10
 _MOST_PROBLEMS = 10
 _MOST_EXPLAINED = 50
 _CAVEATS = {
-    "no-text": "The log has no text for {returns}, which statuses and drift leave out. hook --log-returns keeps it.",
+    "no-text": "The log has no text for {returns}, which statuses and drift leave out. "
+    "To keep it, give the hook --log-returns.",
     "checked-anew": "The schema has changed since the hook checked {returns}. "
     "Each schema's counts use today's version, and the dispatches' counts the verdicts in the log.",
     "outdated": "The schema has changed since the hook checked {returns} without keeping the text. "
