@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from returnkit.output.summary import Sighting
 from returnkit.stats.dispatches import NO_SCHEMA, Dispatches
 from returnkit.stats.phrases import share
 from returnkit.stats.report import Report, SchemaStats
@@ -47,13 +48,13 @@ def _of(number: str, stats: SchemaStats, total: int) -> str:
 
 
 def _for_problems(stats: SchemaStats, report: Report) -> Iterator[Advice]:
-    misspelt = Counter[str | None]()
+    misspelt = Counter[str | None]()  # by either spelling; these problems have advice of their own
     for field in stats.undeclared:
-        misspelt[field.meant] += field.tally.number
+        if field.meant is not None:
+            misspelt.update(dict.fromkeys((field.meant, field.tally.key), field.tally.number))
     for problem in stats.problems:
         example, tally = problem.example, problem.tally
-        is_misspelling = example.missing is not None and 2 * misspelt[example.missing] > tally.number
-        if not example.is_error or is_misspelling:  # that has its own advice
+        if not example.is_error or 2 * misspelt[_subject(example)] > tally.number:
             continue
         if example.code == "unmatched":
             action = "Have the brief give the role to state, or pass `--schema` if all have one schema."
@@ -67,6 +68,12 @@ def _for_problems(stats: SchemaStats, report: Report) -> Iterator[Advice]:
         if problem.is_varied:
             finding += f" For example, {example.summary.rstrip(': …')}."
         yield Advice("problem", tally.number, finding, action)
+
+
+def _subject(example: Sighting) -> str | None:
+    """The pointer of the field that is missing or unknown, if that is the problem."""
+    is_unknown = example.code in ("additionalProperties", "unevaluatedProperties")
+    return example.pointer if is_unknown else example.missing
 
 
 def _for_unreadable(code: str, place: str) -> str:

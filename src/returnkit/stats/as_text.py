@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from textwrap import TextWrapper
 
 from returnkit.output.summary import problem_lines
 from returnkit.output.text import TextRenderer
@@ -11,6 +12,8 @@ from returnkit.stats.dispatches import Dispatches, Row
 from returnkit.stats.phrases import MOST_DAYS, MOST_ROWS, share, tally_of
 from returnkit.stats.report import Report, SchemaStats
 from returnkit.text import bare, count, printable
+
+_WRAPPER = TextWrapper(90, " " * 4, " " * 6, break_long_words=False, break_on_hyphens=False)
 
 
 def as_text(report: Report, text: TextRenderer) -> str:
@@ -48,7 +51,8 @@ def _schema(stats: SchemaStats, text: TextRenderer) -> Iterator[str]:
         for sample, group in groupby(rows[: 3 * MOST_ROWS], lambda row: row[2]):
             names = [f"{pointer}: {values}" if values else pointer for pointer, values, _ in group]
             for line in names if rows[0][1] else [", ".join(names)]:
-                yield f"    {printable(line)} {text.paint(f'(in {sample})', 'faint')}"
+                *first, last = _WRAPPER.wrap(printable(line))
+                yield from [*first, f"{last} {text.paint(f'(in {sample})', 'faint')}"]
         yield from _more(rows, 3 * MOST_ROWS)
     if note := phrases.too_few(stats):
         yield f"  {text.paint(note, 'faint')}"
