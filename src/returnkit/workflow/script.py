@@ -59,6 +59,8 @@ def problems_of(error: BaseException, path: str) -> list[Problem]:
         places.append((error.filename, error.lineno))
     places = [one for one in places if is_user_code(one[0]) or one[0] == os.path.abspath(path)]
     message = f"{title}: {_cause(error)}" if title else _cause(error)
+    if not places and isinstance(error, CancelledError) and error.__context__:  # Python 3.10 raises a new one
+        return problems_of(error.__context__, path)
     if not places:
         return [Problem(code="workflow", file=path, message=message), *_details(error)]
     *callers, (file, line) = reversed(dict.fromkeys(reversed(places)))
