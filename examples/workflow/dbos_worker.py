@@ -9,8 +9,9 @@ machine, and then they are made again. So run workers under something that resta
 """
 
 import argparse
+import asyncio
 import os
-import threading
+from contextlib import suppress
 from dataclasses import asdict
 
 from dbos import DBOS, DBOSPortableJSONSerializer
@@ -22,6 +23,7 @@ parser.add_argument("name", metavar="NAME", help="which no other running worker 
 parser.add_argument("--command", metavar="CMD", help="a program that answers in place of Claude Code")
 parser.add_argument("--concurrency", type=int, default=2, metavar="N", help="calls at once on each worker")
 args = parser.parse_args()
+url = os.environ.get("DBOS_SYSTEM_DATABASE_URL") or parser.error("DBOS_SYSTEM_DATABASE_URL is not set")
 backend = Command(args.command) if args.command else ClaudeCode()
 
 
@@ -40,17 +42,21 @@ async def answer(message: str) -> dict:
     return await ask_agent(message)
 
 
-DBOS(
-    config={
+async def serve() -> None:
+    config = {
         "name": "agents",
-        "system_database_url": os.environ["DBOS_SYSTEM_DATABASE_URL"],
+        "system_database_url": url,
         "executor_id": args.name,
         "application_version": "1",  # by default a hash of the code, and only the same version recovers a call
         "serializer": DBOSPortableJSONSerializer(),  # by default pickle
         "log_level": "WARNING",
     }
-)
-DBOS.launch()
-DBOS.register_queue("calls", worker_concurrency=args.concurrency, polling_interval_sec=0.2)
-print(f"{args.name} is ready.", flush=True)
-threading.Event().wait()
+    DBOS(config=config)
+    DBOS.launch()  # the calls now run in this event loop, so Ctrl-C stops their agents
+    await DBOS.register_queue_async("calls", worker_concurrency=args.concurrency, polling_interval_sec=0.2)
+    print(f"{args.name} is ready.", flush=True)
+    await asyncio.Event().wait()
+
+
+with suppress(KeyboardInterrupt):
+    asyncio.run(serve())
