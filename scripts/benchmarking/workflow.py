@@ -24,7 +24,8 @@ class SelfTimed(Contender):
 def rows(bench):
     """Time counts as linear if ten times the calls take at most 12 times as long, as for --growth."""
     bench.folder.mkdir(parents=True, exist_ok=True)
-    large, small = max(bench.batch_size // 20, 1) * 20, max(bench.batch_size // 20, 1) * 2
+    small = max(bench.batch_size // 10, 1)
+    large = 10 * small
     for layout in ("sequence", "parallel"):
         for shape, words in SHAPES.items():
             ours, bare = (_calls(bench, side, layout, shape, large) for side in ("journalled", "bare"))

@@ -66,18 +66,11 @@ async def in_parallel():
     return await parallel([journalled(number) for number in numbers])
 
 
-async def in_two_stages():
-    async def second(first, number):
-        return first, await journalled(number + 1)
-
-    return [value for pair in await pipeline(numbers[::2], journalled, second) for value in pair]
-
-
 BARE = {"sequence": partial(in_sequence, bare), "parallel": in_six_lanes}
 JOURNALLED = {
     "sequence": partial(in_sequence, journalled),
     "parallel": in_parallel,
-    "pipeline": in_two_stages,
+    "pipeline": partial(pipeline, numbers, journalled),
 }
 
 asyncio.run(bare(0))  # which loads and compiles the schema
