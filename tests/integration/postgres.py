@@ -35,7 +35,7 @@ def running_postgres():
         options = {"cwd": folder, "env": {"PATH": os.defpath}, **user}
         create = ["--username=test", "--auth=trust", "--encoding=UTF8", "--no-sync", "data"]
         subprocess.run([programs / "initdb", *create], check=True, stdout=subprocess.DEVNULL, **options)
-        serve = ["-D", "data", "-k", folder, "--listen_addresses=", "--fsync=off"]
+        serve = ["-D", "data", "-k", folder, "--listen_addresses=", "--fsync=off", "--log_min_messages=fatal"]
         with subprocess.Popen([programs / "postgres", *serve], **options) as server:
             try:
                 is_ready = [programs / "pg_isready", "-q", "-h", folder, "-U", "test", "-d", "postgres"]

@@ -71,7 +71,7 @@ def prompts(pattern="*"):
     return [path.read_text(encoding="utf-8") for path in Path("calls").glob(pattern)]
 
 
-def test_only_the_calls_in_flight_on_a_killed_worker_are_repeated(start, database):
+def test_only_the_calls_in_flight_on_a_killed_worker_are_repeated(start, database, capfd):
     expected = write_documents(10)
     write("hold-doomed", "")
     write("hold-survivor", "")
@@ -97,6 +97,7 @@ def test_only_the_calls_in_flight_on_a_killed_worker_are_repeated(start, databas
     assert Counter(prompts()) - Counter(set(prompts())) == Counter(in_flight)
     assert json.loads(run(*DRIVER, *JOB, says=["0 calls made, 20 reused"])) == expected
     assert stored_formats(database) == {"portable_json"}
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def stored_formats(url):
