@@ -78,3 +78,15 @@ def test_review_and_fix_stops_when_its_rounds_run_out_and_goes_on_with_more():
     assert run("review_and_fix.py", "paths=a.py", "rounds=0") == ({"a.py": "not clean: canned-bug"}, 1, 0)
     result = {"a.py": "clean after 1 round(s) of fixes"}
     assert run("review_and_fix.py", "paths=a.py", "rounds=1") == (result, 2, 1)
+
+
+def test_every_example_passes_the_strict_check(cli):
+    checked = cli("check", "--strict", *EXAMPLES.glob("*.py"))
+    assert checked.status == 0, checked.out + checked.err
+
+
+def test_the_check_catches_a_field_that_is_read_under_the_wrong_status(cli):
+    source = (EXAMPLES / "review_and_fix.py").read_text(encoding="utf-8")
+    write("wrong.py", source.replace('== "blocked"', '== "findings-emitted"'))
+    checked = cli("check", "wrong.py")
+    assert (checked.status, "blocked-reason" in checked.out) == (1, True)
