@@ -45,7 +45,7 @@ class Branch:
         self._task: asyncio.Task[Any] | None = None
         self._finished: list[Branch] = []
         """The branches that this one has waited for, and that its history does not include yet."""
-        self._followers: set[Branch] = set()
+        self._followers: tuple[Branch, ...] = ()
         self._outer: Sequence[Entry] = ()
         """The functions that led to this branch's task."""
         self._entries: Sequence[Entry] = ()
@@ -102,7 +102,7 @@ class Branch:
         """Make the next calls depend on the answers of a branch that has ended."""
         ended.join()
         if ended._has_answers and self not in ended._followers:
-            ended._followers.add(self)
+            ended._followers += (self,)
             self._finished.append(ended)
 
     def join(self) -> None:

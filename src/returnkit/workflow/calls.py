@@ -4,8 +4,8 @@ import asyncio
 import inspect
 import os
 import random
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -31,6 +31,7 @@ from returnkit.workflow.limits import require_number
 
 FIRST_WAIT, _LONGEST_WAIT = 1.0, 60.0
 _LONGEST_TITLE = 40
+_NOTHING = nullcontext()
 
 
 @dataclass(slots=True)
@@ -101,15 +102,17 @@ async def ask_agent(question: Question) -> Any:
     branch = branch_for("agent")
     name = question.label or quote(str(question.prompt), _LONGEST_TITLE)
     call = Call(printable(f"{name} ({branch.title})" if branch.title else str(name)), branch.phase)
+    branch.run.busy[call] = asyncio.current_task()
     try:
         branch.enter("agent")
-        with branch.run.in_call():
-            return await _AgentCall(branch, question, call).answer()
+        return await _AgentCall(branch, question, call).answer()
     except Exception as error:
         if question.or_none and isinstance(error, ShapeError):
             return None
         vars(error).setdefault("_agent_call", (call.title, *question.place))
         raise
+    finally:
+        del branch.run.busy[call]
 
 
 class _AgentCall:
@@ -186,34 +189,27 @@ class _AgentCall:
         return await self._try()
 
     async def _try(self) -> Any:
-        recorder, call = self._recorder, self._call
-        recorder.journal.require_writable()
-        async with self._slot():
-            recorder.begin()
-            self._turns, call.turn_id = [], f"{recorder.id}-1"
-            try:
-                value = await exchange(self._backend, self._request, self._timeout, self._on_turn)
-            except BaseException as error:
-                self._charge_for(error)
-                if isinstance(error, Exception):
-                    recorder.record("failure", error=f"{type(error).__name__}: {error}", usage=self._usage())
-                raise
-            last = self._turns[-1]
-            recorder.record("answer", text=last.text, dialect=last.dialect, usage=self._usage())
-        return value
+        run, is_person = self._run, isinstance(self._backend, InteractiveBackend)
+        run.journal.require_writable()
+        async with run.terminal if is_person else _NOTHING, run.limits.slot(self._backend):
+            run.display.update(self._call, "started")
+            with run.display.paused() if is_person else _NOTHING:
+                return await self._exchange()
 
-    @asynccontextmanager
-    async def _slot(self) -> AsyncIterator[None]:
-        run = self._run
-        if isinstance(self._backend, InteractiveBackend):
-            async with run.terminal, run.limits.slot(self._backend):
-                run.display.update(self._call, "started")
-                with run.display.paused():
-                    yield
-        else:
-            async with run.limits.slot(self._backend):
-                run.display.update(self._call, "started")
-                yield
+    async def _exchange(self) -> Any:
+        recorder = self._recorder
+        recorder.begin()
+        self._turns, self._call.turn_id = [], f"{recorder.id}-1"
+        try:
+            value = await exchange(self._backend, self._request, self._timeout, self._on_turn)
+        except BaseException as error:
+            self._charge_for(error)
+            if isinstance(error, Exception):
+                recorder.record("failure", error=f"{type(error).__name__}: {error}", usage=self._usage())
+            raise
+        last = self._turns[-1]
+        recorder.record("answer", text=last.text, dialect=last.dialect, usage=self._usage())
+        return value
 
     def _on_turn(self, turn: Turn) -> object:
         call = self._call
@@ -261,9 +257,13 @@ def _reason(error: Exception) -> str:
 async def take_step(name: str, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     branch = branch_for("step")
     branch.enter("step")
-    with branch.run.in_call():
+    call = partial(function, *arguments)
+    branch.run.busy[call] = asyncio.current_task()
+    try:
         key = await branch.key_for(digest("step", name, fingerprint([function, *arguments])))
-        return await _step_value(_Recorder(branch, key, name), name, partial(function, *arguments))
+        return await _step_value(_Recorder(branch, key, name), name, call)
+    finally:
+        del branch.run.busy[call]
 
 
 async def _step_value(recorder: _Recorder, name: str, function: Callable[[], Any]) -> Any:

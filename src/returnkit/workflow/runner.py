@@ -5,8 +5,8 @@ from __future__ import annotations
 import asyncio
 import os
 import traceback
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TextIO, TypedDict, TypeVar
@@ -134,7 +134,8 @@ class Run:
         self.threads = asyncio.Semaphore(concurrency)
         self.terminal = asyncio.Lock()
         self.has_started = self.is_over = False
-        self._busy: dict[object, asyncio.Task[Any] | None] = {}
+        self.busy: dict[object, asyncio.Task[Any] | None] = {}
+        """The task of each call and step that is under way."""
         self._registry = registry
         self._shapes: dict[tuple[Any, ...], Shape] = {}
 
@@ -172,20 +173,10 @@ class Run:
             value, is_whole, spent, display.total("reused"), display.corrected, display.total("failed")
         )
 
-    @contextmanager
-    def in_call(self) -> Iterator[None]:
-        """Have this task cancelled if the run ends while it is in the block."""
-        task, token = asyncio.current_task(), object()
-        self._busy[token] = task
-        try:
-            yield
-        finally:
-            del self._busy[token]
-
     async def _stop_calls(self) -> None:
         """Cancel the calls and steps in tasks that the workflow left behind."""
         self.is_over = True
-        tasks = set(filter(None, self._busy.values()))
+        tasks = set(filter(None, self.busy.values()))
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

@@ -17,6 +17,8 @@ class BranchTask(asyncio.Task[Any]):
     Every way to wait for a task uses one of the three methods below.
     """
 
+    __slots__ = ("_branch",)
+
     def __init__(self, branch: Branch, coroutine: Any, **options: Any) -> None:
         self._branch = branch
         token = current.set(branch)
@@ -24,7 +26,10 @@ class BranchTask(asyncio.Task[Any]):
             super().__init__(coroutine, **options)
         finally:
             current.reset(token)
-        super().add_done_callback(lambda _: branch.end())
+        super().add_done_callback(BranchTask._end)
+
+    def _end(self) -> None:
+        self._branch.end()
 
     def done(self) -> bool:
         if (is_done := super().done()) and (waiter := current.get(None)):
