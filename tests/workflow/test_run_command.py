@@ -14,7 +14,7 @@ from textwrap import dedent
 
 import psutil
 import pytest
-from support import write
+from support import edit, write
 
 from returnkit.workflow.arguments import bind
 from returnkit.workflow.display import Call
@@ -81,6 +81,7 @@ def test_only_the_result_is_on_stdout():
     [
         ("async def main():\n  {}['k']", [], 1, "flow.py:4: error: KeyError: 'k'"),
         ("async def main(:", ["--no-check"], 2, "flow.py:3: error: SyntaxError"),
+        ("async def main(:", [], 2, "flow.py:3:"),
         ("import absent_module", [], 2, "flow.py:3: error: ModuleNotFoundError"),
         ("x = 1", [], 2, "has no main function"),
         ("async def main(n: int): ...", [], 2, "main needs --arg n=VALUE"),
@@ -160,6 +161,19 @@ def test_an_edit_to_the_script_during_a_run_does_not_change_its_keys():
     """)
     first, second = (run("--journal", "j", "--no-check").stdout for _ in range(2))
     assert (first, len(first)) == (second, 19)
+
+
+def test_the_script_and_those_that_it_imports_are_checked_before_any_code_runs():
+    script("async def pick():\n  return await agent('Go?', ['go', 'stop']) == 'halt'", "other.py")
+    script("import other\nopen('ran', 'w').close()\nasync def main():\n  return await other.pick()")
+    backend = "--command", python("print('go')")
+    refused = run(*backend)
+    assert (refused.returncode, refused.stdout, Path("ran").exists()) == (1, "", False)
+    assert re.search(r'other.py:4:\d+: error: .*"halt"', refused.stderr)
+    assert run(*backend, "--no-check").stdout == "false\n"
+    edit("other.py", "halt", "go")
+    warned = run(*backend)
+    assert (warned.stdout, "warning" in warned.stderr) == ("true\n", True)
 
 
 def test_a_person_can_answer():

@@ -16,10 +16,11 @@ import psutil
 from returnkit.api import Registry
 from returnkit.asking import threads
 from returnkit.cli import backend_flags, options
-from returnkit.cli.console import error_stream, print_errors, print_utf8
+from returnkit.cli.console import error_stream, print_errors, print_utf8, renderer_for
 from returnkit.problems import Problem, UnusableError
 from returnkit.text import as_json, printable, quote
 from returnkit.workflow.arguments import bind
+from returnkit.workflow.check import check_scripts
 from returnkit.workflow.errors import BudgetError, JournalError
 from returnkit.workflow.runner import DEFAULT_CONCURRENCY, Run
 from returnkit.workflow.script import load_main, problems_of
@@ -119,7 +120,19 @@ def _new_run(args: Namespace) -> Run:
 
 
 def _passes_check(args: Namespace) -> bool:
-    return True
+    if not os.path.isfile(args.file):
+        return True  # loading it says what is wrong
+    result = check_scripts([args.file], args.registry, follow_imports=True)
+    if args.file not in result.files:  # it cannot be read
+        raise UnusableError(result.problems)
+    stream = error_stream()
+    for problem in result.problems:
+        print(renderer_for(stream).problem(problem, with_code=True), file=stream)
+    if not result.ok:
+        print(
+            "Nothing was run, because the script has errors. To run it anyway, add --no-check.", file=stream
+        )
+    return result.ok
 
 
 def _execute(state: Run, main: Callable[[], Any], args: Namespace) -> tuple[int, str | None]:
