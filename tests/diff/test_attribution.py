@@ -249,4 +249,4 @@ def test_a_compiled_term_agrees_with_the_term():
         translator = TermTranslator(terms, [(version, version.schema.root)])
         term, predicates = translator.view(version.schema.root_view), Predicates(translator)
         for part in term.args if term.op == "all" else [term]:
-            assert [predicates[part](own) for own in values] == [terms.holds(part, own) for own in values]
+            assert [predicates[part, None](own) for own in values] == [terms.holds(part, own) for own in values]

@@ -4,7 +4,7 @@ It takes the document down the pairs of the `alignment`, only where their verdic
 terms that the prover put to each difference.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from returnkit.diff.alignment import Alignment
@@ -12,14 +12,15 @@ from returnkit.diff.differences import DECLARATIONS, Difference
 from returnkit.diff.evidence import NEW
 from returnkit.diff.findings import DiffFinding
 from returnkit.diff.pairs import ANY_KEY, Link, Pair, TaggedForm, UntaggedForm
-from returnkit.diff.predicates import Predicates
-from returnkit.diff.terms import ANYTHING, Predicate, Term, negation
+from returnkit.diff.predicates import KIND_OF_TYPE, Predicates
+from returnkit.diff.terms import ANYTHING, NOTHING, Kind, Predicate, Term, kind_of, negation
 from returnkit.values import Steps
 from returnkit.wording.paths import ANY_FIELD, ANY_ITEM
 
 MOST_PLACES = 100
 """Past this many causes in one value, a further one is kept only if it names another change."""
 
+_Members = Callable[[Any], Iterable[tuple[str | int, Any]]]
 _Route = tuple[Link, ...]
 _Reported = Sequence[tuple[_Route, int]]
 """The routes on which a difference was reported, each with the index of its change."""
@@ -45,13 +46,24 @@ class _Check(NamedTuple):
     keyword: str | None
 
 
-class _Edge(NamedTuple):
+class _Branch(NamedTuple):
+    """A link to a branch of a union, or to the outcome of a conditional."""
+
     link: Link
+    accepts: Predicate
+    """The verdict there of the version that rejects the document."""
     is_taken: Predicate
-    """Whether a value takes this branch or outcome, or whether an object's only field is one of the link's."""
-    is_rejected: Predicate
     is_closed_above: bool
     """Whether `unevaluatedProperties` around a branch can reject a field that the branch itself accepts."""
+
+
+class _Plan(NamedTuple):
+    """What to try at one pair, for one side and one kind of value."""
+
+    checks: list[_Check]
+    branches: list[_Branch]
+    members: list[tuple[Link, Predicate, _Members]]
+    """Each link to fields, items or keys, with the rejecting version's verdict on one."""
 
 
 class Attribution:
@@ -69,7 +81,7 @@ class Attribution:
         for index, group in enumerate(findings):
             for finding in group:
                 self._reported.setdefault(id(finding.difference), []).append((finding.route.links, index))
-        self._plans: dict[tuple[Pair, int], tuple[list[_Check], list[_Edge]]] = {}
+        self._plans: dict[tuple[Pair, int, Kind], _Plan] = {}
 
     def renumber(self, indexes: Sequence[int]) -> None:
         """Give each change the index that it has in a longer list. Call it before `causes`."""
@@ -84,22 +96,23 @@ class Attribution:
             self._terms.forget_verdicts()
 
     def _causes(
-        self, pair: Pair, side: int, value: Any, steps: Steps, route: _Route, *, is_rejected: bool = True
+        self, pair: Pair, side: int, value: Any, steps: Steps, route: _Route, is_rejected: bool = True
     ) -> list[Cause]:
-        checks, edges = self._plans.get((pair, side)) or self._plan(pair, side)
+        key = pair, side, KIND_OF_TYPE.get(type(value)) or kind_of(value)
+        checks, branches, members = self._plans.get(key) or self._plan(*key)
         found = []
         for applies, is_echo, reported, name, keyword in checks:
             if (is_rejected or is_echo) and applies(value):
                 place = steps if name is None else (*steps, name)
                 found.append(Cause(_change_on(route, reported), place, keyword))
-        for edge in edges:
-            link = edge.link
-            if link.step is not None:
-                for step, member in _rejected_members(edge, value):
+        for link, accepts, is_taken, is_closed_above in branches:
+            if ((rejects := not accepts(value)) or is_closed_above) and is_taken(value):
+                found += self._causes(link.target, side, value, steps, (*route, link), rejects)
+        for link, accepts, members_of in members:
+            for step, member in members_of(value):
+                if not accepts(member):
                     inner = self._causes(link.target, side, member, (*steps, step), (*route, link))
                     found += inner if len(found) < MOST_PLACES else _of_other_changes(inner, found)
-            elif ((rejects := edge.is_rejected(value)) or edge.is_closed_above) and edge.is_taken(value):
-                found += self._causes(link.target, side, value, steps, (*route, link), is_rejected=rejects)
         if is_rejected and not found:
             found = self._by_overlap(pair, side, value, steps, route) or [Cause(None, steps)]
         if pair.new_names and any(cause.change is None for cause in found):
@@ -111,14 +124,14 @@ class Attribution:
         overlaps = (
             own.test for own in self._differences[pair] if own.topic == "overlap" and own.side == side
         )
-        if not any(self._predicates[test](value) for test in overlaps):
+        if not any(self._predicates[test, None](value) for test in overlaps):
             return []
         return [
             Cause(cause.change, steps)
             for link in pair.links
             if isinstance(link.condition, TaggedForm | UntaggedForm)
-            if self._predicates[link.target.terms[1 - side]](value)
-            if not self._predicates[link.target.terms[side]](value)
+            if self._predicates[link.target.terms[1 - side], None](value)
+            if not self._predicates[link.target.terms[side], None](value)
             for cause in self._causes(link.target, 1 - side, value, steps, (*route, link))
         ]
 
@@ -139,18 +152,28 @@ class Attribution:
             for change in (changes if cause.change is None and changes else [cause.change])
         ]
 
-    def _plan(self, pair: Pair, side: int) -> tuple[list[_Check], list[_Edge]]:
-        differences = self._differences[pair]
+    def _plan(self, pair: Pair, side: int, kind: Kind) -> _Plan:
         checks = [
-            _Check(self._predicates[test], own.is_echo, reported, name, _keyword_of(own))
-            for difference in differences
+            _Check(self._predicates[test, kind], own.is_echo, reported, name, _keyword_of(own))
+            for difference in self._differences[pair]
             for own, reported in self._with_echoes(difference, self._reported_as(difference))
             for test, name in self._tests(own, side)
-            if reported or not own.is_echo
+            if (reported or not own.is_echo) and self._terms.within(test, kind) is not NOTHING
         ]
-        edges = (self._edge(link, side) for link in pair.links)
-        plan = checks, [edge for edge in edges if edge.link.target.differs or edge.is_closed_above]
-        self._plans[pair, side] = plan
+        plan = _Plan(checks, [], [])
+        for link in pair.links:
+            target, taken = link.target, link.enclose(ANYTHING, side)
+            if link.step is not None:
+                if target.differs and self._terms.within(taken, kind) is not NOTHING:
+                    members = _members(link, self._predicates[taken, kind])
+                    plan.members.append((link, self._predicates[target.terms[1 - side], None], members))
+                continue
+            is_closed_above = any(view.all("unevaluatedProperties") for view in target.around[1 - side])
+            if kind in target.kinds and (target.differs or is_closed_above):
+                accepts = self._predicates[target.terms[1 - side], kind]
+                is_taken = self._predicates[self._terms.all_of(taken, target.terms[side]), kind]
+                plan.branches.append(_Branch(link, accepts, is_taken, is_closed_above))
+        self._plans[pair, side, kind] = plan
         return plan
 
     def _reported_as(self, difference: Difference) -> _Reported:
@@ -191,36 +214,21 @@ class Attribution:
         accepted = self._terms.all_of(*map(self._alignment.translator.view, rules))
         return self._terms.with_member(name, negation(accepted))
 
-    def _edge(self, link: Link, side: int) -> _Edge:
-        target, terms = link.target, self._terms
-        taken = link.enclose(ANYTHING, side)
-        is_closed_above = False
-        if link.step is None:
-            taken = terms.all_of(terms.of_kinds(*target.kinds), taken, target.terms[side])
-            is_closed_above = any(view.all("unevaluatedProperties") for view in target.around[1 - side])
-        rejected = self._predicates[negation(target.terms[1 - side])]
-        return _Edge(link, self._predicates[taken], rejected, is_closed_above)
 
-
-def _rejected_members(edge: _Edge, value: Any) -> Iterable[tuple[str | int, Any]]:
-    """The fields, items or keys of a value that a link leads to, and that the other version rejects there."""
-    step, is_rejected = edge.link.step, edge.is_rejected
-    if isinstance(value, dict):
-        if step == ANY_KEY:
-            return [(key, key) for key in value if is_rejected(key)]
-        if step == ANY_FIELD:
-            return [
-                (key, own) for key, own in value.items() if is_rejected(own) and edge.is_taken({key: own})
-            ]
-        if isinstance(step, str) and step in value and is_rejected(value[step]):
-            return [(step, value[step])]
-    elif isinstance(value, list):
-        if step == ANY_ITEM:
-            start = int(edge.link.only or 0)
-            return ((index, item) for index, item in enumerate(value[start:], start) if is_rejected(item))
-        if isinstance(step, int) and step < len(value) and is_rejected(value[step]):
-            return [(step, value[step])]
-    return []
+def _members(link: Link, has_member: Predicate) -> _Members:
+    """A function that gives the fields, items or keys of a value that a link leads to, each with its step."""
+    step = link.step
+    if step == ANY_KEY:
+        return lambda value: ((key, key) for key in value)
+    if step == ANY_FIELD:
+        return lambda value: ((key, own) for key, own in value.items() if has_member({key: own}))
+    if step == ANY_ITEM:
+        start = int(link.only or 0)
+        return lambda value: enumerate(value[start:], start)
+    if isinstance(step, int):
+        return lambda value: enumerate(value[step : step + 1], step)
+    assert step is not None
+    return lambda value: [(step, value[step])] if step in value else ()
 
 
 def _of_other_changes(causes: list[Cause], known: list[Cause]) -> list[Cause]:

@@ -79,7 +79,8 @@ class TermTranslator:
 
     def verdict(self, term: Term) -> Predicate | None:
         """The validator's own test for a term, if that stands for a whole subschema."""
-        return _verdict_of(self._sources[term]) if term in self._sources else None
+        vertex = self._sources.get(term)
+        return vertex.version.engine.subschema_verdict(vertex.node, vertex.scope) if vertex else None
 
     def pattern(self, pattern: str) -> Term:
         pattern = patterns.respell(pattern)
@@ -182,7 +183,8 @@ class TermTranslator:
 
     def _opaque(self, vertex: Vertex) -> Term:
         """A term that only the validator can evaluate: the whole subschema holds."""
-        return self.terms.make("opaque", _verdict_of(vertex), key=vertex.group)
+        accepts = partial(vertex.version.engine.subschema_accepts, vertex.node, scope=vertex.scope)
+        return self.terms.make("opaque", accepts, key=vertex.group)
 
     def _keys_unknown_to(self, vertices: Sequence[Vertex], names: Sequence[str] = ()) -> Term:
         named = [name for vertex in vertices for name in vertex.children.get("properties", ())]
@@ -252,10 +254,6 @@ class TermTranslator:
             for condition, own in evaluators
         )
         return terms.any_of(self._evaluates_all(evaluators, "items", "unevaluatedItems"), *options)
-
-
-def _verdict_of(vertex: Vertex) -> Predicate:
-    return partial(vertex.version.engine.subschema_accepts, vertex.node, scope=vertex.scope)
 
 
 def _names_a_metaschema(vertex: Vertex) -> bool:

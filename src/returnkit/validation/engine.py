@@ -102,6 +102,12 @@ class Engine:
     def subschema_accepts(self, node: Node, value: Any, scope: Scope = frozenset()) -> bool:
         if isinstance(node.value, bool):
             return node.value
+        return (self._subschemas.get((node, scope)) or self.subschema_verdict(node, scope))(value)
+
+    def subschema_verdict(self, node: Node, scope: Scope = frozenset()) -> Verdict:
+        """Compile a subschema, for a caller that tests many values against it."""
+        if isinstance(node.value, bool):
+            return partial(self.subschema_accepts, node)
         verdict = self._subschemas.get((node, scope))
         if verdict is None:
             # As the outermost resource, this wrapper binds the dynamic anchors as the real path did.
@@ -109,7 +115,7 @@ class Engine:
             anchors = {name: {"$dynamicAnchor": name, "$ref": address(bound)} for name, bound in named}
             wrapper = {"$id": "urn:returnkit:scope", "$ref": address(node), "$defs": anchors}
             verdict = self._subschemas[node, scope] = self._compile(wrapper)
-        return verdict(value)
+        return verdict
 
     def keyword_accepts(self, node: Node, keyword: str, value: Any) -> bool:
         """The verdict of one of its `rules` that holds no subschema."""
