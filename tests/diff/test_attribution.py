@@ -193,14 +193,38 @@ def test_a_return_that_matched_two_forms_is_fixed_by_the_change_to_one():
     assert cause.message.startswith("a must now have at most 2 characters")
 
 
-def test_what_no_listed_change_explains_is_shown_by_its_problem():
+def test_a_return_that_matched_two_forms_is_fixed_by_the_loss_of_one():
+    old, new = ({"oneOf": [own, {"minimum": 1}]} for own in ({}, {"enum": [1, "a"]}))
+    [cause] = replayed(old, new, 2.5).replay.fixes
+    assert cause.message == "the document may no longer be a value of another form"
+
+
+def test_a_rule_on_other_fields_is_blamed_for_a_field_that_only_a_condition_names():
     old = fields(b=TEXT) | {"dependentRequired": {"a": ["c"]}}
     new = old | {"required": ["b"], "unevaluatedProperties": TEXT}
-    replay = replayed(
-        old, new, {"a": 1, "c": ""}, {"a": 2, "b": "", "c": ""}, {"a": 3, "b": "", "c": ""}
-    ).replay
-    [unexplained] = (cause for cause in replay.breaks if cause.change is None)
-    assert (replay.newly_invalid, unexplained.message) == (3, "a is 2; it must be a string")
+    replay = replayed(old, new, {}, {"a": 2, "b": "", "c": ""}).replay
+    assert lines_by_cause(replay.breaks) == {"* must now be a string": [2], "b is now required": [1]}
+
+
+def test_a_rule_that_a_new_required_field_sets_off_is_put_down_to_it():
+    new = fields(["a"], a=TEXT, b=TEXT) | {"dependentRequired": {"a": ["b"]}}
+    assert lines_by_cause(replayed(fields(), new, {"a": ""}).replay.breaks) == {
+        "a is a new required field": [1]
+    }
+
+
+def test_what_no_listed_change_explains_is_shown_by_its_problem():
+    [cause] = replayed({}, {"const": "b", "enum": ["a"]}, "b").replay.breaks
+    assert (cause.change, cause.message) == (None, 'the document is "b"; new allows a')
+
+
+def test_counting_goes_on_after_the_last_example():
+    new = fields(["b"], a=SHORT, b=TEXT)
+    breaks = replayed(fields(a=TEXT, b=TEXT), new, *[{}] * 9, *[{"a": "long"}] * 5).replay.breaks
+    assert [(own.count, [example.line for example in own.examples]) for own in breaks] == [
+        (14, [1, 2, 3]),
+        (5, [10, 11, 12]),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -249,4 +273,6 @@ def test_a_compiled_term_agrees_with_the_term():
         translator = TermTranslator(terms, [(version, version.schema.root)])
         term, predicates = translator.view(version.schema.root_view), Predicates(translator)
         for part in term.args if term.op == "all" else [term]:
-            assert [predicates[part, None](own) for own in values] == [terms.holds(part, own) for own in values]
+            assert [predicates[part, None](own) for own in values] == [
+                terms.holds(part, own) for own in values
+            ]

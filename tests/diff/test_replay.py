@@ -96,7 +96,7 @@ def test_every_return_is_accounted_for(diff, cli):
     places = [(own["file"], own["line"]) for own in replay["breaks"][0]["examples"]]
     assert places == [("runs.jsonl", 1), (str(Path("reports/a.md")), 4)]
     assert (
-        "This change breaks 2 of 7 recent returns, 2 of them because count is now required. "
+        "This change breaks 2 of 7 recent returns, all of them because count is now required. "
         "It fixes 1, because handover.status now also allows late. Unchanged: 1 still valid, 1 still invalid. "
         "Not replayed: 1 unreadable, 1 with no schema, 1 more log line without text.\n"
     ) in cli("diff", "old/schemas", "schemas", "--replay", "runs.jsonl", "reports").out
@@ -179,8 +179,21 @@ def test_a_renamed_schema_breaks_only_what_it_now_rejects(diff):
     require_count()
     write_records(scout(count=1), scout(), logged(scout("nobody", count=1)))
     replay = diff()["replay"]
-    assert (replay["still-valid"], counted(replay["breaks"])) == (2, {"the schema scout is removed": 1})
+    assert (replay["still-valid"], counted(replay["breaks"])) == (2, {"count is now required": 1})
     assert replay["breaks"][0]["examples"][0]["code"] == "required"
+
+
+def test_a_renamed_schema_is_known_by_its_prefix_and_keeps_its_size_limit_apart(diff):
+    edit(MAP, "  scout:", "  seeker:\n    max-bytes: 80")
+    edit(MAP, "[scout]", "[seeker]")
+    edit(MAP, "scout.schema", "seeker.schema")
+    require_count()
+    Path(SCOUT).rename("schemas/seeker.schema.json")
+    write_records(scout(), scout(count=1, pad="x" * 80))
+    assert counted(diff()["replay"]["breaks"]) == {
+        "max-bytes of seeker goes from no limit to 80": 1,
+        "count is now required": 1,
+    }
 
 
 def test_a_logged_return_keeps_its_schema_and_needs_its_agent_role(diff):
@@ -327,7 +340,7 @@ def test_text_from_returns_stays_text(gate, cli, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
     annotations = gate("--format", "github").out
     for markdown in (cli(*command, "--format", "markdown").out, Path("summary.md").read_text("utf-8")):
-        assert "breaks 2 of 2 recent returns, 2 of them because `owner` is a new field." in markdown
+        assert "breaks 2 of 2 recent returns, all of them because `owner` is a new field." in markdown
         html = MarkdownIt().render(markdown)
         assert ("&lt;img" in html, "<img" in html, "<a " in html) == (True, False, False)
     assert all(line.startswith(("::error file=", "::warning file=")) for line in annotations.splitlines())

@@ -5,15 +5,17 @@ terms that the prover put to each difference.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from returnkit.diff.alignment import Alignment
 from returnkit.diff.differences import DECLARATIONS, Difference
-from returnkit.diff.evidence import NEW
 from returnkit.diff.findings import DiffFinding
 from returnkit.diff.pairs import ANY_KEY, Link, Pair, TaggedForm, UntaggedForm
 from returnkit.diff.predicates import KIND_OF_TYPE, Predicates
 from returnkit.diff.terms import ANYTHING, NOTHING, Kind, Predicate, Term, kind_of, negation
+from returnkit.schema.node import Node
+from returnkit.schema.patterns import PatternLimitError
 from returnkit.values import Steps
 from returnkit.wording.paths import ANY_FIELD, ANY_ITEM
 
@@ -95,6 +97,17 @@ class Attribution:
         finally:
             self._terms.forget_verdicts()
 
+    def change_to(self, node: Node, value: Any, side: int) -> int | None:
+        """The change that makes one subschema reject a value, for a failure that `causes` does not lead to."""
+        pairs = (pair for pair in self._alignment.pairs if node in pair.views[1 - side].nodes)
+        with suppress(PatternLimitError, RecursionError):
+            for pair in pairs:
+                if self._predicates[pair.terms[side], None](value):
+                    for cause in self._causes(pair, side, value, (), ()):
+                        if cause.change is not None and not cause.steps:
+                            return cause.change
+        return None
+
     def _causes(
         self, pair: Pair, side: int, value: Any, steps: Steps, route: _Route, is_rejected: bool = True
     ) -> list[Cause]:
@@ -120,13 +133,19 @@ class Attribution:
         return found
 
     def _by_overlap(self, pair: Pair, side: int, value: Any, steps: Steps, route: _Route) -> list[Cause]:
-        """A value that matched two forms of a `oneOf` becomes valid through what narrows one of them."""
+        """A value that matched two forms of a `oneOf` becomes valid through what removes or narrows one of them."""
         overlaps = (
             own.test for own in self._differences[pair] if own.topic == "overlap" and own.side == side
         )
         if not any(self._predicates[test, None](value) for test in overlaps):
             return []
-        return [
+        lost_forms = [
+            Cause(_change_on(route, self._reported[id(own)]), steps)
+            for own in self._differences[pair]
+            if own.topic == "form" and own.side != side and id(own) in self._reported
+            if self._predicates[self._alignment.translator.view(own.detail[0]), None](value)
+        ]
+        return lost_forms + [
             Cause(cause.change, steps)
             for link in pair.links
             if isinstance(link.condition, TaggedForm | UntaggedForm)
@@ -143,7 +162,7 @@ class Attribution:
         changes = [
             _change_on(route, reported)
             for own in self._differences[pair]
-            if own.side == NEW and own.topic == "added" and isinstance(value, dict) and own.name in value
+            if own.topic in ("added", "new required") and isinstance(value, dict) and own.name in value
             if (reported := self._reported.get(id(own)))
         ]
         return [

@@ -65,8 +65,8 @@ class Diff:
     """Whether some document was valid and is not any more. None where that is unproven."""
     widens: bool | None = False
     warnings: list[Problem] = field(default_factory=list)
-    attributions: "dict[str, Attribution]" = field(default_factory=dict)
-    """By schema name. Empty unless they were asked for, since they keep the whole comparison in memory."""
+    attributions: "dict[tuple[str, str], Attribution]" = field(default_factory=dict)
+    """By a schema's old and new name. Empty unless asked for, since they keep the whole comparison in memory."""
 
     @property
     def bump(self) -> Bump:

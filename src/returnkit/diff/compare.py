@@ -84,8 +84,8 @@ class _Comparison:
         diff = Diff(changes or list(self._rewordings()), narrows, widens, warnings)
         if attribute and not self._by_definition:
             findings = [() if own.is_repeat else self._findings.get(id(own), ()) for own in changes]
-            name = self._versions[NEW].schema.name
-            diff.attributions[name] = Attribution(self._alignment, self._differences, findings)
+            old, new = (version.schema.name for version in self._versions)
+            diff.attributions[old, new] = Attribution(self._alignment, self._differences, findings)
         return diff
 
     def _investigate(self) -> Iterator[DiffFinding]:

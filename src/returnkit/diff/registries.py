@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from returnkit.diff.changes import Change, Diff, MapKey, any_of, by_cause
@@ -21,17 +22,20 @@ def compare_registries(
     """Compare each schema that both registries list, and their maps. Raises `UnusableError`.
 
     `samples` are valid documents by schema name, whose strings a witness may use. `attribute` is as in `compare`.
+    With it, a renamed schema is compared with its successor too, since that is what its returns now meet.
     """
     # Role schemas come first, so that a change to the envelope is named as their writers know it.
     names = [name for name in {**new.map.schemas, **new.map.entries} if name in old.map.entries]
+    renames = list(_renames(old.map, new.map)) if attribute else []
     diffs = []
-    for name in names:
+    for old_name, name in [*zip(names, names, strict=True), *renames]:
         own = samples.get(name, ()) if samples else ()
-        before, after = (SchemaVersion(catalog.schema(name), own) for catalog in (old, new))
+        before, after = SchemaVersion(old.schema(old_name), own), SchemaVersion(new.schema(name), own)
         diffs.append(compare(before, after, attribute=attribute))
     in_schemas = _one_for_each_edit(change for diff in diffs for change in diff.changes)
     changes = [
         *_listing_changes(old.map, new.map),
+        *(own for a, b in renames for own in _size_changes(old.map.entries[a], new.map.entries[b])),
         *_field_changes(old, new),
         *_role_changes(old.map, new.map),
         *in_schemas,
@@ -44,10 +48,20 @@ def compare_registries(
     whole = Diff(changes, any_of(narrows), any_of(widens), _warnings_once(diffs))
     indexes = {change.edit: index for index, change in enumerate(changes)}
     for diff in diffs:
-        for name, attribution in diff.attributions.items():
+        for attribution in diff.attributions.values():
             attribution.renumber([indexes[change.edit] for change in diff.changes])
-            whole.attributions[name] = attribution
+        whole.attributions.update(diff.attributions)
     return whole
+
+
+def _renames(old: RegistryMap, new: RegistryMap) -> Iterator[tuple[str, str]]:
+    """Each removed schema, with each new one that takes over its file, a prefix or a `files` pattern."""
+    gone = [entry for name, entry in old.schemas.items() if name not in new.entries]
+    came = [entry for name, entry in new.schemas.items() if name not in old.entries]
+    for before, after in product(gone, came):
+        shared = set(before.prefixes) & set(after.prefixes) or set(before.files) & set(after.files)
+        if shared or os.path.basename(before.file) == os.path.basename(after.file):
+            yield before.name, after.name
 
 
 def _one_for_each_edit(changes: Iterable[Change]) -> list[Change]:
@@ -124,8 +138,12 @@ def _entry_changes(old: Entry, new: Entry) -> Iterator[Change]:
                 )
             elif text not in had:
                 yield _minor(f"the {noun} {quote(text)} now picks {name}", new.name, (noun, new.name, text))
+    yield from _size_changes(old, new)
+
+
+def _size_changes(old: Entry, new: Entry) -> Iterator[Change]:
     before, after = (f"{entry.max_bytes:,}" if entry.max_bytes else "no limit" for entry in (old, new))
-    message = f"max-bytes of {name} goes from {before} to {after}"
+    message = f"max-bytes of {bare(new.name)} goes from {before} to {after}"
     change = _minor(message, new.name, ("max-bytes", new.name))
     if _ceiling(new) < _ceiling(old):
         yield replace(change, bump="major", hurts=("writers",))

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from returnkit.diff.attribution import MOST_PLACES, Cause
+from returnkit.diff.attribution import MOST_PLACES, Attribution, Cause
 from returnkit.diff.changes import Diff, MapKey
 from returnkit.diff.evidence import NEW, OLD
 from returnkit.diff.selection import Choice, Selector
@@ -32,6 +32,7 @@ from returnkit.wording.paths import ANY_ITEM
 
 _MOST_EXAMPLES = 3
 _MOST_VALUES_SHRUNK = 1000
+_UNKNOWN = Cause(None, ())
 
 
 @dataclass(frozen=True)
@@ -88,22 +89,69 @@ def tally_replay(sides: Sequence[Catalog] | Sequence[Schema], diff: Diff, replay
     return tally_returns(inputs, replayer.tally, contract=replayer.named, on_progress=replay.on_progress)
 
 
+class _Pairing(NamedTuple):
+    """What the two sides pick for a return. Each tuple has one entry for each side."""
+
+    choices: tuple[Choice, ...]
+    contracts: tuple[Contract | None, ...]
+    attribution: Attribution | None
+    """None unless the two schemas were compared, and differ."""
+    is_by_rules: bool
+    """Whether only a schema's rules can reject the return, and nothing in a map."""
+
+    def name(self, side: int) -> str:
+        """The schema on one side, by the name that it has in the changes."""
+        return self.choices[NEW if self.attribution else side].schema or ""
+
+    def accepts(self, side: int, document: Document) -> bool:
+        contract = self.contracts[side]
+        try:
+            return contract is not None and not self.choices[side].barred_role and contract.accepts(document)
+        except UnreadableError:  # it is past a pattern's backtracking limit, so `validate` fails it
+            return False
+
+    def causes_in_rules(self, side: int, document: Document) -> list[Cause]:
+        """At least one cause, for a document that only the schema on `side` accepts."""
+        try:
+            return self.attribution.causes(document.value, side) if self.attribution else [_UNKNOWN]
+        except (PatternLimitError, RecursionError):
+            return [_UNKNOWN]
+
+
 class _Flip(NamedTuple):
     """A return that only the version on `side` accepts."""
 
     document: Document
     side: int
-    choices: list[Choice]
+    pairing: _Pairing
 
     @property
-    def rejecting(self) -> Choice:
-        return self.choices[1 - self.side]
+    def rejecting(self) -> tuple[Contract | None, str | None]:
+        """The other side's contract, and the agent role that may not return it."""
+        return self.pairing.contracts[1 - self.side], self.pairing.choices[1 - self.side].barred_role
+
+    @property
+    def fails_a_rule(self) -> bool:
+        contract, _ = self.rejecting
+        return contract is not None and not contract.subschema_accepts(
+            contract.schema.root, self.document.value
+        )
+
+    def faults(self, near: Steps = ()) -> list[Fault]:
+        """The rejecting side's first faults, and the first at or below `near` if that comes later."""
+        if contract := self.rejecting[0]:
+            with suppress(UnreadableError):
+                faults = contract.faults(self.document)
+                first = list(islice(faults, MOST_PLACES))
+                later = (fault for fault in chain(first, faults) if _is_within(fault, near))
+                return [*first, *(fault for fault in islice(later, 1) if fault not in first)]
+        return []
 
 
 class _Replayer:
     def __init__(self, sides: Sequence[Catalog] | Sequence[Schema], diff: Diff, schema: str | None) -> None:
         self._sides, self._diff = sides, diff
-        self._contract = cache(self._open)
+        self._contract, self._pairing = cache(self._open), cache(self._pair)
         self._selector: Selector | None = None
         old, new = sides
         if isinstance(old, Catalog) and isinstance(new, Catalog):
@@ -112,51 +160,52 @@ class _Replayer:
                 None if schema is None else self._contract(int(schema not in old.map.entries), schema)
             )
         else:
-            assert isinstance(new, Schema)
-            self._only_choice = [Choice(new.name)] * 2
-            self.named = self._contract(OLD, new.name)
+            self._only_pairing = self._pair(Choice(old.name), Choice(new.name))
+            self.named = self._only_pairing.contracts[OLD]
         self._by_map_key = {change.map_key: index for index, change in enumerate(diff.changes)}
         self._by_cause = {change.cause: index for index, change in enumerate(diff.changes)}
         # A worker takes its parts in order, so the first examples of all are among its own first.
         self._explained = Counter[Reason | str]()
+        self._only_counted: tuple[dict[int | None, Reason], ...] = ({}, {})
+        """For each side, the changes that have all their examples."""
 
     def tally(self, returns: Iterator[Return]) -> Tally:
         tally = Tally()
-        for found in returns:
-            tally.outcomes[self._replay(found, tally)] += 1
+        tally.outcomes.update(self._replay(found, tally) for found in returns)
         return tally
 
     def _open(self, side: int, name: str) -> Contract:
         source = self._sides[side]
         return Contract(source if isinstance(source, Schema) else source.schema(name))
 
+    def _pair(self, *choices: Choice) -> _Pairing:
+        old, new = names = [choice.schema for choice in choices]
+        contracts = tuple(self._contract(side, name) if name else None for side, name in enumerate(names))
+        attribution = self._diff.attributions.get((old, new)) if old and new else None
+        is_by_map = any(own.barred_role for own in choices) or any(
+            own is None or own.schema.max_bytes for own in contracts
+        )
+        return _Pairing(choices, contracts, attribution, is_by_rules=bool(attribution) and not is_by_map)
+
     def _replay(self, found: Return, tally: Tally) -> str:
         """Return the outcome, and add the reasons and examples to the tally."""
-        document = found.content
+        document, selector = found.content, self._selector
         if document is None:
             return "without_text"
         if isinstance(document, Problem):
             if self._wants_example("unreadable"):
                 tally.examples.setdefault("unreadable", []).append(document)
             return "unreadable"
-        choices = self._selector.choices(document, found.log) if self._selector else self._only_choice
-        if choices[OLD].schema is choices[NEW].schema is None:
+        pairing = self._pairing(*selector.choices(document, found.log)) if selector else self._only_pairing
+        if selector and pairing.contracts == (None, None):
             if self._wants_example("unmatched"):
-                tally.examples.setdefault("unmatched", []).append(self._unmatched(NEW, document))
+                tally.examples.setdefault("unmatched", []).append(selector.unmatched(NEW, document))
             return "unmatched"
-        was_valid = self._accepts(OLD, choices[OLD], document)
-        if was_valid == self._accepts(NEW, choices[NEW], document):
+        was_valid = pairing.accepts(OLD, document)
+        if was_valid == pairing.accepts(NEW, document):
             return "still_valid" if was_valid else "still_invalid"
-        self._explain(_Flip(document, OLD if was_valid else NEW, choices), tally)
+        self._count(document, OLD if was_valid else NEW, pairing, tally)
         return "newly_invalid" if was_valid else "newly_valid"
-
-    def _accepts(self, side: int, choice: Choice, document: Document) -> bool:
-        if choice.schema is None or choice.barred_role:
-            return False
-        try:
-            return self._contract(side, choice.schema).accepts(document)
-        except UnreadableError:  # it is past a pattern's backtracking limit, so `validate` fails it
-            return False
 
     def _wants_example(self, key: Reason | str) -> bool:
         if self._explained[key] == _MOST_EXAMPLES:
@@ -164,115 +213,113 @@ class _Replayer:
         self._explained[key] += 1
         return True
 
-    def _explain(self, flip: _Flip, tally: Tally) -> None:
-        name = flip.choices[flip.side].schema or ""
-        tally.schemas.add((flip.side, name))
-        causes = self._causes(flip)
-        for reason, culprit in self._reasons(flip, name, causes).items():
+    def _count(self, document: Document, side: int, pairing: _Pairing, tally: Tally) -> None:
+        """Count a return that only `side` accepts under each of its reasons. Most need no example."""
+        tally.schemas.add((side, pairing.name(side)))
+        if pairing.is_by_rules:
+            causes = pairing.causes_in_rules(side, document)
+        else:
+            causes = self._causes(_Flip(document, side, pairing))
+        changes, only_counted = {cause.change for cause in causes}, self._only_counted[side]
+        if changes <= only_counted.keys():
+            for change in changes:
+                tally.reasons[only_counted[change]] += 1
+        else:
+            self._explain(_Flip(document, side, pairing), causes, tally)
+
+    def _explain(self, flip: _Flip, causes: list[Cause], tally: Tally) -> None:
+        for reason, culprit in self._reasons(flip, causes).items():
             tally.reasons[reason] += 1
             if self._wants_example(reason):
                 tally.examples.setdefault(reason, []).append(self._problem(flip, culprit, causes))
                 if self._explained[reason] == 1 and (witness := self._witness(flip, reason)) is not ABSENT:
-                    tally.witnesses[reason] = name, witness
+                    tally.witnesses[reason] = flip.pairing.name(flip.side), witness
+            elif reason.change is not None:
+                self._only_counted[flip.side][reason.change] = reason
 
     def _causes(self, flip: _Flip) -> list[Cause]:
-        """At least one cause, with the index that its change has in the whole diff."""
-        (document, side, choices), (name, role) = flip, flip.rejecting
+        """At least one cause, in the map or in the rules."""
+        (document, side, pairing), (contract, role) = flip, flip.rejecting
+        names = [choice.schema for choice in pairing.choices]
         causes = []
         if role:
-            causes += self._in_map([("role", role, name), ("role", role)], "not-allowed")
-        if self._selector and name != choices[side].schema:
+            causes += self._in_map([("role", role, names[1 - side]), ("role", role)], "not-allowed")
+        if self._selector and names[OLD] != names[NEW] and not pairing.attribution:
             for own in (side, 1 - side):
-                if found := self._in_map(list(self._selector.grounds(own, choices[own].schema, document))):
+                if found := self._in_map(list(self._selector.grounds(own, names[own], document))):
                     return causes + found
-            return causes or [Cause(None, ())]
-        assert name is not None
-        contract = self._contract(1 - side, name)
-        if not contract.fits(document.value):
-            causes += self._in_map([("max-bytes", name)], "max-bytes") or [Cause(None, (), "max-bytes")]
-        if causes and contract.subschema_accepts(contract.schema.root, document.value):
-            return causes
-        if attribution := self._diff.attributions.get(name):
-            with suppress(PatternLimitError, RecursionError):
-                return causes + attribution.causes(document.value, side)
-        return [*causes, Cause(None, ())]
+            return causes or [_UNKNOWN]
+        if contract and not contract.fits(document.value):
+            found = self._in_map([("max-bytes", names[NEW])], "max-bytes")
+            causes += found or [Cause(None, (), "max-bytes")]
+        return causes + pairing.causes_in_rules(side, document) if not causes or flip.fails_a_rule else causes
 
     def _in_map(self, keys: list[MapKey], keyword: str | None = None) -> list[Cause]:
         return [Cause(self._by_map_key[key], (), keyword) for key in keys if key in self._by_map_key]
 
-    def _reasons(self, flip: _Flip, name: str, causes: list[Cause]) -> dict[Reason, Cause | Fault]:
+    def _reasons(self, flip: _Flip, causes: list[Cause]) -> dict[Reason, Cause | Fault]:
         """Each reason once. Where no change is known, the faults that no other cause accounts for stand in."""
-        side = flip.side
         reasons: dict[Reason, Cause | Fault] = {}
         for cause in causes:
             if cause.change is not None:
-                reasons.setdefault(Reason(side, cause.change), cause)
+                reasons.setdefault(Reason(flip.side, cause.change), cause)
         if unknown := [cause for cause in causes if cause.change is None]:
             known = {cause.steps for cause in causes if cause.change is not None}
-            for fault in self._faults(flip):
+            for fault in flip.faults():
                 if fault.subject not in known and any(_is_within(fault, cause.steps) for cause in unknown):
-                    reasons.setdefault(self._reason_for(side, name, fault), fault)
-        return reasons or {Reason(side, None, name): causes[0]}
+                    reasons.setdefault(self._reason_for(flip, fault), fault)
+        return reasons or {Reason(flip.side, None, flip.pairing.name(flip.side)): causes[0]}
 
-    def _reason_for(self, side: int, name: str, fault: Fault) -> Reason:
-        """A change that is listed only by the place where its witness fails, or else the fault's rule."""
-        path = tuple(ANY_ITEM if isinstance(step, int) else step for step in fault.steps)
-        change = self._by_cause.get((side, path))
-        if change is not None and name in self._diff.changes[change].schemas:
-            return Reason(side, change)
-        node, missing = fault.rule.node, fault.constraint if fault.is_missing else None
-        return Reason(side, None, name, (node.file.location, node.steps, fault.keyword, missing))
-
-    def _faults(self, flip: _Flip, near: Steps = ()) -> list[Fault]:
-        """The rejecting side's first faults, and the first at or below `near` if that comes later."""
-        if name := flip.rejecting.schema:
-            with suppress(UnreadableError):
-                faults = self._contract(1 - flip.side, name).faults(flip.document)
-                first = list(islice(faults, MOST_PLACES))
-                later = (fault for fault in chain(first, faults) if _is_within(fault, near))
-                return [*first, *(fault for fault in islice(later, 1) if fault not in first)]
-        return []
+    def _reason_for(self, flip: _Flip, fault: Fault) -> Reason:
+        """The change to the rule that fails, or one that is listed only by a place around it, or else the rule."""
+        side, node, attribution = flip.side, fault.rule.node, flip.pairing.attribution
+        if attribution:
+            if (change := attribution.change_to(node, fault.value, side)) is not None:
+                return Reason(side, change)
+            path = tuple(ANY_ITEM if isinstance(step, int) else step for step in fault.steps)
+            for end in range(len(path), -1, -1):
+                change = self._by_cause.get((side, path[:end]))
+                if change is not None and flip.pairing.name(flip.side) in self._diff.changes[change].schemas:
+                    return Reason(side, change)
+        missing = fault.constraint if fault.is_missing else None
+        return Reason(
+            side, None, flip.pairing.name(flip.side), (node.file.location, node.steps, fault.keyword, missing)
+        )
 
     def _problem(self, flip: _Flip, culprit: Cause | Fault, causes: list[Cause]) -> Problem:
         """What the rejecting side says about the place of one cause."""
-        document, (name, role) = flip.document, flip.rejecting
-        if name is None:
-            return self._unmatched(1 - flip.side, document)
-        contract = self._contract(1 - flip.side, name)
+        document, (contract, role) = flip.document, flip.rejecting
+        if contract is None:
+            assert self._selector is not None  # a schema file applies to every return
+            return self._selector.unmatched(1 - flip.side, document)
         if isinstance(culprit, Fault):
             return contract.problem(document, culprit)
-        if culprit.keyword != "not-allowed" and (faults := self._faults(flip, culprit.steps)):
+        if culprit.keyword != "not-allowed" and (faults := flip.faults(culprit.steps)):
             return contract.problem(
                 document, max(_with_options(faults), key=lambda own: _fit(own, culprit, causes))
             )
+        name = bare(contract.schema.name)
         if role:
-            return document.problem("not-allowed", f"the agent role {bare(role)} may not return {bare(name)}")
+            return document.problem("not-allowed", f"the agent role {bare(role)} may not return {name}")
         try:
             contract.accepts(document)
         except UnreadableError as error:
             return error.problem
-        return document.problem("schema", f"{bare(name)} rejects the document")
-
-    def _unmatched(self, side: int, document: Document) -> Problem:
-        assert self._selector is not None  # a schema file applies to every return
-        return self._selector.unmatched(side, document)
+        return document.problem("schema", f"{name} rejects the document")
 
     def _witness(self, flip: _Flip, reason: Reason) -> Any:
         """The return, shrunk, if it shows a break that no witness does yet. Otherwise `ABSENT`."""
-        name, value = flip.rejecting.schema, flip.document.value
+        value = flip.document.value
         is_needed = reason.change is None or not self._diff.changes[reason.change].is_proven
-        if not (name and is_needed and flip.side == OLD and size_of(value) <= _MOST_VALUES_SHRUNK):
+        if not (is_needed and flip.side == OLD and size_of(value) <= _MOST_VALUES_SHRUNK):
             return ABSENT
 
         def shows_it(smaller: Any) -> bool:
-            document = flip.document._replace(value=smaller)
-            verdicts = [self._accepts(side, choice, document) for side, choice in enumerate(flip.choices)]
-            own = flip._replace(document=document)
-            return verdicts == [True, False] and reason in self._reasons(own, name, self._causes(own))
+            own = flip._replace(document=flip.document._replace(value=smaller))
+            is_broken = own.pairing.accepts(OLD, own.document) and own.fails_a_rule
+            return is_broken and reason in self._reasons(own, self._causes(own))
 
-        root = self._contract(NEW, name).schema.root
-        is_by_schema = not self._contract(NEW, name).subschema_accepts(root, value)
-        return shrink(value, shows_it) if is_by_schema and shows_it(value) else ABSENT
+        return shrink(value, shows_it) if shows_it(value) else ABSENT
 
 
 def _is_within(fault: Fault, steps: Steps) -> bool:

@@ -23,12 +23,12 @@ def settled(diff: Diff, tally: Tally, source: str) -> tuple[Diff, ReplayResult]:
         if not any(_is_known_to_break(change, reason.schema) for change in changes.values()):
             changes[len(diff.changes) + len(changes)] = _unlisted_break(reason, tally)
     order = sorted(changes, key=lambda index: BUMPS.index(changes[index].bump), reverse=True)
+    # A tie goes by the list of changes, since the order of counting depends on the number of cores.
+    reasons = sorted(
+        tally.reasons, key=lambda own: (-tally.reasons[own], own.change is None, own.change or 0)
+    )
     breaks, fixes = (
-        tuple(
-            _cause(tally, reason, changes, order)
-            for reason, _ in tally.reasons.most_common()
-            if reason.side == side
-        )
+        tuple(_cause(tally, reason, changes, order) for reason in reasons if reason.side == side)
         for side in (OLD, NEW)
     )
     skipped = tuple(tally.examples[key][0] for key in ("unreadable", "unmatched") if key in tally.examples)

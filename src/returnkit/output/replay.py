@@ -106,7 +106,8 @@ def _chiefly(causes: tuple[ReplayCause, ...], whole: int, words_for: Callable[[R
     """The commonest listed change behind `whole` returns, as the end of a sentence."""
     if (cause := next((own for own in causes if own.change is not None), None)) is None:
         return ""
-    return f", {'' if whole == 1 else f'{cause.count:,} of them '}because {words_for(cause)}"
+    share = "all" if cause.count == whole else f"{cause.count:,}"
+    return f", {'' if whole == 1 else f'{share} of them '}because {words_for(cause)}"
 
 
 def _sections(diff: DiffResult) -> Iterator[tuple[str, tuple[ReplayCause, ...]]]:
