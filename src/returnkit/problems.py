@@ -39,8 +39,7 @@ class Problem(FrozenRecord):
     """The path and the value that a schema rejects, if the value is the fault."""
 
     def __str__(self) -> str:
-        place = ":".join(str(part) for part in (self.file, self.line, self.column) if part is not None)
-        return f"{place}: {self.level}: {self.message}".replace("\n", "\n  ")
+        return f"{position(self)}: {self.level}: {self.message}".replace("\n", "\n  ")
 
 
 class Result(FrozenRecord):
@@ -85,6 +84,11 @@ class UnreadableError(Exception):
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         super().__init__(problem)
+
+
+def position(problem: Problem) -> str:
+    """`file:line:column`, as far as they are known."""
+    return ":".join(str(part) for part in (problem.file, problem.line, problem.column) if part is not None)
 
 
 def headline(problem: Problem) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from returnkit.output.json_output import problem_objects
 from returnkit.output.markdown import code_span, escaped
 from returnkit.output.text import TextRenderer
-from returnkit.problems import Problem, headline
+from returnkit.problems import Problem, headline, position
 from returnkit.results import DiffResult, ReplayCause, ReplayResult
 from returnkit.text import count, printable
 
@@ -140,6 +140,7 @@ def _markdown_change(diff: DiffResult, cause: ReplayCause, *, located: bool) -> 
 
 
 def _example(problem: Problem) -> str:
-    place = ":".join(str(part) for part in (problem.file, problem.line, problem.column) if part is not None)
     words = headline(problem)
-    return printable(f"{place}: {words[:_LONGEST_EXAMPLE]}{'…' if len(words) > _LONGEST_EXAMPLE else ''}")
+    return printable(
+        f"{position(problem)}: {words[:_LONGEST_EXAMPLE]}{'…' if len(words) > _LONGEST_EXAMPLE else ''}"
+    )

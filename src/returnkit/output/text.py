@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
-from returnkit.problems import Excerpt, Problem, Result
+from returnkit.problems import Excerpt, Problem, Result, position
 from returnkit.text import count, printable
 
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "strong": "1", "faint": "2"}
@@ -24,8 +24,7 @@ class TextRenderer(NamedTuple):
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and text else text
 
     def problem(self, problem: Problem, *, with_code: bool = False) -> str:
-        parts = (printable(problem.file), problem.line, problem.column)
-        place = ":".join(str(part) for part in parts if part is not None)
+        place = printable(position(problem))
         headline, *hints = map(printable, problem.message.split("\n"))
         code = self.paint(f" [{problem.code}]", "faint") if with_code else ""
         lines = [

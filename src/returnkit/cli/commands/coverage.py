@@ -8,6 +8,7 @@ from returnkit.cli import options
 from returnkit.cli.console import renderer_for, report
 from returnkit.cli.progress import Progress
 from returnkit.output.json_output import problem_objects
+from returnkit.problems import position
 from returnkit.registry.locating import find_map
 from returnkit.results import CoverageResult, SchemaCoverage
 from returnkit.text import count, printable
@@ -76,7 +77,7 @@ def _print_overview(result: CoverageResult, *, with_redundant: bool) -> None:
     for path, number in result.written_to:
         print(f"Added {count(number, 'case')} to {printable(path)}.")
     for problem in redundant:
-        print(printable(f"{problem.file}:{problem.line}:{problem.column}: {problem.message}"))
+        print(printable(f"{position(problem)}: {problem.message}"))
     if result.written or result.created or result.pruned_from or redundant:
         print()
     rows = [("schema", "tested", "total", "share", "redundant"), *map(_row, result.schemas)]
