@@ -333,6 +333,16 @@ def test_the_gate_passes_a_minor_release_that_breaks_nothing_unless_nothing_was_
 
 
 @needs_git
+def test_the_gate_and_the_markdown_say_why_returns_were_not_replayed(gate, cli):
+    write_records({"output": scout()})
+    cause = 'runs.jsonl:1:1: this record has no field "outptu"'
+    assert f"for example, {cause}" in gate("--field", "outptu").out
+    command = "diff", "HEAD", "schemas", "--replay", "runs.jsonl", "--field", "outptu"
+    assert f"### Not replayed, for example\n\n- ` {cause} `" in cli(*command, "--format", "markdown").out
+    assert cli(*command).out.count(cause) == 1
+
+
+@needs_git
 def test_text_from_returns_stays_text(gate, cli, monkeypatch):
     add_field('"owner": {"type": "integer"}, "more": {"additionalProperties": false}')
     write_records(scout(owner=HOSTILE), scout(owner=HOSTILE, more={HOSTILE: 1}))

@@ -6,7 +6,7 @@ from returnkit.diff.changes import DIRECTIONS, Change, Diff
 from returnkit.diff.evidence import NEW, OLD
 from returnkit.diff.replay import Reason, Tally
 from returnkit.diff.semver import BUMPS
-from returnkit.problems import Problem, headline
+from returnkit.problems import Problem, headline, position
 from returnkit.results import ReplayCause, ReplayResult
 from returnkit.text import bare
 from returnkit.values import ABSENT
@@ -87,6 +87,7 @@ def _lack_of_evidence(result: ReplayResult, source: str) -> list[Problem]:
     """An error if no return met a schema, and a warning if none could have broken."""
     if not result.replayed:
         lines = ["nothing was replayed, so the effect on real returns is unknown"]
+        lines += (f"for example, {position(own)}: {headline(own)}" for own in result.skipped)
         if result.without_text:
             lines.append("a hook log keeps the returns' text only with --log-returns")
         if result.unmatched:

@@ -11,6 +11,7 @@ from returnkit.results import DiffResult, ReplayCause, ReplayResult
 from returnkit.text import count, printable
 
 _LONGEST_EXAMPLE = 300
+_SKIPPED = "Not replayed, for example"
 _COUNTS = (
     "total", "newly-invalid", "newly-valid", "still-valid", "still-invalid", "unreadable", "unmatched", "without-text"
 )  # fmt: skip
@@ -31,8 +32,8 @@ def text_lines(diff: DiffResult, text: TextRenderer) -> Iterator[str]:
         for cause in causes:
             yield f"  {_item(diff, cause)}"
             yield from (f"    {_example(problem)}" for problem in cause.examples)
-    if diff.replay and diff.replay.skipped:
-        yield text.paint("Not replayed, for example:", "strong")
+    if diff.replay and diff.replay.replayed and diff.replay.skipped:  # with none replayed, the error has them
+        yield text.paint(f"{_SKIPPED}:", "strong")
         yield from (f"  {_example(problem)}" for problem in diff.replay.skipped)
 
 
@@ -44,6 +45,9 @@ def markdown_blocks(diff: DiffResult) -> Iterator[str]:
             lines.append(f"- {_counted(cause, because)}")
             lines += (f"  - {code_span(_example(problem))}" for problem in cause.examples)
         yield from (f"### {title}", "\n".join(lines))
+    if diff.replay and diff.replay.skipped:
+        yield f"### {_SKIPPED}"
+        yield "\n".join(f"- {code_span(_example(problem))}" for problem in diff.replay.skipped)
 
 
 def breaks_in_brief(diff: DiffResult, most: int) -> Iterator[str]:
