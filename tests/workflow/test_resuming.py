@@ -221,6 +221,14 @@ def test_a_changed_schema_or_backend_runs_the_call_but_a_changed_label_does_not(
     assert made("s.json", "x", "one") == 2
 
 
+def test_a_partial_with_another_model_is_another_backend():
+    def model(prompt, name):
+        return name
+
+    runs = (run(lambda: agent("a"), backend=partial(model, name=name), journal=JOURNAL) for name in "xyx")
+    assert [(result.value, result.reused) for result in runs] == [("x", 0), ("y", 0), ("x", 1)]
+
+
 def test_only_the_failed_call_and_its_followers_run_again():
     async def main():
         await pipeline(list("abc"), chain, return_exceptions=True)

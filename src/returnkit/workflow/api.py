@@ -227,9 +227,8 @@ def _close(works: Iterable[Any]) -> None:
 
 
 def _takes_two(stage: Callable[..., Any]) -> bool:
-    if stage is agent or isinstance(
-        stage, MethodDescriptorType
-    ):  # the item is no shape, nor what `str.strip` strips
+    # The item is not a shape, nor the characters for `str.strip`.
+    if stage is agent or isinstance(stage, MethodDescriptorType):
         return False
     try:
         inspect.signature(stage).bind(None, None)

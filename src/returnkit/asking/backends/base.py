@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from hashlib import sha256
 from typing import Any, Protocol, runtime_checkable
 
 from returnkit.asking.errors import NoMessageError, backend_error_from
@@ -135,5 +136,8 @@ def identity_of(backend: Backend | Send) -> str:
     if isinstance(identity := getattr(backend, "identity", None), str):
         return identity
     if isinstance(backend, partial):
-        return identity_of(backend.func)
+        arguments = [*enumerate(backend.args), *sorted(backend.keywords.items())]
+        settings = [pair for pair in arguments if isinstance(pair[1], str | int | float)]
+        # As a digest, since one of them may be a key.
+        return f"{identity_of(backend.func)} {sha256(ascii(settings).encode()).hexdigest()[:12]}"
     return str(getattr(backend, "__qualname__", type(backend).__qualname__))
