@@ -5,6 +5,7 @@ import json
 import os
 import random
 import runpy
+import shutil
 import time
 from dataclasses import dataclass
 from datetime import datetime, timezone
@@ -15,7 +16,7 @@ from string import Template
 from uuid import uuid4
 
 import pytest
-from support import edit, write
+from support import ROOT, edit, write
 from workflow.model import Model
 
 from returnkit import BackendError, Command
@@ -482,3 +483,11 @@ class TestTheFile:
         record = json.loads(JOURNAL.read_text().splitlines()[-1])
         assert (record["type"], record["label"]) == ("failure", "first")
         assert "no-such-program" in record["error"]
+
+
+def test_a_stored_journal_of_format_1_still_resumes():
+    """If this fails, keys have changed, and users would pay again for every answer. Never record it anew."""
+    shutil.copytree(ROOT / "tests/data/journal", ".", dirs_exist_ok=True)
+    flow = runpy.run_path("flow.py")
+    result = run(flow["main"], backend=flow["model"], journal=JOURNAL, max_calls=0)
+    assert json.loads(json.dumps(result.value)) == json.loads(Path("result.json").read_text())
