@@ -15,7 +15,7 @@ from returnkit.wording.rules import TYPE_NOUNS
 _MOST_SHOWN = 5
 _MOST_VALUES_SHOWN = 3
 # Reports may invent any number of field names and values, of any length.
-_MOST_KINDS = 1000
+_MOST_KINDS = 400
 _MOST_VALUES = 20
 _MOST_MESSAGES = 10
 _LONGEST_KIND = 500
