@@ -55,3 +55,9 @@ def test_an_integer_past_2_to_the_53_is_exact_and_warned_about():
     document = read(f'{{"safe": {2**53}, "text": "{2**60}", "ids": [0, {-(2**53) - 1}]}}')
     assert document.value["ids"][1] == -(2**53) - 1
     assert [(warning.code, warning.pointer) for warning in document.warnings()] == [("big-integer", "/ids/1")]
+
+
+def test_long_digits_in_a_string_or_a_fraction_need_no_walk_over_the_tokens(monkeypatch):
+    monkeypatch.setattr("returnkit.reading.json_text._TokenWalk", None)
+    document = read('{"id": "12345678901234567890", "score": 0.12345678901234567}', "json")
+    assert document.value == {"id": "12345678901234567890", "score": 0.12345678901234567}

@@ -13,13 +13,13 @@ from returnkit.reading.source import Block
 
 _TOKEN = lazy_re.compile(r'[][{}"]|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|true|false|null|NaN|-?Infinity')
 _SURROGATE_ESCAPE = lazy_re.compile(r"\\u[dD][89a-fA-F]")
-_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_DIGITS_OF_A_BIG_INTEGER = len(str(json_model.LARGEST_EXACT_INTEGER))
 
 
 def read_json(block: Block) -> Document:
     text = block.text
     try:
-        value = _DECODER.decode(text)
+        value, has_long_integer = _decode(text)
     except json.JSONDecodeError as error:
         from returnkit.reading.json_errors import explain
 
@@ -29,7 +29,7 @@ def read_json(block: Block) -> Document:
     except (RefusedValueError, RecursionError):
         _TokenWalk(block).run()
         raise
-    if _SURROGATE_ESCAPE.search(text) or _has_long_number(text) or _is_too_deep(value, text):
+    if _SURROGATE_ESCAPE.search(text) or has_long_integer or _is_too_deep(value, text):
         walk = _TokenWalk(block)
         outline = walk.run()
         return Document(value, block, "json", lambda: outline, walk.warnings)
@@ -47,17 +47,29 @@ def _refuse_constant(text: str) -> NoReturn:
     raise json_model.not_a_number(text)
 
 
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=_unique_fields,
-    parse_int=json_model.to_integer,
-    parse_float=json_model.to_float,
-    parse_constant=_refuse_constant,
+def _short_integer(text: str) -> int:
+    if len(text) >= _DIGITS_OF_A_BIG_INTEGER:
+        raise OverflowError
+    return int(text)
+
+
+_DECODER, _USUAL_DECODER = (
+    json.JSONDecoder(
+        object_pairs_hook=_unique_fields,
+        parse_int=parse_int,
+        parse_float=json_model.to_float,
+        parse_constant=_refuse_constant,
+    )
+    for parse_int in (json_model.to_integer, _short_integer)
 )
 
 
-def _has_long_number(text: str) -> bool:
-    # A regular expression would take ten times as long.
-    return b"0" * len(str(json_model.LARGEST_EXACT_INTEGER)) in text.encode().translate(_DIGITS_AS_ZEROS)
+def _decode(text: str) -> tuple[Any, bool]:
+    """Return the value, and whether it has an integer that is long enough to need a warning."""
+    try:
+        return _USUAL_DECODER.decode(text), False
+    except OverflowError:
+        return _DECODER.decode(text), True
 
 
 def _is_too_deep(value: Any, text: str) -> bool:
