@@ -33,10 +33,12 @@ class Budget:
 class Spend:
     """Adds up usage, and remembers which figures are incomplete."""
 
+    # Shared until the first usage, since each waiting call has a Spend.
+    reported: frozenset[str] = frozenset()
+    unreported: frozenset[str] = frozenset()
+
     def __init__(self) -> None:
         self.tokens, self.cost = 0, 0.0
-        self.reported: set[str] = set()
-        self.unreported: set[str] = set()
 
     def add(self, usage: Usage) -> set[str]:
         """Return the figures that this usage lacks."""
