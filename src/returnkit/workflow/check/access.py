@@ -60,6 +60,8 @@ class Access:
     def member(self, holder: Symbol, key: Symbol) -> Symbol:
         """The value at a key or an index, which is taken to be there."""
         step = key.value if isinstance(key, Constant) else None
+        if key.about:  # it may pick the item by what the item holds
+            return self._flow.derive("member", holder, key)
         if isinstance(holder, Place):
             is_list = "array" in holder.result.outline.types(holder.steps)
             if isinstance(step, str) or (is_list and isinstance(step, int) and step >= 0):

@@ -52,7 +52,9 @@ def _is_dropped(names: Names, node: ast.AST, seen: set[Variable], *, is_list: bo
         case ast.Expr() | ast.FormattedValue():
             return True
         case ast.Return():
-            return names.main is names.function_around(parent)
+            return isinstance(names.main, ast.AsyncFunctionDef) and names.main is names.function_around(
+                parent
+            )
         case ast.Assign(targets=[ast.Name() as target]) | ast.AnnAssign(target=ast.Name() as target):
             variable = names.variable(target, target.id)
             if variable in seen or isinstance(variable.scope, ast.ClassDef):

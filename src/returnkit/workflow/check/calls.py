@@ -94,7 +94,7 @@ class Arguments(NamedTuple):
 class Calls(Expressions):
     def __init__(self, script: Script, shapes: Shapes) -> None:
         super().__init__(script)
-        self._shapes = shapes
+        self.shapes = shapes
         self._has_own_registry = any(
             isinstance(node, ast.Call) and self.names.called(node) in RUNNERS and keyword_of(node, "registry")
             for node in self.names.nodes
@@ -105,6 +105,10 @@ class Calls(Expressions):
         self, closure: Closure, given: Sequence[Symbol], named: dict[str | None, Symbol]
     ) -> Symbol | None:
         """Follow a function of the script from a call. None if it cannot be followed."""
+
+    @abstractmethod
+    def constant_in(self, path: str, name: str) -> Symbol | None:
+        """What a module beside the script assigns to a name."""
 
     def call(self, node: ast.Call) -> Symbol:
         called = self.names.called(node)
@@ -200,30 +204,41 @@ class Calls(Expressions):
         if outline is None:
             return Unknown()
         may_be_none = named.get("or_none") == Constant(True)
-        place = Place(Result(outline, may_be_none, outline is self._shapes.prose, isinstance(shape, Members)))
+        place = Place(Result(outline, may_be_none, outline is self.shapes.prose, isinstance(shape, Members)))
         if named.get("check", NONE) != NONE:  # the check may ask for more than the schema does
             self.flow.assume(Opaque(place.about))
         return place
 
-    def _outline(self, shape: Symbol, node: ast.expr, has_own_registry: bool) -> Outline | None:
+    def _outline(
+        self, shape: Symbol, node: ast.expr, has_own_registry: bool, *, is_imported: bool = False
+    ) -> Outline | None:
         value, name = literal(shape), self.names.qualified(node)
         if value is None or name == "str":
-            return self._shapes.prose
+            return self.shapes.prose
         if isinstance(shape, Members) or name == "bool":
             members = list(shape.values.values()) if isinstance(shape, Members) else [True, False]
-            return self._shapes.of_type(members)
+            return self.shapes.of_type(members)
         if isinstance(value, list):
-            outline = self._shapes.of_choice(value)
+            outline = self.shapes.of_choice(value)
             if warning := ambiguity_warning(value):
                 self.reads.report("ambiguous-choice", warning.replace("; ", "\n", 1), node)
             return outline
         if value is not ABSENT:
             needs_registry = isinstance(value, str) or "$ref" in repr(value)
             is_known = isinstance(value, str | dict) and not (has_own_registry and needs_registry)
-            return self._shapes.of_schema(value) if is_known else None
+            return self.shapes.of_schema(value) if is_known else None
         module, _, attribute = name.rpartition(".")
-        path = self.script.sibling(module) if module else None
-        return self._shapes.of_generated(path, attribute) if path else None
+        path = self.script.sibling(module) if module and not is_imported else None
+        if path is None:
+            return None
+        uses = self.names.uses[self.names.variable(node, node.id)] if isinstance(node, ast.Name) else []
+        is_untouched = not any(
+            isinstance(self.names.parents[use], ast.Subscript | ast.Attribute) for use in uses
+        )
+        imported = self.constant_in(path, attribute) if is_untouched else None
+        if isinstance(imported, Constant | Collection | Members):
+            return self._outline(imported, node, has_own_registry, is_imported=True)
+        return self.shapes.of_generated(path, attribute)
 
     def _library_call(self, called: str, arguments: Arguments) -> Symbol | None:
         given, access = arguments.listed, self.access
@@ -244,7 +259,7 @@ class Calls(Expressions):
             case "list" | "tuple" | "sorted" | "reversed" | "frozenset" | "set", [value]:
                 items = access.items(value, arguments.node_at(0))
                 self.for_each(items, lambda item: self.invoke(arguments.named.get("key", NONE), [item]))
-                is_in_order = items.entries is not None and called not in ("sorted", "reversed")
+                is_in_order = items.entries is not None and called in ("list", "tuple")
                 return self.started(items.map(lambda item: item)) if is_in_order else access.copy(items)
             case "enumerate", [value, *_]:
                 items = access.items(value, arguments.node_at(0))
@@ -255,6 +270,8 @@ class Calls(Expressions):
                 return Collection.each(Unknown(), TRUE)
             case "range", [Constant(int(first)), Constant(int(end))] if first < end:
                 return Collection.each(Unknown(), TRUE)
+            case ("re.sub", [_, _, text, *_]) | ("str" | "textwrap.dedent", [text]) if is_prose(text):
+                return Unknown(text.about, is_prose=True)
             case "asyncio.run", [value]:
                 return awaited(value)
             case "locals" | "vars" | "globals", []:
@@ -266,10 +283,22 @@ class Calls(Expressions):
         if isinstance(node, ast.Tuple | ast.BinOp):
             parts = node.elts if isinstance(node, ast.Tuple) else [node.left, node.right]
             return [name for part in parts for name in self.class_names(part)]
-        return [self.names.qualified(node)]
+        own = self.names.definition(node)
+        return [own.name if isinstance(own, ast.ClassDef) else self.names.qualified(node)]
 
     def _length(self, value: Symbol) -> Symbol:
-        return Length(value, value.about) if isinstance(value, Place) else self.flow.derive("len", value)
+        match value:
+            case Place():
+                return Length(value, value.about)
+            case Constant(str(text)):
+                return Constant(len(text))
+            case Collection(entries={**entries}) if not entries:
+                return Constant(0)
+            case Collection(
+                element=Place(steps=())
+            ):  # how many results there are says nothing of their fields
+                return Unknown(value.filled.about)
+        return self.flow.derive("len", value)
 
     def _zip(self, lists: list[Collection]) -> Symbol:
         if all(items.entries is not None for items in lists):

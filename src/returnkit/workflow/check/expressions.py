@@ -132,6 +132,10 @@ class Expressions(ABC):
         match target:
             case ast.Name():
                 self.flow.bind(self.names.variable(target, target.id), symbol)
+                if self.flow.loops and len(self.names.bindings[self.names.variable(target, target.id)]) > 1:
+                    self.reads.assigned_in_loops |= {
+                        one.value for one in leaves(symbol) if isinstance(one, Constant)
+                    }
             case ast.Tuple(elts=targets) | ast.List(elts=targets):
                 is_counted = True
                 for index, one in enumerate(targets):

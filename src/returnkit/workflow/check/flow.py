@@ -50,6 +50,8 @@ class Flow:
         """The exceptions that the code around this point handles."""
         self.history: list[About] = []
         """What each condition so far was about."""
+        self.loops = 0
+        """How many loops are around this point."""
         self.round = 0
         """Goes up with each round of a loop, where the same call may give another value."""
         self._derived: dict[Hashable, Unknown] = {}

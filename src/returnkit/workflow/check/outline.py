@@ -151,7 +151,8 @@ class Outline:
         if present.isdisjoint(absent):
             least, most = case.limits("minProperties", "maxProperties")
             if not self._splitter.cases(case.rest):
-                most = min(most, len(set(case.names) - absent))
+                possible = {name for name in case.names if self._allows(case.field(name), frozenset())}
+                most = min(most, len(possible - absent))
             yield from (dict.fromkeys(range(size)) for size in _sizes(own, max(least, len(present)), most))
 
     def _lists(self, case: ValueCase, own: list[Claim], inner: dict[str | int, Claims]) -> Iterator[Any]:

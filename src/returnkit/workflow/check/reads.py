@@ -13,7 +13,7 @@ from returnkit.workflow.check.flow import Flow
 from returnkit.workflow.check.logic import Condition, Fact, Place, can_happen, negate
 from returnkit.workflow.check.outline import Claim
 from returnkit.workflow.check.script import Script
-from returnkit.workflow.check.symbols import NONE, Failure, Symbol, leaves
+from returnkit.workflow.check.symbols import Constant, Failure, Symbol, leaves
 
 _CATCH_ALL = ("Exception", "BaseException")
 _MISSING_KEY = ("KeyError", "LookupError", *_CATCH_ALL)
@@ -31,12 +31,21 @@ class Reads:
         self._flow = flow
         self._found: dict[tuple[ast.expr, str], Problem] = {}
         self._never: dict[tuple[ast.expr, str], Problem | None] = {}
-        self.is_in_call = False
-        """Whether a function is being followed from a call, and so may have other callers."""
+        self._wanted: dict[ast.expr, Sequence[Any]] = {}
+        self.knows_callers = False
+        """True while a function is followed by itself, with unknown arguments, after its calls have been."""
+        self.assigned_in_loops: set[Any] = set()
+        """Constants that a variable may have in a later round than those that are followed."""
 
     @property
     def problems(self) -> list[Problem]:
-        return [*self._found.values(), *filter(None, self._never.values())]
+        never = (
+            problem
+            for (node, code), problem in self._never.items()
+            if problem
+            and (code != "impossible-value" or self.assigned_in_loops.isdisjoint(self._wanted[node]))
+        )
+        return [*self._found.values(), *never]
 
     def report(self, code: str, message: str, node: ast.expr) -> None:
         if (node, code) not in self._found:
@@ -133,6 +142,7 @@ class Reads:
             )
 
         if wanted and all(isinstance(one, str | int | float | None) for one in wanted):
+            self._wanted[node] = wanted
             self._report_if_always("impossible-value", symbol, fault, node)
 
     def attribute(self, place: Place, name: str, node: ast.expr, holder: ast.expr) -> None:
@@ -190,7 +200,10 @@ class Reads:
                 message = fault(leaf)
                 if message is None or (node, code) not in self._never:
                     self._never[node, code] = self._script.problem(code, message, node) if message else None
-            elif (self.is_in_call or leaf is not symbol) and not isinstance(leaf, Failure) and leaf != NONE:
+            elif isinstance(leaf, Constant):
+                if leaf.value in self._wanted.get(node, ()):
+                    self._never[node, code] = None
+            elif not self.knows_callers and not isinstance(leaf, Failure):
                 self._never[node, code] = None
 
     def _undeclared(self, place: Place, key: str) -> str:

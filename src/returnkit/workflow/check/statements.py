@@ -6,10 +6,10 @@ that cannot be followed gives an unknown value. So a fault that is found on one 
 
 import ast
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
-from returnkit.problems import Problem
+from returnkit.problems import Problem, UnreadableError
 from returnkit.values import ABSENT
 from returnkit.workflow.check.calls import Calls
 from returnkit.workflow.check.conditions import truth
@@ -27,6 +27,7 @@ from returnkit.workflow.check.symbols import (
     Symbol,
     Unknown,
     literal,
+    map_leaves,
     pending,
 )
 
@@ -35,12 +36,15 @@ _ENUMS = ("enum.Enum", "enum.StrEnum", "enum.IntEnum")
 
 
 def check_results(script: Script, shapes: Shapes) -> list[Problem]:
-    return _Statements(script, shapes).follow_all()
+    return _Statements(script, shapes, {}).follow_all()
 
 
 class _Statements(Calls):
-    def __init__(self, script: Script, shapes: Shapes) -> None:
+    def __init__(self, script: Script, shapes: Shapes, modules: dict[str, dict[str, Symbol]]) -> None:
         super().__init__(script, shapes)
+        self._modules = modules
+        self._entered: dict[Function, list[str]] = {}
+        """The functions that were followed from a call, with the exceptions that their callers handle."""
         self._running: list[Function] = []
         self._exits: dict[type[ast.stmt], list[Exit]] = {}
         """Where `return`, `break` and `continue` lead from here."""
@@ -53,8 +57,25 @@ class _Statements(Calls):
         for function in sorted(functions, key=lambda node: node is not self.names.main):
             outer = {one: Unknown() for one in self.names.captured(function)}
             self.flow.state = State({**module, **outer})
+            self.flow.caught = self._entered.get(function, [])
+            self.reads.knows_callers = function in self._entered and function is not self.names.main
             self._run(function, {})
         return self.reads.problems
+
+    def constant_in(self, path: str, name: str) -> Symbol | None:
+        if path not in self._modules:
+            self._modules[path] = {}
+            with suppress(UnreadableError):
+                module = _Statements(Script(path), self.shapes, self._modules)
+                module._block(module.names.tree.body)
+                own = (one for one in module.names.bindings if one.scope is module.names.tree)
+                variables = module.flow.state.variables
+                self._modules[path] = {
+                    one.name: variables[one]
+                    for one in own
+                    if one in variables and one not in module.names.shared
+                }
+        return self._modules[path].get(name)
 
     def enter(
         self, closure: Closure, given: Sequence[Symbol], named: dict[str | None, Symbol]
@@ -69,9 +90,8 @@ class _Statements(Calls):
             arguments[function.args.vararg.arg] = Collection.of(given[len(parameters) :])
         if function.args.kwarg:
             arguments[function.args.kwarg.arg] = Unknown(Collection(named).about)
-        was_in_call, self.reads.is_in_call = self.reads.is_in_call, True
+        self._entered[function] = list({*self._entered.get(function, ()), *self.flow.caught})
         value = self._run(function, arguments)
-        self.reads.is_in_call = was_in_call
         return pending(value) if isinstance(function, ast.AsyncFunctionDef) else value
 
     def _run(self, function: Function, arguments: dict[str | None, Symbol]) -> Symbol:
@@ -157,7 +177,7 @@ class _Statements(Calls):
     def _update(self, node: ast.AugAssign) -> None:
         before, operand = self.evaluate(node.target), self.evaluate(node.value)
         if isinstance(node.target, ast.Name) or not isinstance(before, Place):
-            self.access.change(before, [operand], node.target)
+            self.access.change(map_leaves(before, _if_updated_in_place), [operand], node.target)
         self.assign(node.target, self.flow.derive(type(node.op).__name__, before, operand))
 
     def _class(self, node: ast.ClassDef) -> Symbol:
@@ -189,7 +209,9 @@ class _Statements(Calls):
                 if not isinstance(node, ast.While):
                     self.assign(node.target, item)
                 with self._leading_to(ast.Continue) as continues:
+                    flow.loops += 1
                     self._block(node.body)
+                    flow.loops -= 1
                 flow.join([*continues, Exit(flow.state, NONE)])
         if isinstance(node, ast.While):
             flow.assume(negate(self.test(node.test)))
@@ -212,10 +234,10 @@ class _Statements(Calls):
     def _match(self, subject: Symbol, cases: Sequence[ast.match_case]) -> None:
         flow, exits = self.flow, []
         for case in cases:
-            test = matches(self, case.pattern, subject)
+            before, test = flow.state, matches(self, case.pattern, subject)
             if guard := case.guard:
                 test = all_of(test, truth(flow.branch(test, partial(self.evaluate, guard), lambda: NONE)))
-            unmatched = flow.state.given(negate(test))
+            unmatched = State(before.variables, flow.state.known).given(negate(test))
             flow.assume(test)
             flow.tests.append(test)
             self._block(case.body)
@@ -276,3 +298,12 @@ class _Statements(Calls):
             return []
         names = self.class_names(handler.type) if handler.type else [""]
         return [name or "Exception" for name in names]
+
+
+def _if_updated_in_place(symbol: Symbol) -> Symbol:
+    """The symbol, unless `+=` may make a new value of it, as of a number or a typed result's tuple."""
+    if not isinstance(symbol, Place):
+        return symbol
+    outline = symbol.result.outline
+    is_container = outline.attributes is None and outline.types(symbol.steps) <= {"object", "array", "null"}
+    return symbol if is_container else NONE

@@ -19,7 +19,7 @@ from returnkit.workflow.check.logic import (
 from returnkit.workflow.check.names import Function
 
 _MOST_ALTERNATIVES = 16
-_LARGEST_LITERAL = 100_000
+_LARGEST_LITERAL = 5_000
 
 
 @dataclass(eq=False)
