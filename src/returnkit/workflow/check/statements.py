@@ -29,6 +29,7 @@ from returnkit.workflow.check.symbols import (
     literal,
     map_leaves,
     pending,
+    truth_value,
 )
 
 _DEEPEST_CALL = 8
@@ -236,7 +237,7 @@ class _Statements(Calls):
         for case in cases:
             before, test = flow.state, matches(self, case.pattern, subject)
             if guard := case.guard:
-                test = all_of(test, truth(flow.branch(test, partial(self.evaluate, guard), lambda: NONE)))
+                test = all_of(test, truth(flow.branch(test, partial(self._guard, guard), lambda: NONE)))
             unmatched = State(before.variables, flow.state.known).given(negate(test))
             flow.assume(test)
             flow.tests.append(test)
@@ -245,6 +246,9 @@ class _Statements(Calls):
             exits.append(Exit(flow.state, NONE))
             flow.state = unmatched
         flow.join([*exits, Exit(flow.state, NONE)])
+
+    def _guard(self, node: ast.expr) -> Symbol:
+        return truth_value(self.test(node))
 
     def _with(self, node: ast.With | ast.AsyncWith) -> None:
         suppressed: list[ast.expr] = []
