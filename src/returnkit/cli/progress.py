@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 _SECONDS_BETWEEN_DRAWINGS = 0.1
+_SMALLEST_BATCH = 50
 _WIDEST_BAR = 40
 _ERASE_LINE = "\r\x1b[K"
 
@@ -24,7 +25,7 @@ class Progress:
 
     def __init__(self, stream: TextIO, *, enabled: bool = True) -> None:
         self._stream = stream
-        self._enabled = enabled and stream.isatty() and os.environ.get("TERM") != "dumb"
+        self.is_enabled = enabled and stream.isatty() and os.environ.get("TERM") != "dumb"
         self._drawn_at: float | None = None
         self._label = ""
 
@@ -38,10 +39,15 @@ class Progress:
         """Draw the bar and `done/total label`. While the label stays the same, redrawing is throttled."""
         now = time.monotonic()
         is_recent = self._drawn_at is not None and now - self._drawn_at < _SECONDS_BETWEEN_DRAWINGS
-        if self._enabled and not (is_recent and label == self._label):
+        if self.is_enabled and not (is_recent and label == self._label):
             # The cursor goes back to the margin, so that output from a pipe starts there too.
             self._write(f"{_ERASE_LINE}{self._line(done, total, label)}\r")
             self._drawn_at, self._label = now, label
+
+    def show_batch(self, done: int, total: int, label: str) -> None:
+        """Like `show`, for reports or returns. A few are done before a bar could be read, so they get none."""
+        if total >= _SMALLEST_BATCH:
+            self.show(done, total, label)
 
     def erase(self) -> None:
         """Remove the bar until the next `show`. Call it before printing."""

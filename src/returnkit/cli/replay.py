@@ -1,6 +1,5 @@
 """`--replay` and the flags that go with it, for `diff` and `gate`."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
@@ -37,5 +36,5 @@ def replay_from(args: Namespace, progress: Progress) -> "Replay | None":
         return None
     from returnkit.diff.replay import Replay
 
-    on_progress = progress.show if sys.stderr.isatty() else None
+    on_progress = progress.show_batch if progress.is_enabled else None
     return Replay(args.replay, args.schema, args.jsonl, args.field, on_progress)

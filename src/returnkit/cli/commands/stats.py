@@ -21,8 +21,6 @@ examples:
   returnkit stats reports/ --format html > stats.html
 """
 
-_FEWEST_RETURNS_FOR_A_BAR = 50
-
 
 def configure(parser: ArgumentParser) -> None:
     options.add_reports(parser)
@@ -39,12 +37,7 @@ def run(args: Namespace) -> int:
     checker = Checker(catalog_for(args.registry, args.schema), settings)
     inputs = InputsWithLogs(args.paths, args.max_size, jsonl=args.jsonl, field=args.field)
     with Progress(sys.stderr) as progress:
-
-        def show(done: int, total: int, label: str) -> None:
-            if total >= _FEWEST_RETURNS_FOR_A_BAR:
-                progress.show(done, total, label)
-
-        on_progress = show if sys.stderr.isatty() else None
+        on_progress = progress.show_batch if progress.is_enabled else None
         report = gather(checker, inputs, schema=args.schema, jobs=args.jobs, on_progress=on_progress)
     if args.format == "html":
         from returnkit.stats.as_html import as_html

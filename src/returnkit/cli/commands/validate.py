@@ -31,8 +31,6 @@ examples:
   cat report.md | returnkit validate - --schema my.schema.json
 """
 
-_FEWEST_REPORTS_FOR_A_BAR = 50
-
 _Rendered = tuple[Outcome, Any, Iterable[Sighting]]
 """One report's outcome, its output, and its problems for the summary. A plain tuple is the cheapest to pickle."""
 
@@ -143,10 +141,9 @@ def _check(
 
     def show(done: int, total: int, label: str) -> None:
         failed = done - outcomes["valid"]
-        if total >= _FEWEST_REPORTS_FOR_A_BAR:
-            progress.show(done, total, f"{label}, {failed:,} failed" if failed else label)
+        progress.show_batch(done, total, f"{label}, {failed:,} failed" if failed else label)
 
-    on_progress = show if sys.stderr.isatty() else None
+    on_progress = show if progress.is_enabled else None
     parts = stream_results(
         checker, inputs, rendered, schema=args.schema, jobs=args.jobs, on_progress=on_progress
     )
