@@ -125,7 +125,7 @@ class View:
         """The subschemas that the view was asked for."""
         self._members: dict[str | int, View] = {}
         self._types: dict[tuple[int, bool], Types] = {}
-        self._widened: dict[tuple[str, ...], View] = {}
+        self._widened: dict[tuple[tuple[str, ...], frozenset[Node]], View] = {}
 
     def __repr__(self) -> str:
         return f"<View of {', '.join(map(repr, self.starts)) or 'nothing'}>"
@@ -147,20 +147,25 @@ class View:
         """This view, where `nodes` apply too."""
         return self.schema.view(*self.starts, *nodes)
 
-    def with_branches(self, through: tuple[str, ...] = BRANCHES) -> "View":
+    def with_branches(
+        self, through: tuple[str, ...] = BRANCHES, without: frozenset[Node] = frozenset()
+    ) -> "View":
         """This view with every subschema that may apply to the value, by way of the keywords in `through`.
 
         Its rules may contradict each other, so use it to find names and values, not to prove anything.
+        The branches in `without` are left out.
         """
-        if through not in self._widened:
-            self._widened[through] = self.schema.view(*self._branch_nodes(through))
-        return self._widened[through]
+        if (through, without) not in self._widened:
+            self._widened[through, without] = self.schema.view(*self._branch_nodes(through, without))
+        return self._widened[through, without]
 
-    def _branch_nodes(self, through: tuple[str, ...]) -> list[Node]:
+    def _branch_nodes(self, through: tuple[str, ...], without: frozenset[Node]) -> list[Node]:
         found = set(self.nodes)
         pending = list(self.nodes)
         for node in pending:
-            branches = (child for keyword, child in node.subschemas() if keyword in through)
+            branches = (
+                child for keyword, child in node.subschemas() if keyword in through and child not in without
+            )
             if not node.file.ignores_siblings_of_ref(node.keywords):
                 new = [other for other in self.schema.view(*branches).nodes if other not in found]
                 found.update(new)
