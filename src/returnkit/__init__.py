@@ -1,6 +1,6 @@
 """Contracts between an AI orchestrator and its subagents. Only the names in `__all__` are public."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AnthropicMessages",
     "Backend",
