@@ -394,6 +394,12 @@ class TestTheFile:
             assert len(resume(chain, item="a")[1]) == sum(size < end for end in ends)
             assert resume(chain, item="a")[1] == []
 
+    @pytest.mark.parametrize("ending", [b"\n", b"\r\n\r\n", b"\0" * 99])
+    def test_a_torn_record_is_dropped_whatever_pads_it(self, ending):
+        resume(chain, item="a")
+        JOURNAL.write_bytes(JOURNAL.read_bytes()[:-9] + ending)
+        assert [resume(chain, item="a")[1] for _ in "12"] == [["then"], []]
+
     def test_a_journal_as_an_editor_saves_it_is_the_same(self):
         first, _ = resume(chain, item="a")
         JOURNAL.write_bytes(b"\xef\xbb\xbf" + JOURNAL.read_bytes().replace(b"\n", b"\r\n\r\n").rstrip())

@@ -155,7 +155,7 @@ class Journal:
         for number, line in enumerate(reader, 2):
             if _is_record(record := _parsed(line)):
                 self._index(record, len(line))
-            elif not line.endswith(b"\n"):
+            elif record is None and line.strip() and not any(map(bytes.strip, reader)):
                 warn(f"{self.name}:{number}: the last record was cut off, so it is dropped")
                 os.ftruncate(self._descriptor, self._size)
                 return

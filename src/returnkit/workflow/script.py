@@ -86,7 +86,7 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, ImportError) and _is_being_imported(error):
         return f"the imports form a cycle: {error.name} imports this script, which imports {error.name}"
     text = error.msg if isinstance(error, SyntaxError) else str(error)
-    return f"{type(error).__name__}: {text}".removesuffix(": ")
+    return f"{type(error).__name__}: {text.expandtabs(4)}".removesuffix(": ")
 
 
 def _is_being_imported(error: ImportError) -> bool:
