@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sys
 
 import pytest
@@ -70,6 +71,20 @@ def test_standard_input_is_a_log_or_a_report(monkeypatch, content, returns):
     found = seen("-", jobs=2)
     assert len(found) == returns
     assert "valid" in found[0]
+
+
+def test_a_log_is_recognised_if_its_first_line_is_torn():
+    write("hook.log", OLD_LOG[200:])
+    assert [found[1:] for found in seen("hook.log")[:2]] == [("unreadable", None), (None, "invalid")]
+
+
+def test_a_file_that_several_paths_cover_is_read_once():
+    write("r/a.md", fenced(CLEAN))
+    write("r/day/all.jsonl", f"{RECORD}\n")
+    os.symlink("r/day/all.jsonl", "latest.jsonl")
+    os.symlink("r/day", "today")
+    paths = ["r", "r/day/all.jsonl", "./r/day/", os.path.abspath("r/a.md"), "latest.jsonl", "today"]
+    assert [found[0] for found in seen(*paths)] == ["r/a.md", "r/day/all.jsonl:1"]
 
 
 def test_a_damaged_line_of_a_log_is_unreadable():

@@ -1,7 +1,9 @@
 """Reads the lines of `returnkit hook --log`, as any release wrote them, and finds such logs among inputs."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple, get_args
 
@@ -95,19 +97,36 @@ def _damaged(record: Document, field: str) -> UnreadableError:
 
 
 class InputsWithLogs(Inputs):
-    """Like `Inputs`, but JSON Lines in folders are always read, and so is a hook log under another name."""
+    """Like `Inputs`, but JSON Lines in folders are always read, and so is a hook log under another name.
+
+    A file that several paths cover is given once.
+    """
 
     def __init__(
         self, paths: Sequence[str], max_size: int, *, jsonl: bool = False, field: tuple[str, ...] = ()
     ) -> None:
         super().__init__(paths, max_size, jsonl=jsonl, field=field)
         self._extensions = REPORT_EXTENSIONS + JSON_LINES_EXTENSIONS
+        self.number = 0
+        """How many inputs iterating gave."""
+        self._real_folder: Callable[[str], str] = cache(os.path.realpath)
+        self._unwanted: set[str] = set()
         self._logs: set[str] = set()
         self._opened: dict[str, Iterator[bytes]] = {}
         """The streams whose starts were looked at, with those put back."""
         for path in dict.fromkeys(paths):
             if not path.lower().endswith(_NEVER_LOGS) and not self.has_records(path):
                 self._recognise(path)
+
+    def __iter__(self) -> Iterator[Input]:
+        seen, named = set(), set(self._paths) - self.streams
+        for found in super().__iter__():
+            path = found.file if isinstance(found, Problem) else found
+            is_a_named_link = path in named and os.path.islink(path)
+            if (real := os.path.realpath(path) if is_a_named_link else self._located(path)) not in seen:
+                seen.add(real)
+                yield found
+        self.number, self.skipped = len(seen), len(self._unwanted - seen)
 
     def has_records(self, report: Input) -> bool:
         return report in self._logs or super().has_records(report)
@@ -124,19 +143,29 @@ class InputsWithLogs(Inputs):
         return self._opened.get(path) or super()._chunks(path)
 
     def _is_wanted(self, path: str) -> bool:
-        return super()._is_wanted(path) or self._recognise(path)
+        if not (is_wanted := super()._is_wanted(path) or self._recognise(path)):
+            self._unwanted.add(self._located(path))
+        return is_wanted
+
+    def _located(self, path: str) -> str:
+        """The path with its folder resolved. Resolving each file too would take longer than reading it."""
+        folder, separator, name = path.rpartition(os.sep)
+        return self._real_folder(folder + separator).rstrip(os.sep) + os.sep + name
 
     def _recognise(self, path: str) -> bool:
-        """Look at an input's first line, and remember it if it is a log."""
+        """Look at an input's start, and remember it if it is a log. The first line may be torn."""
         with suppress(UnreadableError):  # it is reported when the input is read
             chunks = self._chunks(path)
             start = _first_bytes(chunks, _BYTES_TO_RECOGNISE)
             if path in self.streams:
                 self._opened[path] = chain([start], chunks)
-            line = start.partition(b"\n")[0]
-            if line.startswith(b"{") and all(f'"{key}":'.encode() in line for key in _SIGNS_OF_A_LOG):
+            if any(map(_looks_logged, start.split(b"\n", 2)[:2])):
                 self._logs.add(path)
         return path in self._logs
+
+
+def _looks_logged(line: bytes) -> bool:
+    return line.startswith(b"{") and all(f'"{key}":'.encode() in line for key in _SIGNS_OF_A_LOG)
 
 
 def _first_bytes(chunks: Iterator[bytes], size: int) -> bytes:
