@@ -25,11 +25,13 @@ def test_merged_counts_are_within_the_error_that_they_state(seed):
         part = TopCounter(8)
         for _ in range(random.randrange(4)):
             keys = [str(int(random.paretovariate(0.4))) for _ in range(random.randrange(30))]
-            part.update(keys)
+            counts, missed = Counter(keys), random.randrange(2) if seed % 2 else 0
+            part.update({key: number for key, number in counts.items() if number > missed}, missed)
             part.details.update(dict.fromkeys(part.counts))
             truth.update(keys)
         whole.merge(part)
-    assert 0 < whole.error <= truth.total() / 8
+    assert whole.error > 0
+    assert seed % 2 or whole.error <= truth.total() / 8
     assert whole.details.keys() == whole.counts.keys()
     for key, number, missed in whole.most_common():
         assert number <= truth[key] <= number + missed <= number + whole.error

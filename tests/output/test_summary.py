@@ -36,6 +36,11 @@ def test_values_in_a_list_are_not_put_down_to_the_first_example_s_index(cli):
     assert first == "  3 reports  s[*] is 2 (2) or 1 (1)"
 
 
+def test_one_value_at_several_indexes_is_not_put_down_to_the_first(cli):
+    first = summary_of(cli, {"items": {"const": 0}}, [[0, 1], [1]])[0]
+    assert first == "  2 reports  s[*] is 1; it must be 0 (r.jsonl:1)"
+
+
 def test_messages_that_differ_are_counted_apart_where_there_is_no_value(cli):
     schema = {"if": {"properties": {"a": {"type": "integer"}}}, "then": {"required": ["b"]}}
     assert summary_of(cli, schema, [{"a": 1}, {"a": 2}, {"a": 2}])[:3] == [

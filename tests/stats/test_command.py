@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 from html.parser import HTMLParser
 
 import pytest
@@ -58,6 +60,18 @@ def test_the_status_is_where_the_map_says(stats, project):
     edit("schemas/registry.yaml", "schemas:", "fields: {status: outcome}\nschemas:")
     write("r.jsonl", '{"outcome": "ok"}\n{"outcome": [1]}\n{}\n')
     assert stats("r.jsonl", "--schema", "scout")["schemas"]["scout"]["statuses"] == {"ok": 1, "[1]": 1}
+
+
+def test_unreadable_reports_are_grouped_by_their_cause(stats):
+    for name in "abc":
+        write(f"r/{name}.yaml", f"{name}: 1\n{name}: 2\n")
+    (problem,) = stats("r")["no-schema"]["problems"]
+    assert (problem["code"], problem["count"], len(problem["messages"])) == ("duplicate-key", 3, 3)
+
+
+def test_json_lines_in_a_pipe_get_a_hint(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"{}\n{}\n")))
+    assert "For JSON Lines, pass --jsonl." in cli("stats", "-").out
 
 
 def test_it_is_an_error_if_no_input_exists(cli):

@@ -21,7 +21,18 @@ def having(*names, **fields):
 
 
 TREE = having("name", kids={"items": {"$ref": "#"}})
+FIX = having("patch", kind={"const": "fix"}, data=having("lines"))
+SKIP = having("reason", kind={"enum": ["skip", "defer"]}, data=having("until"))
+TAGGED = having("note") | {"oneOf": [FIX, SKIP]}
 UNDECLARED = {
+    "another branch": (TAGGED, {"kind": "defer", "note": 1, "reason": 1, "patch": 1}, ["/patch"]),
+    "inside another branch": (TAGGED, {"kind": "fix", "data": {"lines": 1, "until": 1}}, ["/data/until"]),
+    "an unknown tag": (TAGGED, {"kind": [], "reason": 1, "patch": 1, "x": 1}, ["/x"]),
+    "an optional union": (
+        {"items": {"anyOf": [{"oneOf": [FIX, SKIP]}, {"type": "null"}]}},
+        [{"kind": "skip", "reason": 1}, None, {"kind": "fix", "patch": 1, "reason": 1}],
+        ["/*/reason"],
+    ),
     "a reference and allOf": (
         {"allOf": [{"$ref": "#/$defs/a"}, having("b")], "$defs": {"a": having(a=having("x"))}},
         {"a": {"x": 1, "y": 1}, "b": 1, "c": 1},
@@ -86,6 +97,41 @@ def test_what_never_and_always_occurs(drift_of):
     assert [one["pointer"] for one in found["always-present"]] == ["/sent", "/items", "/items/*/level"]
 
 
+def test_a_union_s_branches_are_one_place_for_what_never_occurs(drift_of):
+    values = [
+        {"kind": "fix", "patch": 1, "data": {"lines": 1}},
+        {"kind": "skip", "note": 1, "data": {}, "patch": 1},
+    ]
+    found = drift_of(TAGGED, values * 5)
+    assert {one["pointer"] for one in found["unused-fields"]} == {"/reason", "/data/until"}
+    assert found["unused-values"] == [{"pointer": "/kind", "of": 10, "values": ["defer"]}]
+    assert (found["of-another-branch"], found["probably-meant"]) == (["/patch"], {})
+
+
+def test_problems_in_a_map_s_values_are_one_kind_whatever_the_key(drift_of):
+    check = having(ok={"type": "boolean"}) | {"required": ["ok"]}
+    schema = having(checks=having(lint=check) | {"additionalProperties": {"items": check}})
+    values = [{"checks": {key: [{"ok": 1}, {}], "lint": {}}} for key in ("a", "src/b.py", "7")]
+    problems = drift_of(schema, values)["problems"]
+    assert {(one["pointer"], one["count"], len(one["messages"])) for one in problems} == {
+        ("/checks/*/*/ok", 3, 0),
+        ("/checks/*/*", 3, 0),
+        ("/checks/lint", 3, 0),
+    }
+
+
+def test_a_rare_misspelling_is_shown_after_many_common_extras(cli):
+    extras = dict.fromkeys(f"extra-{number}" for number in range(55))
+    write("s.json", having("owner"))
+    write("r.jsonl", "".join(json.dumps(value) + "\n" for value in (extras, extras | {"onwer": 1})))
+    assert "1 return  /onwer, probably meant as /owner" in cli("stats", "r.jsonl", "--schema", "s.json").out
+
+
+def test_a_few_thousand_fields_that_never_repeat_are_counted_exactly(drift_of):
+    found = drift_of(having("a"), [{f"{n}{end}": 1 for end in "abc"} for n in range(7000)])
+    assert len(found["undeclared"]) == 21_000
+
+
 def test_a_small_sample_shows_no_usage(drift_of):
     found = drift_of(having("a", items={"items": having("b", "c")}), [{"items": [{"b": 1}] * 50}] * 3)
     assert found["unused-fields"] == found["always-present"] == []
@@ -112,7 +158,8 @@ def test_a_late_field_is_found_among_very_many_whatever_the_jobs(stats, monkeypa
     monkeypatch.setattr(drift, "MOST_UNDECLARED", room)
     write("s.json", having("tests-added"))
     values = (
-        {f"{n}{end}": 1 for end in "abc"} | ({"tests_added": 1} if n >= 6500 else {}) for n in range(7000)
+        {f"{n}{end}": 1 for end in "abcdefgh"} | ({"tests_added": 1} if n >= 6500 else {})
+        for n in range(7000)
     )
     write("r.jsonl", "".join(json.dumps(value) + "\n" for value in values))
     alone, shared = (stats("r.jsonl", "--schema", "s.json", "--jobs", jobs) for jobs in (1, 3))

@@ -48,6 +48,22 @@ def test_a_resumed_agent_is_one_dispatch_and_no_correction_is_not_a_rate_of_zero
     assert (log["dispatches"], log["further-lines"], log["corrected"]) == (3, 1, None)
 
 
+def test_agent_types_with_no_schema_share_one_piece_of_advice(stats):
+    names = enumerate(["Plan", "Explore", "Explore"])
+    lines = [lines_of(NEW)[-1] | {"agent": str(number), "agent-type": name} for number, name in names]
+    assert [one["finding"] for one in stats(write_log(lines))["advice"]] == [
+        "3 of 3 dispatches had no schema, and went unchecked: Explore (2) and Plan (1)."
+    ]
+
+
+def test_a_type_that_fails_often_is_named_although_a_busier_one_fails_more(stats):
+    valid, invalid = lines_of(OLD)[:2]
+    mix = [("busy", valid, 400), ("busy", invalid, 21), ("weak", invalid, 20)]
+    lines = [line | {"agent-type": name, "agent": None} for name, line, times in mix for _ in range(times)]
+    findings = [one["finding"] for one in stats(write_log(lines))["advice"]]
+    assert "weak fails 100% of its checked dispatches, and the other agent types 5%." in findings
+
+
 def test_days_are_in_order(stats):
     times = ["2026-02-02T00:00:00Z", "soon", "2026-02-01T23:59:59Z"]
     lines = [lines_of(OLD)[1] | {"time": time, "agent": time} for time in times]

@@ -1,13 +1,10 @@
 """Counting the commonest of any number of different keys, in bounded memory."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Generic, NamedTuple, TypeVar
 
 Detail = TypeVar("Detail")
-
-_FLOOD = 2000
-_SHARE_IN_A_FLOOD = 0.98
 
 
 class Tally(NamedTuple):
@@ -45,49 +42,39 @@ class TopCounter(Generic[Detail]):
             self._evict()
         self.counts[key] += 1
 
-    def update(self, keys: Iterable[str]) -> None:
-        """Count many keys, much faster than `add`."""
-        self.counts.update(keys)
+    def update(self, counts: Mapping[str, int], missed: int = 0) -> None:
+        """Add exact counts. Any key that they leave out was seen at most `missed` times."""
+        self._add_all(counts, missed, dict.fromkeys(counts, missed) if missed else {})
         self._stay_small()
 
     def merge(self, other: "TopCounter[Detail]") -> None:
         """Add another counter. Where both have a detail for a key, this one's stays."""
-        self.error += other.error
-        for key, spared in other._spared.items():
-            self._spared[key] = self._spared.get(key, 0) + spared
-        counts = self.counts
-        sums = {key: counts[key] + other.counts[key] for key in counts.keys() & other.counts.keys()}
-        dict.update(counts, other.counts)  # Counter's own update would loop over every key in Python
-        dict.update(counts, sums)
+        self._add_all(other.counts, other.error, other._spared)
         for key, detail in other.details.items():
             self.details.setdefault(key, detail)
         self._stay_small()
-
-    def drop_flood(self) -> None:
-        """Forget the keys that were seen once, if there are thousands and they are nearly all.
-
-        At that rate they would soon be evicted after a merge, and sending them there costs more than counting.
-        """
-        singles = list(self.counts.values()).count(1)
-        if not self.error and singles >= max(_FLOOD, _SHARE_IN_A_FLOOD * len(self.counts)):
-            self._keep_above(1, self.counts)
 
     def most_common(self, number: int | None = None) -> list[Tally]:
         """Keys with equal counts are in the order that they were first seen."""
         common = self.counts.most_common(number)
         return [Tally(key, seen, self.error - self._spared.get(key, 0)) for key, seen in common]
 
+    def _add_all(self, counts: Mapping[str, int], error: int, spared: dict[str, int]) -> None:
+        self.error += error
+        for key, number in spared.items():
+            self._spared[key] = self._spared.get(key, 0) + number
+        sums = {key: self.counts[key] + counts[key] for key in self.counts.keys() & counts.keys()}
+        dict.update(self.counts, counts)  # Counter's own update would loop over every key in Python
+        dict.update(self.counts, sums)
+
     def _stay_small(self) -> None:
         if len(self.counts) > 2 * self._size:
             self._evict()
 
     def _evict(self) -> None:
-        """Keep at most `size` keys: those that may have been seen most."""
+        """Keep at most `size` keys: those whose true counts may be furthest above `error`."""
         ranks = {**self.counts, **{key: self.counts[key] - spared for key, spared in self._spared.items()}}
-        self._keep_above(max(sorted(ranks.values(), reverse=True)[self._size], 0), ranks)
-
-    def _keep_above(self, cutoff: int, ranks: dict[str, int]) -> None:
-        """A key's rank is how far above `error` its true count may be."""
+        cutoff = max(sorted(ranks.values(), reverse=True)[self._size], 0)
         self._spared = {
             key: self._spared.get(key, 0) + cutoff for key, rank in ranks.items() if rank > cutoff
         }

@@ -1,6 +1,6 @@
 """Which problems a batch of reports has most often, and with which values."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from returnkit import lazy_re
@@ -10,6 +10,7 @@ from returnkit.problems import Problem, Result, headline
 from returnkit.schema.keywords import DEPENDENCIES, UNIONS, type_of
 from returnkit.text import count, field_name, printable, quote, series
 from returnkit.values import to_pointer
+from returnkit.wording.paths import ANY_FIELD, path_name
 from returnkit.wording.rules import TYPE_NOUNS
 
 _MOST_SHOWN = 5
@@ -25,66 +26,86 @@ _REQUIRING = ("required", *DEPENDENCIES)
 _INDEX = lazy_re.compile(r"(?<=/)[0-9]+(?=/|$)")
 _INDEX_IN_A_NAME = lazy_re.compile(r"(?<=\[)[0-9]+(?=\])")
 
+Locate = Callable[[str], Iterable[tuple[str | int, bool]]]
+"""Gives each step of a pointer, and whether it is a key of a map."""
+
 
 class Sighting(NamedTuple):
     """One kind of problem in one report."""
 
     kind: str
     summary: str
+    general: str
+    """The summary with `*` for each index and each key of a map, like `field` and `pointer`."""
     place: str
     field: str
     value: str
     """The rejected value, quoted. This and `field` are empty if the problem has no value, or comes from a log."""
     code: str
     pointer: str | None
-    """With `*` for each index."""
     is_error: bool
     missing: str | None
     """The pointer of the field that is missing, if that is the problem."""
 
 
-def sightings(result: Result) -> Iterable[Sighting]:
-    """The first problem of each kind."""
+def sightings(result: Result, locate: Locate | None = None) -> Iterable[Sighting]:
+    """The first problem of each kind. With `locate`, the key that a map's value has makes no difference."""
     found: dict[str, Sighting] = {}
     for problem in result.problems:
-        pointer = problem.pointer and _INDEX.sub("*", problem.pointer[:_LONGEST_KIND])
-        if (kind := _kind(problem, pointer)[:_LONGEST_KIND]) not in found:
-            found[kind] = _sighting(kind, pointer, problem)
+        pointer, named, any_named = _for_any_key(problem.pointer, locate)
+        general = _for_any_item(_renamed(headline(problem), named, any_named))
+        # A log has no other record of which field is missing than the message.
+        subject = _first_clause(general) if problem.code in _REQUIRING else ""
+        if (kind := f"{problem.code} {pointer} {subject}"[:_LONGEST_KIND]) in found:
+            continue
+        field = value = ""
+        if problem._found is not None:
+            steps, rejected = problem._found
+            field = _for_any_item(_renamed(field_name(steps), named, any_named))
+            is_container = problem.code == "type" and isinstance(rejected, dict | list)
+            value = TYPE_NOUNS[type_of(rejected)] if is_container else quote(rejected)
+        found[kind] = Sighting(
+            kind=kind,
+            summary=_summary(problem, headline(problem)),
+            general=_summary(problem, general),
+            place=problem.file if problem.line is None else f"{problem.file}:{problem.line}",
+            field=field,
+            value=value,
+            code=problem.code[:_LONGEST_KIND],
+            pointer=pointer,
+            is_error=problem.level == "error",
+            missing=None if problem._missing is None else f"{pointer}{to_pointer((problem._missing,))}",
+        )
     return found.values()
 
 
-def _sighting(kind: str, pointer: str | None, problem: Problem) -> Sighting:
-    summary = _cut(headline(problem), _LONGEST_SUMMARY)
+def _summary(problem: Problem, line: str) -> str:
+    summary = _cut(line, _LONGEST_SUMMARY)
     if problem.level == "warning":
         summary = f"warning: {summary}"
-    if problem.code in UNIONS and headline(problem) != problem.message:  # the forms follow on further lines
-        summary += " …"
-    place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
-    if problem._found is None:
-        field = value = ""
-    else:
-        steps, found = problem._found
-        is_container = problem.code == "type" and isinstance(
-            found, dict | list
-        )  # its content is beside the point
-        field = _for_any_item(field_name(steps))
-        value = TYPE_NOUNS[type_of(found)] if is_container else quote(found)
-    code = problem.code[:_LONGEST_KIND]
-    missing = None if problem._missing is None else f"{pointer}{to_pointer((problem._missing,))}"
-    return Sighting(kind, summary, place, field, value, code, pointer, problem.level == "error", missing)
+    has_forms_below = problem.code in UNIONS and headline(problem) != problem.message
+    return f"{summary} …" if has_forms_below else summary
 
 
-def _kind(problem: Problem, pointer: str | None) -> str:
-    """Alike for the same rule at the same field, whatever the value and whichever item of a list."""
-    if pointer is None:
-        return f"{problem.code} {headline(problem)}"
-    # A log has no other record of which field is missing than the message.
-    subject = _first_clause(headline(problem)) if problem.code in _REQUIRING else ""
-    return f"{problem.code} {pointer} {subject}"
+def _for_any_key(pointer: str | None, locate: Locate | None) -> tuple[str | None, str, str]:
+    """The pointer with stars, and the name of the place up to its last map key, as it is and with stars."""
+    if not pointer:
+        return pointer, "", ""
+    named = any_named = ""
+    steps = list(locate(pointer)) if locate else []
+    if end := max((number for number, (_, is_key) in enumerate(steps, 1) if is_key), default=0):
+        pointer = to_pointer(tuple("*" if is_key else step for step, is_key in steps))
+        named = field_name(tuple(step for step, _ in steps[:end]))
+        any_named = path_name([ANY_FIELD if is_key else step for step, is_key in steps[:end]])
+    return _INDEX.sub("*", pointer[:_LONGEST_KIND]), named, any_named
+
+
+def _renamed(text: str, name: str, new_name: str) -> str:
+    return new_name + text.removeprefix(name) if text.startswith(name) else text
 
 
 def _first_clause(summary: str) -> str:
-    return _for_any_item(summary.partition("; ")[0])
+    return summary.partition("; ")[0]
 
 
 def _for_any_item(text: str) -> str:
@@ -105,23 +126,26 @@ class CommonProblem(NamedTuple):
     messages: list[Tally]
     """Otherwise the commonest messages, if those differ."""
     has_others: bool
+    shared: str | None
+    """The summary, if one is true of all."""
 
     @property
     def is_varied(self) -> bool:
-        """If not, the example speaks for all."""
-        return len(self.values) > 1 or bool(self.messages)
+        return self.shared is None
 
     @property
     def headline(self) -> str:
         """One line that is true of every report that was counted."""
         example = self.example
-        if not self.is_varied:
-            return example.summary
+        if self.shared is not None:
+            return self.shared
         if self.values:
             phrases = [f"{value.key} ({value.shown})" for value in self.values]
             return f"{example.field} is {series(phrases + ['another value'] * self.has_others, 'or')}"
         if example.code in _REQUIRING:
-            return _first_clause(example.summary)
+            return _first_clause(example.general)
+        if example.pointer is None and example.is_error:
+            return f"the document could not be checked ({printable(example.code)})"
         return f"{example.pointer or 'the document'} has a problem of the kind {quote(example.code)}"
 
 
@@ -132,6 +156,7 @@ class _Kind:
         self._values = TopCounter[None](_MOST_VALUES)
         self._messages = TopCounter[None](_MOST_MESSAGES)
         self._has_values = True
+        self._is_at_one_place = True
 
     @property
     def variants(self) -> TopCounter[None]:
@@ -140,14 +165,18 @@ class _Kind:
     def add(self, sighting: Sighting) -> None:
         self._has_values &= bool(sighting.value)
         self._values.add(sighting.value)
-        self._messages.add(_cut(_for_any_item(sighting.summary), _LONGEST_MESSAGE))
+        self._messages.add(_cut(sighting.general, _LONGEST_MESSAGE))
+        self._is_at_one_place &= sighting.summary == self.example.summary
 
     def summarise(self, tally: Tally) -> CommonProblem:
         shown = self.variants.most_common(_MOST_VALUES_SHOWN)
         has_others = len(self.variants.counts) > len(shown)
+        shared = None
+        if len(shown) == len(self._messages.counts) == 1:
+            shared = self.example.summary if self._is_at_one_place else self.example.general
         if self._has_values:
-            return CommonProblem(tally, self.example, shown, [], has_others)
-        return CommonProblem(tally, self.example, [], shown if len(shown) > 1 else [], has_others)
+            return CommonProblem(tally, self.example, shown, [], has_others, shared)
+        return CommonProblem(tally, self.example, [], [] if shared else shown, has_others, shared)
 
 
 class Commonest:

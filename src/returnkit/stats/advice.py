@@ -6,7 +6,6 @@ Advice never says to loosen a rule or to drop a field: counts cannot tell whethe
 import shlex
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from returnkit.output.summary import Sighting
@@ -20,7 +19,8 @@ _MOST_OF_A_KIND = 3
 _FEWEST_FOR_A_SCHEMA_CHANGE = 100
 _FEWEST_TO_COMPARE = 20
 # How much one affected return counts, where a failed one counts 1. A misspelt field is lost with no error.
-_MISSPELT, _UNCHECKED, _EXTRA, _TIDYING = 1.5, 1.0, 0.02, 0.002
+# Many agents are meant to have no schema.
+_MISSPELT, _SCHEMALESS, _EXTRA, _TIDYING = 1.5, 0.1, 0.02, 0.002
 
 
 class Advice(NamedTuple):
@@ -42,9 +42,8 @@ def advise(report: Report) -> list[Advice]:
     return chosen[:_MOST_SHOWN]
 
 
-def _of(number: str, stats: SchemaStats, total: int) -> str:
-    noun = "return" if stats.name is None else f"{bare(stats.name)} return"
-    return f"{number} of {count(total, noun)}" + (" with no schema" if stats.name is None else "")
+def _of(number: str, total: int, schema: str | None) -> str:
+    return f"{number} of {count(total, 'return' if schema is None else f'{bare(schema)} return')}"
 
 
 def _for_problems(stats: SchemaStats, report: Report) -> Iterator[Advice]:
@@ -57,16 +56,20 @@ def _for_problems(stats: SchemaStats, report: Report) -> Iterator[Advice]:
         if not example.is_error or 2 * misspelt[_subject(example)] > tally.number:
             continue
         if example.code == "unmatched":
-            action = "Have the brief give the role to state, or pass `--schema` if all have one schema."
+            action = (
+                "Have the brief give the role to state. If all have one schema, pass `--schema`, "
+                "and if records wrap the returns, `--field`."
+            )
         elif example.pointer is None or stats.name is None:
             action = _for_unreadable(example.code, example.place)
         else:
             name = shlex.quote(report.argument_for(stats.name))
             action = f"State the rule in the brief. `returnkit export {name} --as prompt` words every rule."
-        returns = _of(tally.shown, stats, stats.total)
+        returns = _of(tally.shown, stats.total if stats.name else report.outcomes.total(), stats.name)
         finding = f"In {returns}, {problem.headline.rstrip(': …')}."
         if problem.is_varied:
-            finding += f" For example, {example.summary.rstrip(': …')}."
+            typical = problem.messages[0].key if problem.messages else example.summary
+            finding += f" For example, {typical.rstrip(': …')}."
         yield Advice("problem", tally.number, finding, action)
 
 
@@ -78,15 +81,17 @@ def _subject(example: Sighting) -> str | None:
 
 def _for_unreadable(code: str, place: str) -> str:
     if code == "no-document":
-        return f"Look at {place}. If it is a return, have the brief ask for one fenced json or yaml block."
+        return f"Look at {place}. If an agent wrote it, have the brief ask for one fenced json or yaml block."
+    if code == "missing":
+        return f"Check the path ({place}). If a brief named it, have that ask for the file to be written."
     return f"Look at {place} for the cause."
 
 
 def _for_undeclared(stats: SchemaStats) -> Iterator[Advice]:
     extras = []
-    for tally, meant, _ in stats.undeclared:
+    for tally, meant, *_ in stats.undeclared:
         if meant is not None:
-            returns = _of(tally.shown, stats, stats.documents)
+            returns = _of(tally.shown, stats.documents, stats.name)
             finding = f"{quote(tally.key)} is in {returns}, and is probably meant to be {quote(meant)}."
             action = (
                 "Code that reads the declared field misses these. Show its exact name and place in the brief."
@@ -111,7 +116,10 @@ def _for_usage(stats: SchemaStats) -> Iterator[Advice]:
     weight, name = _TIDYING * stats.documents, bare(stats.name)
     if always:
         finding = f"Optional in {name}, but always sent: {_some(always)}."
-        action = "If code relies on that, require it. That is a major change: try it with `returnkit diff --replay`."
+        action = (
+            "If code relies on that, require it there, and not in a definition that other places share. "
+            "That is a major change: try it with `returnkit diff OLD NEW --replay`."
+        )
         yield Advice("always-present", weight, finding, action)
     if never:
         action = "Check whether the brief asks for it, and whether anything reads it."
@@ -124,12 +132,15 @@ def _some(phrases: list[str], most: int = 4) -> str:
 
 def _for_dispatches(dispatches: Dispatches) -> Iterator[Advice]:
     whole, rows = dispatches.all, dispatches.by_agent_type()
+    for outcome, (cause, action) in _NOT_CHECKED.items():
+        if number := whole.outcomes[outcome]:
+            by_type = +Counter({row.name: row.outcomes[outcome] for row in rows})
+            types = [f"{bare(name)} ({own:,})" for name, own in by_type.most_common()]
+            finding = f"{number:,} of {whole.total:,} dispatches {cause}" + (
+                f": {_some(types)}." if types else "."
+            )
+            yield Advice("unchecked", number * (_SCHEMALESS if outcome == NO_SCHEMA else 1), finding, action)
     for row in rows:
-        of_type = f"of {row.total:,} dispatches of {bare(row.name)}"
-        for outcome, (cause, action) in _NOT_CHECKED.items():
-            if number := row.outcomes[outcome]:
-                yield Advice("unchecked", _UNCHECKED * number, f"{number:,} {of_type} {cause}.", action)
-    for row in islice(rows, 1):
         failed, checked = whole.failed - row.failed, whole.checked - row.checked
         excess = row.failed - row.checked * failed / max(checked, 1)
         if min(row.checked, checked) >= _FEWEST_TO_COMPARE and excess >= max(row.failed / 2, 5):
@@ -140,18 +151,20 @@ def _for_dispatches(dispatches: Dispatches) -> Iterator[Advice]:
             yield Advice("agent-type", excess, finding, "Start with its definition and its briefs.")
     if whole.failed and not dispatches.corrections.total:
         finding = f"{whole.failed:,} of {whole.checked:,} checked dispatches failed, and the log shows no correction."
-        action = "`returnkit hook install --correct-once` gives a failing agent its errors and one more try."
+        action = (
+            "Add `--correct-once` to the hook's flags. A failing agent then gets its errors and one more try."
+        )
         yield Advice("correction", whole.failed / 2, finding, action)
     if not dispatches.complete.total:
         finding = "The log shows neither drift nor the dispatches that had no schema."
-        action = "Add `--log-returns` to the hook. The log then holds each return's text, so keep it private."
+        action = "Add `--log-returns` to the hook's flags. The log then holds each return's text, so keep it private."
         yield Advice("log-returns", _EXTRA * whole.total / 2, finding, action)
 
 
 _NOT_CHECKED = {
     NO_SCHEMA: (
         "had no schema, and went unchecked",
-        "If its returns matter, give the type a schema under `contracts` in the map, or cite one in its briefs.",
+        "Where a type's returns matter, give it a schema under `contracts` in the map, or cite one in its briefs.",
     ),
     "not-reviewed": (
         "ended with no review",

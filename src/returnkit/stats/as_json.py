@@ -36,6 +36,7 @@ def _schema(stats: SchemaStats) -> dict[str, Any]:
         "problems": list(map(_problem, stats.problems)),
         "undeclared": {one.tally.key: one.tally.number for one in stats.undeclared},
         "probably-meant": {one.tally.key: one.meant for one in stats.undeclared if one.meant is not None},
+        "of-another-branch": [one.tally.key for one in stats.undeclared if one.is_of_another_branch],
         "undeclared-examples": {one.tally.key: one.place for one in stats.undeclared if one.place},
         "unused-fields": list(map(_usage, stats.unused_fields)),
         "unused-values": [_usage(one) | {"values": one.values} for one in stats.unused_values],

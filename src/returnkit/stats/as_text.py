@@ -59,13 +59,15 @@ def _schema(stats: SchemaStats, text: TextRenderer) -> Iterator[str]:
 
 
 def _undeclared(stats: SchemaStats, text: TextRenderer) -> Iterator[str]:
-    shown = stats.undeclared[:MOST_ROWS]
+    shown = phrases.undeclared_to_show(stats, MOST_ROWS)
     totals = [f"{one.tally.shown} {'return' if one.tally.number == 1 else 'returns'}" for one in shown]
-    for (tally, meant, place), total in zip(shown, totals, strict=True):
+    for (tally, meant, place, is_of_another_branch), total in zip(shown, totals, strict=True):
         hint = "" if meant is None else f", probably meant as {meant}"
+        if is_of_another_branch:
+            hint = f", {phrases.OF_ANOTHER_BRANCH}"
         example = text.paint(f" ({printable(place)})", "faint") if place else ""
         yield f"    {total:>{max(map(len, totals))}}  {printable(tally.key + hint)}{example}"
-    yield from _more(stats.undeclared, MOST_ROWS)
+    yield from _more(stats.undeclared, len(shown))
 
 
 def _dispatches(dispatches: Dispatches, text: TextRenderer) -> Iterator[str]:

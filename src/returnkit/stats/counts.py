@@ -8,7 +8,7 @@ from returnkit.output.counting import TopCounter
 from returnkit.output.summary import Commonest, Sighting, sightings
 from returnkit.problems import Result
 from returnkit.reading.document import Document
-from returnkit.reading.hook_log import LogLine
+from returnkit.reading.hook_log import InputsWithLogs, LogLine
 from returnkit.stats.dispatches import Dispatches, Review, review_of
 from returnkit.stats.drift import DriftCounts, DriftWalker, shortened
 from returnkit.stats.slots import Slot
@@ -20,7 +20,6 @@ from returnkit.values import ABSENT, get, to_pointer
 
 MOST_FOREIGN_SCHEMAS = 200
 _MOST_STATUSES = 5000
-_LINES_ALWAYS_SENT_WHOLE = 5000
 
 
 class Counts:
@@ -66,17 +65,17 @@ class Counts:
 class ReturnCounter:
     """Validates and counts returns. `contract` is for all but the lines of a log, which name their own schema."""
 
-    def __init__(self, checker: Checker, contract: Contract | None) -> None:
+    def __init__(self, checker: Checker, contract: Contract | None, inputs: InputsWithLogs) -> None:
         self._checker = checker
+        self._inputs = inputs
         self._contract = contract
         self._status = checker.catalog.map.fields.status
         self._roots: dict[str, tuple[Slot, str]] = {}
 
     def count(self, returns: Iterator[Return]) -> Counts:
         counts = Counts()
-        walker, line = DriftWalker(counts.drift), None
+        walker = DriftWalker(counts.drift)
         for found in returns:
-            line = found.line
             if found.log is None:
                 result = found.check(self._checker, self._contract)
             else:
@@ -85,16 +84,15 @@ class ReturnCounter:
                 continue
             counts.outcomes[result.schema, result.outcome] += 1
             if result.problems:
-                counts.sightings.append((result.schema, list(sightings(result))))
+                counts.sightings.append((result.schema, self._sightings(result)))
             if result.schema is not None and isinstance(found.content, Document):
                 root, prefix = self.root(result.schema)
                 counts.documents[result.schema] += 1
                 if (status := get(found.content.value, self._status)) is not ABSENT:
                     counts.statuses.add(f"{prefix}/{_status_name(status)}")
-                walker.count(root, prefix, found.content.value, found.place)
+                fewest_in_all = max(found.line or 0, self._inputs.number)
+                walker.count(root, prefix, found.content.value, found.place, fewest_in_all)
         walker.flush()
-        if line and line > _LINES_ALWAYS_SENT_WHOLE:
-            counts.drift.undeclared.drop_flood()
         return counts
 
     def root(self, schema: str) -> tuple[Slot, str]:
@@ -104,6 +102,10 @@ class ReturnCounter:
             assert contract is not None
             self._roots[schema] = Slot.root(contract.schema), to_pointer((schema,))
         return self._roots[schema]
+
+    def _sightings(self, result: Result) -> list[Sighting]:
+        locate = self.root(result.schema)[0].locate if result.schema and result.problems else None
+        return list(sightings(result, locate))
 
     def _known(self, schema: str) -> Contract | None:
         if self._contract and self._contract.schema.name == schema:
@@ -118,7 +120,10 @@ class ReturnCounter:
         if contract and found.content is not None:
             counts.caveats["checked-anew"] += is_outdated
             return found.check(self._checker, contract)
-        logged = list(sightings(Result(source=found.file, outcome="invalid", problems=line.problems)))
+        known = line.schema if contract else None
+        logged = self._sightings(
+            Result(source=found.file, outcome="invalid", schema=known, problems=line.problems)
+        )
         if line.schema is not None and contract is None:
             counts.foreign.append((shortened(line.schema), line.outcome, logged))
             return None

@@ -1,20 +1,23 @@
 """Where returns and their schemas have drifted apart: undeclared fields, and declared things that never vary."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress
+from operator import countOf
 from typing import Any, NamedTuple
 from zlib import crc32
 
 from returnkit.output.counting import Tally, TopCounter
-from returnkit.stats.slots import ANY, Shape, Slot, choice_key
+from returnkit.stats.slots import ANY, Shape, Slot, choice_key, unescaped
 from returnkit.text import near_miss
 from returnkit.values import to_pointer
 
 MOST_UNDECLARED = 20_000
 _LONGEST_KEY = 200
-_MOST_LISTED = 50_000
-_MOST_SAMPLED = 60  # in each part, since a sample costs much more than a count
+_MOST_LISTED = 500_000  # marks, and characters of keys
+_MOST_SAMPLED = 60  # for each object in each part, since a sample costs much more than a count
+_SMALLEST_FLOOD = 2000
+_SHARE_IN_A_FLOOD = 0.98
 _MOST_SAMPLES = 5
 
 
@@ -25,6 +28,14 @@ class _Sample(NamedTuple):
     slot_mark: int
     declared: tuple[str, ...]
     """The declared fields that it has."""
+
+
+class _Stray(NamedTuple):
+    """The undeclared keys of one object, less any that the same return had at the same pointer before."""
+
+    keys: Sequence[str]
+    place: str
+    shape: Shape
 
 
 class DriftCounts:
@@ -52,38 +63,62 @@ class DriftWalker:
     def __init__(self, counts: DriftCounts) -> None:
         self._counts = counts
         self._marks: list[int] = []
-        self._undeclared: list[str] = []
-        self._strays: list[tuple[list[str], str, Shape]] = []
-        """For each object with undeclared fields: their pointers, its place, and its declared fields."""
-        self._place = ""
+        self._strays: dict[str, list[_Stray]] = defaultdict(list)
+        """By the pointer of the object."""
+        self._returns = self._size = 0
+        self._fewest_in_all = 0
         self._holders: set[int] = set()
+        self._found: dict[str, list[tuple[Sequence[str], Shape]]] = {}
+        """The undeclared keys in the return that is being walked."""
 
-    def count(self, root: Slot, prefix: str, value: Any, place: str) -> None:
-        """Count one return. `prefix` is its schema's name as a pointer."""
-        self._place, self._holders, start = place, set(), len(self._strays)
+    def count(self, root: Slot, prefix: str, value: Any, place: str, fewest_in_all: int) -> None:
+        """Count one return. `prefix` is its schema's name as a pointer. The run has `fewest_in_all` returns or more."""
+        self._holders, self._found = set(), {}
         self._walk(root, prefix, value)
         self._marks += self._holders
-        if len(self._strays) == start + 1:
-            self._undeclared += self._strays[start][0]
-        elif len(self._strays) > start:  # the items of a list may repeat a field
-            self._undeclared += dict.fromkeys(chain.from_iterable(one[0] for one in self._strays[start:]))
-        if len(self._marks) + len(self._undeclared) > _MOST_LISTED:
+        for pointer, objects in self._found.items():
+            for keys, shape in objects if len(objects) == 1 else _without_repeats(objects):
+                self._strays[pointer].append(_Stray(keys, place, shape))
+                self._size += len("/".join(keys))
+        self._returns += 1
+        self._fewest_in_all = fewest_in_all
+        if len(self._marks) + self._size > _MOST_LISTED:
             self.flush()
 
     def flush(self) -> None:
-        undeclared = self._counts.undeclared
         self._counts.marks.update(self._marks)
-        undeclared.update(self._undeclared)
-        wanted = {tally.key for tally in undeclared.most_common(_MOST_SAMPLED)}
-        for pointers, place, shape in self._strays:
+        for holder, strays in self._strays.items():
+            keys = Counter(chain.from_iterable(stray.keys for stray in strays))
+            if is_flood := self._is_flood(keys):
+                keys = Counter({key: keys[key] for key in compress(keys, map((1).__lt__, keys.values()))})
+            pointers = _pointers(holder, list(keys))
+            self._counts.undeclared.update(dict(zip(pointers, keys.values(), strict=True)), int(is_flood))
+            self._sample(holder, keys, strays)
+        self._marks, self._strays = [], defaultdict(list)
+        self._returns = self._size = 0
+
+    def _is_flood(self, keys: Counter[str]) -> bool:
+        """Whether nearly every key is new, at a rate that the run has no room for.
+
+        Those seen once would soon be evicted, and sending them to the parent costs more than validating.
+        """
+        singles = countOf(keys.values(), 1)
+        is_past_the_room = singles * self._fewest_in_all > 2 * MOST_UNDECLARED * self._returns
+        return is_past_the_room and singles >= max(_SMALLEST_FLOOD, _SHARE_IN_A_FLOOD * len(keys))
+
+    def _sample(self, holder: str, keys: Counter[str], strays: list[_Stray]) -> None:
+        undeclared = self._counts.undeclared
+        commonest = [key for key, _ in keys.most_common(_MOST_SAMPLED)]
+        pointers = zip(commonest, _pointers(holder, commonest), strict=True)
+        wanted = {key: pointer for key, pointer in pointers if pointer in undeclared.counts}
+        for own, place, shape in strays:
             if not wanted:
                 break
-            for pointer in wanted.intersection(pointers):
-                samples = undeclared.details.setdefault(pointer, [])
+            for key in wanted.keys() & own:
+                samples = undeclared.details.setdefault(wanted[key], [])
                 samples.append(_Sample(place, shape.slot_mark, shape.names))
-                if len(samples) >= min(undeclared.counts[pointer], _MOST_SAMPLES):
-                    wanted.remove(pointer)
-        self._marks, self._undeclared, self._strays = [], [], []
+                if len(samples) >= min(keys[key], _MOST_SAMPLES):
+                    del wanted[key]
 
     def _walk(self, slot: Slot, pointer: str, value: Any) -> None:
         if slot.choice_marks:
@@ -102,7 +137,9 @@ class DriftWalker:
                     self._walk(rest, pointer, item)
 
     def _walk_object(self, slot: Slot, pointer: str, value: dict[str, Any]) -> None:
-        shape, others = slot.split(tuple(value))
+        if slot.tags:
+            slot = slot.narrowed(value)
+        shape, others = slot.split(value)
         self._marks += shape.marks
         self._holders.add(slot.return_mark)
         for name, marks in shape.choices:
@@ -112,7 +149,7 @@ class DriftWalker:
         if others and slot.is_map:
             others = self._walk_map(slot, pointer + ANY, value, others)
         if others and not slot.allows_any_key:
-            self._strays.append((_pointers(pointer, others), self._place, shape))
+            self._found.setdefault(pointer, []).append((others, shape))
 
     def _walk_map(self, slot: Slot, pointer: str, value: dict[str, Any], keys: Sequence[str]) -> list[str]:
         """Return the keys that the map does not provide for."""
@@ -127,6 +164,15 @@ class DriftWalker:
         return unknown
 
 
+def _without_repeats(objects: list[tuple[Sequence[str], Shape]]) -> Iterator[tuple[Sequence[str], Shape]]:
+    """The items of a list may repeat a key, which counts once for the return."""
+    seen: set[str] = set()
+    for keys, shape in objects:
+        if new := [key for key in keys if key not in seen]:
+            seen.update(new)
+            yield new, shape
+
+
 def _pointers(holder: str, keys: Sequence[str]) -> list[str]:
     joined = "".join(keys)
     if "/" in joined or "~" in joined:
@@ -134,7 +180,7 @@ def _pointers(holder: str, keys: Sequence[str]) -> list[str]:
     else:
         start = holder + "/"
         pointers = [start + key for key in keys]
-    is_short = len(holder) + len(joined) < _LONGEST_KEY or max(map(len, pointers)) <= _LONGEST_KEY
+    is_short = len(holder) + len(joined) < _LONGEST_KEY or max(map(len, pointers), default=0) <= _LONGEST_KEY
     return pointers if is_short else list(map(shortened, pointers))
 
 
@@ -149,9 +195,11 @@ class Undeclared(NamedTuple):
     """A field that the schema does not declare. The tally's key is its pointer."""
 
     tally: Tally
-    meant: str | None
+    meant: str | None = None
     """The pointer of the declared field that it is probably meant to be."""
-    place: str | None
+    place: str | None = None
+    is_of_another_branch: bool = False
+    """Whether the schema declares it, but only for other values of a union's tag."""
 
 
 class Usage(NamedTuple):
@@ -210,13 +258,12 @@ class SchemaDrift:
         """Add an example and the likely meaning to an undeclared field of the schema that `prefix` names."""
         samples = self._counts.undeclared.details.get(prefix + tally.key)
         if not samples:
-            return Undeclared(tally, None, None)
+            return Undeclared(tally)
         holder, _, step = tally.key.rpartition("/")
-        name = step.replace("~1", "/").replace("~0", "~")
-        if (
-            slot := self._by_mark.get(samples[0].slot_mark)
-        ) is None:  # below a key that fits several patterns
-            return Undeclared(tally, None, samples[0].place)
+        name = unescaped(step)
+        slot = self._by_mark.get(samples[0].slot_mark)  # there is none below a key that fits several patterns
+        if slot is None or name in slot.fields:
+            return Undeclared(tally, None, samples[0].place, is_of_another_branch=slot is not None)
         meant = self._misplaced(slot, holder, name, tally) or _misspelt(slot, holder, name, samples)
         return Undeclared(tally, meant, samples[0].place)
 

@@ -6,11 +6,13 @@ from typing import get_args
 
 from returnkit.problems import Outcome
 from returnkit.stats.dispatches import FAILURES, NO_SCHEMA, Dispatches, Row
+from returnkit.stats.drift import Undeclared
 from returnkit.stats.report import FEWEST_FOR_USAGE, SchemaStats
 from returnkit.text import count, listing, printable
 
 MOST_ROWS = 10
 MOST_DAYS = 31
+OF_ANOTHER_BRANCH = "which only another branch of the union declares"
 
 
 def share(part: int, whole: int) -> str:
@@ -35,6 +37,11 @@ def in_order(outcomes: Counter[str]) -> list[tuple[str, int]]:
 
 def tally_of(outcomes: Counter[str]) -> str:
     return ", ".join(f"{number:,} {outcome}" for outcome, number in in_order(outcomes))
+
+
+def undeclared_to_show(stats: SchemaStats, most: int) -> list[Undeclared]:
+    """The commonest, and past those as many again that are probably misspelt, which matter even if rare."""
+    return stats.undeclared[:most] + [one for one in stats.undeclared[most:] if one.meant is not None][:most]
 
 
 def usage_lists(stats: SchemaStats) -> Iterator[tuple[str, list[tuple[str, str, str]]]]:

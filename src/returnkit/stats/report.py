@@ -20,7 +20,7 @@ FEWEST_FOR_USAGE = 10
 """With fewer chances than this, "never" and "always" mean nothing."""
 
 _MOST_PROBLEMS = 10
-_MOST_EXPLAINED = 50
+_MOST_EXPLAINED = 200
 _CAVEATS = {
     "no-text": "The log has no text for {returns}, which statuses and drift leave out. "
     "To keep it, give the hook --log-returns.",
@@ -96,7 +96,7 @@ def gather(
 ) -> Report:
     """Count all returns. Raises `UnusableError` if a schema is unusable, or if none of the inputs exists."""
     contract = None if schema is None else checker.contract(schema)
-    counter = ReturnCounter(checker, contract)
+    counter = ReturnCounter(checker, contract, inputs)
     counts = tally_returns(inputs, counter.count, contract=contract, jobs=jobs, on_progress=on_progress)
     if not counts.dispatches and {outcome for _, outcome in counts.outcomes} == {"missing"}:
         raise UnusableError(_why_missing(inputs))
@@ -123,9 +123,8 @@ def _by_schema(counter: ReturnCounter, counts: Counts) -> list[SchemaStats]:
     problems = counts.problems.by_group(_MOST_PROBLEMS)
     schemas: dict[str | None, SchemaStats] = {}
     for (name, outcome), number in counts.outcomes.most_common():
-        schemas.setdefault(name, SchemaStats(name, problems=problems.get(name, []))).outcomes[outcome] = (
-            number
-        )
+        stats = schemas.setdefault(name, SchemaStats(name, problems=problems.get(name, [])))
+        stats.outcomes[outcome] = number
     statuses = _by_prefix(counts.statuses.most_common())
     # Where counts were forgotten, a field that was seen only once more is one of very many.
     undeclared = _by_prefix(
@@ -137,7 +136,7 @@ def _by_schema(counter: ReturnCounter, counts: Counts) -> list[SchemaStats]:
         stats.documents = documents
         stats.statuses = [one._replace(key=one.key[1:]) for one in statuses.get(prefix, ())]
         stats.undeclared = [
-            drift.explain(prefix, tally) if rank < _MOST_EXPLAINED else Undeclared(tally, None, None)
+            drift.explain(prefix, tally) if rank < _MOST_EXPLAINED else Undeclared(tally)
             for rank, tally in enumerate(undeclared.get(prefix, ()))
         ]
         stats.unused_fields = _telling(drift.unused_fields())
@@ -163,7 +162,10 @@ def _notes(checker: Checker, inputs: InputsWithLogs, counts: Counts, is_exact: b
     if inputs.skipped:
         yield f"Passed over {count(inputs.skipped, 'file')} in folders: neither reports, JSON Lines nor hook logs."
     if inputs.hidden:
-        yield f"Passed over what is hidden, which is read only if named: {listing(sorted(inputs.hidden))}."
+        yield f"Passed over what is hidden, which is read only if named: {listing(sorted(set(inputs.hidden)))}."
+    has_unreadable = any(outcome == "unreadable" for _, outcome in counts.outcomes)
+    if has_unreadable and not all(map(inputs.has_records, inputs.streams)):
+        yield "A pipe is read as one report, unless it is a hook log. For JSON Lines, pass --jsonl."
     for caveat, text in _CAVEATS.items():
         if number := counts.caveats[caveat]:
             yield text.format(

@@ -1,6 +1,7 @@
 """What a schema declares for each place in a document, in a form that is quick to walk."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from itertools import filterfalse
@@ -11,13 +12,14 @@ from returnkit.schema.node import Node
 from returnkit.schema.patterns import PatternLimitError, all_match, matches
 from returnkit.schema.schema import Schema
 from returnkit.schema.view import View
-from returnkit.values import canonical, distinct, to_pointer
+from returnkit.values import Steps, canonical, distinct, get, to_pointer
 
 ANY = "/*"
 """In a pointer, any item of a list, or any key of a map."""
 
 _MAY_APPLY = (*UNIONS, "then", "else", *DEPENDENCIES)
 _MOST_SHAPES = 256
+_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 
 
 class Slot:
@@ -25,15 +27,26 @@ class Slot:
 
     Places with the same subschemas share a slot, so a recursive schema has finitely many. A mark is a number
     that stands for something seen here. It is the same in every process.
+
+    Where a tag picks a branch, `narrowed` gives a slot without the other branches. It shares the marks of its `whole`.
     """
 
-    def __init__(self, slots: dict[tuple[View, View], "Slot"], certain: View, possible: View) -> None:
+    def __init__(
+        self,
+        slots: dict[Hashable, "Slot"],
+        certain: View,
+        possible: View,
+        whole: "Slot | None" = None,
+        without: frozenset[Node] = frozenset(),
+    ) -> None:
         self._slots = slots
+        self._whole = whole
+        self._possible = possible
         self._certain = certain
         """What always applies."""
-        self.view = possible.with_branches(_MAY_APPLY)
+        self.view = possible.with_branches(_MAY_APPLY, without)
         """All that may apply."""
-        self._name = repr((certain.starts, possible.starts))
+        self._name: str = whole._name if whole else repr((certain.starts, possible.starts))
         self.object_mark = self._mark("object")
         self.return_mark = self._mark("return")
         """Stands for a return that has at least one object here."""
@@ -43,6 +56,7 @@ class Slot:
         ]
         self._shapes: dict[tuple[str, ...], Shape] = {}
         self._of_nodes: dict[tuple[Node, ...], Slot] = {}
+        self._narrowed: dict[tuple[View | None, ...], Slot] = {}
 
     @classmethod
     def root(cls, schema: Schema) -> "Slot":
@@ -62,6 +76,8 @@ class Slot:
     @cached_property
     def choices(self) -> list[Any]:
         """The listed values, if there are several."""
+        if self._whole:
+            return self._whole.choices
         values = self._certain.possible_values or self._certain.choices
         if values is None:
             values = distinct(value for node in self.view.nodes for value in node.listed_values or ())
@@ -94,7 +110,55 @@ class Slot:
         """The slot of every other key's value, where the schema has rules for it. `true` and `{}` are no rules."""
         rests = [*self.view.children("additionalProperties"), *self.view.children("unevaluatedProperties")]
         nodes = [node for node in rests if node.rules.keys() - ANNOTATIONS]
-        return self._slot_of(*nodes) if nodes else None
+        if not nodes:
+            return None
+        view_of = self.view.schema.view
+        return self._slot(view_of(), view_of(*nodes), self._whole and self._whole.map_value)
+
+    @cached_property
+    def tags(self) -> list["_Tag"]:
+        """One for each union here in which a field's value picks the branch."""
+        tags = []
+        for union in self.view.unions:
+            if steps := union.discriminator:
+                forms = {
+                    choice_key(value): form
+                    for form in union.forms
+                    for value in form.listed_fields.get(steps, ())
+                }
+                tags.append(_Tag(steps, forms))
+        return tags
+
+    def narrowed(self, value: dict[str, Any]) -> "Slot":
+        """Return the slot for an object, without the branches that its tags rule out. An unknown tag rules out none."""
+        picked = tuple(tag.forms.get(choice_key(get(value, tag.steps))) for tag in self.tags)
+        if picked not in self._narrowed:
+            without = frozenset(
+                node
+                for tag, own in zip(self.tags, picked, strict=True)
+                for form in tag.forms.values()
+                if own is not None and form is not own
+                for node in form.starts
+            )
+            self._narrowed[picked] = Slot(
+                self._slots, self._certain, self._possible, self._whole or self, without
+            )
+        return self._narrowed[picked]
+
+    def locate(self, pointer: str) -> Iterator[tuple[str | int, bool]]:
+        """Yield each step of a pointer into a document, and whether it is a key of a map."""
+        slot: Slot | None = self
+        for step in pointer.split("/")[1:]:
+            key = unescaped(step)
+            if slot and key in slot.fields:
+                slot = slot.fields[key].slot
+                yield key, False
+            elif _INDEX.fullmatch(key) and not (slot and slot.is_map):
+                slot = slot and slot.items[min(int(key), len(slot.items) - 1)][1]
+                yield int(key), False
+            else:
+                slot = slot and slot.map_member(key)
+                yield key, slot is not None
 
     def map_member(self, key: str) -> "Slot | None":
         """The slot for a key that is none of `fields`, if it is a key of a map. `View.member` would keep each key."""
@@ -112,17 +176,20 @@ class Slot:
             return not self.map_value.is_walked
         return any(all_match(pattern, keys) for pattern, _ in self.patterns)
 
-    def split(self, keys: tuple[str, ...]) -> tuple["Shape", Sequence[str]]:
+    def split(self, value: dict[str, Any]) -> tuple["Shape", Sequence[str]]:
         """Return the declared keys of an object as a shape, and the others."""
-        if shape := self._shapes.get(keys):
+        fields = self.fields
+        if len(value) > len(fields):
+            names = tuple(filter(value.__contains__, fields))
+        elif shape := self._shapes.get(tuple(value)):
             return shape, ()
-        is_declared = self.fields.__contains__
-        names = tuple(filter(is_declared, keys))
+        else:
+            names = tuple(filter(fields.__contains__, value))
         if (shape := self._shapes.get(names)) is None:
             if len(self._shapes) == _MOST_SHAPES:
                 self._shapes.clear()
             shape = self._shapes[names] = self._shape(names)
-        return shape, list(filterfalse(is_declared, keys))
+        return shape, list(filterfalse(fields.__contains__, value) if names else value)
 
     @cached_property
     def is_walked(self) -> bool:
@@ -146,7 +213,9 @@ class Slot:
         return bool(self.fields) or self.is_map or has_items or not self.allows_any_key
 
     def member(self, step: str | int) -> "Slot":
-        return self._slot(self._certain.member(step), self.view.member(step))
+        return self._slot(
+            self._certain.member(step), self.view.member(step), self._whole and self._whole.member(step)
+        )
 
     def children(self) -> Iterator[tuple[str, "Slot"]]:
         """Each slot directly inside this one, with its pointer step."""
@@ -173,10 +242,12 @@ class Slot:
             self._of_nodes[nodes] = self._slot(self.view.schema.view(), self.view.schema.view(*nodes))
         return self._of_nodes[nodes]
 
-    def _slot(self, certain: View, possible: View) -> "Slot":
-        if (certain, possible) not in self._slots:
-            self._slots[certain, possible] = Slot(self._slots, certain, possible)
-        return self._slots[certain, possible]
+    def _slot(self, certain: View, possible: View, whole: "Slot | None" = None) -> "Slot":
+        if whole and whole._possible is possible:
+            return whole
+        if (key := (certain, possible, whole)) not in self._slots:
+            self._slots[key] = Slot(self._slots, *key)
+        return self._slots[key]
 
     def _mark(self, *what: Any) -> int:
         text = ascii((self.view.schema.name, self._name, what))
@@ -195,6 +266,13 @@ class Field:
         """False also if only some branch or conditional requires it."""
 
 
+class _Tag(NamedTuple):
+    """The field that picks a union's branch, and the branch for each `choice_key` of its value."""
+
+    steps: Steps
+    forms: dict[object, View]
+
+
 class Shape(NamedTuple):
     """The declared fields that an object has. Most objects share a few shapes, so each is worked out once."""
 
@@ -209,3 +287,8 @@ class Shape(NamedTuple):
 def choice_key(value: Any) -> object:
     """A dictionary key that is the same for equal JSON values."""
     return value if type(value) is str else (canonical(value),)
+
+
+def unescaped(step: str) -> str:
+    """The key that one step of a pointer stands for."""
+    return step.replace("~1", "/").replace("~0", "~")
