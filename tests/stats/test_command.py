@@ -74,6 +74,29 @@ def test_json_lines_in_a_pipe_get_a_hint(cli, monkeypatch):
     assert "For JSON Lines, pass --jsonl." in cli("stats", "-").out
 
 
+def test_an_empty_log_holds_no_return(stats, cli):
+    found = stats(write("log.jsonl", ""))
+    assert (found["total"], found["advice"]) == (0, [])
+    assert found["notes"] == ["Passed over 1 file of JSON Lines with no records."]
+    for name in ("text", "html"):
+        assert "There are no returns to go by." in cli("stats", "log.jsonl", "--format", name).out
+
+
+def test_right_to_left_text_leaves_the_counts_beside_it_in_place(cli):
+    for number, status in enumerate(["שלום עולם", "שלום עולם", "done"]):
+        write(f"r/{number}.yaml", CLEAN.replace("clean", status))
+    assert "&#34;<bdi>שלום עולם</bdi>&#34; (2)" in cli("stats", "r", "--format", "html").out
+
+
+def test_the_chart_covers_a_long_span_in_weeks(cli):
+    line = json.loads(LOG.read_text(encoding="utf-8").partition("\n")[0])
+    days = ["2025-01-01", "2025-01-07", "2026-02-04"]
+    write("r.jsonl", "".join(json.dumps(line | {"time": day, "agent": day}) + "\n" for day in days))
+    html = cli("stats", "r.jsonl", "--format", "html").out
+    assert 'title="7 days from 2025-01-01: 2 valid"' in html
+    assert 'title="7 days from 2026-02-04: 1 valid"' in html
+
+
 def test_it_is_an_error_if_no_input_exists(cli):
     run = cli("stats", "absent")
     assert (run.status, run.out, run.err) == (2, "", "absent: error: there is no such file\n")

@@ -18,7 +18,8 @@ _WRAPPER = TextWrapper(90, " " * 4, " " * 6, break_long_words=False, break_on_hy
 
 def as_text(report: Report, text: TextRenderer) -> str:
     returns = count(report.outcomes.total(), "return")
-    lines = [printable(f"Counted {returns} against {report.against}: {tally_of(report.outcomes)}.")]
+    outcomes = f": {tally_of(report.outcomes)}" if report.schemas else ""
+    lines = [printable(f"Counted {returns} against {report.against}{outcomes}.")]
     lines += map(printable, report.notes)
     for stats in report.schemas:
         lines += _schema(stats, text)
@@ -28,7 +29,7 @@ def as_text(report: Report, text: TextRenderer) -> str:
     ranked = advise(report)
     for rank, advice in enumerate(ranked, 1):
         lines += [f"  {rank}. {printable(advice.finding)}", f"     {printable(advice.action)}"]
-    return "\n".join(lines if ranked else [*lines, "  Nothing stands out."])
+    return "\n".join(lines if ranked else [*lines, f"  {phrases.no_advice(report)}"])
 
 
 def _schema(stats: SchemaStats, text: TextRenderer) -> Iterator[str]:
@@ -52,7 +53,7 @@ def _schema(stats: SchemaStats, text: TextRenderer) -> Iterator[str]:
             names = [f"{pointer}: {values}" if values else pointer for pointer, values, _ in group]
             for line in names if rows[0][1] else [", ".join(names)]:
                 *first, last = _WRAPPER.wrap(printable(line))
-                yield from [*first, f"{last} {text.paint(f'(in {sample})', 'faint')}"]
+                yield from [*first, f"{last} {text.paint(f'({sample})', 'faint')}"]
         yield from _more(rows, 3 * MOST_ROWS)
     if note := phrases.too_few(stats):
         yield f"  {text.paint(note, 'faint')}"

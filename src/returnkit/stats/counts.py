@@ -6,7 +6,7 @@ from typing import Any
 
 from returnkit.output.counting import TopCounter
 from returnkit.output.summary import Commonest, Sighting, sightings
-from returnkit.problems import Result
+from returnkit.problems import Problem, Result
 from returnkit.reading.document import Document
 from returnkit.reading.hook_log import InputsWithLogs, LogLine
 from returnkit.stats.dispatches import Dispatches, Review, review_of
@@ -76,6 +76,9 @@ class ReturnCounter:
         counts = Counts()
         walker = DriftWalker(counts.drift)
         for found in returns:
+            if self._is_empty_json_lines(found):
+                counts.caveats["empty"] += 1
+                continue
             if found.log is None:
                 result = found.check(self._checker, self._contract)
             else:
@@ -102,6 +105,13 @@ class ReturnCounter:
             assert contract is not None
             self._roots[schema] = Slot.root(contract.schema), to_pointer((schema,))
         return self._roots[schema]
+
+    def _is_empty_json_lines(self, found: Return) -> bool:
+        """Such as a log that was just rotated. It holds no return, not even an unreadable one."""
+        is_empty = (
+            found.line is None and isinstance(found.content, Problem) and found.content.code == "no-document"
+        )
+        return is_empty and self._inputs.has_records(found.file)
 
     def _sightings(self, result: Result) -> list[Sighting]:
         locate = self.root(result.schema)[0].locate if result.schema and result.problems else None

@@ -7,7 +7,7 @@ from typing import get_args
 from returnkit.problems import Outcome
 from returnkit.stats.dispatches import FAILURES, NO_SCHEMA, Dispatches, Row
 from returnkit.stats.drift import Undeclared
-from returnkit.stats.report import FEWEST_FOR_USAGE, SchemaStats
+from returnkit.stats.report import FEWEST_FOR_USAGE, Report, SchemaStats
 from returnkit.text import count, listing, printable
 
 MOST_ROWS = 10
@@ -46,16 +46,23 @@ def undeclared_to_show(stats: SchemaStats, most: int) -> list[Undeclared]:
 
 def usage_lists(stats: SchemaStats) -> Iterator[tuple[str, list[tuple[str, str, str]]]]:
     """Each heading about declared things, with the pointer, the values and the sample's size for each row."""
-    for heading, usages, noun in (
-        ("Declared fields that never occur", stats.unused_fields, "return"),
-        ("Listed values that never occur", stats.unused_values, "value"),
-        ("Optional fields that always occur", stats.always_present, "return"),
+    for heading, usages, extent, noun in (
+        ("Declared fields that never occur", stats.unused_fields, "none of", "return"),
+        ("Listed values that never occur", stats.unused_values, "none of", "value"),
+        ("Optional fields that always occur", stats.always_present, "all", "return"),
     ):
         if usages:
             yield (
                 heading,
-                [(one.pointer or "/", listing(one.values), count(one.chances, noun)) for one in usages],
+                [
+                    (one.pointer or "/", listing(one.values), f"in {extent} {count(one.chances, noun)}")
+                    for one in usages
+                ],
             )
+
+
+def no_advice(report: Report) -> str:
+    return "Nothing stands out." if report.schemas else "There are no returns to go by."
 
 
 def too_few(stats: SchemaStats) -> str | None:

@@ -22,6 +22,7 @@ FEWEST_FOR_USAGE = 10
 _MOST_PROBLEMS = 10
 _MOST_EXPLAINED = 200
 _CAVEATS = {
+    "empty": "Passed over {files} of JSON Lines with no records.",
     "no-text": "The log has no text for {returns}, which statuses and drift leave out. "
     "To keep it, give the hook --log-returns.",
     "checked-anew": "The schema has changed since the hook checked {returns}. "
@@ -169,7 +170,9 @@ def _notes(checker: Checker, inputs: InputsWithLogs, counts: Counts, is_exact: b
     for caveat, text in _CAVEATS.items():
         if number := counts.caveats[caveat]:
             yield text.format(
-                returns=count(number, "return"), foreign=listing(sorted(counts.foreign_schemas))
+                returns=count(number, "return"),
+                files=count(number, "file"),
+                foreign=listing(sorted(counts.foreign_schemas)),
             )
     if counts.documents and not counts.statuses.counts:
         status = field_name(checker.catalog.map.fields.status)
