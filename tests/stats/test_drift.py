@@ -1,4 +1,6 @@
 import json
+from collections import Counter
+from random import Random
 
 import pytest
 from support import write
@@ -130,6 +132,12 @@ def test_a_rare_misspelling_is_shown_after_many_common_extras(cli):
 def test_a_few_thousand_fields_that_never_repeat_are_counted_exactly(drift_of):
     found = drift_of(having("a"), [{f"{n}{end}": 1 for end in "abc"} for n in range(7000)])
     assert len(found["undeclared"]) == 21_000
+
+
+def test_many_fields_that_fit_are_counted_exactly_although_most_are_new_in_each_part(drift_of):
+    random = Random(0)
+    values = [dict.fromkeys(map(str, random.sample(range(35_000), 10))) for _ in range(6000)]
+    assert drift_of(having("a"), values)["undeclared"] == Counter(f"/{key}" for one in values for key in one)
 
 
 def test_a_small_sample_shows_no_usage(drift_of):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import repeat
+from operator import add
 from typing import Generic, NamedTuple, TypeVar
 
 Detail = TypeVar("Detail")
@@ -63,9 +65,9 @@ class TopCounter(Generic[Detail]):
         self.error += error
         for key, number in spared.items():
             self._spared[key] = self._spared.get(key, 0) + number
-        sums = {key: self.counts[key] + counts[key] for key in self.counts.keys() & counts.keys()}
-        dict.update(self.counts, counts)  # Counter's own update would loop over every key in Python
-        dict.update(self.counts, sums)
+        # Counter's own update would loop over every key in Python.
+        sums = map(add, counts.values(), map(self.counts.get, counts, repeat(0)))
+        dict.update(self.counts, zip(counts, sums, strict=True) if self.counts else counts)
 
     def _stay_small(self) -> None:
         if len(self.counts) > 2 * self._size:

@@ -17,7 +17,7 @@ _LONGEST_KEY = 200
 _MOST_LISTED = 500_000  # marks, and characters of keys
 _MOST_SAMPLED = 60  # for each object in each part, since a sample costs much more than a count
 _SMALLEST_FLOOD = 2000
-_SHARE_IN_A_FLOOD = 0.98
+_MARGIN = 1.25
 _MOST_SAMPLES = 5
 
 
@@ -98,13 +98,15 @@ class DriftWalker:
         self._returns = self._size = 0
 
     def _is_flood(self, keys: Counter[str]) -> bool:
-        """Whether nearly every key is new, at a rate that the run has no room for.
+        """Whether these keys show that the run has more different ones than there is room for.
 
         Those seen once would soon be evicted, and sending them to the parent costs more than validating.
         """
-        singles = countOf(keys.values(), 1)
-        is_past_the_room = singles * self._fewest_in_all > 2 * MOST_UNDECLARED * self._returns
-        return is_past_the_room and singles >= max(_SMALLEST_FLOOD, _SHARE_IN_A_FLOOD * len(keys))
+        if len(keys) < _SMALLEST_FLOOD:
+            return False
+        once, twice = countOf(keys.values(), 1), countOf(keys.values(), 2)
+        vocabulary = len(keys) + once**2 / (2 * twice + 1)  # Chao's estimate, from how rarely keys repeat
+        return min(vocabulary, once * self._fewest_in_all / self._returns) > 2 * MOST_UNDECLARED * _MARGIN
 
     def _sample(self, holder: str, keys: Counter[str], strays: list[_Stray]) -> None:
         undeclared = self._counts.undeclared
