@@ -1,6 +1,7 @@
 """Reads the lines of `returnkit hook --log`, as any release wrote them, and finds such logs among inputs."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -107,8 +108,8 @@ class InputsWithLogs(Inputs):
     ) -> None:
         super().__init__(paths, max_size, jsonl=jsonl, field=field)
         self._extensions = REPORT_EXTENSIONS + JSON_LINES_EXTENSIONS
-        self.number = 0
-        """How many inputs iterating gave."""
+        self._given = Counter[bool]()
+        """How many inputs iterating gave, by whether they have records."""
         self._real_folder: Callable[[str], str] = cache(os.path.realpath)
         self._unwanted: set[str] = set()
         self._logs: set[str] = set()
@@ -120,13 +121,19 @@ class InputsWithLogs(Inputs):
 
     def __iter__(self) -> Iterator[Input]:
         seen, named = set(), set(self._paths) - self.streams
+        self._given.clear()
         for found in super().__iter__():
             path = found.file if isinstance(found, Problem) else found
             is_a_named_link = path in named and os.path.islink(path)
             if (real := os.path.realpath(path) if is_a_named_link else self._located(path)) not in seen:
                 seen.add(real)
+                self._given[self.has_records(found)] += 1
                 yield found
-        self.number, self.skipped = len(seen), len(self._unwanted - seen)
+        self.skipped = len(self._unwanted - seen)
+
+    def estimate_returns(self, line: int | None) -> int:
+        """Roughly how many reports there are, or, going by one record's `line`, how many records."""
+        return self._given[False] if line is None else line * self._given[True]
 
     def has_records(self, report: Input) -> bool:
         return report in self._logs or super().has_records(report)

@@ -93,8 +93,8 @@ class ReturnCounter:
                 counts.documents[result.schema] += 1
                 if (status := get(found.content.value, self._status)) is not ABSENT:
                     counts.statuses.add(f"{prefix}/{_status_name(status)}")
-                fewest_in_all = max(found.line or 0, self._inputs.number)
-                walker.count(root, prefix, found.content.value, found.place, fewest_in_all)
+                in_all = self._inputs.estimate_returns(found.line)
+                walker.count(root, prefix, found.content.value, found.place, in_all)
         walker.flush()
         return counts
 

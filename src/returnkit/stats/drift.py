@@ -16,7 +16,7 @@ MOST_UNDECLARED = 20_000
 _LONGEST_KEY = 200
 _MOST_LISTED = 500_000  # marks, and characters of keys
 _MOST_SAMPLED = 60  # for each object in each part, since a sample costs much more than a count
-_SMALLEST_FLOOD = 2000
+_SMALLEST_FLOOD = 500
 _MARGIN = 1.25
 _MOST_SAMPLES = 5
 
@@ -66,13 +66,13 @@ class DriftWalker:
         self._strays: dict[str, list[_Stray]] = defaultdict(list)
         """By the pointer of the object."""
         self._returns = self._size = 0
-        self._fewest_in_all = 0
+        self._in_all = 0
         self._holders: set[int] = set()
         self._found: dict[str, list[tuple[Sequence[str], Shape]]] = {}
         """The undeclared keys in the return that is being walked."""
 
-    def count(self, root: Slot, prefix: str, value: Any, place: str, fewest_in_all: int) -> None:
-        """Count one return. `prefix` is its schema's name as a pointer. The run has `fewest_in_all` returns or more."""
+    def count(self, root: Slot, prefix: str, value: Any, place: str, in_all: int) -> None:
+        """Count one return. `prefix` is its schema's name as a pointer. The run has about `in_all` returns."""
         self._holders, self._found = set(), {}
         self._walk(root, prefix, value)
         self._marks += self._holders
@@ -81,7 +81,7 @@ class DriftWalker:
                 self._strays[pointer].append(_Stray(keys, place, shape))
                 self._size += len("/".join(keys))
         self._returns += 1
-        self._fewest_in_all = fewest_in_all
+        self._in_all = in_all
         if len(self._marks) + self._size > _MOST_LISTED:
             self.flush()
 
@@ -106,7 +106,7 @@ class DriftWalker:
             return False
         once, twice = countOf(keys.values(), 1), countOf(keys.values(), 2)
         vocabulary = len(keys) + once**2 / (2 * twice + 1)  # Chao's estimate, from how rarely keys repeat
-        return min(vocabulary, once * self._fewest_in_all / self._returns) > 2 * MOST_UNDECLARED * _MARGIN
+        return min(vocabulary, once * self._in_all / self._returns) > 2 * MOST_UNDECLARED * _MARGIN
 
     def _sample(self, holder: str, keys: Counter[str], strays: list[_Stray]) -> None:
         undeclared = self._counts.undeclared
