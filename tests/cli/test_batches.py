@@ -87,7 +87,7 @@ def test_problems_are_alike_across_items_but_not_across_missing_fields(cli):
     for name, items in {"1": [{}, {}], "2": [{"a1": 1, "a2": 1}, {"a2": 1}], "3": [{"a2": 1}]}.items():
         write(f"in/{name}.json", items)
     summary = cli("validate", "in", "--schema", "s.json").out.partition("first example:\n")[2]
-    assert summary.startswith("  3 reports  [0].a1 is missing; it is required (in/1.json:2)\n\n")
+    assert summary.startswith("  3 reports  [*].a1 is missing; it is required (in/1.json:2)\n\n")
 
 
 def test_a_fault_in_the_envelope_counts_across_schemas(cli):
