@@ -9,12 +9,10 @@ from returnkit.workflow.check.names import (
     AWAITED,
     PARALLEL,
     PIPELINE,
-    WORKFLOW,
     Comprehension,
     Function,
     Names,
     Variable,
-    bound_name,
 )
 from returnkit.workflow.check.script import Script
 
@@ -34,27 +32,36 @@ _RANDOM_MODULES = ("random", "secrets", "numpy.random")
 _NOT_RANDOM = ("seed", "getstate", "setstate", "compare_digest")
 _SEEDABLE = ("Random", "default_rng", "RandomState", "Generator")
 
-_CALL_THEIR_ARGUMENTS = (PARALLEL, PIPELINE, "sorted", "min", "max", "map", "filter")
-_ONLY_SHOW_OR_WAIT = frozenset(
-    {"print", "time.sleep", "asyncio.sleep", "asyncio.timeout", "sys.stderr.write", f"{WORKFLOW}.log"}
-)
-_LOGGING_METHODS = ("debug", "info", "warning", "error", "exception", "critical", "log")
-_NOT_IN_A_KEY = ("timeout", "backend", "on_turn")
-_CONVERTERS = frozenset(
-    {"round", "int", "float", "str", "format", "min", "max", "abs", "sum", "divmod", "datetime.timedelta"}
-)
+_CALL_THEIR_ARGUMENTS = (PARALLEL, PIPELINE, "asyncio.to_thread", "sorted", "min", "max", "map", "filter")
 
 
 def check_clock(script: Script) -> Iterator[Problem]:
     names = script.names
-    replay = _Replay(names)
-    calls = [node for node in names.nodes if isinstance(node, ast.Call)]
-    seeded = {names.called(call).removesuffix(".seed") for call in calls if call.args}
+    calls = _repeated_calls(names)
+    seeded = {names.called(call).removesuffix(".seed") for call in calls if _count_given(call)}
     for call in calls:
-        source = _source(names.called(call), len(call.args) + len(call.keywords), seeded)
-        if source and replay.matters(call):
-            shown = script.code_of(call.func, "this call")
-            yield script.problem("unrecorded-value", _message(script, call, shown, source), call)
+        source = _source(names.called(call), _count_given(call), seeded)
+        if source and not _is_a_delay(names, call):
+            message = (
+                f"{script.code_of(call.func, 'this call')} {source} outside step, "
+                f"so a resumed run would get another value\n{_fix(script, call, source)}\n"
+                "or, if it is only logged, end the line with # returnkit: ignore[unrecorded-value]"
+            )
+            yield script.problem("unrecorded-value", message, call)
+
+
+def _is_a_delay(names: Names, call: ast.Call) -> bool:
+    """Whether the value only says how long to sleep, as with jitter."""
+    parent = names.parents[call]
+    while isinstance(parent, ast.BinOp) or names.called(parent) in ("min", "max"):
+        parent = names.parents[parent]
+    return names.called(parent) in ("asyncio.sleep", "time.sleep")
+
+
+def _count_given(call: ast.Call) -> int:
+    """How many arguments a call has, other than None."""
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    return sum(not (isinstance(one, ast.Constant) and one.value is None) for one in arguments)
 
 
 def _source(called: str, arguments: int, seeded: set[str]) -> str | None:
@@ -65,124 +72,62 @@ def _source(called: str, arguments: int, seeded: set[str]) -> str | None:
     return "is random" if called in _RANDOM or (module in _RANDOM_MODULES and not is_fixed) else None
 
 
-def _message(script: Script, call: ast.Call, shown: str, source: str) -> str:
+def _fix(script: Script, call: ast.Call, source: str) -> str:
     called, code = script.names.called(call), script.code_of(call, "...")
-    if called.startswith(("datetime.", "uuid.")):
-        code = f"str({code})"  # a step's value must be JSON
-    elif called == "random.shuffle":
-        code = "random.sample(items, len(items))"
-    elif called.endswith(("Random", "default_rng", "RandomState", "urandom", "token_bytes")):
+    if called.rpartition(".")[2] in _SEEDABLE:
+        return "give it a seed, or draw its values inside step"
+    if called == "random.shuffle":
+        return 'record a shuffled copy: items = await step("shuffle", random.sample, items, len(items))'
+    if called in ("time.localtime", "time.gmtime"):  # a step cannot store a struct_time
+        return 'give it a recorded time, from await step("now", time.time)'
+    if called.endswith("SystemRandom") or any(isinstance(node, ast.Await) for node in ast.walk(call)):
         code = "..."
     name = "now" if "clock" in source else "pick"
-    return (
-        f"{shown} {source} outside step, so a resumed run would get another value\n"
-        f'record it, in an async function: await step("{name}", lambda: {code})'
-    )
+    return f'record it, in an async function: await step("{name}", lambda: {code})'
 
 
-class _Replay:
-    """Which code a resumed run repeats, and which of its values can change what the run does."""
+def _repeated_calls(names: Names) -> list[ast.Call]:
+    """The calls that a resumed run makes again.
 
-    def __init__(self, names: Names) -> None:
-        self._names = names
-        self._in_main_block = {
-            inner for node in names.tree.body if _is_main_block(node) for inner in ast.walk(node)
-        }
-        self._repeated = self._functions_that_run()
-        self._harmless: set[Variable] = set()
+    They are in the module, `main`, each function that uses the workflow, and the functions that those plainly call.
+    """
+    skipped = {inner for node in names.tree.body if _is_main_block(node) for inner in ast.walk(node)}
+    nodes = [node for node in names.nodes if node not in skipped]
+    callees: dict[ast.AST, list[ast.AST]] = defaultdict(list)
+    pending = [names.tree, *filter(None, [names.main])]
+    for node in nodes:
+        if names.called(node) in AWAITED:
+            pending.append(names.function_around(node))
+        elif (function := _function_of(names, node)) and _is_called(names, node):
+            callees[names.function_around(node)].append(function)
+    for caller in pending:
+        pending += callees.pop(caller, ())
+    repeated = set(pending)
+    return [node for node in nodes if isinstance(node, ast.Call) and names.function_around(node) in repeated]
 
-    def matters(self, node: ast.AST) -> bool:
-        seen: set[Variable] = set()
-        pending = [node]
-        for value in pending:
-            if self._is_repeated(value):
-                following = self._destinations(value, seen)
-                if following is None:
-                    return True
-                pending += following
-        self._harmless |= seen
-        return False
 
-    def _is_repeated(self, node: ast.AST) -> bool:
-        return node not in self._in_main_block and self._names.function_around(node) in self._repeated
+def _function_of(names: Names, node: ast.AST) -> Function | None:
+    """The function or method of the script that an expression stands for."""
+    found = node if isinstance(node, ast.Lambda) else names.definition(node)
+    if isinstance(node, ast.Attribute):
+        owner = names.definition(node.value) or node.value
+        if isinstance(owner, ast.Call):
+            owner = names.definition(owner.func) or owner
+        elif isinstance(owner, ast.arg) and owner.arg == "self":
+            owner = names.scopes[names.scopes[owner]]
+        methods = names.bindings.get(Variable(owner, node.attr)) if isinstance(owner, ast.ClassDef) else None
+        found = methods[-1] if methods else None
+    return found if isinstance(found, Function) else None
 
-    def _functions_that_run(self) -> set[ast.AST]:
-        """The module, `main`, each function that uses the workflow, and what those plainly call."""
-        names = self._names
-        callees: dict[ast.AST | None, list[ast.AST]] = defaultdict(list)
-        pending = [names.tree, *filter(None, [names.main])]
-        for node in names.nodes:
-            if names.called(node) in AWAITED:
-                pending.append(names.function_around(node))
-            elif isinstance(node, ast.Name | ast.Lambda) and node not in self._in_main_block:
-                function = node if isinstance(node, ast.Lambda) else names.definition(node)
-                if isinstance(function, Function) and self._is_called(node):
-                    callees[names.function_around(node)].append(function)
-        for function in pending:
-            pending += callees.pop(function, ())
-        return set(pending)
 
-    def _is_called(self, node: ast.AST) -> bool:
-        names = self._names
-        parent = names.parents[node]
-        if isinstance(parent, ast.Call) and parent.func is node:
-            return True
-        holders = ast.List | ast.Tuple | ast.Dict | ast.Starred | ast.keyword | Comprehension
-        while isinstance(parent, holders) or names.called(parent) == "functools.partial":
-            parent = names.parents[parent]
-        return names.called(parent) in _CALL_THEIR_ARGUMENTS
-
-    def _destinations(self, node: ast.AST, seen: set[Variable]) -> list[ast.AST] | None:
-        """The expressions that a value goes into. None if it may go anywhere."""
-        names = self._names
-        match parent := names.parents[node]:
-            case ast.keyword():
-                return [] if parent.arg in _NOT_IN_A_KEY else [parent]
-            case ast.Call() if self._only_shows(parent):
-                return []
-            case ast.Call() if parent.func is node or names.called(parent) in _CONVERTERS:
-                return [parent]
-            case ast.Call(func=ast.Attribute(attr="format")):
-                return [parent]
-            case ast.Call(func=ast.Attribute(value=ast.Name() as target, attr="append")):
-                return self._uses(target, seen)
-            case ast.Call() if isinstance(function := names.definition(parent.func), Function):
-                parameters = dict(
-                    zip(parent.args, function.args.posonlyargs + function.args.args, strict=False)
-                )
-                return self._uses(parameters[node], seen) if node in parameters else None
-            case ast.Assign(targets=[target]) | ast.AnnAssign(target=target) | ast.AugAssign(target=target):
-                return self._uses(target.value if isinstance(target, ast.Subscript) else target, seen)
-            case ast.Return() if (function := names.function_around(parent)) is not names.main:
-                return self._uses(function, seen)
-            case ast.If() if all(map(self._only_shows, parent.body + parent.orelse)):
-                return []
-            case ast.Expr() if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-                return [] if node.func.attr == "append" else None
-        parts = ast.BinOp | ast.UnaryOp | ast.Compare | ast.FormattedValue | ast.JoinedStr | ast.Tuple
-        return [parent] if isinstance(parent, parts | ast.Attribute | ast.Subscript | ast.Await) else None
-
-    def _uses(self, target: ast.AST, seen: set[Variable]) -> list[ast.AST] | None:
-        name = target.id if isinstance(target, ast.Name) else bound_name(target)
-        if name is None:
-            return None
-        variable = self._names.variable(target, name)
-        if variable in seen or variable in self._harmless:
-            return []
-        seen.add(variable)
-        uses = self._names.uses[variable]
-        stores = (
-            use for use in uses if isinstance(getattr(self._names.parents[use], "ctx", None), ast.Store)
-        )
-        return list(set(uses).difference(stores)) or None
-
-    def _only_shows(self, node: ast.AST) -> bool:
-        while isinstance(node, ast.Expr | ast.Await):
-            node = node.value
-        called = self._names.called(node)
-        method = getattr(getattr(node, "func", None), "attr", None)
-        is_logging = method in _LOGGING_METHODS and (not called or called.startswith("logging."))
-        return is_logging or called in _ONLY_SHOW_OR_WAIT
+def _is_called(names: Names, node: ast.AST) -> bool:
+    parent = names.parents[node]
+    if isinstance(parent, ast.Call) and parent.func is node:
+        return True
+    holders = ast.List | ast.Tuple | ast.Dict | ast.Starred | ast.keyword | Comprehension
+    while isinstance(parent, holders) or names.called(parent) == "functools.partial":
+        parent = names.parents[parent]
+    return names.called(parent) in _CALL_THEIR_ARGUMENTS
 
 
 def _is_main_block(node: ast.AST) -> bool:
