@@ -128,6 +128,13 @@ def test_a_script_that_is_too_deep_is_not_passed_in_silence():
     assert (problem.level, problem.code) == ("warning", "unchecked")
 
 
+def test_a_fault_of_the_check_is_a_warning(monkeypatch):
+    monkeypatch.setattr("returnkit.workflow.check.run.check_results", lambda *_: 1 / 0)
+    [problem] = problems_in("")
+    assert (problem.level, problem.code) == ("warning", "unchecked")
+    assert "ZeroDivisionError" in problem.message
+
+
 def doubling_calls(size):
     helpers = "".join(f"    def f{n}(x): return f{n + 1}(x), f{n + 1}(x), f{n + 1}(x)\n" for n in range(size))
     return helpers + "    f0(r)\n"

@@ -18,6 +18,7 @@ from returnkit.workflow.check.symbols import (
     either,
     is_prose,
     leaves,
+    literal,
     map_leaves,
 )
 
@@ -169,6 +170,17 @@ class Access:
             return one
 
         self._flow.split(holder, change_one)
+
+    def store(self, holder: Symbol, key: Symbol, value: Symbol, node: ast.expr) -> None:
+        """Follow `holder[key] = value`. A later read of that field is no second fault."""
+        self.change(holder, [key, value], node)
+        name = literal(key)
+        if (
+            isinstance(holder, Place)
+            and isinstance(name, str)
+            and holder.result.outline.may_hold(holder.steps, name)
+        ):
+            self._flow.assume(Fact(holder.at(name), "present"))
 
     def append(self, holder: Collection, element: Symbol) -> None:
         holder.add(element, all_of(*self._flow.state.since(holder.known_at_start)))

@@ -25,10 +25,12 @@ def check_calls(script: Script) -> Iterator[Problem]:
         if called in PLAIN and isinstance(names.parents[call], ast.Await):
             message = f"{shown} is a plain function, so awaiting it fails\nremove the await"
             yield script.problem("needless-await", message, call.func)
-        if (called in AWAITED or _is_coroutine(names, call)) and _is_dropped(names, call, set()):
+        is_lost_group = called == "asyncio.gather" and isinstance(names.parents[call], ast.Expr)
+        is_awaitable = called in AWAITED or _is_coroutine(names, call)
+        if is_lost_group or (is_awaitable and _is_dropped(names, call, set())):
             is_read = isinstance(names.parents[call], ast.Subscript | ast.Attribute)
             fix = f"(await {shown}(...)), with the brackets" if is_read else f"await {shown}(...)"
-            message = f"this call is never awaited, so it does not run\nwrite {fix}"
+            message = f"this call is never awaited, so it gives no result\nwrite {fix}"
             yield script.problem("unawaited-call", message, call.func)
 
 
@@ -46,8 +48,8 @@ def _is_coroutine(names: Names, call: ast.Call) -> bool:
     )
 
 
-def _is_dropped(names: Names, node: ast.AST, seen: set[Variable], *, is_list: bool = False) -> bool:
-    """Whether an awaitable, or a list of them, plainly goes nowhere that could await it."""
+def _is_dropped(names: Names, node: ast.AST, seen: set[Variable], depth: int = 0) -> bool:
+    """Whether an awaitable, which lies `depth` lists deep in a value, plainly goes nowhere that could await it."""
     match parent := names.parents[node]:
         case ast.Expr() | ast.FormattedValue():
             return True
@@ -56,18 +58,32 @@ def _is_dropped(names: Names, node: ast.AST, seen: set[Variable], *, is_list: bo
                 parent
             )
         case ast.Assign(targets=[ast.Name() as target]) | ast.AnnAssign(target=ast.Name() as target):
-            variable = names.variable(target, target.id)
-            if variable in seen or isinstance(variable.scope, ast.ClassDef):
-                return False
-            seen.add(variable)
-            return all(_is_dropped(names, use, seen, is_list=is_list) for use in names.uses[variable])
-        case ast.List() | ast.Tuple() | ast.Dict():
-            return _is_dropped(names, parent, seen, is_list=True)
+            return _is_never_awaited(names, target, seen, depth)
+        case ast.Call(func=ast.Attribute(ast.Name() as target, "append")) if _is_own_list(names, target):
+            return _is_never_awaited(names, target, seen, depth + 1)
+        case ast.Attribute(attr="append") if depth:
+            return True
+        case ast.For(target=ast.Name() as target) | ast.comprehension(target=ast.Name() as target) if depth:
+            return _is_never_awaited(names, target, seen, depth - 1)
         case ast.IfExp() if node is not parent.test:
-            return _is_dropped(names, parent, seen, is_list=is_list)
-        case _ if isinstance(parent, Comprehension):
-            return _is_dropped(names, parent, seen, is_list=True)
-    return not is_list and _needs_a_value(names, parent)
+            return _is_dropped(names, parent, seen, depth)
+    if isinstance(parent, ast.List | ast.Tuple | ast.Dict | Comprehension):
+        return _is_dropped(names, parent, seen, depth + 1)
+    return not depth and _needs_a_value(names, parent)
+
+
+def _is_never_awaited(names: Names, name: ast.Name, seen: set[Variable], depth: int) -> bool:
+    variable = names.variable(name, name.id)
+    if variable in seen or isinstance(variable.scope, ast.ClassDef):
+        return False
+    seen.add(variable)
+    return all(_is_dropped(names, use, seen, depth) for use in names.uses[variable])
+
+
+def _is_own_list(names: Names, name: ast.Name) -> bool:
+    """Whether a name is the only one for a list, so that its uses are all that happens to the items."""
+    written = names.definition(name)
+    return isinstance(written, ast.List) and len(getattr(names.parents[written], "targets", [name])) == 1
 
 
 def _needs_a_value(names: Names, node: ast.AST) -> bool:

@@ -5,6 +5,7 @@ import sys
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import NamedTuple
 
 from returnkit.asking.choices import ambiguity_warning
@@ -39,36 +40,21 @@ from returnkit.workflow.check.symbols import (
 
 _SAME_AWAITABLE = tuple(f"asyncio.{name}" for name in ("create_task", "ensure_future", "wait_for", "shield"))
 _NEVER_RETURN = ("exit", "quit", "sys.exit", "os._exit", "os.abort", "typing.assert_never")
-_SEARCHES = ("search", "match", "fullmatch", "findall", "finditer")
-_PARSERS = {f"re.{name}": 1 for name in _SEARCHES} | dict.fromkeys(
-    (
-        "json.loads",
-        "orjson.loads",
-        "ast.literal_eval",
-        "yaml.safe_load",
-        "yaml.load",
-        "tomllib.loads",
-        "eval",
-    ),
-    0,
+_SEARCHES = ("search", "match", "fullmatch", "findall", "finditer", "split")
+_LOADERS = (
+    "json.loads",
+    "orjson.loads",
+    "ast.literal_eval",
+    "yaml.safe_load",
+    "yaml.load",
+    "tomllib.loads",
+    "eval",
 )
+_PARSERS = {f"re.{name}": 1 for name in _SEARCHES} | dict.fromkeys(_LOADERS, 0)
 """Each with the position of the text among its arguments."""
+_TEXT_KEYWORDS = ("s", "string", "stream")
 _PARSING_METHODS = (*_SEARCHES, "raw_decode", "model_validate_json", "validate_json")
-_CHANGING_METHODS = frozenset(
-    {
-        "append",
-        "extend",
-        "insert",
-        "remove",
-        "pop",
-        "clear",
-        "sort",
-        "reverse",
-        "update",
-        "setdefault",
-        "popitem",
-    }
-)
+_CHANGING_METHODS = frozenset({*dir(list), *dir(dict)} - {*dir(tuple), *dir(MappingProxyType), "fromkeys"})
 _CHANGING_FUNCTIONS = ("random.shuffle", "heapq.heapify", "heapq.heappush", "heapq.heappop", "setattr")
 _OUTPUT_METHODS = ("debug", "info", "warning", "write", "write_text", "put", "put_nowait", "add", "discard")
 
@@ -89,6 +75,11 @@ class Arguments(NamedTuple):
 
     def node_at(self, index: int) -> ast.expr:
         return self.node.args[index] if index < len(self.node.args) else self.node
+
+    def text_at(self, index: int) -> Symbol:
+        """The text that a parser is given, by position or by name."""
+        by_name = (self.named[name] for name in _TEXT_KEYWORDS if name in self.named)
+        return self.listed[index] if index < len(self.listed) else next(by_name, NONE)
 
 
 class Calls(Expressions):
@@ -164,7 +155,7 @@ class Calls(Expressions):
             return pending(self.started(arguments.positional.map(lambda call: collect(awaited(call)))))
         if called == PIPELINE and given:
             items = self.access.items(given[0], arguments.node_at(0))
-            return pending(self.for_each(items, lambda item: collect(self._through(given[1:], item))))
+            return pending(self.for_each(items, lambda item: collect(self._through(arguments, item))))
         if called == STEP and given[1:]:
             return pending(Unknown(self.invoke(given[1], given[2:]).about))
         return given[0] if called in _SAME_AWAITABLE and given else None
@@ -174,9 +165,11 @@ class Calls(Expressions):
             self.flow.split(call, lambda one: one if isinstance(one, Pending) else self.invoke(one, []))
         )
 
-    def _through(self, stages: Sequence[Symbol], item: Symbol) -> Symbol:
+    def _through(self, arguments: Arguments, item: Symbol) -> Symbol:
         result = item
-        for index, stage in enumerate(stages):
+        for index, stage in enumerate(arguments.listed[1:]):
+            if self.names.qualified(node := arguments.node_at(index + 1)) in _LOADERS:
+                self._check_parsing(result, node)
             signature = stage.function.args if isinstance(stage, Closure) else None
             takes_one = signature and len(signature.posonlyargs + signature.args) < 2 and not signature.vararg
             result = awaited(self.invoke(stage, [result] if takes_one or not index else [result, item]))
@@ -215,12 +208,14 @@ class Calls(Expressions):
         value, name = literal(shape), self.names.qualified(node)
         if value is None or name == "str":
             return self.shapes.prose
-        if isinstance(shape, Members) or name == "bool":
-            members = list(shape.values.values()) if isinstance(shape, Members) else [True, False]
-            return self.shapes.of_type(members)
-        if isinstance(value, list):
-            outline = self.shapes.of_choice(value)
-            if warning := ambiguity_warning(value):
+        if name == "bool":
+            return self.shapes.of_type([True, False])
+        if isinstance(shape, Members) or isinstance(value, list):
+            members = list(shape.values.values()) if isinstance(shape, Members) else value
+            outline = (
+                self.shapes.of_type(members) if isinstance(shape, Members) else self.shapes.of_choice(members)
+            )
+            if warning := ambiguity_warning([member for member in members if isinstance(member, str)]):
                 self.reads.report("ambiguous-choice", warning.replace("; ", "\n", 1), node)
             return outline
         if value is not ABSENT:
@@ -244,8 +239,8 @@ class Calls(Expressions):
         given, access = arguments.listed, self.access
         if called in _NEVER_RETURN:
             self.flow.leave()
-        elif len(given) > _PARSERS.get(called, len(given)):
-            self._check_parsing(given[_PARSERS[called]], arguments.node)
+        elif called in _PARSERS:
+            self._check_parsing(arguments.text_at(_PARSERS[called]), arguments.node.func)
         elif called in _CHANGING_FUNCTIONS and given:
             access.change(given[0], given[1:], arguments.node_at(0))
         match called, given:
@@ -312,8 +307,8 @@ class Calls(Expressions):
         is_of_exception = isinstance(holder, Failure) and not (hasattr(dict, name) or hasattr(str, name))
         if is_of_exception or not self.reads.value(holder, node.value):
             return Unknown(holder.about)
-        if name in _PARSING_METHODS and given and self._is_parser(node):
-            self._check_parsing(given[0], arguments.node)
+        if name in _PARSING_METHODS and self._is_parser(node):
+            self._check_parsing(arguments.text_at(0), node)
         match name, given:
             case "get", [key, *default]:
                 return self.access.get(holder, key, default[0] if default else NONE, arguments.node_at(0))
@@ -334,7 +329,8 @@ class Calls(Expressions):
             self.access.change(holder, arguments.symbols, node)
         if is_prose(holder):
             return Unknown(about_all([holder, *arguments.symbols]), is_prose=True)
-        is_plain = not isinstance(holder, Unknown) or name in _CHANGING_METHODS or name in _OUTPUT_METHODS
+        is_output = name in _OUTPUT_METHODS or self._maker_of(node) == "logging.getLogger"
+        is_plain = not isinstance(holder, Unknown) or name in _CHANGING_METHODS or is_output
         return self._unknown_call("method" if is_plain else "", self.flow.derive(name, holder), arguments)
 
     def _is_statement(self, node: ast.Call) -> bool:
@@ -342,13 +338,16 @@ class Calls(Expressions):
         return isinstance(self.names.parents[parent] if isinstance(parent, ast.Await) else parent, ast.Expr)
 
     def _is_parser(self, method: ast.Attribute) -> bool:
-        owner = self.names.definition(method.value) or method.value
-        return method.attr not in _SEARCHES or self.names.called(owner) == "re.compile"
+        return method.attr not in _SEARCHES or self._maker_of(method) == "re.compile"
 
-    def _check_parsing(self, text: Symbol, node: ast.Call) -> None:
+    def _maker_of(self, method: ast.Attribute) -> str:
+        """The library function that returned the method's object, if that is plain."""
+        return self.names.called(self.names.definition(method.value) or method.value)
+
+    def _check_parsing(self, text: Symbol, node: ast.expr) -> None:
         if is_prose(text):
             message = (
                 "this parses an agent's prose, which nothing has validated\n"
                 "give agent a schema or a list of choices as its shape, and use the result as it is"
             )
-            self.reads.report("parsed-prose", message, node.func)
+            self.reads.report("parsed-prose", message, node)

@@ -35,6 +35,7 @@ from returnkit.workflow.check.symbols import (
 JSON_CLASSES: dict[str, type] = {kind.__name__: kind for kind in (dict, list, str, int, float, bool)} | {
     f"{module}.Mapping": dict for module in ("collections.abc", "typing")
 }
+_EXCEPTIONS = ("Exception", "Error")
 _MOST_MEMBERS = 200
 
 
@@ -51,6 +52,8 @@ def truth(symbol: Symbol) -> Condition:
                 return leaf.condition
             case Collection():
                 return leaf.filled
+            case Either():
+                return leaf.truth
         return TRUE if isinstance(leaf, Failure) else None
 
     return _test(symbol, "true", of_leaf)
@@ -137,7 +140,7 @@ def is_instance(symbol: Symbol, classes: list[str]) -> Condition:
             return constant(isinstance(leaf.value, JSON_CLASSES[name]))
         if isinstance(leaf, Place) and name in JSON_CLASSES and leaf.result.outline.attributes is None:
             return Fact(leaf, "instance", JSON_CLASSES[name])
-        return None
+        return _is_case(leaf, name.rpartition(".")[2]) if isinstance(leaf, Place) else None
 
     def of_leaf(leaf: Symbol) -> Condition | None:
         tests = [of_class(leaf, name) for name in classes]
@@ -146,7 +149,12 @@ def is_instance(symbol: Symbol, classes: list[str]) -> Condition:
     return _test(symbol, ("instance", *classes), of_leaf)
 
 
-_EXCEPTIONS = ("Exception", "Error")
+def _is_case(place: Place, name: str) -> Condition | None:
+    """The condition under which a typed result is of this class. None if no tag says so."""
+    outline = place.result.outline
+    attribute, values = outline.classes.get(name, ("", []))
+    path = outline.attribute(place.steps, attribute)
+    return any_of(*(Fact(place.at(*path), "equals", value) for value in values)) if path else None
 
 
 def longer(place: Place, size: int) -> Condition:
@@ -175,7 +183,7 @@ def _test(
     symbol: Symbol, key: Hashable, of_leaf: Callable[[Symbol], Condition | None], about: About = NOTHING
 ) -> Condition:
     """Test each value that a symbol may have. Where `of_leaf` cannot, the test is opaque."""
-    if isinstance(symbol, Either):
+    if isinstance(symbol, Either) and not (key == "true" and symbol.truth):
         about |= symbol.test.about
         then, otherwise = (_test(one, key, of_leaf, about) for one in (symbol.then, symbol.otherwise))
         return choose(symbol.test, then, otherwise)

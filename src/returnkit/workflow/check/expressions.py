@@ -21,12 +21,14 @@ from returnkit.workflow.check.symbols import (
     Closure,
     Collection,
     Constant,
+    Either,
     Failure,
     Members,
     Symbol,
     Unknown,
     about_all,
     awaited,
+    is_scalar,
     leaves,
     literal,
     truth_value,
@@ -146,7 +148,7 @@ class Expressions(ABC):
             case ast.Starred():
                 self.assign(target.value, symbol)
             case ast.Subscript():
-                self.access.change(self.evaluate(target.value), [self.evaluate(target.slice), symbol], target)
+                self.access.store(self.evaluate(target.value), self.evaluate(target.slice), symbol, target)
             case ast.Attribute():
                 self.access.change(self.evaluate(target.value), [symbol], target)
 
@@ -220,7 +222,7 @@ class Expressions(ABC):
 
     def _formatted(self, node: ast.FormattedValue) -> Symbol:
         symbol = self.evaluate(node.value)
-        if isinstance(node.value, ast.Attribute) and isinstance(symbol, Place) and symbol.steps:
+        if isinstance(symbol, Place) and node.conversion != ord("r"):  # a repr is meant to show None
             self.reads.shown(symbol, node.value)
         return self.flow.derive(
             "format", symbol, self.evaluate(node.format_spec) if node.format_spec else NONE
@@ -230,14 +232,23 @@ class Expressions(ABC):
         values = literal(
             self.sequence(node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice])
         )
-        return Unknown() if values is ABSENT else Members({repr(value): value for value in values})
+        is_known = values is not ABSENT and all(map(is_scalar, values))
+        return Members({repr(value): value for value in values}) if is_known else Unknown()
 
     def _short_circuit(self, how: ast.boolop, nodes: Sequence[ast.expr]) -> Symbol:
         first = self.evaluate(nodes[0])
         if len(nodes) == 1:
             return first
-        goes_on = truth(first) if isinstance(how, ast.And) else negate(truth(first))
-        return self.flow.branch(goes_on, lambda: self._short_circuit(how, nodes[1:]), lambda: first)
+        is_and, truths = isinstance(how, ast.And), [truth(first)]
+
+        def follow_rest() -> Symbol:
+            truths.append(truth(rest := self._short_circuit(how, nodes[1:])))
+            return rest
+
+        value = self.flow.branch(truths[0] if is_and else negate(truths[0]), follow_rest, lambda: first)
+        if isinstance(value, Either) and value is not first:
+            value.truth = all_of(*truths) if is_and else any_of(*truths)
+        return value
 
     def _compare(
         self, left: Symbol, left_node: ast.expr, how: ast.cmpop, right: Symbol, right_node: ast.expr

@@ -41,18 +41,26 @@ class Claim(NamedTuple):
 
 
 Claims = frozenset[Claim]
+Tag = tuple[str, list[Any]]
+"""An attribute, and the values that it can have."""
 
 
 class Outline:
     """Answers questions about a schema's valid values. Where a case is not exact, it allows too few of them."""
 
     def __init__(
-        self, contract: Contract, name: str, attributes: Mapping[str, list[Steps]] | None = None
+        self,
+        contract: Contract,
+        name: str,
+        attributes: Mapping[str, list[Steps]] | None = None,
+        classes: Mapping[str, Tag] | None = None,
     ) -> None:
         self.name = name
         """What messages call it, such as "the schema probe"."""
         self.attributes = attributes
         """For a typed result, the paths that an attribute may stand for, other than its own name."""
+        self.classes = classes or {}
+        """For a typed result, what tells each class from the others in its union."""
         self._splitter = Splitter(contract.schema, contract.subschema_accepts)
         self._cases: dict[Steps, list[ValueCase]] = {(): self._splitter.meant_cases(self._splitter.root)}
         self._allowed: dict[tuple[Terms, Claims], bool] = {}
@@ -80,6 +88,16 @@ class Outline:
         """The path from an object to what an attribute of a typed result holds."""
         paths = [] if self.attributes is None else [*self.attributes.get(name, ()), (name,)]
         return next((path for path in paths if path and path[0] in self.names(steps)), None)
+
+    def attribute_for(self, steps: Steps, key: str) -> str | None:
+        """The attribute that holds a field, if the object is a class of a typed result."""
+        if (
+            self.attributes is None
+            or key not in self.names(steps)
+            or any(case.is_map for case in self.cases(steps))
+        ):
+            return None
+        return next((name for name, paths in self.attributes.items() if (key,) in paths), key)
 
     def is_uniform(self, steps: Steps) -> bool:
         """Whether the same rules apply to every item or field of the value."""

@@ -1,7 +1,7 @@
 """The rules for what a script does with a result, and their messages."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from returnkit.problems import Problem
@@ -13,7 +13,7 @@ from returnkit.workflow.check.flow import Flow
 from returnkit.workflow.check.logic import Condition, Fact, Place, can_happen, negate
 from returnkit.workflow.check.outline import Claim
 from returnkit.workflow.check.script import Script
-from returnkit.workflow.check.symbols import Constant, Failure, Symbol, leaves
+from returnkit.workflow.check.symbols import Constant, Failure, Symbol, is_scalar, leaves
 
 _CATCH_ALL = ("Exception", "BaseException")
 _MISSING_KEY = ("KeyError", "LookupError", *_CATCH_ALL)
@@ -79,6 +79,13 @@ class Reads:
         """Check `holder[key]`."""
         outline, field = place.result.outline, place.at(key)
         is_there, shown = Fact(field, "present"), self._script.code_of(holder)
+        if name := outline.attribute_for(place.steps, key):
+            self.report(
+                "undeclared-field",
+                f"{_name(place)} is a typed result, not a dict\nwrite {shown}.{name}",
+                node,
+            )
+            return False
         if not outline.declares(place.steps, key):
             if self._can_fail(is_there, _MISSING_KEY, lambda other: _is_within(field, other)):
                 self.report("undeclared-field", self._undeclared(place, key), node)
@@ -95,12 +102,16 @@ class Reads:
         return False
 
     def shown(self, place: Place, node: ast.expr) -> None:
-        """Check an attribute of a typed result in an f-string, where an absent field would read "None"."""
-        if self._lacks(place, Fact(place, "present"), ()):
+        """Check a field of a typed result in an f-string, where an absent or null one would read "None"."""
+        outline = place.result.outline
+        is_optional = place.steps and outline.attributes is not None and not outline.is_free(place.steps)
+        if is_optional and self._lacks(place, negate(Fact(place, "equals", None)), ()):
             fix = f"test {self._script.code_of(node)} is not None first"
-            advice = _advice(place, Claim(place.steps, "present", outcome=False), "it is there", fix)
-            message = f"{place.result.outline.name} does not prove that {_name(place)} is there{advice}"
-            self.report("unproven-field", message, node)
+            advice = _advice(place, Claim(place.steps, "equals"), "it has a value", fix)
+            message = (
+                f'{outline.name} does not prove that {_name(place)} has a value, so this may read "None"'
+            )
+            self.report("unproven-field", message + advice, node)
 
     def index(self, place: Place, index: int, node: ast.expr, holder: ast.expr) -> bool:
         """Check `holder[index]`."""
@@ -116,13 +127,14 @@ class Reads:
         return False
 
     def lookup(self, symbol: Symbol, key: str, node: ast.expr) -> None:
-        """Check a lookup that cannot raise, such as `get`. An open object may have any field but a misspelt one."""
+        """Check a lookup such as `get`. An open object may have any field but a misspelt or misplaced one."""
 
         def fault(place: Place) -> str | None:
             outline = place.result.outline
             if "object" not in outline.types(place.steps) or outline.declares(place.steps, key):
                 return None
-            is_wrong = not outline.may_hold(place.steps, key) or near_miss(key, outline.names(place.steps))
+            is_near = _home_of(place, key) is not None or near_miss(key, outline.names(place.steps))
+            is_wrong = is_near or not outline.may_hold(place.steps, key)
             return self._undeclared(place, key) if is_wrong else None
 
         self._report_if_always("undeclared-field", symbol, fault, node)
@@ -141,7 +153,7 @@ class Reads:
                 + (did_you_mean(wanted[0], texts) if isinstance(wanted[0], str) else "")
             )
 
-        if wanted and all(isinstance(one, str | int | float | None) for one in wanted):
+        if wanted and all(map(is_scalar, wanted)):
             self._wanted[node] = wanted
             self._report_if_always("impossible-value", symbol, fault, node)
 
@@ -214,16 +226,9 @@ class Reads:
             kinds = series((TYPE_NOUNS[name] for name in sorted(types)), "or") if types else "never there"
             return f"{_name(place)} is {kinds}, so it has no field {quote(key)}"
         names = outline.names(place.steps)
-        elsewhere = (
-            f"\ndid you mean {path_name((*steps, key))}?"
-            for steps in _neighbours(place)
-            if key in outline.names(steps)
-        )
-        hint = (
-            next(elsewhere, "")
-            or did_you_mean(key, names)
-            or (f"\nit has {all_values(names)}" if names else "")
-        )
+        hint = did_you_mean(key, names) or (f"\nit has {all_values(names)}" if names else "")
+        if (home := _home_of(place, key)) is not None:
+            hint = f"\ndid you mean {path_name((*home, key))}?"
         where = f" in {_name(place)}" if place.steps else ""
         return f"{outline.name} declares no field {quote(key)}{where}{hint}"
 
@@ -236,9 +241,11 @@ def _is_within(place: Place, other: Place) -> bool:
     return other.result is place.result and place.steps[: len(other.steps)] == other.steps
 
 
-def _neighbours(place: Place) -> Iterator[Steps]:
-    yield from (place.at(name).steps for name in place.result.outline.names(place.steps))
-    yield place.steps[:-1]
+def _home_of(place: Place, key: str) -> Steps | None:
+    """The object just below or above a place that declares a field."""
+    names = place.result.outline.names
+    nearby = [*(place.at(name).steps for name in names(place.steps)), place.steps[:-1]]
+    return next((steps for steps in nearby if key in names(steps)), None)
 
 
 def _advice(place: Place, fault: Claim, fact: str, fix: str) -> str:

@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from returnkit.problems import Problem, UnreadableError, in_file_order
+from returnkit.problems import Problem, UnreadableError, UnusableError, in_file_order
 from returnkit.reading.files import read_bytes, walk
 from returnkit.registry.catalog import catalog_for
 from returnkit.results import CheckResult
+from returnkit.text import printable
 from returnkit.workflow.check.awaiting import check_calls
 from returnkit.workflow.check.clock import check_clock
 from returnkit.workflow.check.script import CODES, Script
@@ -61,8 +62,13 @@ def _problems_in(script: Script, shapes: Shapes) -> Iterator[Problem]:
         yield from check_clock(script)
         yield from check_calls(script)
         yield from check_results(script, shapes)
-    except RecursionError:
-        message = "this script is nested too deeply to follow, so it was only partly checked"
+    except UnusableError:
+        raise
+    except Exception as error:  # noqa: BLE001 - a fault of the check must not keep a script from running
+        cause = "is nested too deeply to follow"
+        if not isinstance(error, RecursionError):
+            cause = f"met an internal error ({printable(repr(error))})"
+        message = f"this script {cause}, so it was only partly checked"
         yield Problem(level=CODES["unchecked"], code="unchecked", file=script.path, message=message)
 
 

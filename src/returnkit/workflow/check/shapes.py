@@ -13,7 +13,7 @@ from returnkit.text import printable, quote
 from returnkit.validation.checker import Checker, Options
 from returnkit.validation.contract import Contract
 from returnkit.values import Steps
-from returnkit.workflow.check.outline import Outline
+from returnkit.workflow.check.outline import Outline, Tag
 from returnkit.workflow.check.script import Script
 
 
@@ -62,6 +62,8 @@ class Shapes:
                     contract, name = checker.literal_contract(schema), "the schema"
             except UnusableError as error:
                 raise _bad_shape(error, schema) from None
+            except (TypeError, ValueError) as error:  # it is not JSON, or not a path
+                raise BadShapeError("unusable-shape", f"this schema cannot be used: {error}") from None
             self._outlines[key] = Outline(contract, name)
         return self._outlines[key]
 
@@ -102,5 +104,27 @@ def _read_generated(module: Script, name: str) -> Outline | None:
                 written = names.definition(schema)
                 if isinstance(written, ast.expr):
                     contract = Contract(literal_schema(title, ast.literal_eval(written), "<schema>"))
-                    return Outline(contract, f"the schema {printable(title)}", attributes)
+                    return Outline(contract, f"the schema {printable(title)}", attributes, _tags(module))
     return None
+
+
+def _tags(module: Script) -> dict[str, Tag]:
+    """For each class in a union, a `Literal` attribute whose values no other class there shares."""
+    literals: dict[str, dict[str, list[Any]]] = defaultdict(dict)
+    unions = []
+    for node in module.names.nodes:
+        match node, module.names.parents.get(node):
+            case ast.AnnAssign(ast.Name(name), ast.Subscript(ast.Name("Literal"), values)), ast.ClassDef(
+                owner
+            ):
+                listed = values.elts if isinstance(values, ast.Tuple) else [values]
+                literals[owner][name] = [ast.literal_eval(value) for value in listed]
+            case ast.BinOp(), parent if not isinstance(parent, ast.BinOp):
+                unions.append({one.id for one in ast.walk(node) if isinstance(one, ast.Name)})
+    tags = {}
+    for owner, attributes in literals.items():
+        rivals = [literals.get(other, {}) for union in unions if owner in union for other in union - {owner}]
+        for name, own in attributes.items():
+            if rivals and all(set(rival.get(name, own)).isdisjoint(own) for rival in rivals):
+                tags[owner] = name, own
+    return tags

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from returnkit.problems import Problem, UnreadableError
-from returnkit.values import ABSENT
 from returnkit.workflow.check.calls import Calls
 from returnkit.workflow.check.conditions import truth
 from returnkit.workflow.check.flow import Exit, State
@@ -26,6 +25,7 @@ from returnkit.workflow.check.symbols import (
     Members,
     Symbol,
     Unknown,
+    is_scalar,
     literal,
     map_leaves,
     pending,
@@ -176,6 +176,9 @@ class _Statements(Calls):
         return NONE
 
     def _update(self, node: ast.AugAssign) -> None:
+        if isinstance(node.target, ast.Subscript) and isinstance(self.evaluate(node.target.value), Place):
+            self.assign(node.target, self.evaluate(node.value))  # the fault is the change, not the read
+            return
         before, operand = self.evaluate(node.target), self.evaluate(node.value)
         if isinstance(node.target, ast.Name) or not isinstance(before, Place):
             self.access.change(map_leaves(before, _if_updated_in_place), [operand], node.target)
@@ -189,7 +192,7 @@ class _Statements(Calls):
             for line in node.body
             if isinstance(line, ast.Assign)
         }
-        return Unknown() if ABSENT in members.values() else Members(members)
+        return Members(members) if all(map(is_scalar, members.values())) else Unknown()
 
     def _forget(self, code: ast.AST, symbol: Unknown) -> None:
         """Give up on each variable that some code assigns."""

@@ -90,6 +90,8 @@ class Either:
         self.test, self.then, self.otherwise = test, then, otherwise
         self.leaves: list[Symbol] = [*leaves(then), *leaves(otherwise)]
         self.about: About = test.about | then.about | otherwise.about
+        self.truth: Condition | None = None
+        """For the value of an `and` or an `or`, the condition under which it is true."""
 
 
 class Collection:
@@ -184,6 +186,10 @@ def is_prose(symbol: Symbol) -> bool:
         leaf.result.is_prose if isinstance(leaf, Place) else isinstance(leaf, Unknown) and leaf.is_prose
         for leaf in leaves(symbol)
     )
+
+
+def is_scalar(value: object) -> bool:
+    return isinstance(value, str | int | float | None)
 
 
 def literal(symbol: Symbol) -> Any:
