@@ -128,6 +128,11 @@ def test_a_script_that_is_too_deep_is_not_passed_in_silence():
     assert (problem.level, problem.code) == ("warning", "unchecked")
 
 
+def test_an_index_past_max_items_is_not_fixed_by_min_items():
+    [problem] = problems_in('    (await agent("x", {"type": "array", "maxItems": 2}, label="x"))[2]\n')
+    assert problem.message.endswith("has 3 items\nit never has that many, so correct the index")
+
+
 def test_a_fault_of_the_check_is_a_warning(monkeypatch):
     monkeypatch.setattr("returnkit.workflow.check.run.check_results", lambda *_: 1 / 0)
     [problem] = problems_in("")

@@ -310,6 +310,9 @@ class Calls(Expressions):
         if name in _PARSING_METHODS and self._is_parser(node):
             self._check_parsing(arguments.text_at(0), node)
         match name, given:
+            case "get", [Constant(str(wanted)), *_] if isinstance(holder, Place) and holder.result.is_prose:
+                self.reads.field(holder, wanted, arguments.node_at(0), node.value)
+                return Unknown(holder.about)
             case "get", [key, *default]:
                 return self.access.get(holder, key, default[0] if default else NONE, arguments.node_at(0))
             case "values" | "items", []:

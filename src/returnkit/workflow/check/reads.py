@@ -119,6 +119,8 @@ class Reads:
         if not self._lacks(place, Fact(place, "longer", last), _MISSING_ITEM):
             return True
         fix = f"test len({self._script.code_of(holder)}) > {last} first, or raise the list's minItems to {last + 1}"
+        if not place.result.outline.allows([Claim(place.steps, "longer", last)]):
+            fix = "it never has that many, so correct the index"
         advice = _advice(place, Claim(place.steps, "longer", last, outcome=False), "it does", fix)
         message = (
             f"{place.result.outline.name} does not prove that {_name(place)} has {count(last + 1, 'item')}"
