@@ -5,7 +5,7 @@ import pytest
 from returnkit import ShapeError, ask
 from returnkit.asking.backends import BACKENDS, BackendOption
 from returnkit.asking.backends.base import InteractiveBackend, StatelessBackend
-from returnkit.cli.commands import ask as ask_command
+from returnkit.cli import backend_flags
 
 
 class Guesser(InteractiveBackend):
@@ -39,7 +39,7 @@ def test_a_row_in_the_table_gives_the_command_its_flags(cli, monkeypatch):
     row = BackendOption(
         "toy", "a toy", lambda command: StatelessBackend(lambda _: command), default_command="usual"
     )
-    monkeypatch.setattr(ask_command, "BACKENDS", (*BACKENDS, row))
+    monkeypatch.setattr(backend_flags, "BACKENDS", (*BACKENDS, row))
     assert cli("ask", "Which?", "--toy").out == "usual"
     assert cli("ask", "Which?", "--toy", "--toy-command", "other").out == "other"
     refused = cli("ask", "Which?", "--person", "--toy-command", "other")
