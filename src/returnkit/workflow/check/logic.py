@@ -1,5 +1,6 @@
 """Conditions on results, and a bounded search for results that meet them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -169,7 +170,8 @@ class _Search:
                     changed.add(place.result)
                 case _ if any(place is None or self._may_prove(place) for place in condition.about):
                     return False
-        return all(result.allows(_claims(result, assumed)) for result in changed)
+        claims = _claims(assumed) if changed else {}
+        return all(result.allows(claims[result]) for result in changed)
 
 
 def _open_options(choice: All, assumed: set[Condition]) -> list[Condition] | None:
@@ -178,10 +180,12 @@ def _open_options(choice: All, assumed: set[Condition]) -> list[Condition] | Non
     return options if assumed.isdisjoint(options) else None
 
 
-def _claims(result: Result, assumed: set[Condition]) -> list[Claim]:
-    facts = ((one.operand, False) if isinstance(one, Not) else (one, True) for one in assumed)
-    return [
-        Claim(fact.place.steps, fact.test, fact.operand, outcome)
-        for fact, outcome in facts
-        if isinstance(fact, Fact) and fact.place.result is result
-    ]
+def _claims(assumed: set[Condition]) -> dict[Result, list[Claim]]:
+    claims = defaultdict(list)
+    for condition in assumed:
+        fact = condition.operand if isinstance(condition, Not) else condition
+        if isinstance(fact, Fact):
+            claims[fact.place.result].append(
+                Claim(fact.place.steps, fact.test, fact.operand, fact is condition)
+            )
+    return claims

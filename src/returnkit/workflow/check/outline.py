@@ -236,12 +236,13 @@ def _sizes(claims: list[Claim], least: float, most: float, marks: Iterable[int] 
 
 def _scalars(case: ValueCase, claims: list[Claim]) -> Iterator[Any]:
     """One string or number from each range that the claims can tell apart."""
-    operands = [claim.operand for claim in claims if claim.test in ("equals", "below", "above")]
     if case.type == "string":
-        yield from filter(case.has_value, ["", *(text for text in operands if isinstance(text, str))])
+        wanted = (claim.operand for claim in claims if claim.test == "equals" and claim.outcome)
+        yield from filter(case.has_value, ["", *(text for text in wanted if isinstance(text, str))])
         least, most = case.limits("minLength", "maxLength")
         yield from ("\0" * size for size in _sizes(claims, max(least, 1), most))
         return
+    operands = [claim.operand for claim in claims if claim.test in ("equals", "below", "above")]
     limits = [*case.limits("minimum", "maximum"), *case.limits("exclusiveMinimum", "exclusiveMaximum")]
     marks = [mark for mark in (0, *operands, *limits) if isinstance(mark, int | float) and abs(mark) < 2**53]
     near = [(mark, mark - 0.001, mark + 0.001, math.floor(mark) + 1, math.ceil(mark) - 1) for mark in marks]
