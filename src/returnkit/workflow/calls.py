@@ -94,7 +94,7 @@ class _Recorder:
             self.journal.files.last_answer[self.file] = record["id"]
 
     def _append(self, kind: str, **fields: Any) -> None:
-        present = {name: value for name, value in fields.items() if value not in (None, {})}
+        present = {name: value for name, value in fields.items() if value or value == ""}
         self.journal.append({"type": kind, "label": self._title, "key": self.key, **present})
 
 

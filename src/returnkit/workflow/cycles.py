@@ -1,5 +1,6 @@
 """Finds async functions that call each other without end."""
 
+import asyncio
 import inspect
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,6 +13,7 @@ from returnkit.workflow.fingerprints import snapshot
 _MOST_WORKFLOW_ENTRIES = 2
 _MOST_HELPER_ENTRIES = 10  # a helper may call itself to try again
 _DEEPEST = 500
+_EVENT_LOOP = vars(asyncio.events)  # a task's frames end here
 
 
 class Entry:
@@ -36,7 +38,7 @@ def entries_here(outer: Sequence[Entry], known: Sequence[Entry]) -> list[Entry]:
     `outer` are those that led to the task, and `known` is the last result for it.
     """
     frames, frame = [], inspect.currentframe()
-    while frame := frame and frame.f_back:
+    while (frame := frame and frame.f_back) and frame.f_globals is not _EVENT_LOOP:
         if is_async_user_frame(frame):
             frames.append(frame)
     entries: list[Entry] = []

@@ -1,7 +1,7 @@
 """Counts a run's calls, and reports them as plain lines."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
@@ -38,7 +38,7 @@ class Display:
     """Writes a line for each event. Without a stream, it only counts."""
 
     def __init__(self, stream: TextIO | None, limits: Limits) -> None:
-        self.phases: dict[str, Counter[str]] = {}
+        self.phases: defaultdict[str, Counter[str]] = defaultdict(Counter)
         """For each phase, how many calls are in each state."""
         self.corrected = 0
         self._stream = stream
@@ -59,7 +59,7 @@ class Display:
             self.say("phase", name)
 
     def update(self, call: Call, state: str, note: str = "") -> None:
-        states = self.phases.setdefault(call.phase, Counter())
+        states = self.phases[call.phase]
         states[call.state] -= 1
         states[state] += 1
         was_started = call.started is not None

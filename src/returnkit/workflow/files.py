@@ -54,6 +54,8 @@ class AssignedFiles:
 
     def writes_since(self, before: dict[str, Any], assigned: str | None) -> dict[str, Write]:
         """Return what a call did to its own file, and to those in `before`, a result of `versions_of`."""
+        if not (before or assigned):
+            return {}
         changed = [path for path, version in versions_of(before).items() if version != before[path]]
         contents = {path: _digest_of(path) for path in filter(None, [*changed, assigned])}
         return {

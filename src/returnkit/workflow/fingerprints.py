@@ -51,6 +51,8 @@ def snapshot(value: object) -> str:
 def settings_of(backend: object) -> list[str]:
     """Return the strings that a function or an object was made with. Its other values may change as it is used."""
     values: Iterable[object]
+    if backend is None:
+        return []
     if isinstance(identity := getattr(backend, "identity", None), str):
         values = [identity]
     elif isinstance(backend, partial):

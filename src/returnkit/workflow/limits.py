@@ -13,6 +13,11 @@ from returnkit.text import count, quote
 from returnkit.workflow.errors import BudgetError
 
 _TICKS_FOR_A_FAILURE_TO_RISE = 20
+_FIGURES = {
+    (tokens, cost): frozenset(["tokens"] * tokens + ["cost"] * cost)
+    for tokens in (False, True)
+    for cost in (False, True)
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,16 +45,17 @@ class Spend:
     def __init__(self) -> None:
         self.tokens, self.cost = 0, 0.0
 
-    def add(self, usage: Usage) -> set[str]:
+    def add(self, usage: Usage) -> frozenset[str]:
         """Return the figures that this usage lacks."""
         self.tokens += (usage.input_tokens or 0) + (usage.output_tokens or 0)
-        self.cost = round(self.cost + (usage.cost or 0), 12)  # or eight times 0.1 would be under 0.8
-        has = {
-            "tokens": None not in (usage.input_tokens, usage.output_tokens),
-            "cost": usage.cost is not None,
-        }
-        lacking = {name for name in has if not has[name]}
-        self.reported |= has.keys() - lacking
+        if usage.cost:
+            self.cost = round(self.cost + usage.cost, 12)  # or eight times 0.1 would be under 0.8
+        has_tokens = usage.input_tokens is not None and usage.output_tokens is not None
+        present, lacking = (
+            _FIGURES[has_tokens, usage.cost is not None],
+            _FIGURES[not has_tokens, usage.cost is None],
+        )
+        self.reported |= present
         self.unreported |= lacking
         return lacking
 
@@ -86,11 +92,11 @@ class Limits:
 
     def unmetered(self, backend: Backend) -> str | None:
         """Return why a budget could not count what this backend uses, or None if all can."""
-        if not (lacking := sorted(self._metered - meters_of(backend))):
+        if not (lacking := self._metered and self._metered - meters_of(backend)):
             return None
         return (
-            f"a budget on {lacking[0]} cannot be kept: the backend {quote(identity_of(backend))} does not report "
-            f"{lacking[0]}\nset a budget on calls instead, or use a backend whose `meters` has it"
+            f"a budget on {min(lacking)} cannot be kept: the backend {quote(identity_of(backend))} does not report "
+            f"{min(lacking)}\nset a budget on calls instead, or use a backend whose `meters` has it"
         )
 
     def charge(self, usage: Usage, title: str) -> None:
