@@ -3,8 +3,6 @@
 import json
 import re
 import shutil
-from functools import cached_property
-from itertools import cycle
 from pathlib import Path
 from random import Random
 
@@ -17,17 +15,6 @@ _SCHEMAS = Path(__file__).parents[2] / "schemas"
 _DIFFERENT_RETURNS = 2000
 _NEW_KEYS = 10
 _SUMMARY_SIZE = 1000
-
-
-class RunTwice(Contender):
-    """The rounds reuse its first two runs in turn. Each takes seconds, and there are many such contenders."""
-
-    def run(self):
-        return next(self._runs)
-
-    @cached_property
-    def _runs(self):
-        return cycle(Contender.run(self) for _ in range(2))
 
 
 def stats(bench):
@@ -100,7 +87,7 @@ def _contender(bench, start, path, size, read_verdicts):
     invalid = len(range(0, size, 10))
     expected = {VALID: size - invalid, INVALID: invalid}
     command = [bench.tools.returnkit, *arguments]
-    return RunTwice(" ".join(["returnkit", *arguments]), [command], bench.folder, expected, read_verdicts)
+    return Contender(" ".join(["returnkit", *arguments]), [command], bench.folder, expected, read_verdicts)
 
 
 def _first_line(output):
