@@ -37,6 +37,11 @@ def run(*arguments, **options):
     return subprocess.run(command(*arguments), capture_output=True, text=True, timeout=120, **options)
 
 
+def heed_interrupts():
+    """A shell's background job ignores SIGINT, and so would the programs that the tests start."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def python(code):
     return shlex.join([sys.executable, "-S", "-c", code])
 
@@ -204,7 +209,9 @@ def test_a_failure_stops_the_other_agents_processes():
 def test_no_agent_outlives_a_signal_or_after_sigkill_the_next_run(number):
     script("async def main():\n  await parallel([agent('sleep', label='a')])")
     arguments = "--command", SLEEPER, "--journal", "j"
-    with subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command(*arguments), stderr=subprocess.PIPE, text=True, preexec_fn=heed_interrupts
+    ) as process:
         wait_until(Path("pid").exists)
         assert "another run is using" in run(*arguments).stderr
         assert not is_gone("pid")
@@ -245,7 +252,7 @@ def test_a_signal_stops_a_blocked_script_and_never_loses_a_wake_up(number, body)
             {body}
             await asyncio.sleep(600)
     """)
-    done = run("--no-check")
+    done = run("--no-check", preexec_fn=heed_interrupts)
     assert (done.returncode, done.stderr[:8]) == (128 + getattr(signal, number), "Stopped:")
 
 
