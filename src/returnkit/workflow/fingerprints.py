@@ -172,7 +172,8 @@ def _source_of(code: CodeType, file: str) -> str:
     if not is_user_code(file):
         return ""
     linecache.checkcache(file)
-    return "\n".join(_functions_in("".join(linecache.getlines(file))).get(code.co_firstlineno, ()))
+    functions = _functions_in("".join(linecache.getlines(file))).get(code.co_firstlineno, ())
+    return "\n".join(functions).replace("lambda :", "lambda:")  # only Python 3.10 writes the space
 
 
 @cache
