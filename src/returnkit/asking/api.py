@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, overload
 
@@ -77,12 +76,7 @@ def ask(
     If no answer passes, this raises `ShapeError`, or with `or_none` returns None. A backend that fails raises
     `BackendError`. After `timeout` seconds in total, it raises `TimeoutError`.
     """
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        raise RuntimeError("ask would block the running event loop; use await ask_async(...)")
+    threads.require_no_loop("ask")
     request = Request(prompt, shape_from(shape, registry), corrections, check, _answer_file(file))
     return threads.run(_ask(backend, request, timeout, on_turn, or_none))
 

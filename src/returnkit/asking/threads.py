@@ -25,6 +25,15 @@ def run(coroutine: Coroutine[Any, Any, Any]) -> Any:
     return asyncio.run(main())
 
 
+def require_no_loop(name: str) -> None:
+    """Raise `RuntimeError` in an event loop, which the blocking function of this name would stall."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return
+    raise RuntimeError(f"{name} would block the running event loop; use await {name}_async(...)")
+
+
 class _DaemonExecutor(ThreadPoolExecutor):
     def submit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Future[Any]:
         return in_thread(partial(function, *arguments, **keywords))

@@ -72,12 +72,7 @@ def run(
     The options are the flags of `returnkit run`. Nothing is printed, unless `progress` is a stream such as
     `sys.stderr`.
     """
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        raise RuntimeError("run would block the running event loop; use await run_async(...)")
+    threads.require_no_loop("run")
     result: RunResult[T] = threads.run(run_async(main, arguments, **options))
     return result
 
