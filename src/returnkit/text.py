@@ -31,11 +31,15 @@ def _escaped(char: str) -> str:
     return "\\u007f" if char == "\x7f" else json.dumps(char)[1:-1]
 
 
+def cut(text: str, longest: int) -> str:
+    """The text, or its start and an ellipsis if it is too long."""
+    return text if len(text) <= longest else text[:longest] + "…"
+
+
 def quote(value: Any, longest: int = _LONGEST_QUOTE) -> str:
     """Show a value as JSON, on one line of bounded length."""
     if isinstance(value, str):
-        shown = value if len(value) <= longest else value[:longest] + "…"
-        return printable(json.dumps(shown, ensure_ascii=False))
+        return printable(json.dumps(cut(value, longest), ensure_ascii=False))
     text = ""
     for chunk in json.JSONEncoder(ensure_ascii=False).iterencode(value):
         text += chunk

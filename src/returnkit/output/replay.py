@@ -8,7 +8,7 @@ from returnkit.output.markdown import code_span, escaped
 from returnkit.output.text import TextRenderer
 from returnkit.problems import Problem, headline, position
 from returnkit.results import DiffResult, ReplayCause, ReplayResult
-from returnkit.text import count, printable
+from returnkit.text import count, cut, printable
 
 _LONGEST_EXAMPLE = 300
 _SKIPPED = "Not replayed, for example"
@@ -144,7 +144,4 @@ def _markdown_change(diff: DiffResult, cause: ReplayCause, *, located: bool) -> 
 
 
 def _example(problem: Problem) -> str:
-    words = headline(problem)
-    return printable(
-        f"{position(problem)}: {words[:_LONGEST_EXAMPLE]}{'…' if len(words) > _LONGEST_EXAMPLE else ''}"
-    )
+    return printable(f"{position(problem)}: {cut(headline(problem), _LONGEST_EXAMPLE)}")

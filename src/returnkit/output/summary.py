@@ -8,7 +8,7 @@ from returnkit.output.counting import Tally, TopCounter
 from returnkit.output.text import TextRenderer
 from returnkit.problems import Problem, Result, headline
 from returnkit.schema.keywords import DEPENDENCIES, UNIONS, type_of
-from returnkit.text import count, field_name, printable, quote, series
+from returnkit.text import count, cut, field_name, printable, quote, series
 from returnkit.values import to_pointer
 from returnkit.wording.paths import ANY_FIELD, path_name
 from returnkit.wording.rules import TYPE_NOUNS
@@ -80,7 +80,7 @@ def sightings(result: Result, locate: Locate | None = None) -> Iterable[Sighting
 
 
 def _summary(problem: Problem, line: str) -> str:
-    summary = _cut(line, _LONGEST_SUMMARY)
+    summary = cut(line, _LONGEST_SUMMARY)
     if problem.level == "warning":
         summary = f"warning: {summary}"
     has_forms_below = problem.code in UNIONS and headline(problem) != problem.message
@@ -110,10 +110,6 @@ def _first_clause(summary: str) -> str:
 
 def _for_any_item(text: str) -> str:
     return _INDEX_IN_A_NAME.sub("*", text)
-
-
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + "…"
 
 
 class CommonProblem(NamedTuple):
@@ -165,7 +161,7 @@ class _Kind:
     def add(self, sighting: Sighting) -> None:
         self._has_values &= bool(sighting.value)
         self._values.add(sighting.value)
-        self._messages.add(_cut(sighting.general, _LONGEST_MESSAGE))
+        self._messages.add(cut(sighting.general, _LONGEST_MESSAGE))
         self._is_at_one_place &= sighting.summary == self.example.summary
 
     def summarise(self, tally: Tally) -> CommonProblem:

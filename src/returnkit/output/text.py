@@ -8,7 +8,7 @@ from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
 from returnkit.problems import Excerpt, Problem, Result, position
-from returnkit.text import count, printable
+from returnkit.text import count, cut, printable
 
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "strong": "1", "faint": "2"}
 _MOST_PROBLEMS = 12
@@ -95,9 +95,7 @@ def problem_list(problems: Sequence[Problem], omitted: int = 0, *, with_lines: b
 
 
 def _item(problem: Problem, with_lines: bool, room: int) -> str:
-    message = problem.message
-    if len(message) > room:
-        message = message[:room] + "…"
+    message = cut(problem.message, room)
     place = f"line {problem.line}: " if with_lines and problem.line is not None else ""
     level = "warning: " if problem.level == "warning" else ""
     return f"- {place}{level}{message}".replace("\n", "\n  ")
