@@ -8,8 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from filelock import lock_descriptor
-
 from returnkit.text import quote
 from returnkit.workflow.errors import JournalError
 from returnkit.workflow.files import AssignedFiles
@@ -50,6 +48,8 @@ class Journal:
         """Lock the file and index its records. A file that is refused stays as it is."""
         if self.name is None:
             return
+        from filelock import lock_descriptor  # slow to import, and only a journal needs it
+
         if os.path.exists(self.name) and not os.path.isfile(self.name):
             raise self._error("a journal must be an ordinary file")
         try:
