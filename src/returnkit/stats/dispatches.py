@@ -1,6 +1,7 @@
 """What hook logs say of dispatches: which failed, which went unchecked, and whether corrections helped."""
 
 from collections import Counter
+from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
@@ -38,10 +39,9 @@ def review_of(line: LogLine) -> Review:
     return Review(dispatch or None, agent_type, day, line.outcome, line.attempt > 1, line.is_from_log_returns)
 
 
-class Row(NamedTuple):
-    """Some dispatches, by the outcome of each one's first return."""
+class ByOutcome:
+    """The totals of anything that is counted by outcome."""
 
-    name: str
     outcomes: Counter[str]
 
     @property
@@ -59,6 +59,14 @@ class Row(NamedTuple):
     @property
     def unchecked(self) -> int:
         return self.total - self.checked
+
+
+@dataclass(frozen=True)
+class Row(ByOutcome):
+    """Some dispatches, by the outcome of each one's first return."""
+
+    name: str
+    outcomes: Counter[str]
 
 
 class Dispatches:
@@ -99,7 +107,7 @@ class Dispatches:
 
     def by_agent_type(self) -> list[Row]:
         """Those with the most failures come first."""
-        rows = map(Row._make, self._by_type.details.items())
+        rows = (Row(name, outcomes) for name, outcomes in self._by_type.details.items())
         return sorted(rows, key=lambda row: (-row.failed, -row.total, row.name))
 
     def by_day(self) -> list[Row]:

@@ -10,7 +10,7 @@ from returnkit.problems import Problem, UnusableError
 from returnkit.reading.hook_log import InputsWithLogs
 from returnkit.results import OnProgress
 from returnkit.stats.counts import MOST_FOREIGN_SCHEMAS, Counts, ReturnCounter
-from returnkit.stats.dispatches import FAILURES, Dispatches
+from returnkit.stats.dispatches import ByOutcome, Dispatches
 from returnkit.stats.drift import SchemaDrift, Undeclared, Usage
 from returnkit.text import count, field_name, listing
 from returnkit.validation.checker import Checker
@@ -37,7 +37,7 @@ _CAVEATS = {
 
 
 @dataclass
-class SchemaStats:
+class SchemaStats(ByOutcome):
     """The returns of one schema. Each list has the commonest first."""
 
     name: str | None
@@ -50,18 +50,6 @@ class SchemaStats:
     unused_fields: list[Usage] = field(default_factory=list)
     unused_values: list[Usage] = field(default_factory=list)
     always_present: list[Usage] = field(default_factory=list)
-
-    @property
-    def total(self) -> int:
-        return self.outcomes.total()
-
-    @property
-    def failed(self) -> int:
-        return sum(self.outcomes[outcome] for outcome in FAILURES)
-
-    @property
-    def checked(self) -> int:
-        return self.outcomes["valid"] + self.failed
 
 
 @dataclass
