@@ -12,6 +12,11 @@ Steps = tuple[str | int, ...]
 _INDEX = lazy_re.compile("0|[1-9][0-9]{0,17}")
 
 
+def unescaped(step: str) -> str:
+    """The key that one step of a pointer stands for."""
+    return step.replace("~1", "/").replace("~0", "~")
+
+
 def to_pointer(steps: Steps) -> str:
     return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
 
@@ -20,7 +25,7 @@ def follow_pointer(value: Any, pointer: str) -> Steps | None:
     """Return the steps that `pointer` takes into `value`, or None if it leads nowhere."""
     steps: list[str | int] = []
     for token in pointer.split("/")[1:]:
-        key = token.replace("~1", "/").replace("~0", "~")
+        key = unescaped(token)
         if isinstance(value, dict) and key in value:
             steps.append(key)
         elif isinstance(value, list) and _INDEX.fullmatch(key) and int(key) < len(value):

@@ -21,7 +21,7 @@ from returnkit.registry.fixtures import CASES_SUFFIX, KINDS, Fixture
 from returnkit.text import did_you_mean, in_full, listing, printable, quote
 from returnkit.validation.contract import Contract
 from returnkit.validation.faults import Fault, Reason
-from returnkit.values import ABSENT, Steps, follow_pointer, put, to_pointer, value_at
+from returnkit.values import ABSENT, Steps, follow_pointer, put, to_pointer, unescaped, value_at
 
 VALID = "valid"
 
@@ -250,7 +250,7 @@ def _place_to_set(value: Any, pointer: str) -> Steps | None:
         return None
     holder = value_at(value, steps)
     if isinstance(holder, dict):
-        return (*steps, last.replace("~1", "/").replace("~0", "~"))
+        return (*steps, unescaped(last))
     if isinstance(holder, list) and last in ("-", str(len(holder))):
         return (*steps, len(holder))
     return follow_pointer(value, pointer)

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from returnkit.output.counting import Tally, TopCounter
-from returnkit.stats.slots import ANY, Shape, Slot, choice_key, unescaped
+from returnkit.stats.slots import ANY, Shape, Slot, choice_key
 from returnkit.text import near_miss
-from returnkit.values import to_pointer
+from returnkit.values import to_pointer, unescaped
 
 MOST_UNDECLARED = 20_000
 _LONGEST_KEY = 200

@@ -12,7 +12,7 @@ from returnkit.schema.node import Node
 from returnkit.schema.patterns import PatternLimitError, all_match, matches
 from returnkit.schema.schema import Schema
 from returnkit.schema.view import View
-from returnkit.values import Steps, canonical, distinct, get, to_pointer
+from returnkit.values import Steps, canonical, distinct, get, to_pointer, unescaped
 
 ANY = "/*"
 """In a pointer, any item of a list, or any key of a map."""
@@ -287,8 +287,3 @@ class Shape(NamedTuple):
 def choice_key(value: Any) -> object:
     """A dictionary key that is the same for equal JSON values."""
     return value if type(value) is str else (canonical(value),)
-
-
-def unescaped(step: str) -> str:
-    """The key that one step of a pointer stands for."""
-    return step.replace("~1", "/").replace("~0", "~")
